@@ -13,11 +13,11 @@ LAYERS = [
     "blocks",
     "formula",
     "data",
-    "design",
+    "encoding",
     "estimation",
     "inference",
     "report",
-    "storage",
+    "export",
     "api",
     "__init__ sklearn cli __main__",
     "validation",
@@ -66,4 +66,4 @@ def test_the_report_reads_results_and_never_rows():
     """The lesson is the exception, since it works the descent anew."""
     modules = [path for path in MODULES if layer_of(path) == "report" and "textbook" not in path.parts]
     assert not [(path.name, found) for path in modules for found in reaches_for_rows(path)]
-    assert list(reaches_for_rows(PACKAGE / "inference/checks.py"))
+    assert list(reaches_for_rows(PACKAGE / "inference/diagnostics/checks.py"))

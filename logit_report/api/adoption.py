@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from logit_report.api.fitted import Fit
-from logit_report.inference.adoption import adopt
+from logit_report.inference.statsmodels.adoption import adopt
 
 
 def from_statsmodels(

@@ -16,10 +16,15 @@ from logit_report.api.keywords import Choices, PathName, spelt_out
 from logit_report.api.presentation import Presentation, context_of
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import computing
-from logit_report.inference.comparison import Discrimination, NestedTest, compare_aucs, compare_models
+from logit_report.inference.hypotheses.comparison import (
+    Discrimination,
+    NestedTest,
+    compare_aucs,
+    compare_models,
+)
 from logit_report.report.choices import requests_in, require_honoured
 from logit_report.report.context import Context
-from logit_report.report.model.document import Document
+from logit_report.report.document.elements import Document
 from logit_report.report.output import Output
 from logit_report.report.record import as_json, fit_record
 from logit_report.report.tables.comparison import comparison_report, comparison_table

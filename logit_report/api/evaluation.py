@@ -15,11 +15,11 @@ from logit_report.errors import LogitReportError, listed, suggestion
 from logit_report.estimation.fitting import computing
 from logit_report.inference.performance.new_rows import new_rows
 from logit_report.inference.results.base import Base
-from logit_report.inference.results.validation import Validation
+from logit_report.inference.results.evaluation import Validation
 from logit_report.options import Options
+from logit_report.report.document.elements import Document
 from logit_report.report.evaluation import contents
 from logit_report.report.evaluation.page import Page
-from logit_report.report.model.document import Document
 from logit_report.report.output import Output
 from logit_report.report.record import as_json
 from logit_report.report.wording.names import printable

@@ -19,7 +19,7 @@ from logit_report.inference.results import Results
 from logit_report.report import contents
 from logit_report.report.choices import require_honoured
 from logit_report.report.context import Context
-from logit_report.report.model.document import Document, Section
+from logit_report.report.document.elements import Document, Section
 from logit_report.report.output import Output
 from logit_report.report.record import as_json, fit_record
 from logit_report.report.sections.appendix import crosscheck_block
@@ -210,7 +210,7 @@ class Fit(Results, Evaluating):
         Example:
             >>> fit.save("model.json")
         """
-        from logit_report.storage.writing import model_file
+        from logit_report.export.writing import model_file
 
         target = checked_target(path, [".json"], [self._model.dataset.path])
         write_atomically(target, model_file(self._model, boundary_rows))

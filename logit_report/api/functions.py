@@ -11,7 +11,7 @@ from logit_report.api.keywords import FitOptions, spelt_out
 from logit_report.data.arrays import as_table
 from logit_report.errors import LogitReportError
 from logit_report.estimation import fitting
-from logit_report.inference.exposure import check_study
+from logit_report.inference.exposure.study import check_study
 from logit_report.options import Options
 
 

@@ -14,8 +14,8 @@ from logit_report.api.keywords import PathName
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import computing
 from logit_report.estimation.rowless import needs_rows
+from logit_report.export.reading import read_model
 from logit_report.report.context import Context
-from logit_report.storage.reading import read_model
 
 _METHODS = (
     *("coefficients", "odds_ratios", "odds_ratio", "contrasts", "covariance", "statistics", "term_tests"),

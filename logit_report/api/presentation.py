@@ -10,8 +10,8 @@ from typing import Any
 from logit_report.api.keywords import PathName
 from logit_report.errors import LogitReportError, suggestion
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import Model
-from logit_report.inference.estimates import estimates_of
+from logit_report.estimation.model import FittedModel
+from logit_report.inference.estimates.main_table import estimates_of
 from logit_report.options import Options
 from logit_report.report.choices import requests_in
 from logit_report.report.context import Context
@@ -64,7 +64,7 @@ class Presentation:
         return cls(**given)
 
 
-def context_of(model: Model, choices: Mapping[str, Any]) -> Context:
+def context_of(model: FittedModel, choices: Mapping[str, Any]) -> Context:
     chosen = Presentation.of(choices)
     usual = model.method.interval if model.provides(Need.LR_TESTS) else "wald"
     return Context(

@@ -18,8 +18,8 @@ from logit_report.cli import documents, frames
 from logit_report.cli.arguments import key_and_value
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import fit_models
-from logit_report.inference.crosscheck import verdicts
-from logit_report.inference.exposure import check_study
+from logit_report.inference.exposure.study import check_study
+from logit_report.inference.statsmodels.crosscheck import verdicts
 from logit_report.options import Options
 from logit_report.report.writers.files import checked_target
 from logit_report.report.writers.terminal import for_stdout

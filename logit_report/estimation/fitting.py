@@ -18,7 +18,7 @@ from logit_report.data.selection import pilot_rows
 from logit_report.errors import LogitReportError
 from logit_report.estimation.imputation.copies import fit_imputed
 from logit_report.estimation.imputation.pooling import Copy, fit_copies
-from logit_report.estimation.model import Model, once_per_model
+from logit_report.estimation.model import FittedModel, once_per_model
 from logit_report.estimation.single import Terms, design_of, encoded, fit_blocks, fit_rows, terms_of
 from logit_report.options import Options
 from logit_report.support.linalg import Array
@@ -35,7 +35,7 @@ def computing() -> Iterator[None]:
         yield
 
 
-def fit_models(formulas: Sequence[str], data: Any, options: Options) -> list[Model]:
+def fit_models(formulas: Sequence[str], data: Any, options: Options) -> list[FittedModel]:
     """Several formulas are fitted on the same rows: those that are complete for all of them."""
     models = []
     with computing():
@@ -48,7 +48,9 @@ def fit_models(formulas: Sequence[str], data: Any, options: Options) -> list[Mod
     return models
 
 
-def refit(model: Model, terms: Terms, where: Condition | None = None, intercept: bool = True) -> Model:
+def refit(
+    model: FittedModel, terms: Terms, where: Condition | None = None, intercept: bool = True
+) -> FittedModel:
     """Other terms by the same method and design, on the model's rows or on those that meet a condition.
 
     In a survey the other rows stay in the design. Imputed copies are each refitted, and pooled.
@@ -61,7 +63,7 @@ def refit(model: Model, terms: Terms, where: Condition | None = None, intercept:
 
 
 @once_per_model
-def complete_case_model(model: Model) -> Model | None:
+def complete_case_model(model: FittedModel) -> FittedModel | None:
     """The same model without the rows that had values imputed. None if that cannot be fitted."""
     if model.original is None:
         return None
@@ -72,7 +74,7 @@ def complete_case_model(model: Model) -> Model | None:
         return None
 
 
-def _fit(dataset: Dataset, rows: Source[Rows]) -> Model:
+def _fit(dataset: Dataset, rows: Source[Rows]) -> FittedModel:
     if dataset.options.impute or dataset.options.imputed:
         return fit_imputed(dataset, rows)
     design = design_of(dataset, terms_of(dataset, rows), dataset.formula.intercept)
@@ -109,7 +111,7 @@ def _chosen(names: set[str], where: Condition | None, rows: Rows) -> list[Rows]:
     return [rows.keeping(names)] if len(rows) else []
 
 
-def _question_few_clusters(model: Model) -> None:
+def _question_few_clusters(model: FittedModel) -> None:
     options, clusters = model.options, model.figures.get("clusters", _FEWEST_CLUSTERS)
     if clusters < _FEWEST_CLUSTERS and not (options.strata or options.cov):
         raise LogitReportError(

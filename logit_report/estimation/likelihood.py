@@ -16,7 +16,7 @@ from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.reducers import Extent
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Source
-from logit_report.estimation.descent import Descent, Point, Preconditioned, descend
+from logit_report.estimation.solver.descent import Descent, Point, Preconditioned, descend
 from logit_report.families import Curvature, Family
 from logit_report.support.linalg import Array, complement, invert
 

@@ -14,13 +14,13 @@ from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sampling import uniform_sample
 from logit_report.blocks.sources import Memory, Source
 from logit_report.data.dataset import Dataset
-from logit_report.design.coding import Term
-from logit_report.design.encoder import Design
+from logit_report.encoding.coding import Term
+from logit_report.encoding.encoder import Design
 from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Gaps, Need
 from logit_report.estimation.likelihood import Equations, Likelihood
 from logit_report.estimation.methods import Method
-from logit_report.estimation.separation import Separation
+from logit_report.estimation.separation.detection import Separation
 from logit_report.estimation.variance import Variance
 from logit_report.families import Family, Multinomial, Ordinal, Parameter
 from logit_report.options import Options
@@ -32,7 +32,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class FittedModel:
     """Coefficients, curvature and variance are in the design's working basis."""
 
     dataset: Dataset
@@ -52,7 +52,7 @@ class Model:
     notes: Sequence[Note]  # how it differs from plain maximum likelihood
     separation: Separation | None = None
     learning_rate: float | None = None
-    imputations: Sequence[Model] = ()  # the fits to completed copies, if this model pools them
+    imputations: Sequence[FittedModel] = ()  # the fits to completed copies, if this model pools them
     original: Source[Rows] | None = None  # then also the rows that were complete from the start
     _memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -67,7 +67,7 @@ class Model:
             raise LogitReportError(gap.message)
 
     @property
-    def copies(self) -> Sequence[Model]:
+    def copies(self) -> Sequence[FittedModel]:
         """The fits whose results are to be pooled: just this one, unless values were imputed."""
         return self.imputations or [self]
 
@@ -217,11 +217,13 @@ class Model:
         return relations
 
 
-def once_per_model(function: Callable[Concatenate[Model, P], T]) -> Callable[Concatenate[Model, P], T]:
+def once_per_model(
+    function: Callable[Concatenate[FittedModel, P], T],
+) -> Callable[Concatenate[FittedModel, P], T]:
     """Keep each result with the model, so that no output computes it twice. Callers must not change it."""
 
     @wraps(function)
-    def remembering(model: Model, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+    def remembering(model: FittedModel, /, *arguments: P.args, **keywords: P.kwargs) -> T:
         key = function, arguments, tuple(keywords.items())
         if key not in model._memo:
             model._memo[key] = function(model, *arguments, **keywords)
@@ -231,7 +233,7 @@ def once_per_model(function: Callable[Concatenate[Model, P], T]) -> Callable[Con
 
 
 @once_per_model
-def sample_of(model: Model, rows: int | None) -> Source[Block]:
+def sample_of(model: FittedModel, rows: int | None) -> Source[Block]:
     """About so many of the rows; all for None."""
     if rows is None or rows >= model.dataset.rows_used:
         return model.blocks

@@ -11,7 +11,7 @@ import numpy as np
 from logit_report.blocks.rows import Block
 from logit_report.blocks.sources import Source
 from logit_report.errors import LogitReportError
-from logit_report.estimation.model import Model
+from logit_report.estimation.model import FittedModel
 
 SHARES = (0.1, 0.25, 0.5, 0.75, 0.9)
 
@@ -55,7 +55,7 @@ class Summary:
 
 
 @dataclass(frozen=True, eq=False)
-class Rowless(Model):
+class Rowless(FittedModel):
     """Its blocks refuse every pass, and its dataset's pilot rows are made up from the summaries."""
 
     summaries: Mapping[str, Summary] = field(default_factory=dict)  # by predictor, for those without levels

@@ -11,13 +11,13 @@ import numpy as np
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Source
 from logit_report.data.dataset import Dataset
-from logit_report.design.coding import code
-from logit_report.design.encoder import Design
-from logit_report.design.factors import Factor, learn_factors
+from logit_report.encoding.coding import code
+from logit_report.encoding.encoder import Design
+from logit_report.encoding.factors import Factor, learn_factors
 from logit_report.estimation.gaps import NO_FIRTH, Gaps, Need
 from logit_report.estimation.methods import method_for
-from logit_report.estimation.model import Model
-from logit_report.estimation.separation import undecidable
+from logit_report.estimation.model import FittedModel
+from logit_report.estimation.separation.detection import undecidable
 from logit_report.estimation.variance import estimator_for
 from logit_report.families import Family
 
@@ -42,12 +42,12 @@ def encoded(dataset: Dataset, design: Design, rows: Source[Rows]) -> Source[Bloc
     return rows.expand(partial(design.encode, len(dataset.outcome) - 1, exact=compared)).stored()
 
 
-def fit_rows(dataset: Dataset, rows: Source[Rows], terms: Terms, intercept: bool) -> Model:
+def fit_rows(dataset: Dataset, rows: Source[Rows], terms: Terms, intercept: bool) -> FittedModel:
     design = design_of(dataset, terms, intercept)
     return fit_blocks(dataset, design, encoded(dataset, design, rows))
 
 
-def fit_blocks(dataset: Dataset, design: Design, blocks: Source[Block]) -> Model:
+def fit_blocks(dataset: Dataset, design: Design, blocks: Source[Block]) -> FittedModel:
     method, estimator = method_for(dataset.options), estimator_for(dataset)
     optimum = method.estimate(dataset, design, blocks)
     point, separation = optimum.point, optimum.separation
@@ -58,7 +58,7 @@ def fit_blocks(dataset: Dataset, design: Design, blocks: Source[Block]) -> Model
     if optimum.covariance is not None:
         variance = replace(variance, matrix=optimum.covariance)
     response = optimum.response or optimum.likelihood.family
-    return Model(
+    return FittedModel(
         dataset=dataset,
         design=optimum.design,
         method=method,

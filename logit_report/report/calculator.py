@@ -9,7 +9,7 @@ from typing import Any, ClassVar, cast
 import numpy as np
 
 from logit_report.data.levels import labels_of
-from logit_report.design.factors import Factor
+from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, listed
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.variance import COLLAPSED, Variance
@@ -18,12 +18,12 @@ from logit_report.formula.arithmetic import Pieces, Tree, argument_of, plain_lev
 from logit_report.formula.expressions import ColumnRef
 from logit_report.formula.learnt import curve_of
 from logit_report.formula.parser import Expression
-from logit_report.inference.equation import level_tests
-from logit_report.inference.portable import exposed_measurements, own_functions, portable
-from logit_report.inference.prediction import reported_outcomes
-from logit_report.inference.summaries import summaries_of
+from logit_report.inference.estimates.summaries import summaries_of
+from logit_report.inference.prediction.equation import level_tests
+from logit_report.inference.prediction.portable import exposed_measurements, own_functions, portable
+from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.report.context import Context
-from logit_report.report.model.document import Document, Element, Paragraph, Section
+from logit_report.report.document.elements import Document, Element, Paragraph, Section
 from logit_report.report.sections.equation import equation_table
 from logit_report.report.wording import captions, numerals
 from logit_report.report.wording.names import printable

@@ -8,12 +8,12 @@ from functools import partial
 from typing import TypeVar
 
 from logit_report.errors import LogitReportError, require_choice
-from logit_report.inference.groups import has_groups
+from logit_report.inference.designs.random_intercept import has_groups
 from logit_report.report.choices import require_honoured
 from logit_report.report.context import Context
-from logit_report.report.model.chart import Chart
-from logit_report.report.model.document import Document, Element, Section
-from logit_report.report.model.table import Table
+from logit_report.report.document.chart import Chart
+from logit_report.report.document.elements import Document, Element, Section
+from logit_report.report.document.table import Table
 from logit_report.report.paper import contents as paper
 from logit_report.report.sections import (
     appendix,

@@ -8,15 +8,15 @@ from functools import cached_property
 from typing import Any
 
 from logit_report.errors import require_choice
-from logit_report.estimation.model import Model
+from logit_report.estimation.model import FittedModel
 from logit_report.estimation.rowless import Rowless
-from logit_report.inference.checks import Checks, rows_in_sample
-from logit_report.inference.crosscheck import Verdict, crosscheck
-from logit_report.inference.estimates import Estimates
-from logit_report.inference.explanations import aliasing_notes, separation_notes
-from logit_report.inference.lone_clusters import lone_cluster_notes
-from logit_report.inference.predictors import Predictor, displayed, variables_of
+from logit_report.inference.diagnostics.checks import Checks, rows_in_sample
+from logit_report.inference.estimates.explanations import aliasing_notes, separation_notes
+from logit_report.inference.estimates.main_table import Estimates
+from logit_report.inference.estimates.predictors import Predictor, displayed, variables_of
+from logit_report.inference.hypotheses.lone_clusters import lone_cluster_notes
 from logit_report.inference.results import Results
+from logit_report.inference.statsmodels.crosscheck import Verdict, crosscheck
 from logit_report.report.wording import remarks
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.wording.names import Names
@@ -54,7 +54,7 @@ class Context:
         return Results(self.model)
 
     @property
-    def model(self) -> Model:
+    def model(self) -> FittedModel:
         return self.estimates.model
 
     @property

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from logit_report.estimation.fitting import computing
-from logit_report.report.model.document import Document
+from logit_report.report.document.elements import Document
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.writers import files
 from logit_report.report.writers.formats import NOTEBOOK, WRITERS, Format

@@ -6,8 +6,8 @@ import json
 from typing import Any
 
 from logit_report.estimation.gaps import Need
-from logit_report.inference.groups import has_groups
-from logit_report.inference.hypotheses import valid_tests
+from logit_report.inference.designs.random_intercept import has_groups
+from logit_report.inference.hypotheses.classical import valid_tests
 from logit_report.report.context import Context
 from logit_report.report.sections.performance import threshold_of
 from logit_report.report.tables import characteristics

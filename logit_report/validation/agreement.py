@@ -10,8 +10,8 @@ import pandas as pd
 
 from logit_report.errors import ConvergenceError, LogitReportError
 from logit_report.estimation.fitting import computing, fit_models
-from logit_report.inference.crosscheck import crosscheck
-from logit_report.inference.peers import has_exact_derivatives
+from logit_report.inference.statsmodels.crosscheck import crosscheck
+from logit_report.inference.statsmodels.peers import has_exact_derivatives
 from logit_report.options import CHOICES, Options
 from logit_report.validation.problems import Specimen
 

@@ -14,12 +14,12 @@ import pandas as pd
 from logit_report.api import Fit
 from logit_report.estimation.fitting import fit_models
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import Model
-from logit_report.inference.effects import marginal_effects
-from logit_report.inference.hypotheses import TESTS, joint_test
-from logit_report.inference.intervals import estimate_contrasts
-from logit_report.inference.predictors import find_predictor, variables_of
-from logit_report.inference.statistics import global_tests
+from logit_report.estimation.model import FittedModel
+from logit_report.inference.diagnostics.fit_statistics import global_tests
+from logit_report.inference.estimates.intervals import estimate_contrasts
+from logit_report.inference.estimates.predictors import find_predictor, variables_of
+from logit_report.inference.hypotheses.classical import TESTS, joint_test
+from logit_report.inference.prediction.effects import marginal_effects
 from logit_report.support.linalg import Array
 from logit_report.validation.scenarios import EFFECT, SLOPE, Scenario
 
@@ -34,11 +34,11 @@ class Replicate:
     table: pd.DataFrame
 
     @cached_property
-    def model(self) -> Model:
+    def model(self) -> FittedModel:
         return self._fitted(MAIN_TERMS)
 
     @cached_property
-    def null_model(self) -> Model:
+    def null_model(self) -> FittedModel:
         """None of its terms has an effect."""
         return self._fitted(NULL_TERMS)
 
@@ -55,7 +55,7 @@ class Replicate:
         weights = self.table["weight"] if "weights" in self.scenario.options else None
         return float(np.average(self.scenario.risk(eta), weights=weights))
 
-    def _fitted(self, terms: str) -> Model:
+    def _fitted(self, terms: str) -> FittedModel:
         if self.scenario.has_random_intercept:
             terms += " + (1 | group)"
         return fit_models([f"y ~ {terms}"], self.table, self.scenario.fit_options)[0]
@@ -65,9 +65,9 @@ class Replicate:
 class Measure:
     errs: Callable[[Replicate], bool | None]  # None where the test or interval is undefined
     need: Need | None = None
-    suits: Callable[[Model], object] = lambda model: True
+    suits: Callable[[FittedModel], object] = lambda model: True
 
-    def applies(self, model: Model) -> bool:
+    def applies(self, model: FittedModel) -> bool:
         return bool(self.suits(model)) and (self.need is None or model.provides(self.need))
 
 

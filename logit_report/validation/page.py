@@ -10,8 +10,8 @@ from typing import get_args
 
 import numpy as np
 
-from logit_report.report.model.document import Bullets, Document, Element, Paragraph, Section
-from logit_report.report.model.table import Cell, Column, Row, Table
+from logit_report.report.document.elements import Bullets, Document, Element, Paragraph, Section
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.output import Output
 from logit_report.report.sections.appendix import versions
 from logit_report.report.wording import numerals

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from logit_report.inference.peers import shipped_data
+from logit_report.inference.statsmodels.peers import shipped_data
 from logit_report.support.linalg import Array
 
 SHIPPED = (

@@ -14,7 +14,7 @@ import pandas as pd
 
 from logit_report.api import Fit, fit
 from logit_report.errors import LogitReportError
-from logit_report.inference.peers import shipped_data
+from logit_report.inference.statsmodels.peers import shipped_data
 
 SMALLEST_SCALE = 0.01  # differences are relative to R's value, or to this if that is smaller
 

@@ -17,7 +17,7 @@ from logit_report.cli import command, main
 from logit_report.cli.arguments import parser
 from logit_report.cli.frames import results_of
 from logit_report.estimation.variance import Variance
-from logit_report.inference import crosscheck
+from logit_report.inference.statsmodels import crosscheck
 from logit_report.options import Options
 from logit_report.report.contents import SECTIONS
 from logit_report.report.wording.numerals import STYLES

@@ -8,7 +8,7 @@ import logit_report as lr
 from logit_report.blocks.rows import Rows
 from logit_report.data.new_data import read_new_data
 from logit_report.data.observed import Reading, read_observed
-from logit_report.design.factors import with_seen_levels
+from logit_report.encoding.factors import with_seen_levels
 
 TABLE = clean_table()
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import logit_report as lr
-from logit_report.inference.hypotheses import valid_tests
+from logit_report.inference.hypotheses.classical import valid_tests
 
 FORMULA = "y ~ g + x + z + h + g:h"
 FAMILIES = {"binary": (2, {}), "multinomial": (3, {}), "ordinal": (3, {"ordinal": [0, 1, 2]})}

@@ -176,7 +176,7 @@ def test_a_separated_level_drops_out():
 def test_counts_equal_repeated_rows_and_many_blocks_equal_one(monkeypatch):
     table = sites().assign(n=lambda t: 1 + t.index % 3)
     counted = lr.fit(FORMULA, table, counts="n")
-    monkeypatch.setattr("logit_report.estimation.marginal._ROWS_AT_ONCE", 50)
+    monkeypatch.setattr("logit_report.estimation.methods.marginal_likelihood._ROWS_AT_ONCE", 50)
     repeated = lr.fit(FORMULA, table.loc[table.index.repeat(table.n)])
     for method in ("coefficients", "group_effects", "group_spread", "linearity"):
         pd.testing.assert_frame_equal(getattr(counted, method)(), getattr(repeated, method)(), rtol=1e-4)

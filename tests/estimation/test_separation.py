@@ -9,8 +9,8 @@ from scipy.special import logit
 from scipy.stats import chi2
 
 import logit_report as lr
-from logit_report.inference.explanations import aliasing_notes, separation_notes
-from logit_report.inference.predictors import variables_of
+from logit_report.inference.estimates.explanations import aliasing_notes, separation_notes
+from logit_report.inference.estimates.predictors import variables_of
 
 TERMS = ["x", "x + z", "g + x", "g * h", "g * x", "g + h + x + z", "h * x + z", "0 + g + x"]
 TERMS += ["x + z + total + h", "x + I(x**2) + h", "x * z"]

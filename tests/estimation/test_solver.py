@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 from scipy import special
 
 import logit_report as lr
-from logit_report.estimation import descent, likelihood
+from logit_report.estimation import likelihood
+from logit_report.estimation.solver import descent
 
 REFERENCE = Path(__file__).parents[1] / "cases" / "reference"
 BIRTHWT = REFERENCE / "data" / "birthwt.csv"

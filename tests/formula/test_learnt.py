@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from logit_report import LogitReportError
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Memory
-from logit_report.design.transforms import learn
+from logit_report.encoding.transforms import learn
 from logit_report.formula.bases import nonlinear_contrasts
 from logit_report.formula.expressions import evaluate, text_levels
 from logit_report.formula.learnt import curve_of, learnt_in, restored, state_of

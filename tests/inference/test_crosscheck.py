@@ -11,7 +11,7 @@ from statsmodels.discrete.discrete_model import Logit
 
 import logit_report as lr
 from logit_report.estimation.variance import Variance
-from logit_report.inference.crosscheck import crosscheck
+from logit_report.inference.statsmodels.crosscheck import crosscheck
 
 VOTERS = pd.read_csv(Path(__file__).parents[1] / "cases/reference/data/anes96.csv").assign(
     quarter=lambda d: d.index % 4,
@@ -130,7 +130,7 @@ def test_a_failure_inside_statsmodels_is_never_agreement(monkeypatch):
 
 
 def test_a_very_wide_model_is_only_scored_unless_the_check_is_full(monkeypatch):
-    monkeypatch.setattr("logit_report.inference.crosscheck._MOST_WORK", 1)
+    monkeypatch.setattr("logit_report.inference.statsmodels.crosscheck._MOST_WORK", 1)
     fit = lr.fit("low ~ age + lwt", ROOT / "examples/birthwt.csv")
     quick, full = fit.crosscheck(), fit.crosscheck(full=True)
     assert quick.status == full.status == "agrees"

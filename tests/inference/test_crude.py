@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import logit_report as lr
-from logit_report.inference.contrasts import estimate_comparisons, standard_comparisons
-from logit_report.inference.crude import without_refits
-from logit_report.inference.predictors import displayed
+from logit_report.inference.estimates.contrasts import estimate_comparisons, standard_comparisons
+from logit_report.inference.estimates.crude import without_refits
+from logit_report.inference.estimates.predictors import displayed
 
 
 def table(outcomes, rows=90):

@@ -7,7 +7,7 @@ from samples import ROOT
 from studies import ANSWERS, DOSES, STUDIES, SURVEY, cohort, study
 
 import logit_report as lr
-from logit_report.inference import exposure_fits
+from logit_report.inference.exposure import refits
 
 FIGURES = ["odds_ratio", "conf_low", "conf_high", "p_value"]
 # lme4 and VGAM stop sooner than glm does.
@@ -185,8 +185,8 @@ def test_without_an_exposure_the_methods_say_what_is_missing():
 
 
 def test_nothing_is_refitted_twice(monkeypatch, tmp_path):
-    calls, refit = [], exposure_fits.refit
-    monkeypatch.setattr(exposure_fits, "refit", lambda *given: calls.append(1) or refit(*given))
+    calls, refit = [], refits.refit
+    monkeypatch.setattr(refits, "refit", lambda *given: calls.append(1) or refit(*given))
     fit = lr.fit("y ~ bmi + age + sex", cohort(), exposure="bmi", adjust=["age"], subgroups=["sex"])
     fit.report().to_text(), fit.exposure_models(), fit.subgroups(), fit.table("models")
     assert len(calls) == 3 * 4 - 1 + 2 + 1  # forms in each model but the fit itself; subgroups; interaction

@@ -11,7 +11,8 @@ from samples import ROOT, read
 from scipy.special import expit
 
 import logit_report as lr
-from logit_report.inference.performance import optimism, paired_auc_test
+from logit_report.inference.performance import optimism
+from logit_report.inference.performance.paired import paired_auc_test
 
 R = json.loads((ROOT / "tests/r/evaluation.json").read_text("utf-8"))
 PIMA = "diabetes ~ glu + bmi + ped + age"

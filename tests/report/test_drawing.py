@@ -10,8 +10,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 from samples import sample
 
-from logit_report.report.model.chart import Axis, Chart, FlowBox, Histogram, Series
-from logit_report.report.model.table import Cell, Column, Row, Table
+from logit_report.report.document.chart import Axis, Chart, FlowBox, Histogram, Series
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.tables.forest import forest_chart, in_parts, scale_for
 from logit_report.report.writers import drawing
 

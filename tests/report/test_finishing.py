@@ -8,10 +8,10 @@ import openpyxl
 import pytest
 from samples import sample
 
-from logit_report.report.model.chart import Axis, Chart, Series
-from logit_report.report.model.citations import cite_figure, cite_table
-from logit_report.report.model.document import Bullets, Document, Figures, Paragraph, Section
-from logit_report.report.model.table import Cell, Column, Row, Table
+from logit_report.report.document.chart import Axis, Chart, Series
+from logit_report.report.document.citations import cite_figure, cite_table
+from logit_report.report.document.elements import Bullets, Document, Figures, Paragraph, Section
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.output import Output
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.wording.names import printable

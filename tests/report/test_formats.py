@@ -16,8 +16,8 @@ import pytest
 from samples import HOSTILE, KINDS, html_tables, numbers, read, sample
 
 import logit_report as lr
-from logit_report.report.model.document import Document, Paragraph, Section
-from logit_report.report.model.table import Cell, Column, Row, Table
+from logit_report.report.document.elements import Document, Paragraph, Section
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.output import Output
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.writers.escaping import beyond_pdflatex

@@ -11,8 +11,8 @@ from docx.enum.section import WD_ORIENT
 from PIL import Image
 from samples import sample
 
-from logit_report.report.model.document import Document, Paragraph, Section
-from logit_report.report.model.table import Cell, Column, Row, Table
+from logit_report.report.document.elements import Document, Paragraph, Section
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.output import Output
 from logit_report.report.wording.catalogue import Words
 

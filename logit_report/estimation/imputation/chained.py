@@ -18,9 +18,9 @@ from logit_report.data.dataset import Dataset
 from logit_report.data.levels import Levels
 from logit_report.data.roles import is_missing
 from logit_report.data.strata import unit_of
-from logit_report.design.coding import code
-from logit_report.design.encoder import Design
-from logit_report.design.factors import Factor
+from logit_report.encoding.coding import code
+from logit_report.encoding.encoder import Design
+from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError
 from logit_report.estimation.imputation.draws import Logistic, MeanMatching
 from logit_report.estimation.single import Terms

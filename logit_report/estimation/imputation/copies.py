@@ -11,15 +11,15 @@ from logit_report.blocks.sources import Memory, Source
 from logit_report.data.dataset import Dataset
 from logit_report.data.selection import pilot_rows
 from logit_report.errors import LogitReportError
-from logit_report.estimation.grouped import require_memory
 from logit_report.estimation.imputation.chained import completed_copies, filled_at_random, gaps_of
 from logit_report.estimation.imputation.pooling import Copy, fit_copies, share_of
-from logit_report.estimation.model import Model
+from logit_report.estimation.methods.rows_by_group import require_memory
+from logit_report.estimation.model import FittedModel
 from logit_report.estimation.single import design_of, fit_rows, terms_of
 from logit_report.support.notes import Note
 
 
-def fit_imputed(dataset: Dataset, source: Source[Rows]) -> Model:
+def fit_imputed(dataset: Dataset, source: Source[Rows]) -> FittedModel:
     """The rows have gaps under impute=, and hold all the copies under imputed=."""
     require_memory(source, "Multiple imputation")
     rows = Rows.joined(source.sum(lambda some: [some]))
@@ -45,7 +45,7 @@ def fit_imputed(dataset: Dataset, source: Source[Rows]) -> Model:
     return _pooled(dataset, completed_copies(dataset, filled, gaps, terms), complete.detached())
 
 
-def _pooled(dataset: Dataset, completed: list[Rows], complete: Rows) -> Model:
+def _pooled(dataset: Dataset, completed: list[Rows], complete: Rows) -> FittedModel:
     """Levels, knots and cut points come from all the copies together."""
     copies = [_copy(dataset, rows) for rows in completed]
     terms = terms_of(copies[0][0], Memory([share_of(rows, len(completed)) for rows in completed]))

@@ -12,8 +12,8 @@ import numpy as np
 from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Memory
-from logit_report.estimation.descent import Preconditioned, descend
 from logit_report.estimation.likelihood import Ridge
+from logit_report.estimation.solver.descent import Preconditioned, descend
 from logit_report.families import Binary, Multinomial
 from logit_report.support.linalg import Array, invert
 

@@ -10,10 +10,10 @@ import numpy as np
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Memory, Source
 from logit_report.data.dataset import Dataset
-from logit_report.design.encoder import Design
+from logit_report.encoding.encoder import Design
 from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Gap, Gaps, Need
-from logit_report.estimation.model import Model
+from logit_report.estimation.model import FittedModel
 from logit_report.estimation.single import Terms, design_of, encoded, fit_blocks
 from logit_report.estimation.variance.pooled import PooledVariance
 from logit_report.support.notes import Note
@@ -42,7 +42,7 @@ _GAPS: Gaps = {
 }
 
 
-def fit_copies(copies: Sequence[Copy], terms: Terms, intercept: bool) -> Model:
+def fit_copies(copies: Sequence[Copy], terms: Terms, intercept: bool) -> FittedModel:
     """All copies share one design, so that their coefficients mean the same."""
     design = design_of(copies[0][0], terms, intercept)
     fits = _fits(copies, design)
@@ -61,7 +61,7 @@ def share_of(rows: Rows, copies: int) -> Rows:
     )
 
 
-def _fits(copies: Sequence[Copy], design: Design) -> list[Model]:
+def _fits(copies: Sequence[Copy], design: Design) -> list[FittedModel]:
     fits = []
     for number, (dataset, rows) in enumerate(track(copies, "Imputed copies"), 1):
         try:
@@ -73,7 +73,7 @@ def _fits(copies: Sequence[Copy], design: Design) -> list[Model]:
     return fits
 
 
-def _pooled(fits: Sequence[Model]) -> Model:
+def _pooled(fits: Sequence[FittedModel]) -> FittedModel:
     first, count = fits[0], len(fits)
     estimates = np.array([[*fit.beta, *fit.response.nuisance] for fit in fits])
     beta, nuisance = np.split(estimates.mean(axis=0), [len(first.beta)])

@@ -10,11 +10,11 @@ from typing import ClassVar
 from logit_report.blocks.rows import Block
 from logit_report.blocks.sources import Source
 from logit_report.data.dataset import Dataset
-from logit_report.design.encoder import Design
-from logit_report.estimation.descent import Point
+from logit_report.encoding.encoder import Design
 from logit_report.estimation.gaps import Gaps
 from logit_report.estimation.likelihood import Likelihood
-from logit_report.estimation.separation import Separation
+from logit_report.estimation.separation.detection import Separation
+from logit_report.estimation.solver.descent import Point
 from logit_report.families import Family
 from logit_report.options import Options
 from logit_report.support.linalg import Array

@@ -18,16 +18,16 @@ from logit_report.blocks.reducers import Largest
 from logit_report.blocks.rows import Block
 from logit_report.blocks.sources import Source
 from logit_report.data.dataset import Dataset
-from logit_report.design.encoder import Design
+from logit_report.encoding.encoder import Design
 from logit_report.errors import ConvergenceError
-from logit_report.estimation.convergence import history_frame, require_convergence
-from logit_report.estimation.descent import Descent, Point, Preconditioned, descend
 from logit_report.estimation.gaps import Gap, Gaps, Need
 from logit_report.estimation.likelihood import MAX_STEPS, Equations, Likelihood, predictor_covariance
 from logit_report.estimation.methods.base import Method, Optimum
-from logit_report.estimation.plain import descend_from_zero
-from logit_report.estimation.problem import Problem
-from logit_report.estimation.warm_start import fit_ridge
+from logit_report.estimation.solver.convergence import history_frame, require_convergence
+from logit_report.estimation.solver.descent import Descent, Point, Preconditioned, descend
+from logit_report.estimation.solver.plain import descend_from_zero
+from logit_report.estimation.solver.problem import Problem
+from logit_report.estimation.solver.warm_start import fit_ridge
 from logit_report.options import Options
 from logit_report.support.bordered import inverse_and_log_determinant
 from logit_report.support.linalg import Array, invert, row_space

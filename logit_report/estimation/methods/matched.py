@@ -11,17 +11,17 @@ from logit_report.blocks.reducers import coded
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Source
 from logit_report.data.dataset import Dataset
-from logit_report.design import collinearity
-from logit_report.design.encoder import Design
+from logit_report.encoding import collinearity
+from logit_report.encoding.encoder import Design
 from logit_report.errors import LogitReportError, listed
-from logit_report.estimation.conditional import Conditional
-from logit_report.estimation.convergence import finished, maximise, require_convergence
 from logit_report.estimation.gaps import NO_FIRTH, Gap, Gaps, Need
-from logit_report.estimation.grouped import require_memory
 from logit_report.estimation.likelihood import MAX_STEPS
 from logit_report.estimation.methods.base import Method, Optimum
-from logit_report.estimation.problem import hessian_cost, repaired
-from logit_report.estimation.warm_start import Start
+from logit_report.estimation.methods.conditional_likelihood import Conditional
+from logit_report.estimation.methods.rows_by_group import require_memory
+from logit_report.estimation.solver.convergence import finished, maximise, require_convergence
+from logit_report.estimation.solver.problem import hessian_cost, repaired
+from logit_report.estimation.solver.warm_start import Start
 from logit_report.families import Binary
 from logit_report.options import Options
 from logit_report.support.notes import Note

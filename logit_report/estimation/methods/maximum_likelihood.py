@@ -10,12 +10,12 @@ import numpy as np
 from logit_report.blocks.rows import Block
 from logit_report.blocks.sources import Source
 from logit_report.data.dataset import Dataset
-from logit_report.design.encoder import Design
-from logit_report.estimation.convergence import finished, maximise, require_convergence
+from logit_report.encoding.encoder import Design
 from logit_report.estimation.gaps import Gap, Gaps, Need
 from logit_report.estimation.methods.base import Method, Optimum
-from logit_report.estimation.plain import descend_from_zero
-from logit_report.estimation.problem import Problem
+from logit_report.estimation.solver.convergence import finished, maximise, require_convergence
+from logit_report.estimation.solver.plain import descend_from_zero
+from logit_report.estimation.solver.problem import Problem
 from logit_report.options import Options
 from logit_report.support.notes import Note
 

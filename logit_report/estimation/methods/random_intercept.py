@@ -14,14 +14,12 @@ from scipy import linalg
 from logit_report.blocks.rows import Block
 from logit_report.blocks.sources import Source
 from logit_report.data.dataset import Dataset
-from logit_report.design.encoder import Design
+from logit_report.encoding.encoder import Design
 from logit_report.errors import LogitReportError
-from logit_report.estimation.convergence import require_convergence
-from logit_report.estimation.descent import Descent, Point, Preconditioned, descend
 from logit_report.estimation.gaps import NO_FIRTH, Gap, Gaps, Need
-from logit_report.estimation.grouped import require_memory
 from logit_report.estimation.likelihood import Equations
-from logit_report.estimation.marginal import (
+from logit_report.estimation.methods.base import Method, Optimum
+from logit_report.estimation.methods.marginal_likelihood import (
     LARGEST_SD,
     LEAST_START,
     MOST_POINTS,
@@ -30,9 +28,11 @@ from logit_report.estimation.marginal import (
     inflation,
     row_sums,
 )
-from logit_report.estimation.methods.base import Method, Optimum
 from logit_report.estimation.methods.maximum_likelihood import maximum_of
-from logit_report.estimation.problem import Problem
+from logit_report.estimation.methods.rows_by_group import require_memory
+from logit_report.estimation.solver.convergence import require_convergence
+from logit_report.estimation.solver.descent import Descent, Point, Preconditioned, descend
+from logit_report.estimation.solver.problem import Problem
 from logit_report.estimation.variance.base import DEPENDENT_ROWS
 from logit_report.families.averaged import Averaged
 from logit_report.options import Options

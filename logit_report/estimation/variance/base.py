@@ -11,9 +11,9 @@ from typing import ClassVar, Self
 import numpy as np
 
 from logit_report.data.dataset import Dataset
-from logit_report.estimation.descent import Point
 from logit_report.estimation.gaps import NO_FIRTH, Gap, Gaps, Need
 from logit_report.estimation.likelihood import Likelihood
+from logit_report.estimation.solver.descent import Point
 from logit_report.options import Options
 from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array, chi_square, row_quadratics, thin_product

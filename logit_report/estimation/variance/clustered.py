@@ -11,9 +11,9 @@ import numpy as np
 from logit_report.blocks.reducers import Tally
 from logit_report.blocks.rows import Block
 from logit_report.errors import LogitReportError
-from logit_report.estimation.descent import Point
 from logit_report.estimation.gaps import Gaps, Need
 from logit_report.estimation.likelihood import Equations, Likelihood, block_sums
+from logit_report.estimation.solver.descent import Point
 from logit_report.estimation.variance.base import DEPENDENT_ROWS, Sandwich, Variance
 from logit_report.estimation.variance.scores import residuals, totals_by
 from logit_report.options import Options

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from logit_report.blocks.rows import Block
-from logit_report.estimation.descent import Point
 from logit_report.estimation.leverage import Leverage
 from logit_report.estimation.likelihood import Equations, Likelihood
+from logit_report.estimation.solver.descent import Point
 from logit_report.estimation.variance.base import Sandwich, Variance
 from logit_report.estimation.variance.scores import outer_products, residuals
 from logit_report.options import Options

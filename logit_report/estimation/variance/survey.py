@@ -14,9 +14,9 @@ from logit_report.blocks.rows import Block
 from logit_report.blocks.sources import Source
 from logit_report.data.strata import Strata, stratum_of, unit_of
 from logit_report.errors import LogitReportError
-from logit_report.estimation.descent import Point
 from logit_report.estimation.gaps import Gaps, Need
 from logit_report.estimation.likelihood import Equations, Likelihood
+from logit_report.estimation.solver.descent import Point
 from logit_report.estimation.variance.base import DEPENDENT_ROWS, Sandwich, Variance
 from logit_report.estimation.variance.scores import outer_products, residuals, totals_by
 from logit_report.options import Options

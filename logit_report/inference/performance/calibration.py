@@ -19,10 +19,10 @@ from logit_report.families import Ordinal
 from logit_report.families.base import CERTAIN, sigmoid
 from logit_report.families.binary import Binary
 from logit_report.formula.bases import RestrictedCubicSpline, is_rising
+from logit_report.inference.hypotheses.wald import Wald
 from logit_report.inference.performance.ranking import Ranking
 from logit_report.inference.performance.sample import Sample, dense
 from logit_report.inference.performance.shares import Shares
-from logit_report.inference.wald import Wald
 from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array
 

@@ -16,16 +16,16 @@ from logit_report.data.dataset import Dataset
 from logit_report.data.new_data import Unseen
 from logit_report.data.observed import Observed, Reading, read_observed
 from logit_report.data.selection import Account, Selected
-from logit_report.design.encoder import Design
-from logit_report.design.factors import with_seen_levels
+from logit_report.encoding.encoder import Design
+from logit_report.encoding.factors import with_seen_levels
 from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.likelihood import Equations
-from logit_report.estimation.model import Model
-from logit_report.inference.performance import characteristics
-from logit_report.inference.performance.characteristics import CaseMix, Described, Parts
+from logit_report.estimation.model import FittedModel
+from logit_report.inference.performance import case_mix
+from logit_report.inference.performance.case_mix import CaseMix, Described, Parts
 from logit_report.inference.performance.sample import Sample, dense, sampling_of
-from logit_report.inference.prediction import Support
+from logit_report.inference.prediction.probabilities import Support
 from logit_report.support.linalg import Array
 from logit_report.support.notes import Note
 
@@ -46,10 +46,10 @@ class _Part:
     case_mix: Parts
 
 
-def new_rows(model: Model, data: Any, reading: Reading) -> NewRows:
+def new_rows(model: FittedModel, data: Any, reading: Reading) -> NewRows:
     model.require(Need.PROBABILITIES)
     mixes = np.reshape(list(model.design.aliased.values()), (-1, model.design.width)).T
-    support, variables = Support.of(model, mixes), characteristics.described(model)
+    support, variables = Support.of(model, mixes), case_mix.described(model)
     with read_observed(data, model.dataset, reading) as observed:
         encode = partial(_encoded, model.design, reading.unseen)
         open_rows = _left_open(model, support, observed.selected.view(lambda some: encode(some.rows)))
@@ -73,10 +73,10 @@ def new_rows(model: Model, data: Any, reading: Reading) -> NewRows:
     equations = Equations(model.response, np.eye(model.family.equations))
     sampling = "unknown" if observed.lacks_groups else sampling_of(options)
     sample = Sample(equations, parts.expand(partial(_block, rescale)), dataset, sampling, is_new=True)
-    return NewRows(sample, characteristics.combined(variables, mix, dataset.nobs), notes, unpredicted)
+    return NewRows(sample, case_mix.combined(variables, mix, dataset.nobs), notes, unpredicted)
 
 
-def _dataset(model: Model, observed: Observed, account: Account) -> Dataset:
+def _dataset(model: FittedModel, observed: Observed, account: Account) -> Dataset:
     return replace(
         model.dataset,
         rows_read=account.read,
@@ -96,7 +96,7 @@ def _encoded(design: Design, unseen: Unseen, rows: Rows) -> Block | None:
     return Block(rows, design.matrix(rows), {}) if len(rows) else None
 
 
-def _left_open(model: Model, support: Support, blocks: Source[Block | None]) -> Array:
+def _left_open(model: FittedModel, support: Support, blocks: Source[Block | None]) -> Array:
     """The positions of the rows that may fall on either side of a separating boundary."""
 
     def doubts(block: Block | None) -> list[tuple[Array, Array]]:
@@ -124,7 +124,7 @@ def _predicted(
     unpredicted = some.account.used - int(used)
     # The offset is in the linear predictors already.
     kept = replace(kept, rows=replace(kept.rows, offset=None))
-    return _Part(kept, some.account, unpredicted, characteristics.parts_of(variables, rows))
+    return _Part(kept, some.account, unpredicted, case_mix.parts_of(variables, rows))
 
 
 def _totals(outcomes: int, part: _Part) -> tuple[Account, int, Parts, Array, Array, Extent]:
@@ -146,7 +146,7 @@ def _block(rescale: float, part: _Part) -> list[Block]:
     ]
 
 
-def _require_outcomes(model: Model, account: Account, unpredicted: int, frequency: Array) -> None:
+def _require_outcomes(model: FittedModel, account: Account, unpredicted: int, frequency: Array) -> None:
     if np.count_nonzero(frequency) > 1:
         return
     if frequency.any():

@@ -11,13 +11,13 @@ import numpy as np
 from logit_report.blocks.rows import Block
 from logit_report.blocks.sources import Source
 from logit_report.errors import LogitReportError
-from logit_report.estimation.descent import Preconditioned, descend
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.likelihood import MAX_STEPS, Equations
-from logit_report.estimation.model import Model, once_per_model
+from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.solver.descent import Preconditioned, descend
 from logit_report.inference.performance import calibration
 from logit_report.inference.performance.ranking import Target, by_log_odds, rankings
-from logit_report.inference.prediction import reported_outcomes
+from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.support.linalg import Array
 from logit_report.support.progress import track
 
@@ -34,7 +34,7 @@ class Optimism:
 
 
 def corrected(
-    model: Model, apparent: Mapping[str, float], codes: Sequence[int], replicates: int, seed: int
+    model: FittedModel, apparent: Mapping[str, float], codes: Sequence[int], replicates: int, seed: int
 ) -> dict[str, float]:
     if not isinstance(replicates, int | np.integer) or not 2 <= replicates <= 100_000:
         raise LogitReportError(
@@ -57,7 +57,7 @@ def corrected(
 
 
 @once_per_model
-def optimism(model: Model, replicates: int, seed: int) -> Optimism:
+def optimism(model: FittedModel, replicates: int, seed: int) -> Optimism:
     model.require(Need.INDEPENDENT_ROWS)
     targets: list[Target] = [*reported_outcomes(model)]
     if model.is_ordinal:
@@ -78,7 +78,7 @@ def optimism(model: Model, replicates: int, seed: int) -> Optimism:
     return Optimism(figures_of, len(results))
 
 
-def _resamples(model: Model, replicates: int, seed: int) -> Iterator[Source[Block]]:
+def _resamples(model: FittedModel, replicates: int, seed: int) -> Iterator[Source[Block]]:
     sizes = model.blocks.sum(lambda block: {_key(block): block.rows.frequencies.sum()})
     shares = np.array(list(sizes.values())) / model.dataset.nobs
     for replicate in track(range(replicates), "Bootstrap"):
@@ -102,7 +102,7 @@ def _resampled(draws: Mapping[tuple[int, int], int], seed: list[int], block: Blo
     return replace(block, rows=replace(rows, frequency=drawn, weight=drawn, roles={"data": rows.frequencies}))
 
 
-def _refitted(model: Model, blocks: Source[Block]) -> Equations | None:
+def _refitted(model: FittedModel, blocks: Source[Block]) -> Equations | None:
     """A resample's curvature is near the model's own, which therefore preconditions its descent."""
     likelihood = replace(model.likelihood, blocks=blocks)
     if model.separation:

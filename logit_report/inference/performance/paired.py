@@ -12,12 +12,12 @@ import pandas as pd
 from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.rows import Block
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import Model
+from logit_report.estimation.model import FittedModel
 from logit_report.estimation.rowless import Rowless
-from logit_report.inference.performance.figures import delong_influence
+from logit_report.inference.performance.metrics import delong_influence
 from logit_report.inference.performance.ranking import Ranking, cells_of
 from logit_report.inference.performance.sample import Sample, dense, fitted_rows
-from logit_report.inference.prediction import input_index
+from logit_report.inference.prediction.probabilities import input_index
 from logit_report.support.distributions import HypothesisTest, upper_tail
 from logit_report.support.linalg import Array
 
@@ -25,7 +25,7 @@ _HARMLESS_SURPLUS = 2  # parameters; with no more than these, the test of nested
 _FEWEST_EVENTS = 5  # per parameter, for a larger surplus
 
 
-def paired_auc_test(first: Model, second: Model) -> HypothesisTest:
+def paired_auc_test(first: FittedModel, second: FittedModel) -> HypothesisTest:
     """On the rows that both were fitted to. Undefined where `paired_test` is, and for imputed rows.
 
     On those rows more parameters raise the AUC even if they add nothing. So if the larger model wins, its

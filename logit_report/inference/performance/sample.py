@@ -16,7 +16,7 @@ from logit_report.blocks.sources import Source
 from logit_report.data.dataset import Dataset
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.likelihood import Equations
-from logit_report.estimation.model import Model, once_per_model
+from logit_report.estimation.model import FittedModel, once_per_model
 from logit_report.estimation.variance import Variance
 from logit_report.estimation.variance.scores import totals_by
 from logit_report.estimation.variance.survey import Linearised
@@ -108,14 +108,14 @@ def sampling_of(options: Options) -> Sampling:
 
 
 @once_per_model
-def fitted_rows(model: Model) -> Sample:
+def fitted_rows(model: FittedModel) -> Sample:
     model.require(Need.PROBABILITIES)
     copies = list(map(fitted_rows, model.imputations))
     sampling = "unknown" if copies else sampling_of(model.options)
     return Sample(model.equations, model.blocks, model.dataset, sampling, imputations=copies)
 
 
-def accuracy_of(model: Model) -> Accuracy:
+def accuracy_of(model: FittedModel) -> Accuracy:
     return fitted_rows(model).accuracy()
 
 

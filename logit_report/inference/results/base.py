@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from logit_report.estimation.model import Model
+from logit_report.estimation.model import FittedModel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Base:
-    _model: Model
+    _model: FittedModel
 
     @property
     def formula(self) -> str:

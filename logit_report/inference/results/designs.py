@@ -5,7 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from logit_report.estimation.fitting import computing
-from logit_report.inference import groups, matched, missing
+from logit_report.inference.designs import imputed_values, matched_sets, random_intercept
 from logit_report.inference.results.base import Base
 
 
@@ -17,7 +17,7 @@ class Designs(Base):
         Example:
             >>> lr.fit("case ~ spontaneous", "examples/infert.csv", matched="set").matched_sets()
         """
-        return matched.matched_sets(self._model)
+        return matched_sets.matched_sets(self._model)
 
     @computing()
     def group_spread(self, level: float = 0.95) -> pd.DataFrame:
@@ -31,7 +31,7 @@ class Designs(Base):
         Example:
             >>> lr.fit("present ~ week + (1 | child)", "examples/bacteria.csv").group_spread()
         """
-        return groups.group_spread(self._model, level).copy()
+        return random_intercept.group_spread(self._model, level).copy()
 
     @computing()
     def group_effects(self, level: float = 0.95) -> pd.DataFrame:
@@ -43,7 +43,7 @@ class Designs(Base):
         Example:
             >>> lr.fit("present ~ week + (1 | child)", "examples/bacteria.csv").group_effects()
         """
-        return groups.group_effects(self._model, level)
+        return random_intercept.group_effects(self._model, level)
 
     @computing()
     def complete_cases(self, level: float = 0.95) -> pd.DataFrame:
@@ -55,4 +55,4 @@ class Designs(Base):
         Example:
             >>> lr.fit("diabetes ~ glu + bp", "examples/pima_gaps.csv", impute=5).complete_cases()
         """
-        return missing.complete_cases(self._model, level)
+        return imputed_values.complete_cases(self._model, level)

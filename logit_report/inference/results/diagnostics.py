@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import pandas as pd
 
-from logit_report.estimation.convergence import history_frame
 from logit_report.estimation.fitting import computing
-from logit_report.inference import diagnostics
+from logit_report.estimation.solver.convergence import history_frame
+from logit_report.inference.diagnostics import weak_spots
 from logit_report.inference.results.base import Base
 
 
@@ -18,7 +18,7 @@ class Diagnostics(Base):
         Example:
             >>> fit.vif()
         """
-        return diagnostics.variance_inflation(self._model).copy()
+        return weak_spots.variance_inflation(self._model).copy()
 
     @computing()
     def linearity(self) -> pd.DataFrame:
@@ -27,7 +27,7 @@ class Diagnostics(Base):
         Example:
             >>> fit.linearity()
         """
-        return diagnostics.linearity(self._model).copy()
+        return weak_spots.linearity(self._model).copy()
 
     @computing()
     def influence(self) -> pd.DataFrame:
@@ -36,7 +36,7 @@ class Diagnostics(Base):
         Example:
             >>> fit.influence().nlargest(3, "cooks_distance")
         """
-        return diagnostics.influence(self._model)
+        return weak_spots.influence(self._model)
 
     @computing()
     def dfbetas(self) -> pd.DataFrame:
@@ -45,7 +45,7 @@ class Diagnostics(Base):
         Example:
             >>> fit.dfbetas().abs().max()
         """
-        return diagnostics.dfbetas(self._model)
+        return weak_spots.dfbetas(self._model)
 
     def history(self) -> pd.DataFrame:
         """The mean loss and its gradient's norm at each step of the descent, starting point first.

@@ -5,10 +5,10 @@ from __future__ import annotations
 import pandas as pd
 
 from logit_report.estimation.fitting import computing
-from logit_report.inference.descriptives import describe
-from logit_report.inference.exposure_models import exposure_frame
+from logit_report.inference.exposure.models import exposure_frame
+from logit_report.inference.exposure.subgroups import subgroup_frame
 from logit_report.inference.results.base import Base
-from logit_report.inference.subgroups import subgroup_frame
+from logit_report.inference.table1.descriptives import describe
 
 
 class Paper(Base):

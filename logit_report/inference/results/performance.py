@@ -12,9 +12,9 @@ import pandas as pd
 
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import computing
-from logit_report.inference import prediction
-from logit_report.inference.performance import calibration, decisions, figures, optimism
+from logit_report.inference.performance import calibration, decisions, metrics, optimism
 from logit_report.inference.performance.sample import Sample, fitted_rows
+from logit_report.inference.prediction import probabilities
 from logit_report.inference.results.base import Base
 from logit_report.support.names import find_level, require_level
 
@@ -97,14 +97,14 @@ class Judged(Base):
     def _summary(self, outcome: Any, level: float, threshold: float) -> dict[str, float]:
         codes = self._outcome_codes("performance", outcome)
         threshold = decisions.checked_threshold(threshold, len(self.outcomes))
-        return figures.summary(self._sample, codes, level, threshold)
+        return metrics.summary(self._sample, codes, level, threshold)
 
     def _rates(self, threshold: float) -> dict[str, float]:
         return decisions.rates(self._sample, 1, decisions.checked_threshold(threshold, len(self.outcomes)))
 
     def _outcome_codes(self, method: str, outcome: Any) -> list[int]:
         if outcome is None:
-            return prediction.reported_outcomes(self._model)
+            return probabilities.reported_outcomes(self._model)
         self._refuse_table(method, outcome)
         return [require_level(outcome, self.outcomes, self._model.dataset.formula.outcome.name, "outcome=")]
 

@@ -11,9 +11,10 @@ import pandas as pd
 from logit_report.data.new_data import Unseen
 from logit_report.errors import LogitReportError, require_choice
 from logit_report.estimation.fitting import computing
-from logit_report.inference import contrasts, effects, prediction
-from logit_report.inference.contrasts import Setting
-from logit_report.inference.predictors import find_predictor, variables_of
+from logit_report.inference.estimates import contrasts
+from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.estimates.predictors import find_predictor, variables_of
+from logit_report.inference.prediction import effects, probabilities
 from logit_report.inference.results.base import Base
 
 
@@ -38,7 +39,7 @@ class Probabilities(Base):
             >>> fit.predict({"age": 25, "lwt": 120, "race": "white", "smoke": "no"}, interval=True)
         """
         require_choice("unseen", unseen, ("error", "missing"))
-        return prediction.predict(self._model, data, level if interval else None, unseen)
+        return probabilities.predict(self._model, data, level if interval else None, unseen)
 
     @computing()
     def marginal_effects(self, level: float = 0.95) -> pd.DataFrame:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import pandas as pd
 
 from logit_report.estimation.fitting import computing
-from logit_report.inference import hypotheses
+from logit_report.inference.diagnostics.fit_statistics import fit_statistics
+from logit_report.inference.hypotheses import classical
 from logit_report.inference.results.base import Base
-from logit_report.inference.statistics import fit_statistics
 
 
 class Significance(Base):
@@ -32,7 +32,7 @@ class Significance(Base):
         Example:
             >>> fit.term_tests("lr")
         """
-        return hypotheses.term_tests(self._model, test)
+        return classical.term_tests(self._model, test)
 
     @computing()
     def wald_test(self, hypothesis: str) -> pd.Series[float]:
@@ -44,7 +44,7 @@ class Significance(Base):
         Example:
             >>> fit.wald_test("race[T.other] = race[T.white], age = 0")
         """
-        return hypotheses.linear_hypothesis(self._model, hypothesis).series()
+        return classical.linear_hypothesis(self._model, hypothesis).series()
 
     @computing()
     def proportional_odds_test(self) -> pd.Series[float]:
@@ -53,4 +53,4 @@ class Significance(Base):
         Example:
             >>> lr.fit("PID ~ age", "examples/anes96.csv", ordinal=True).proportional_odds_test()
         """
-        return hypotheses.proportional_odds_test(self._model).series()
+        return classical.proportional_odds_test(self._model).series()

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from logit_report.report.document.chart import Axis, Chart, Histogram, Series
 from logit_report.report.evaluation.page import Page
-from logit_report.report.model.chart import Axis, Chart, Histogram, Series
 from logit_report.report.sections import performance_charts
 
 

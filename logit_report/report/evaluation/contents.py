@@ -7,13 +7,13 @@ from typing import Any
 
 from logit_report.errors import LogitReportError, require_choice
 from logit_report.report.choices import require_honoured
+from logit_report.report.document.chart import MOST_SERIES, Chart
+from logit_report.report.document.elements import Document, Section
+from logit_report.report.document.table import Table
 from logit_report.report.evaluation.charts import CHARTS
 from logit_report.report.evaluation.page import Page
 from logit_report.report.evaluation.sections import SECTIONS
 from logit_report.report.evaluation.tables import TABLES
-from logit_report.report.model.chart import MOST_SERIES, Chart
-from logit_report.report.model.document import Document, Section
-from logit_report.report.model.table import Table
 from logit_report.report.sections.performance import threshold_of
 from logit_report.report.wording.names import printable
 from logit_report.version import VERSION

@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 
 from logit_report.inference.performance.sample import Sample
-from logit_report.inference.prediction import reported_outcomes
-from logit_report.inference.results.validation import Validation
+from logit_report.inference.prediction.probabilities import reported_outcomes
+from logit_report.inference.results.evaluation import Validation
 from logit_report.report.context import Context
-from logit_report.report.model.table import Cell, Column
+from logit_report.report.document.table import Cell, Column
 from logit_report.report.sections.performance import figure_cell, threshold_of
 from logit_report.report.wording import captions, remarks
 from logit_report.report.wording.names import Names, printable

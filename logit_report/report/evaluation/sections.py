@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from logit_report.report.document.chart import MOST_SERIES
+from logit_report.report.document.citations import cite_figure, cite_table
+from logit_report.report.document.elements import Bullets, Element, Figures, Paragraph
 from logit_report.report.evaluation.charts import CHARTS, calibration_chart
 from logit_report.report.evaluation.page import Page
 from logit_report.report.evaluation.tables import (
@@ -15,9 +18,6 @@ from logit_report.report.evaluation.tables import (
     performance_table,
     threshold_table,
 )
-from logit_report.report.model.chart import MOST_SERIES
-from logit_report.report.model.citations import cite_figure, cite_table
-from logit_report.report.model.document import Bullets, Element, Figures, Paragraph
 from logit_report.report.sections import performance
 from logit_report.report.sections.performance import figure_cell
 from logit_report.report.wording import captions

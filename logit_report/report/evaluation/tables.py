@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from logit_report.errors import LogitReportError
-from logit_report.inference.performance.characteristics import described
+from logit_report.inference.performance.case_mix import described
 from logit_report.inference.performance.decisions import RATES
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.evaluation.page import Page
-from logit_report.report.model.table import Cell, Column, Row, Table
 from logit_report.report.sections import performance
 from logit_report.report.sections.performance import figure_cell, threshold_of
 from logit_report.report.wording import numerals

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
-from logit_report.inference.exposure import study_of, subgroupings
+from logit_report.inference.exposure.study import study_of, subgroupings
 from logit_report.report.context import Context
-from logit_report.report.model.chart import Chart
-from logit_report.report.model.document import Code, Element, Figures, Paragraph
-from logit_report.report.model.table import Table
+from logit_report.report.document.chart import Chart
+from logit_report.report.document.elements import Code, Element, Figures, Paragraph
+from logit_report.report.document.table import Table
 from logit_report.report.paper import findings, labels, methods
 from logit_report.report.paper.figures import outcomes_chart, spline_chart
 from logit_report.report.paper.flow import flow_chart

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from logit_report.inference.exposure import exposure_groups, study_of
-from logit_report.inference.exposure_models import group_counts, histogram_of, spline_of
+from logit_report.inference.exposure.models import group_counts, histogram_of, spline_of
+from logit_report.inference.exposure.study import exposure_groups, study_of
 from logit_report.report.context import Context
-from logit_report.report.model.chart import MOST_BANDS, MOST_SERIES, Axis, Chart, Histogram, Series
+from logit_report.report.document.chart import MOST_BANDS, MOST_SERIES, Axis, Chart, Histogram, Series
 from logit_report.report.paper import labels
 from logit_report.report.paper.models import stages
 from logit_report.report.tables.forest import scale_for

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from logit_report.inference.estimates import Estimate, JointTest
-from logit_report.inference.exposure import exposure_groups, study_of
-from logit_report.inference.exposure_models import risks_of
-from logit_report.inference.groupings import Grouping
+from logit_report.inference.estimates.main_table import Estimate, JointTest
+from logit_report.inference.exposure.models import risks_of
+from logit_report.inference.exposure.study import exposure_groups, study_of
+from logit_report.inference.table1.partitions import Grouping
 from logit_report.report.context import Context
-from logit_report.report.model.citations import cite_figure, cite_table
-from logit_report.report.model.document import Bullets, Element, Paragraph
+from logit_report.report.document.citations import cite_figure, cite_table
+from logit_report.report.document.elements import Bullets, Element, Paragraph
 from logit_report.report.paper import labels
 from logit_report.report.paper.figures import named_p
 from logit_report.report.paper.flow import size

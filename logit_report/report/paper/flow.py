@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from logit_report.report.context import Context
-from logit_report.report.model.chart import Chart, FlowBox
+from logit_report.report.document.chart import Chart, FlowBox
 from logit_report.report.wording import remarks
 from logit_report.report.wording.names import printable
 

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from logit_report.design.factors import Factor
+from logit_report.encoding.factors import Factor
 from logit_report.formula.expressions import ColumnRef
 from logit_report.formula.learnt import bands_of
 from logit_report.formula.parser import Expression
-from logit_report.inference.exposure import Covariates, study_of
-from logit_report.inference.groupings import Grouping
+from logit_report.inference.exposure.study import Covariates, study_of
+from logit_report.inference.table1.partitions import Grouping
 from logit_report.report.context import Context
 from logit_report.report.wording import captions, numerals
 from logit_report.support.linalg import Array

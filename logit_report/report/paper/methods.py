@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from logit_report.inference.exposure import exposure_groups, study_of, subgroupings
-from logit_report.inference.exposure_models import spline_of
+from logit_report.inference.exposure.models import spline_of
+from logit_report.inference.exposure.study import exposure_groups, study_of, subgroupings
 from logit_report.report.context import Context
-from logit_report.report.model.citations import cite_figure, cite_table
-from logit_report.report.model.document import Element, Paragraph
+from logit_report.report.document.citations import cite_figure, cite_table
+from logit_report.report.document.elements import Element, Paragraph
 from logit_report.report.paper import labels
 from logit_report.report.paper.figures import knots
 from logit_report.report.paper.models import has_risks, stages

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from logit_report.estimation.gaps import Need
-from logit_report.inference.estimates import Estimate
-from logit_report.inference.exposure import exposure_groups, study_of
-from logit_report.inference.exposure_models import Stage, group_counts, risks_of, stages_of
-from logit_report.inference.prediction import reported_outcomes
+from logit_report.inference.estimates.main_table import Estimate
+from logit_report.inference.exposure.models import Stage, group_counts, risks_of, stages_of
+from logit_report.inference.exposure.study import exposure_groups, study_of
+from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.report.context import Context
-from logit_report.report.model.table import Cell, Column, Row, Table, stacked
+from logit_report.report.document.table import Cell, Column, Row, Table, stacked
 from logit_report.report.paper import labels
 from logit_report.report.tables.odds_ratios import ratio_cell
 from logit_report.report.wording import captions, remarks

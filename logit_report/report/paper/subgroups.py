@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from logit_report.inference.estimates import Estimate
-from logit_report.inference.exposure import exposure_groups, study_of
-from logit_report.inference.exposure_fits import Ratios
-from logit_report.inference.subgroups import (
+from logit_report.inference.estimates.main_table import Estimate
+from logit_report.inference.exposure.refits import Ratios
+from logit_report.inference.exposure.study import exposure_groups, study_of
+from logit_report.inference.exposure.subgroups import (
     FEWEST_EVENTS,
     FEWEST_FOR_SANDWICH,
     Division,
@@ -16,8 +16,8 @@ from logit_report.inference.subgroups import (
     divisions_of,
 )
 from logit_report.report.context import Context
-from logit_report.report.model.chart import Chart
-from logit_report.report.model.table import Cell, Column, Row, Table, stacked
+from logit_report.report.document.chart import Chart
+from logit_report.report.document.table import Cell, Column, Row, Table, stacked
 from logit_report.report.paper import labels
 from logit_report.report.paper.figures import adjusted_for
 from logit_report.report.paper.models import stages

@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from logit_report.report.context import Context
-from logit_report.report.model.chart import Axis, Chart, Series
-from logit_report.report.model.document import Code, Element, Figures, Paragraph
-from logit_report.report.model.table import Cell, Column, Row, Table
+from logit_report.report.document.chart import Axis, Chart, Series
+from logit_report.report.document.elements import Code, Element, Figures, Paragraph
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.sections.equation import equation_table
 from logit_report.report.tables.coefficients import coefficient_table
 from logit_report.report.wording import captions, numerals, remarks

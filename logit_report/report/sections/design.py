@@ -11,13 +11,13 @@ import numpy as np
 
 from logit_report.errors import LogitReportError
 from logit_report.estimation.imputation.chained import SWEEPS
-from logit_report.inference.contrasts import Contrast, standard_comparisons
-from logit_report.inference.groups import has_groups
-from logit_report.inference.missing import complete_cases_of, imputed_values
+from logit_report.inference.designs.imputed_values import complete_cases_of, imputed_values
+from logit_report.inference.designs.random_intercept import has_groups
+from logit_report.inference.estimates.contrasts import Contrast, standard_comparisons
 from logit_report.report.context import Context
-from logit_report.report.model.chart import Axis, Chart, Series
-from logit_report.report.model.document import Element, Figures, Paragraph
-from logit_report.report.model.table import Cell, Column, Row, Table, stacked
+from logit_report.report.document.chart import Axis, Chart, Series
+from logit_report.report.document.elements import Element, Figures, Paragraph
+from logit_report.report.document.table import Cell, Column, Row, Table, stacked
 from logit_report.report.tables.forest import scale_for
 from logit_report.report.wording import captions, numerals, remarks
 

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from logit_report.estimation.gaps import Need
-from logit_report.inference.checks import HIGH_COOKS_DISTANCE, HIGH_INFLATION
+from logit_report.inference.diagnostics.checks import HIGH_COOKS_DISTANCE, HIGH_INFLATION
 from logit_report.report.context import Context
-from logit_report.report.model.chart import Axis, Chart, Series
-from logit_report.report.model.citations import cite_table
-from logit_report.report.model.document import Element, Figures, Paragraph
-from logit_report.report.model.table import Column, Row, Table
+from logit_report.report.document.chart import Axis, Chart, Series
+from logit_report.report.document.citations import cite_table
+from logit_report.report.document.elements import Element, Figures, Paragraph
+from logit_report.report.document.table import Column, Row, Table
 from logit_report.report.wording import captions, numerals, remarks
 from logit_report.support.distributions import HypothesisTest
 

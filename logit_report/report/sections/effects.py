@@ -10,17 +10,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from logit_report.design.coding import Term
+from logit_report.encoding.coding import Term
 from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
-from logit_report.inference.contrasts import readable_unit
-from logit_report.inference.effects import adjusted_risks, marginal_effects
-from logit_report.inference.hypotheses import joint_test, valid_tests
-from logit_report.inference.prediction import reported_outcomes
-from logit_report.inference.predictors import Predictor
+from logit_report.inference.estimates.contrasts import readable_unit
+from logit_report.inference.estimates.predictors import Predictor
+from logit_report.inference.hypotheses.classical import joint_test, valid_tests
+from logit_report.inference.prediction.effects import adjusted_risks, marginal_effects
+from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.report.context import Context
-from logit_report.report.model.document import Element, Figures, Paragraph
-from logit_report.report.model.table import Cell, Column, Row, Table, side_by_side, stacked
+from logit_report.report.document.elements import Element, Figures, Paragraph
+from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
 from logit_report.report.sections.probabilities import level_settings, probability_chart
 from logit_report.report.wording import captions, remarks
 from logit_report.support.distributions import HypothesisTest

@@ -7,9 +7,9 @@ import math
 import numpy as np
 
 from logit_report.estimation.gaps import Need
-from logit_report.inference.equation import equation_of
+from logit_report.inference.prediction.equation import equation_of
 from logit_report.report.context import Context
-from logit_report.report.model.table import Cell, Column, Row, Table
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.wording import captions, numerals
 from logit_report.report.wording.names import printable
 

@@ -10,8 +10,8 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from logit_report.inference.contrasts import Contrast
-from logit_report.inference.estimates import Entry, Estimate
+from logit_report.inference.estimates.contrasts import Contrast
+from logit_report.inference.estimates.main_table import Entry, Estimate
 from logit_report.report.context import Context
 
 _MOST_FINDINGS = 6

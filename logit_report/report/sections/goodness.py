@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterator
 
 from logit_report.estimation.gaps import Need
-from logit_report.inference.statistics import global_tests
+from logit_report.inference.diagnostics.fit_statistics import global_tests
 from logit_report.report.context import Context
-from logit_report.report.model.document import Element, Paragraph
-from logit_report.report.model.table import Column, Row, Table
+from logit_report.report.document.elements import Element, Paragraph
+from logit_report.report.document.table import Column, Row, Table
 from logit_report.report.wording import captions, numerals, remarks
 
 _DECIMALS = {

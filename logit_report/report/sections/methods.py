@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from logit_report.design.factors import Factor
+from logit_report.encoding.factors import Factor
 from logit_report.estimation.gaps import Need
 from logit_report.formula.learnt import bands_of, curve_of
-from logit_report.inference.contrasts import Setting
+from logit_report.inference.estimates.contrasts import Setting
 from logit_report.report.context import Context
-from logit_report.report.model.document import Element, Paragraph
+from logit_report.report.document.elements import Element, Paragraph
 from logit_report.report.sections import design, performance
 from logit_report.report.wording import captions, remarks
 from logit_report.report.wording.names import cut_points, printable

@@ -9,12 +9,12 @@ from itertools import pairwise
 import numpy as np
 
 from logit_report.errors import LogitReportError
-from logit_report.inference.contrasts import Setting
-from logit_report.inference.nomogram import Scoring
-from logit_report.inference.predictors import Predictor
+from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.estimates.predictors import Predictor
+from logit_report.inference.prediction.nomogram import Scoring
 from logit_report.report.context import Context
-from logit_report.report.model.chart import Axis
-from logit_report.report.model.nomogram import Nomogram, Ruler
+from logit_report.report.document.chart import Axis
+from logit_report.report.document.nomogram import Nomogram, Ruler
 from logit_report.report.wording import captions, numerals
 from logit_report.support.linalg import Array
 

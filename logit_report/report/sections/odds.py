@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from logit_report.formula.learnt import curve_of
-from logit_report.inference.contrasts import Contrast, Setting, estimate_comparisons
-from logit_report.inference.predictors import Predictor
+from logit_report.inference.estimates.contrasts import Contrast, Setting, estimate_comparisons
+from logit_report.inference.estimates.predictors import Predictor
 from logit_report.report.choices import LAYOUTS
 from logit_report.report.context import Context
-from logit_report.report.model.chart import MOST_SERIES, Axis, Chart, Series
-from logit_report.report.model.document import Element, Figures
-from logit_report.report.model.table import Table
+from logit_report.report.document.chart import MOST_SERIES, Axis, Chart, Series
+from logit_report.report.document.elements import Element, Figures
+from logit_report.report.document.table import Table
 from logit_report.report.sections.probabilities import plotted_range, value_axis
 from logit_report.report.tables.coefficients import coefficient_table, economics_table, textbook_table
 from logit_report.report.tables.forest import MOST_FOREST_ROWS, forest_chart, scale_for

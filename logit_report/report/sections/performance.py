@@ -11,12 +11,12 @@ import pandas as pd
 from logit_report.estimation.gaps import Need
 from logit_report.inference.performance.decisions import RATES, usual_threshold
 from logit_report.inference.performance.sample import Sample, fitted_rows
-from logit_report.inference.prediction import reported_outcomes
+from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.inference.results.performance import Judged
 from logit_report.report.context import Context
-from logit_report.report.model.chart import MOST_SERIES
-from logit_report.report.model.document import Element, Figures, Paragraph
-from logit_report.report.model.table import Cell, Column, Row, Table
+from logit_report.report.document.chart import MOST_SERIES
+from logit_report.report.document.elements import Element, Figures, Paragraph
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.sections.performance_charts import calibration_chart, roc_chart
 from logit_report.report.wording import captions, numerals, remarks
 from logit_report.support.distributions import HypothesisTest

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from logit_report.errors import LogitReportError
-from logit_report.inference.prediction import reported_outcomes
+from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.inference.results.performance import Judged
 from logit_report.report.context import Context
-from logit_report.report.model.chart import MOST_SERIES, Axis, Chart, Series
+from logit_report.report.document.chart import MOST_SERIES, Axis, Chart, Series
 from logit_report.report.wording import numerals
 
 _ROC_POINTS = 300

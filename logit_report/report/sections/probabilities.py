@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from logit_report.inference.checks import central_range
-from logit_report.inference.contrasts import Setting
-from logit_report.inference.effects import adjusted_risks
-from logit_report.inference.prediction import reported_outcomes
-from logit_report.inference.predictors import Predictor, moderators
+from logit_report.inference.diagnostics.checks import central_range
+from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.estimates.predictors import Predictor, moderators
+from logit_report.inference.prediction.effects import adjusted_risks
+from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.report.context import Context
-from logit_report.report.model.chart import MOST_BANDS, MOST_SERIES, Axis, Chart, Series
+from logit_report.report.document.chart import MOST_BANDS, MOST_SERIES, Axis, Chart, Series
 from logit_report.support.linalg import Array
 
 _MOST_MARKS = 60

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from logit_report.report.context import Context
-from logit_report.report.model.document import Element, Paragraph
-from logit_report.report.model.table import Cell, Column, Row, Table
+from logit_report.report.document.elements import Element, Paragraph
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.tables.characteristics import characteristics_table
 from logit_report.report.wording import numerals
 from logit_report.report.wording.names import printable

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from logit_report.estimation.gaps import Need
 from logit_report.formula.parser import quoted
-from logit_report.inference.checks import HIGH_COOKS_DISTANCE, HIGH_INFLATION
-from logit_report.inference.predictors import find_predictor
+from logit_report.inference.diagnostics.checks import HIGH_COOKS_DISTANCE, HIGH_INFLATION
+from logit_report.inference.estimates.predictors import find_predictor
 from logit_report.report.context import Context
-from logit_report.report.model.document import Bullets, Element, Paragraph
+from logit_report.report.document.elements import Bullets, Element, Paragraph
 from logit_report.report.sections import design
 from logit_report.report.sections.findings import findings
 from logit_report.report.wording import captions, numerals, remarks

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from logit_report.inference.contrasts import Setting
-from logit_report.inference.descriptives import Characteristic, Description, describe, description_of
-from logit_report.inference.descriptives_tests import unit_role
-from logit_report.inference.exposure import exposure_groups
+from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.exposure.study import exposure_groups
+from logit_report.inference.table1.descriptives import Characteristic, Description, describe, description_of
+from logit_report.inference.table1.significance import unit_role
 from logit_report.report.context import Context
-from logit_report.report.model.table import Cell, Column, Row, Table
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.paper import labels
 from logit_report.report.wording import captions, numerals
 

@@ -9,10 +9,10 @@ from itertools import groupby
 
 import numpy as np
 
-from logit_report.design.coding import Term
-from logit_report.inference.estimates import Estimate
+from logit_report.encoding.coding import Term
+from logit_report.inference.estimates.main_table import Estimate
 from logit_report.report.context import Context
-from logit_report.report.model.table import Cell, Column, Row, Table, side_by_side, stacked
+from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
 from logit_report.report.wording import captions, numerals
 
 STARS = (0.1, 0.05, 0.01)

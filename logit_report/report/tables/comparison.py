@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from logit_report.inference.comparison import Discrimination, NestedTest
+from logit_report.inference.hypotheses.comparison import Discrimination, NestedTest
 from logit_report.report.context import Context
-from logit_report.report.model.document import Bullets, Code, Document, Element, Paragraph, Section
-from logit_report.report.model.table import Cell, Column, Row, Table, side_by_side, stacked
+from logit_report.report.document.elements import Bullets, Code, Document, Element, Paragraph, Section
+from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
 from logit_report.report.sections import methods, summary
 from logit_report.report.tables.coefficients import economics_parts, spread_out, statistics_rows
 from logit_report.report.tables.odds_ratios import Layout, checked_columns

@@ -9,8 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from logit_report.report.model.chart import Axis, Chart, Series, TextColumn
-from logit_report.report.model.table import Cell, Column, Scale, Table, stacked
+from logit_report.report.document.chart import Axis, Chart, Series, TextColumn
+from logit_report.report.document.table import Cell, Column, Scale, Table, stacked
 from logit_report.report.wording.numerals import plain
 
 MOST_FOREST_ROWS = 80  # of a figure that is still worth drawing unasked

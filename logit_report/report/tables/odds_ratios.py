@@ -10,10 +10,10 @@ from itertools import groupby
 from logit_report.errors import LogitReportError, require_choice
 from logit_report.estimation.gaps import Need
 from logit_report.formula.learnt import bands_of
-from logit_report.inference.contrasts import Setting
-from logit_report.inference.estimates import Entry, Estimate, JointTest
+from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.estimates.main_table import Entry, Estimate, JointTest
 from logit_report.report.context import Context
-from logit_report.report.model.table import Cell, Column, Row, Table, side_by_side, stacked
+from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
 from logit_report.report.tables.forest import scale_for
 from logit_report.report.wording import captions
 

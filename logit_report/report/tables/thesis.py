@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from logit_report.estimation.gaps import Need
-from logit_report.inference.comparison import NestedTest
+from logit_report.inference.hypotheses.comparison import NestedTest
 from logit_report.report.context import Context
-from logit_report.report.model.table import Cell, Column, Row, Table, stacked
+from logit_report.report.document.table import Cell, Column, Row, Table, stacked
 from logit_report.report.tables.coefficients import textbook_parts
 from logit_report.report.wording import captions, numerals
 from logit_report.support.distributions import HypothesisTest

@@ -8,7 +8,7 @@ from dataclasses import fields, replace
 from logit_report.report.choices import require_honoured
 from logit_report.report.contents import built
 from logit_report.report.context import Context
-from logit_report.report.model.document import Document, Element
+from logit_report.report.document.elements import Document, Element
 from logit_report.report.textbook import (
     by_hand,
     classical,

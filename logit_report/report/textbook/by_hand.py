@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from logit_report.families.base import sigmoid
-from logit_report.report.model.document import Element, Maths
-from logit_report.report.model.table import Cell, Column, Row, Table
+from logit_report.report.document.elements import Element, Maths
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.textbook import notation
 from logit_report.report.textbook.descent import update
 from logit_report.report.textbook.lesson import Coefficient, Lesson, lowered

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from logit_report.families.base import sigmoid
-from logit_report.inference.contrasts import Setting
-from logit_report.inference.predictors import Predictor
-from logit_report.report.model.document import Paragraph
+from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.estimates.predictors import Predictor
+from logit_report.report.document.elements import Paragraph
 from logit_report.report.textbook import notation
 from logit_report.report.textbook.lesson import Lesson
 from logit_report.report.textbook.model import MOST_EQUATIONS, MOST_TERMS

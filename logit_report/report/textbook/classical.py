@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from logit_report.inference.estimates.predictors import cross_tabulate
 from logit_report.inference.performance.calibration import hosmer_lemeshow
 from logit_report.inference.performance.sample import fitted_rows
-from logit_report.inference.predictors import cross_tabulate
-from logit_report.report.model.document import Element
-from logit_report.report.model.table import Cell, Column, Row, Table
+from logit_report.report.document.elements import Element
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.sections.appendix import crosscheck_block
 from logit_report.report.sections.goodness import global_tests_table, statistics_table
 from logit_report.report.sections.performance import classification_table

@@ -11,9 +11,9 @@ import numpy as np
 from logit_report.blocks.rows import Block
 from logit_report.estimation.likelihood import Equations
 from logit_report.inference.performance.sample import accuracy_of, fitted_rows
-from logit_report.report.model.chart import Axis, Chart, Series
-from logit_report.report.model.document import Element, Explorer, Maths, Slider
-from logit_report.report.model.table import Cell, Column, Row, Table
+from logit_report.report.document.chart import Axis, Chart, Series
+from logit_report.report.document.elements import Element, Explorer, Maths, Slider
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.sections.performance import threshold_of
 from logit_report.report.textbook.lesson import Lesson
 from logit_report.report.textbook.notation import abreast, exact, fraction, number

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from logit_report.report.model.document import Fold, Maths, Paragraph
+from logit_report.report.document.elements import Fold, Maths, Paragraph
 from logit_report.report.textbook.lesson import Lesson
 
 # <b> and <z> stand for the letters of the coefficients that descend, and of their columns.

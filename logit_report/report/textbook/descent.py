@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from logit_report.report.model.document import Element, Figures, Maths, Paragraph
-from logit_report.report.model.table import Column, Row, Table
+from logit_report.report.document.elements import Element, Figures, Maths, Paragraph
+from logit_report.report.document.table import Column, Row, Table
 from logit_report.report.sections.appendix import spread_steps
 from logit_report.report.textbook import notation
 from logit_report.report.textbook.derivations import derivation

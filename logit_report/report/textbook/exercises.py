@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logit_report.report.model.document import Element, Fold, Maths, Paragraph
+from logit_report.report.document.elements import Element, Fold, Maths, Paragraph
 from logit_report.report.textbook.cases import Case
 from logit_report.report.textbook.classification import Thresholds, rate_lines
 from logit_report.report.textbook.inference import kind_of, reference_of, unit_of

@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from logit_report.inference.contrasts import readable_unit
-from logit_report.report.model.document import Element, Maths, Paragraph
+from logit_report.inference.estimates.contrasts import readable_unit
+from logit_report.report.document.elements import Element, Maths, Paragraph
 from logit_report.report.textbook import notation
 from logit_report.report.textbook.derivations import derivation
 from logit_report.report.textbook.lesson import Coefficient, Lesson

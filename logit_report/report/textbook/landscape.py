@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from logit_report.families.base import sigmoid
-from logit_report.report.model.chart import Axis, Chart, Contours, Series
-from logit_report.report.model.document import Explorer, Slider
+from logit_report.report.document.chart import Axis, Chart, Contours, Series
+from logit_report.report.document.elements import Explorer, Slider
 from logit_report.report.sections.probabilities import value_axis
 from logit_report.report.textbook.lesson import Lesson
 from logit_report.report.textbook.shares import Split, probability_axis, span

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from logit_report.inference.estimates import Estimate
+from logit_report.inference.estimates.main_table import Estimate
 from logit_report.report.context import Context
-from logit_report.report.model.document import Paragraph, Tone
-from logit_report.report.model.table import Cell
+from logit_report.report.document.elements import Paragraph, Tone
+from logit_report.report.document.table import Cell
 from logit_report.report.textbook import notation
 from logit_report.report.textbook.walk import Walk
 from logit_report.report.wording import numerals

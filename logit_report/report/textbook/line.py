@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from logit_report.families.base import sigmoid
-from logit_report.report.model.chart import Axis, Chart, Series
-from logit_report.report.model.document import Element, Figures, Maths
+from logit_report.report.document.chart import Axis, Chart, Series
+from logit_report.report.document.elements import Element, Figures, Maths
 from logit_report.report.textbook import notation
 from logit_report.report.textbook.lesson import Lesson
 from logit_report.report.textbook.shares import Split, probability_axis, span

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from logit_report.families.base import sigmoid
-from logit_report.report.model.chart import Axis, Chart, Series
-from logit_report.report.model.document import Element, Figures, Maths, Paragraph
-from logit_report.report.model.table import Cell, Column, Row, Table
+from logit_report.report.document.chart import Axis, Chart, Series
+from logit_report.report.document.elements import Element, Figures, Maths, Paragraph
+from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.sections.sample import outcome_table
 from logit_report.report.textbook import notation
 from logit_report.report.textbook.derivations import derivation

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from logit_report.report.model.chart import MOST_SERIES, Axis, Chart, Series
-from logit_report.report.model.document import Element, Figures, Maths
+from logit_report.report.document.chart import MOST_SERIES, Axis, Chart, Series
+from logit_report.report.document.elements import Element, Figures, Maths
 from logit_report.report.textbook.lesson import Lesson
 from logit_report.report.textbook.shares import group_means
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from logit_report.families.base import sigmoid
-from logit_report.inference.prediction import reported_outcomes
-from logit_report.report.model.chart import MOST_SERIES, Axis, Chart, Series
-from logit_report.report.model.document import Element, Figures, Maths
+from logit_report.inference.prediction.probabilities import reported_outcomes
+from logit_report.report.document.chart import MOST_SERIES, Axis, Chart, Series
+from logit_report.report.document.elements import Element, Figures, Maths
 from logit_report.report.sections.probabilities import value_axis
 from logit_report.report.textbook.cases import Case
 from logit_report.report.textbook.lesson import Lesson

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from logit_report.report.model.document import Code, Element
+from logit_report.report.document.elements import Code, Element
 from logit_report.report.textbook.lesson import Lesson
 from logit_report.support.linalg import Array
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from logit_report.report.model.chart import Chart, Series
-from logit_report.report.model.document import Element, Figures, Maths
+from logit_report.report.document.chart import Chart, Series
+from logit_report.report.document.elements import Element, Figures, Maths
 from logit_report.report.textbook import landscape
 from logit_report.report.textbook.derivations import derivation
 from logit_report.report.textbook.lesson import Lesson

@@ -5,7 +5,7 @@ from __future__ import annotations
 from numbers import Real
 
 from logit_report.errors import LogitReportError
-from logit_report.estimation.model import Model
+from logit_report.estimation.model import FittedModel
 from logit_report.report.context import Context
 
 _METHODS = {
@@ -48,7 +48,7 @@ def require_descent(standardise: bool, learning_rate: float | None) -> None:
         )
 
 
-def _beyond_the_formulas(model: Model) -> list[str]:
+def _beyond_the_formulas(model: FittedModel) -> list[str]:
     found = []
     method, variance = model.method.name, model.copies[0].variance.kind
     if method != "likelihood":

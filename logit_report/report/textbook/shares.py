@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logit_report.report.model.chart import Axis, Series
+from logit_report.report.document.chart import Axis, Series
 from logit_report.report.textbook.lesson import Lesson
 from logit_report.support.linalg import Array
 

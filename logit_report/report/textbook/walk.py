@@ -11,10 +11,10 @@ import numpy as np
 from logit_report.blocks.rows import Block
 from logit_report.blocks.sampling import balanced_sample, collected
 from logit_report.blocks.sources import Memory
-from logit_report.design.collinearity import weighted_gram
-from logit_report.estimation.descent import Plain, Point, descend
-from logit_report.estimation.model import Model
-from logit_report.estimation.plain import Standardised
+from logit_report.encoding.collinearity import weighted_gram
+from logit_report.estimation.model import FittedModel
+from logit_report.estimation.solver.descent import Plain, Point, descend
+from logit_report.estimation.solver.plain import Standardised
 from logit_report.support.linalg import Array
 
 _MOST_ROWS = 5_000
@@ -55,7 +55,7 @@ class Walk:
     Its coefficients are in the order of the model's estimable parameters.
     """
 
-    model: Model
+    model: FittedModel
     block: Block
     objective: Standardised
     means: Array
@@ -65,7 +65,7 @@ class Walk:
     chosen_rate: float | None
 
     @classmethod
-    def of(cls, model: Model, standardise: bool, rate: float | None) -> Walk:
+    def of(cls, model: FittedModel, standardise: bool, rate: float | None) -> Walk:
         dataset, design, kept = model.dataset, model.design, model.design.estimable
         is_large = dataset.rows_used > _MOST_ROWS
         block = collected(
@@ -199,7 +199,7 @@ def _rounded_down(rate: float) -> float:
     return float(f"{rate // unit * unit:.0e}")
 
 
-def _to_equations(model: Model) -> Array:
+def _to_equations(model: FittedModel) -> Array:
     """An ordinal model's slopes stand in every equation, and a cut point is minus one's intercept."""
     positions = {column: position for position, column in enumerate(model.design.estimable)}
     parameters = [parameter for parameter in model.parameters if parameter.column in positions]

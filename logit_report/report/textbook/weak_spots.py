@@ -8,10 +8,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from logit_report.families.base import sigmoid
-from logit_report.inference.checks import HIGH_COOKS_DISTANCE, HIGH_INFLATION
-from logit_report.inference.predictors import find_predictor
-from logit_report.report.model.chart import Axis, Chart, Series
-from logit_report.report.model.document import Element, Figures, Heading, Maths
+from logit_report.inference.diagnostics.checks import HIGH_COOKS_DISTANCE, HIGH_INFLATION
+from logit_report.inference.estimates.predictors import find_predictor
+from logit_report.report.document.chart import Axis, Chart, Series
+from logit_report.report.document.elements import Element, Figures, Heading, Maths
 from logit_report.report.sections.diagnostics import collinearity_table, influence_table, linearity_table
 from logit_report.report.sections.probabilities import value_axis
 from logit_report.report.textbook.lesson import Lesson

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from logit_report.data.dataset import Dataset
-from logit_report.inference.estimates import Estimate, JointTest
+from logit_report.inference.estimates.main_table import Estimate, JointTest
 from logit_report.report.context import Context
-from logit_report.report.model.table import Cell, Column, Table
+from logit_report.report.document.table import Cell, Column, Table
 from logit_report.report.wording import numerals, remarks
 from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array

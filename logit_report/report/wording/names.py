@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from logit_report.design.coding import Term
-from logit_report.design.factors import Factor
-from logit_report.estimation.model import Model
+from logit_report.encoding.coding import Term
+from logit_report.encoding.factors import Factor
+from logit_report.estimation.model import FittedModel
 from logit_report.families import Parameter
 from logit_report.formula.bands import Bands, QuantileBands
 from logit_report.formula.expressions import Call, ColumnRef
 from logit_report.formula.learnt import bands_of, curve_of
 from logit_report.formula.parser import Expression
-from logit_report.inference.contrasts import Setting
-from logit_report.inference.predictors import Predictor
+from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.estimates.predictors import Predictor
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.wording.numerals import SUPERSCRIPTS, marks, plain
 from logit_report.support.answers import is_denial
@@ -60,7 +60,7 @@ def _transformed_column(expression: Expression) -> str | None:
 
 @dataclass(frozen=True)
 class Names:
-    model: Model
+    model: FittedModel
     words: Words
 
     def variable(self, name: str) -> str:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from logit_report.report.model.table import Cell
+from logit_report.report.document.table import Cell
 from logit_report.report.wording.catalogue import Words
 
 UNDEFINED = "—"

@@ -9,8 +9,8 @@ import numpy as np
 
 from logit_report.estimation.gaps import Need
 from logit_report.formula.learnt import curve_of
-from logit_report.inference.contrasts import Setting
-from logit_report.inference.crosscheck import Verdict
+from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.statsmodels.crosscheck import Verdict
 from logit_report.report.wording.names import Names, printable
 from logit_report.report.wording.numerals import marks, plain
 from logit_report.support.notes import Note

@@ -16,7 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.textpath import text_to_path
 
-from logit_report.report.model.chart import Axis
+from logit_report.report.document.chart import Axis
 from logit_report.report.wording import numerals
 from logit_report.report.writers.text import display_width
 

@@ -13,8 +13,8 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from logit_report.report.model.chart import Chart
-from logit_report.report.model.nomogram import Nomogram
+from logit_report.report.document.chart import Chart
+from logit_report.report.document.nomogram import Nomogram
 from logit_report.report.writers import flow_diagram, forest_plot, nomogram_plot, plots
 from logit_report.report.writers.canvas import INK, settings_lock, styled
 from logit_report.report.writers.text import display_width

@@ -10,10 +10,10 @@ from typing import Literal
 
 import numpy as np
 
-from logit_report.report.model.chart import Axis, Chart
-from logit_report.report.model.citations import cite_figure, cite_table, resolved
-from logit_report.report.model.document import Bullets, Document, Element, Figures, Paragraph, Section
-from logit_report.report.model.table import Table
+from logit_report.report.document.chart import Axis, Chart
+from logit_report.report.document.citations import cite_figure, cite_table, resolved
+from logit_report.report.document.elements import Bullets, Document, Element, Figures, Paragraph, Section
+from logit_report.report.document.table import Table
 from logit_report.report.tables.forest import MOST_FOREST_ROWS, forest_chart, scale_for
 from logit_report.report.wording.catalogue import Words
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from logit_report.report.model.chart import Chart
+from logit_report.report.document.chart import Chart
 from logit_report.report.writers.canvas import INK, add_axes, inches
 from logit_report.report.writers.text import wrapped
 

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from logit_report.report.model.chart import Chart, TextColumn
+from logit_report.report.document.chart import Chart, TextColumn
 from logit_report.report.writers.canvas import COLOURS, FAINT, INK, add_axes, inches, set_up
 from logit_report.report.writers.text import display_width, wrapped
 

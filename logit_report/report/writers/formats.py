@@ -6,7 +6,7 @@ import importlib
 from dataclasses import dataclass
 
 from logit_report.errors import optional_module
-from logit_report.report.model.document import Document
+from logit_report.report.document.elements import Document
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.writers.finishing import Draws, finished
 

@@ -6,7 +6,7 @@ from itertools import count
 
 from matplotlib.figure import Figure
 
-from logit_report.report.model.nomogram import Nomogram, Ruler
+from logit_report.report.document.nomogram import Nomogram, Ruler
 from logit_report.report.writers.canvas import COLOURS, INK, add_axes, inches, shortened
 
 _TITLE, _LABEL = 9.5, 8  # points

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from logit_report.report.model.chart import Axis, Chart, Histogram, Series
+from logit_report.report.document.chart import Axis, Chart, Histogram, Series
 from logit_report.report.wording import numerals
 from logit_report.report.writers.canvas import (
     CHARACTER,

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from logit_report.report.model.document import Bullets, Code, Document, Paragraph
-from logit_report.report.model.table import Cell, Table
+from logit_report.report.document.elements import Bullets, Code, Document, Paragraph
+from logit_report.report.document.table import Cell, Table
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.wording.numerals import fixed
 from logit_report.report.writers.escaping import escape_spreadsheet

@@ -6,8 +6,8 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from logit_report.report.model.document import Bullets, Code, Document, Element, Heading, Maths, Paragraph
-from logit_report.report.model.table import Table
+from logit_report.report.document.elements import Bullets, Code, Document, Element, Heading, Maths, Paragraph
+from logit_report.report.document.table import Table
 from logit_report.report.wording.catalogue import Words
 
 _GAP = "  "

@@ -10,9 +10,17 @@ from typing import Any
 from docx.enum.section import WD_ORIENT
 from docx.shared import Inches, Length
 
-from logit_report.report.model.chart import Chart
-from logit_report.report.model.document import Bullets, Code, Document, Element, Figures, Heading, Paragraph
-from logit_report.report.model.table import Table
+from logit_report.report.document.chart import Chart
+from logit_report.report.document.elements import (
+    Bullets,
+    Code,
+    Document,
+    Element,
+    Figures,
+    Heading,
+    Paragraph,
+)
+from logit_report.report.document.table import Table
 from logit_report.report.tables.forest import in_parts
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.writers.word_styles import blank, element

@@ -11,7 +11,7 @@ from typing import Any
 from docx.enum.table import WD_CELL_VERTICAL_ALIGNMENT
 from docx.shared import Pt
 
-from logit_report.report.model.table import Row, Table
+from logit_report.report.document.table import Row, Table
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.writers.text import column_widths, display_width
 from logit_report.report.writers.word_styles import element

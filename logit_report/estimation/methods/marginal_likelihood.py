@@ -1,0 +1,237 @@
+"""The likelihood of groups that share a normal random intercept, by adaptive Gauss–Hermite quadrature.
+
+The intercept is sd · z for a standard normal z. The likelihood is then smooth and even in sd, so a spread of
+zero is an ordinary maximum. Scores and information are moments over each group's posterior (Louis).
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
+from itertools import pairwise
+
+import numpy as np
+from scipy import linalg, sparse, special
+
+from logit_report.blocks.reducers import coded
+from logit_report.blocks.rows import Block
+from logit_report.blocks.sampling import collected
+from logit_report.blocks.sources import Memory
+from logit_report.estimation.likelihood import Equations, Likelihood, block_information
+from logit_report.estimation.methods.rows_by_group import Recent
+from logit_report.estimation.solver.descent import Descent, Point, Preconditioned, descend
+from logit_report.families import Curvature, Family
+from logit_report.support.linalg import Array
+
+LEAST_START = 0.3  # the gradient in sd vanishes at zero, so no descent may start there
+LARGEST_SD = 30.0
+MOST_POINTS = 691
+_NOISE = 0.02  # with few points, the loss does not quite agree with its gradient
+_ROWS_AT_ONCE = 8192
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """A block of whole groups, each in consecutive rows."""
+
+    block: Block
+    starts: Array
+    first: int  # the place of its first group among all
+
+    @cached_property
+    def sizes(self) -> Array:
+        return np.diff(self.starts, append=len(self.block.rows))
+
+    @property
+    def places(self) -> slice:
+        return slice(self.first, self.first + len(self.starts))
+
+    def totals(self, values: Array) -> Array:
+        """Per group, over the observations. Rows run along the last axis."""
+        return np.asarray(np.add.reduceat(self.block.rows.weigh(values), self.starts, axis=-1))
+
+    def spread(self, values: Array) -> Array:
+        """From one per group to one per row."""
+        return np.repeat(values, self.sizes, axis=-1)
+
+
+@dataclass(frozen=True)
+class Marginal(Likelihood):
+    """As a function of the coefficients, with sd at its best for each. That is all that tests need."""
+
+    sd: float = 1.0
+    points: int = 5
+    modes: Array | None = None  # each group's likeliest intercept in the fit, where searches start
+    arranged: Recent[Memory[Groups]] = field(default_factory=Recent)
+
+    @property
+    def groups(self) -> Memory[Groups]:
+        return self.arranged.get(self.blocks, lambda: Memory(list(_arranged(collected(self.blocks)))))
+
+    def joint(self) -> Joint:
+        modes = np.zeros(self.groups.blocks[-1].places.stop) if self.modes is None else self.modes.copy()
+        free = None if self.free is None else linalg.block_diag(self.free, np.eye(1))
+        shared = self.family, self.blocks, self.width, self.hessian_cost, free, self.drift
+        return Joint(*shared, groups=self.groups, points=self.points, modes=modes, judged_at=self.sd)
+
+    def at(self, beta: Array, curvature: bool = False) -> Point:
+        held = replace(self, free=np.zeros((self.size, 0))).joint()
+        best = held.minimise(np.append(beta, max(self.sd, LEAST_START)), certify=True).point
+        return self.profiled(best)
+
+    def minimise(self, start: Array, inverse: Array | None = None, certify: bool = False) -> Descent:
+        descent = self.joint().minimise(np.append(start, max(self.sd, LEAST_START)), None, certify)
+        return replace(descent, point=self.profiled(descent.point))
+
+    def profiled(self, joint: Point) -> Point:
+        """A point of `joint` at which sd is at its best, as a point of this objective."""
+        curvature = joint.curvature
+        if curvature is not None:
+            across = curvature[-1, :-1]
+            curvature = curvature[:-1, :-1] - np.outer(across, across) / max(curvature[-1, -1], 1e-12)
+        return self._point(joint.beta[:-1], joint.loss, joint.full_gradient[:-1], curvature)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Joint(Likelihood):
+    """As a function of the coefficients and then sd. `modes` follows the descent, which saves searching."""
+
+    groups: Memory[Groups]
+    points: int
+    modes: Array
+    judged_at: float  # the sd for which so many points were found to be enough
+
+    @property
+    def size(self) -> int:
+        return super().size + 1
+
+    def at(self, beta: Array, curvature: bool = False) -> Point:
+        return replace(super().at(beta, curvature), noise=_NOISE)
+
+    def minimise(self, start: Array, inverse: Array | None = None, certify: bool = False) -> Descent:
+        """A restricted fit can end at a wider spread, which needs more points."""
+        rule = Preconditioned(None, self.hessian_cost, certify)
+        descent = descend(self, self.at(start, curvature=True), rule, 50)
+        point, finer = descent.point, replace(self, points=2 * self.points + 1)
+        if descent.converged and abs(point.beta[-1]) <= 1.1 * self.judged_at:
+            return descent
+        if finer.points > 2 * MOST_POINTS or not abs(point.beta[-1]) < LARGEST_SD:
+            return descent
+        if descent.converged and abs(finer.at(point.beta).loss - point.loss) < 1e-6:
+            return descent
+        return finer.minimise(point.beta, None, certify)
+
+    def inverse(self, curvature: Array) -> Array:
+        """Away from the maximum the loss can curve downwards in sd. Steps must still lead downhill."""
+        scale = np.sqrt(np.maximum(np.abs(curvature.diagonal()), 1e-100))
+        sizes, directions = np.linalg.eigh(self.within_free(curvature / np.outer(scale, scale)))
+        if sizes.min(initial=1) < 0:
+            sizes, directions = np.linalg.eigh(curvature / np.outer(scale, scale))
+            curvature = directions * np.maximum(np.abs(sizes), 1e-3) @ directions.T * np.outer(scale, scale)
+        return super().inverse(curvature)
+
+    def _sums(self, beta: Array, curvature: bool) -> tuple[float, Array, Array | None]:
+        work = partial(self._group_sums, self.equations(beta[:-1]), float(beta[-1]), curvature)
+        loglik, score, information = self.groups.sum(work)
+        return -float(loglik), -score, information
+
+    def _group_sums(
+        self, equations: Equations, sd: float, curvature: bool, groups: Groups
+    ) -> tuple[float, Array, Array | None]:
+        family, block, eta = self.family, groups.block, equations.of(groups.block)
+        mode, precision = likeliest_intercepts(family, groups, eta, sd, self.modes[groups.places])
+        self.modes[groups.places] = sd * mode
+        nodes, log_weights = _quadrature(self.points)
+        z = mode + nodes[:, None] / np.sqrt(precision)  # nodes × groups
+        at_nodes = (eta[:, None] + groups.spread(sd * z)).reshape(len(eta), -1)
+        y, shape = np.tile(block.rows.y, len(nodes)), (len(nodes), len(block.rows))
+        loglik, residual = family.loglik_and_score(at_nodes, y)
+        residual = residual.reshape(-1, *shape)
+        logs = groups.totals(loglik.reshape(shape)) + log_weights[:, None] - z**2 / 2
+        top = logs.max(axis=0)
+        posterior = np.exp(logs - top)
+        total = posterior.sum(axis=0)
+        posterior /= total
+        by_row = groups.spread(posterior)
+        by_sd = z * groups.totals(residual).sum(axis=0)
+        by_beta = block.matrix.transposed_times(block.rows.weigh(np.einsum("akn,kn->an", residual, by_row)))
+        score = np.append(by_beta, np.sum(posterior * by_sd))
+        information = None
+        if curvature:
+            weights = {pair: w.reshape(shape) * by_row for pair, w in family.curvature(at_nodes, y).items()}
+            information = _mean_information(groups, weights, groups.spread(z))
+            information -= _variance_of_score(groups, residual, by_sd, posterior)
+        return float(np.sum(top + np.log(total) - np.log(precision) / 2)), score, information
+
+
+def inflation(sd: float) -> float:
+    """About how much larger coefficients are within groups than across them. It serves as a start."""
+    return math.sqrt(1 + 0.346 * sd**2)
+
+
+def likeliest_intercepts(
+    family: Family, groups: Groups, eta: Array, sd: float, start: Array
+) -> tuple[Array, Array]:
+    """Each group's posterior mode of z, and the precision there. `start` is in log-odds."""
+    y, mode = groups.block.rows.y, np.clip(start / (sd or 1), -10, 10)
+    for _ in range(200):
+        moved = eta + groups.spread(sd * mode)
+        slope = sd * groups.totals(family.loglik_and_score(moved, y)[1].sum(axis=0)) - mode
+        precision = sd**2 * groups.totals(row_sums(family.curvature(moved, y)).sum(axis=0)) + 1
+        reach = 1.5 / max(abs(sd), 1e-9)  # longer Newton steps can overshoot a logistic curve for ever
+        mode = mode + np.clip(slope / precision, -reach, reach)
+        if not np.max(slope**2 / precision) > 1e-4:
+            break
+    return mode, precision
+
+
+def row_sums(curvature: Curvature) -> Array:
+    """How each equation's score falls as all the linear predictors rise together."""
+    sums = np.array([curvature[a, a] for a in range(max(curvature)[0] + 1)])
+    for (a, b), weights in curvature.items():
+        if a != b:
+            sums[[a, b]] += weights
+    return sums
+
+
+def _mean_information(groups: Groups, weights: Curvature, z: Array) -> Array:
+    """`weights` are nodes × rows, and already hold the posterior."""
+    block, together = groups.block, row_sums(weights) * z
+    own = block_information(block.matrix, block.rows, {pair: w.sum(axis=0) for pair, w in weights.items()})
+    across = block.matrix.transposed_times(block.rows.weigh(together.sum(axis=1))).ravel()
+    corner = block.rows.weigh(np.einsum("akn,kn->n", together, z)).sum()
+    return np.block([[own, across[:, None]], [across, corner]])
+
+
+def _variance_of_score(groups: Groups, residual: Array, by_sd: Array, posterior: Array) -> Array:
+    (nodes, count), rows = posterior.shape, len(groups.block.rows)
+    x = np.ascontiguousarray(groups.block.matrix.to_dense().T)
+    members = np.tile(np.arange(rows, dtype=np.int32), nodes)
+    edges = np.append(np.add.outer(rows * np.arange(nodes), groups.starts), nodes * rows).astype(np.int32)
+    weighted = groups.block.rows.weigh(residual)
+    parts = [sparse.csr_array((part.ravel(), members, edges), (nodes * count, rows)) @ x for part in weighted]
+    scores = np.column_stack([*parts, by_sd.ravel()]).reshape(nodes, count, -1)
+    scores -= np.einsum("kg,kgj->gj", posterior, scores)
+    spread = (scores * np.sqrt(posterior)[..., None]).reshape(nodes * count, -1)
+    return np.asarray(spread.T @ spread)
+
+
+@cache
+def _quadrature(points: int) -> tuple[Array, Array]:
+    """Nodes and log weights for ∫ f(x) dx / √(2π), where f is nearly a standard normal bell."""
+    nodes, weights = special.roots_hermitenorm(points)
+    kept = weights > 0
+    return nodes[kept], np.log(weights[kept] / np.sqrt(2 * np.pi)) + nodes[kept] ** 2 / 2
+
+
+def _arranged(block: Block) -> Iterator[Groups]:
+    """Groups come in the order of their keys."""
+    keys, codes = coded(block.rows.roles["group"])
+    ranks = np.argsort(np.argsort(keys)).astype(np.min_scalar_type(len(keys)))[codes]
+    order, edges = np.argsort(ranks, kind="stable"), np.append(0, np.cumsum(np.bincount(ranks)))
+    cuts = np.unique(np.append(np.searchsorted(edges, np.arange(0, edges[-1], _ROWS_AT_ONCE)), len(keys)))
+    bare = Block(block.rows.keeping(()), block.matrix, {})
+    for first, last in pairwise(cuts.tolist()):
+        yield Groups(bare.take(order[edges[first] : edges[last]]), edges[first:last] - edges[first], first)

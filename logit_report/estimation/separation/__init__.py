@@ -1,0 +1,1 @@
+"""Separation: data for which the likelihood has no finite maximum."""

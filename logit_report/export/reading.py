@@ -1,0 +1,77 @@
+"""Opens a saved model. The file is only ever read as data, and all of it is checked."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from logit_report.errors import LogitReportError, listed
+from logit_report.estimation.rowless import Rowless
+from logit_report.export import layout
+from logit_report.export.entries import DamageError, JsonEntry
+from logit_report.export.estimates import restored_model
+from logit_report.export.terms import check_functions, restored_terms
+from logit_report.options import Options
+
+
+def read_model(path: str | os.PathLike[str], functions: Mapping[str, Callable[..., Any]] | None) -> Rowless:
+    if not isinstance(path, str | os.PathLike):
+        raise LogitReportError(f"load() takes the path of a saved model, not a {type(path).__name__}.")
+    name, own = repr(str(path)), Options.of({"functions": functions}).functions
+    file = JsonEntry(_parsed(Path(path).expanduser(), name))
+    try:
+        if (version := file["version"].count()) > layout.VERSION:
+            raise LogitReportError(
+                f"{name} is in format {version}, and this release reads formats up to {layout.VERSION}. "
+                "Upgrade logit_report."
+            )
+        file["version"].choice(layout.VERSION)
+        if file["checksum"].text() != layout.checksum(file.value):
+            raise DamageError("it has been changed since it was saved, and only its labels may be")
+        if lacking := [entry.text() for entry in file["functions"].items() if entry.text() not in own]:
+            raise LogitReportError(
+                f"The model in {name} uses your own {listed(lacking)}, and a file holds no code. Give it "
+                f"again in Python, as in lr.load(path, functions={{{lacking[0]!r}: ...}})."
+            )
+        try:
+            model = restored_model(file, *restored_terms(file, own))
+        except LogitReportError as refusal:  # of the formula, the options or a transform
+            reason = str(refusal).removeprefix("The saved model is damaged: ").split(". ")[0]
+            raise DamageError(reason.rstrip(".")) from None
+        check_functions(file, model)
+    except (DamageError, RecursionError) as damage:
+        raise _damaged(name, str(damage)) from None
+    return model
+
+
+def _parsed(path: Path, name: str) -> dict[str, Any]:
+    try:
+        with path.open("rb") as stream:
+            content = stream.read(layout.MOST_BYTES + 1)
+    except FileNotFoundError:
+        raise LogitReportError(f"There is no file {name}. Check its name and folder.") from None
+    except OSError as error:
+        raise LogitReportError(f"Cannot read {name}: {error.strerror}. Name a saved model's file.") from None
+    if len(content) > layout.MOST_BYTES:
+        raise LogitReportError(
+            f"{name} is larger than a saved model can be, {layout.MOST_BYTES / 1e6:,.0f} MB. Check its name."
+        )
+    try:
+        entries = json.loads(content)
+    except (ValueError, RecursionError):
+        if layout.FORMAT.encode() in content[:100]:
+            raise _damaged(name, "it is cut short, or no longer valid JSON") from None
+        entries = None
+    if not isinstance(entries, dict) or entries.get("format") != layout.FORMAT:
+        raise LogitReportError(
+            f"{name} is not a saved model. Write one with fit.save() or --save; a table's or report's .json "
+            "holds only its numbers."
+        )
+    return entries
+
+
+def _damaged(name: str, problem: str) -> LogitReportError:
+    return LogitReportError(f"{name} is damaged: {problem}. Use another copy, or fit and save it again.")

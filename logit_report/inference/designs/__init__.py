@@ -1,0 +1,1 @@
+"""Results that only matched sets, a random intercept or imputation have."""

@@ -1,0 +1,48 @@
+"""What imputing did: the gaps that it filled, and how the results differ from those of the complete rows."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from logit_report.errors import LogitReportError
+from logit_report.estimation.fitting import complete_case_model
+from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.variance.pooled import PooledVariance
+from logit_report.inference.estimates import contrasts
+from logit_report.inference.estimates.predictors import Predictor, displayed
+
+
+def imputed_values(model: FittedModel) -> pd.DataFrame:
+    """Each predictor's gaps. Copies from elsewhere show them only if they come with their original."""
+    dataset = model.dataset
+    known = dataset.options.impute or model.original
+    gaps = {name: count for name, count in dataset.missing.items() if known and name in dataset.variables}
+    frame = pd.DataFrame({"variable": list(gaps), "missing": np.array(list(gaps.values()), int)})
+    return frame.assign(share=frame["missing"] / dataset.rows_used)
+
+
+def complete_cases(model: FittedModel, level: float) -> pd.DataFrame:
+    frames = [
+        frame for predictor in displayed(model) if len(frame := complete_cases_of(model, predictor, level))
+    ]
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
+
+@once_per_model
+def complete_cases_of(model: FittedModel, predictor: Predictor, level: float) -> pd.DataFrame:
+    """One variable's pooled odds ratios, beside those of the rows that needed no imputing."""
+    if not isinstance(model.variance, PooledVariance):
+        raise LogitReportError("This fit has no imputed values to compare with. Use impute= or imputed=.")
+    if not (comparisons := contrasts.standard_comparisons(model, predictor)):
+        return pd.DataFrame()
+    pooled = contrasts.estimate_comparisons(model, comparisons, level, "wald")
+    frame = contrasts.odds_ratio_frame(model, comparisons, pooled)
+    information = model.variance.missing_information(contrasts.contrast_rows(model, comparisons)[0])
+    frame["missing_information"] = np.where(np.isfinite(pooled["estimate"]), information, np.nan)
+    complete = complete_case_model(model)
+    estimates = (
+        contrasts.estimate_comparisons(complete, comparisons, level, "wald") if complete else pooled * np.nan
+    )
+    frame["complete_nobs"] = complete.dataset.nobs if complete else np.nan
+    return frame.join(contrasts.as_ratios(estimates).add_prefix("complete_"))

@@ -1,0 +1,107 @@
+"""What a report checks and plots of a fit: its weak spots, and the values along which to draw it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from logit_report.blocks.reducers import Largest
+from logit_report.blocks.rows import Block
+from logit_report.estimation.gaps import Need
+from logit_report.estimation.leverage import Leverage
+from logit_report.estimation.likelihood import Equations
+from logit_report.estimation.model import FittedModel, sample_of
+from logit_report.inference.diagnostics.weak_spots import (
+    INFLUENCE,
+    linearity,
+    row_influence,
+    variance_inflation,
+)
+from logit_report.inference.estimates.predictors import Predictor
+from logit_report.inference.hypotheses.classical import proportional_odds_test
+from logit_report.support.distributions import HypothesisTest
+from logit_report.support.linalg import Array
+
+HIGH_INFLATION = 10.0
+HIGH_COOKS_DISTANCE = 0.5
+_ROWS_LISTED = 5
+_FEW_VALUES = 10
+_GRID = 70  # points that share a cell of this grid are drawn once
+_PLOTTED = [INFLUENCE.index(name) for name in ("cooks_distance", "leverage", "standardized_residual")]
+
+
+@dataclass(frozen=True)
+class Checks:
+    model: FittedModel
+
+    @cached_property
+    def inflation(self) -> pd.DataFrame:
+        return variance_inflation(self.model)
+
+    @cached_property
+    def linearity(self) -> pd.DataFrame:
+        return linearity(self.model)
+
+    @cached_property
+    def proportional_odds(self) -> HypothesisTest:
+        model = self.model
+        return proportional_odds_test(model) if model.is_ordinal else HypothesisTest()
+
+    @cached_property
+    def influential(self) -> Array:
+        """Cook's distance, leverage, residual and row number, of the rows with the largest distance."""
+        model = self.model
+        if not model.provides(Need.INFLUENCE):
+            return np.zeros((0, 4))
+        return model.blocks.sum(partial(_most_influential, model.equations, model.bread, model.rank)).records
+
+    def influence_cloud(self, most_rows: int | None) -> Array:
+        """Leverage and the residual's size, of all rows or a sample, less those that would overlap."""
+        model = self.model
+        model.require(Need.INFLUENCE)
+        records = partial(_influence_records, model.equations, model.bread, model.rank)
+        points = np.abs(np.concatenate(sample_of(model, most_rows).sum(lambda b: [records(b)]))[:, 1:3])
+        farthest = np.vstack([points, np.abs(self.influential[:, 1:3])]).max(axis=0, initial=1e-300)
+        return np.asarray(
+            points[np.unique(np.round(points / farthest * _GRID), axis=0, return_index=True)[1]]
+        )
+
+    def has_few_whole_values(self, predictor: Predictor) -> bool:
+        """Such as a grade or a number of visits, which categories suit better than a spline."""
+
+        def are_few(distinct: Array) -> bool:
+            return len(distinct) <= _FEW_VALUES and not (distinct % 1).any()
+
+        in_pilot = np.unique(predictor.values(self.model.dataset.pilot))
+        return are_few(in_pilot) and are_few(predictor.distribution(self.model).tally()[0])
+
+
+def rows_in_sample(model: FittedModel, most_rows: int) -> int:
+    return sample_of(model.copies[0], most_rows).sum(lambda block: len(block.rows))
+
+
+def central_range(model: FittedModel, predictor: Predictor, most_rows: int | None) -> tuple[float, float]:
+    """From the 1st to the 99th percentile, or all values if those two are equal."""
+    blocks = sample_of(model.copies[0], most_rows)
+    values = np.concatenate(blocks.sum(lambda block: [predictor.values(block.unencoded())]))
+    low, high = np.quantile(values, [0.01, 0.99], method="nearest")
+    return (low, high) if low < high else (values.min(), values.max())
+
+
+def _most_influential(equations: Equations, bread: Array, parameters: int, block: Block) -> Largest:
+    """Residuals are worked out only for the few rows that can be listed."""
+    distances = np.nan_to_num(Leverage.of(equations, bread, block).cooks_distance(parameters), posinf=0)
+    last = min(_ROWS_LISTED, len(distances))
+    candidates = np.flatnonzero(distances >= np.partition(distances, -last)[-last])
+    return Largest.of(_influence_records(equations, bread, parameters, block.take(candidates)), _ROWS_LISTED)
+
+
+def _influence_records(equations: Equations, bread: Array, parameters: int, block: Block) -> Array:
+    """For the rows where Cook's distance is defined."""
+    records = np.vstack(
+        [row_influence(equations, bread, parameters, block)[_PLOTTED], block.rows.position + 1]
+    )
+    return np.asarray(records[:, np.isfinite(records).all(axis=0) & (records[0] > 0)].T)

@@ -1,0 +1,1 @@
+"""Odds ratios with their intervals, crude and adjusted."""

@@ -1,0 +1,234 @@
+"""Odds ratios that people can read: between two levels or values, within strata of an interaction."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from logit_report.blocks.quantiles import quantiles
+from logit_report.errors import LogitReportError, RowError, listed
+from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.rowless import Rowless
+from logit_report.formula.learnt import curve_of
+from logit_report.inference.estimates.intervals import estimate_contrasts
+from logit_report.inference.estimates.predictors import Predictor, displayed, find_predictor, moderators
+from logit_report.support.linalg import Array, thin_product
+from logit_report.support.names import find_level, plain_number, require_level
+
+_MOST_COMPARISONS = 240
+_NEARLY_EQUAL = 0.05  # of a curve's range: a value so close to the reference would say nothing
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A predictor at one value: a level's code, or a number."""
+
+    predictor: Predictor
+    value: float
+
+    @classmethod
+    def of(cls, predictor: Predictor, given: Any) -> Setting:
+        levels = predictor.levels
+        is_amount = levels and predictor.is_indicator and list(levels.keys) != [0, 1]
+        if levels and is_amount and find_level(given, levels.labels) is None:
+            predictor = replace(predictor, levels=None)  # a dose of 5 or 10 can still be set to 7
+        if predictor.levels:
+            return cls(
+                predictor, require_level(given, predictor.levels.labels, predictor.name, "The comparison")
+            )
+        try:
+            if math.isfinite(number := float(given)):
+                return cls(predictor, number)
+        except (TypeError, ValueError):
+            pass
+        raise LogitReportError(f"{predictor.name!r} holds numbers, so it cannot be set to {given!r}.")
+
+    @property
+    def raw(self) -> Any:
+        return self.predictor.levels.keys[int(self.value)] if self.predictor.levels else self.value
+
+    @property
+    def label(self) -> Any:
+        levels = self.predictor.levels
+        return levels.labels[int(self.value)] if levels else plain_number(self.value)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The odds at `value` over those at `reference`. If `per_unit`, only their difference matters."""
+
+    value: Setting
+    reference: Setting
+    stratum: tuple[Setting, ...] = ()
+    per_unit: bool = False
+
+
+@once_per_model
+def standard_comparisons(model: FittedModel, predictor: Predictor) -> list[Contrast]:
+    """What the main table shows. Empty if an interaction has too many strata to print."""
+    within = plain_comparisons(model, predictor)
+    strata = [
+        [Setting(other, value) for value in _stratum_values(model, other)]
+        for other in moderators(predictor, displayed(model))
+    ]
+    if strata and len(within) * math.prod(map(len, strata)) > _MOST_COMPARISONS:
+        return []
+    return [replace(comparison, stratum=stratum) for stratum in product(*strata) for comparison in within]
+
+
+@once_per_model
+def plain_comparisons(model: FittedModel, predictor: Predictor) -> list[Contrast]:
+    """Those within any one stratum."""
+    unit = model.options.units.get(predictor.name)
+    if predictor.levels and not unit:
+        pairs = [(float(code), 0.0) for code in range(1, len(predictor.levels))]
+    elif predictor.levels:
+        raise LogitReportError(f"units= is for measurements, but {predictor.name!r} is only ever 0 or 1.")
+    elif predictor.is_linear:
+        pairs = [(readable_unit(model, predictor), 0.0)]
+    else:
+        low, *_, middle, _, high = values = landmarks(model, predictor, [0.1, 0.25, 0.5, 0.75, 0.9])
+        if low == high:
+            values = landmarks(model, predictor, [0, 1])
+        if (chosen := reference_value(model, predictor)) is not None:
+            middle = chosen
+            values = [value for value in values if abs(value - chosen) > _NEARLY_EQUAL * (high - low)]
+        pairs = [
+            (value, middle) for value in dict.fromkeys([middle + unit] if unit else values) if value != middle
+        ]
+    per_unit = predictor.is_linear and not predictor.levels
+    return [
+        Contrast(Setting(predictor, value), Setting(predictor, base), (), per_unit) for value, base in pairs
+    ]
+
+
+def reference_value(model: FittedModel, predictor: Predictor) -> float | None:
+    """The value that the user chose to compare a curve with: by `reference=`, or else in the formula."""
+    references, curves = model.options.reference, (curve_of(f.expression.node) for f in predictor.factors)
+    names = [predictor.name, *(factor.name for factor in predictor.factors if not factor.levels)]
+    given = next((references[name] for name in names if name in references), None)
+    if given is None:
+        return next((c.reference for c in curves if c and c.reference is not None), None)
+    value = Setting.of(predictor, given).value
+    if not isinstance(model, Rowless):
+        extent, margin = predictor.distribution(model).extent(), 1e-7 * abs(value)
+        if not extent.low - margin <= value <= extent.high + margin:
+            raise LogitReportError(
+                f"reference= must be within the values of {predictor.name!r}, {extent.low:g} to "
+                f"{extent.high:g}, not {given!r}."
+            )
+    return value
+
+
+def readable_unit(model: FittedModel, predictor: Predictor) -> float:
+    """The user's choice; else 1, unless that is far too small or too large a step to read."""
+    if chosen := model.options.units.get(predictor.name):
+        return chosen
+    if isinstance(model, Rowless):
+        return model.summaries[predictor.name].step
+    spread = float(np.std(predictor.values(model.dataset.pilot)))
+    variable = model.dataset.variables.get(predictor.name)
+    is_readable = not spread or 0.02 < spread < (30 if variable and variable.kind == "date" else 500)
+    return 1.0 if is_readable else float(10.0 ** math.floor(math.log10(spread)))
+
+
+def chosen_comparison(
+    everyone: Sequence[Predictor], variable: str, value: Any, reference: Any, at: Mapping[str, Any]
+) -> Contrast:
+    if not isinstance(at, Mapping):
+        raise LogitReportError(f"at= takes a dictionary, such as at={{'sex': 'female'}}, not {at!r}.")
+    predictor = find_predictor(variable, everyone)
+    stratum = tuple(Setting.of(find_predictor(name, everyone), given) for name, given in at.items())
+    fixed = [setting.predictor.name for setting in stratum]
+    if unset := [other.name for other in moderators(predictor, everyone) if other.name not in fixed]:
+        raise LogitReportError(
+            f"The odds ratio for {predictor.name!r} depends on {listed(unset)}. "
+            f"Say where, as in at={{{unset[0]!r}: ...}}."
+        )
+    comparison = Contrast(Setting.of(predictor, value), Setting.of(predictor, reference), stratum)
+    if predictor.name in fixed or comparison.value == comparison.reference:
+        raise LogitReportError(f"Give two different values of {predictor.name!r}, and leave it out of at=.")
+    return comparison
+
+
+def estimate_comparisons(
+    model: FittedModel, comparisons: Sequence[Contrast], level: float, interval: str
+) -> pd.DataFrame:
+    """Log odds ratios of one predictor: a row per comparison, for each equation in turn."""
+    return estimate_contrasts(model, *contrast_rows(model, comparisons), level, interval)
+
+
+def contrast_rows(model: FittedModel, comparisons: Sequence[Contrast]) -> tuple[Array, Array]:
+    """The contrasts, and whether each is estimable."""
+    design = model.design
+    raw = raw_design(model, [(c.value, *c.stratum) for c in comparisons])
+    raw -= raw_design(model, [(c.reference, *c.stratum) for c in comparisons])
+    working = thin_product(raw, design.to_raw)
+    aliased = np.isin(np.arange(design.width), list(design.aliased))
+    identified = np.abs(working @ model.relations).sum(axis=1) <= 1e-7 * np.linalg.norm(working, axis=1)
+    is_coefficient = (np.count_nonzero(raw, axis=1) == 1) & [not c.stratum for c in comparisons]
+    estimable = raw[:, ~aliased].any(axis=1) & (identified | is_coefficient)
+    return model.in_each_equation(working), np.tile(estimable, len(model.compared_outcomes))
+
+
+def odds_ratio_frame(
+    model: FittedModel, comparisons: Sequence[Contrast], estimates: pd.DataFrame
+) -> pd.DataFrame:
+    """`estimates` are laid out as `estimate_comparisons` gives them."""
+    described = pd.DataFrame(
+        {
+            "outcome": outcome,
+            "term": c.value.predictor.name,
+            "comparison": f"per {c.value.label}" if c.per_unit else f"{c.value.label} vs {c.reference.label}",
+            "stratum": ", ".join(f"{setting.predictor.name} = {setting.label}" for setting in c.stratum),
+        }
+        for outcome in model.compared_outcomes
+        for c in comparisons
+    )
+    if len(model.compared_outcomes) == 1:
+        described = described.drop(columns="outcome")
+    return described.join(as_ratios(estimates))
+
+
+def as_ratios(estimates: pd.DataFrame, units: Array | float = 1.0) -> pd.DataFrame:
+    names = {"estimate": "odds_ratio", "conf_low": "conf_low", "conf_high": "conf_high"}
+    ratios = {new: np.exp(estimates[old] * units) for old, new in names.items()}
+    return pd.DataFrame(ratios | {"p_value": estimates["p_value"]})
+
+
+def landmarks(model: FittedModel, predictor: Predictor, shares: Sequence[float]) -> list[float]:
+    """Quantiles, rounded to values that a reader can remember but that stay within the data."""
+    if isinstance(model, Rowless):
+        return model.summaries[predictor.name].at(shares)
+    distinct, frequency = predictor.distribution(model).tally()
+    values = quantiles(distinct, frequency, shares)
+    spread = np.ptp(quantiles(distinct, frequency, [0.1, 0.9])) or np.ptp(distinct) or 1.0
+    decimals = 1 - math.floor(math.log10(spread))
+    if np.all(distinct == np.round(distinct)):
+        decimals = min(decimals, 0)
+    return [
+        float(np.clip(round(float(value), decimals), distinct[0], distinct[-1])) + 0.0 for value in values
+    ]
+
+
+def _stratum_values(model: FittedModel, predictor: Predictor) -> Sequence[float]:
+    if predictor.levels:
+        return range(len(predictor.levels))
+    quartiles = list(dict.fromkeys(landmarks(model, predictor, [0.25, 0.5, 0.75])))
+    return quartiles if len(quartiles) > 1 else list(dict.fromkeys(landmarks(model, predictor, [0, 1])))
+
+
+def raw_design(model: FittedModel, settings: Sequence[Sequence[Setting]]) -> Array:
+    """One row of the design per list of settings. Columns that they cannot change are left at zero."""
+    rows = model.dataset.pilot.take(np.zeros(len(settings), int))
+    values = {same[0].predictor.name: np.array([s.raw for s in same]) for same in zip(*settings, strict=True)}
+    try:
+        return model.design.raw_columns(rows.setting(values), values)
+    except RowError as error:
+        raise LogitReportError(error.problem) from None

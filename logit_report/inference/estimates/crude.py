@@ -1,0 +1,188 @@
+"""Crude odds ratios that need no model of their own.
+
+A factor's come from its table of counts. The measurements' are fitted side by side, in shared passes over
+the rows. Any other variable, and any under a design, is left to a refit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
+from scipy.special import xlog1py
+
+from logit_report.blocks.rows import Block
+from logit_report.blocks.sampling import uniform_sample
+from logit_report.blocks.sources import Memory, Source
+from logit_report.estimation.gaps import Need
+from logit_report.estimation.model import FittedModel
+from logit_report.inference.estimates.contrasts import Contrast
+from logit_report.inference.estimates.predictors import Predictor, cross_tabulate
+from logit_report.inference.hypotheses.wald import Wald
+from logit_report.support.distributions import critical_z, two_sided_p
+from logit_report.support.linalg import Array
+from logit_report.support.progress import track
+
+Columns = dict[str, Array]
+"""Those of `Wald.columns`, with an entry for each equation and, within that, each comparison."""
+
+_MANY_ROWS = 200_000
+_SAMPLE_CELLS = 4e6
+_MOST_STEPS = 12
+_SETTLED = 1e-5  # the most that the last step may move any row's log-odds
+_CELLS_AT_ONCE = 65_536
+_SIGNS = np.array([1, -1, -1, 1])[:, None]  # of a 2 × 2 table's cells in its log odds ratio
+
+
+def without_refits(
+    model: FittedModel, comparisons: Mapping[Predictor, Sequence[Contrast]], level: float, interval: str
+) -> dict[Predictor, Columns]:
+    """Log odds ratios for those predictors that allow it. An infinite one always gets profile limits."""
+    if not (model.provides(Need.INDEPENDENT_ROWS) and model.provides(Need.LR_TESTS)) or model.is_ordinal:
+        return {}
+    # A condition on several variables is one term, and yet is compared within strata of theirs.
+    unstratified = [p for p, some in comparisons.items() if not any(one.stratum for one in some)]
+    alone = [p for p in unstratified if [term.factors for term in p.terms] == [p.factors[:1]]]
+    found = {}
+    if not model.options.offset:
+        factors = [p for p in alone if p.levels and (p.levels is p.factors[0].levels or p.is_linear)]
+        for factor, counts in zip(factors, cross_tabulate(model, [[p] for p in factors]), strict=True):
+            if len(counts) > 1 and counts.any(axis=1).all():
+                found[factor] = _from_counts(counts, model.method.is_penalised, level, interval)
+    if model.family.outcomes == 2 and interval == "wald" and not model.method.is_penalised:
+        numbers = [p for p in alone if not p.levels and p.name in model.design.held]
+        for number, slope, error in zip(numbers, *_lone_slopes(model, numbers), strict=True):
+            if np.isfinite(error):
+                steps = np.array([c.value.value - c.reference.value for c in comparisons[number]])
+                found[number] = _wald(slope * steps, error * np.abs(steps), level)
+    return found
+
+
+def _wald(estimates: Array, errors: Array, level: float) -> Columns:
+    errors = np.where(np.isfinite(estimates), errors, np.nan)
+    return Wald(estimates, errors, np.full(len(estimates), np.inf)).columns(level)
+
+
+def _from_counts(counts: Array, is_penalised: bool, level: float, interval: str) -> Columns:
+    """`counts` is levels × outcomes. With one parameter per cell, Firth's penalty adds ½ to each."""
+    cells = counts + 0.5 if is_penalised else counts.astype(float)
+    fitted = cells * (counts.sum(axis=1) / cells.sum(axis=1))[:, None]
+    tables = _two_by_two(cells)
+    estimates = _log_odds_ratios(tables)
+    columns = _wald(estimates, np.sqrt((1 / _two_by_two(fitted)).sum(axis=0)), level)
+    profiled = np.isinf(estimates) | (interval == "profile")
+    if profiled.any():
+        root, low, high = _profiles(tables[:, profiled], critical_z(level))
+        figures = {"statistic": root, "p_value": two_sided_p(root), "conf_low": low, "conf_high": high}
+        for name, values in figures.items():
+            columns[name][profiled] = values
+    return columns
+
+
+def _two_by_two(cells: Array) -> Array:
+    """Each outcome against the first, at each level against the first. No other cell bears on that ratio."""
+    corners = np.broadcast_arrays(cells[1:, 1:], cells[1:, :1], cells[:1, 1:], cells[:1, :1])
+    return np.array([corner.T.ravel() for corner in corners])
+
+
+def _log_odds_ratios(tables: Array) -> Array:
+    return np.asarray((_SIGNS * np.log(tables)).sum(axis=0))
+
+
+def _profiles(tables: Array, z: float) -> tuple[Array, Array, Array]:
+    """The signed roots at zero, and the limits.
+
+    The best fit with any given ratio keeps the table's totals, so it only moves some of the count from one
+    diagonal to the other.
+    """
+
+    def deviance(moved: Array) -> Array:
+        shares = np.where(tables > 0, _SIGNS * moved / tables, 0)
+        return np.asarray(-2 * xlog1py(tables, shares).sum(axis=0))
+
+    def limit(farthest: Array) -> Array:
+        inside, outside = np.zeros_like(farthest), farthest
+        for _ in range(64):
+            middle = (inside + outside) / 2
+            is_inside = deviance(middle) < z**2
+            inside, outside = np.where(is_inside, middle, inside), np.where(is_inside, outside, middle)
+        return np.where(farthest, _log_odds_ratios(tables + _SIGNS * inside), np.copysign(np.inf, farthest))
+
+    a, b, c, d = tables
+    to_independence = (b * c - a * d) / np.maximum(tables.sum(axis=0), 1e-300)
+    roots = -np.sign(to_independence) * np.sqrt(np.maximum(deviance(to_independence), 0)) + 0.0
+    return roots, limit(-np.minimum(a, d)), limit(np.minimum(b, c))
+
+
+def _lone_slopes(model: FittedModel, numbers: Sequence[Predictor]) -> tuple[Array, Array]:
+    """Each number's slope in a model of its own, and the standard error. NaN if it did not settle."""
+    held = np.reshape([model.design.held[number.name] for number in numbers], (-1, 3))
+    places, scales = held[:, 0].astype(int), held[:, 2]
+    start = np.zeros((len(numbers), 2))
+    start[:, 0] = model.family.null_predictors(model.dataset.weights)
+    rows = model.dataset.rows_used
+    if numbers and rows > _MANY_ROWS:
+        share = min(1 / 16, _SAMPLE_CELLS / model.design.stored_width / rows)
+        rough, errors = _newton(Memory([uniform_sample(model.blocks, share)]), places, start)
+        start = np.where(np.isfinite(errors)[:, None], rough, start)
+    coefficients, errors = _newton(model.blocks, places, start)
+    return coefficients[:, 1] / scales, errors / scales
+
+
+def _newton(blocks: Source[Block], places: Array, start: Array) -> tuple[Array, Array]:
+    """Intercepts and slopes for these dense columns, and the slopes' standard errors."""
+    coefficients, errors = start.copy(), np.full(len(places), np.nan)
+    pending = np.arange(len(places))
+    for step in track(range(_MOST_STEPS), "Crude odds ratios"):
+        if not len(pending):
+            break
+        sums, extents = blocks.sum(partial(_sums, places[pending], coefficients[pending], step == 0))
+        if step == 0:
+            reach = np.max(extents, axis=0)
+        residual, residual_x, weight, weight_x, weight_xx = sums
+        mean = weight_x / weight
+        information = weight_xx - mean * weight_x
+        slope_step = (residual_x - mean * residual) / information
+        intercept_step = residual / weight - mean * slope_step
+        coefficients[pending] += np.column_stack([intercept_step, slope_step])
+        is_sound = information > 1e-6 * weight_xx  # otherwise the column is nearly constant, or separates
+        shift = np.abs(intercept_step) + np.abs(slope_step) * reach[pending]
+        is_settled = is_sound & (shift < _SETTLED) & (step > 0)
+        errors[pending[is_settled]] = information[is_settled] ** -0.5
+        pending = pending[is_sound & ~is_settled]
+    return coefficients, errors
+
+
+def _sums(places: Array, coefficients: Array, is_first: bool, block: Block) -> tuple[Array, list[Array]]:
+    """For each column, its model's score and information.
+
+    The first pass only has to come near, so single precision will do. It also finds the largest magnitudes.
+    """
+    dtype = np.float32 if is_first else np.float64
+    rows, count = block.rows, max(_CELLS_AT_ONCE // len(block.rows), 1)
+    sums, extents, y = np.empty((5, len(places))), np.zeros(len(places)), rows.y.astype(dtype)
+    coefficients = coefficients.astype(dtype)
+    for first in range(0, len(places), count):
+        some = slice(first, first + count)
+        x = block.matrix.dense[places[some]].astype(dtype, copy=False)
+        # This is most of a large report's arithmetic, so it works in place.
+        p = x * -coefficients[some, 1:]
+        p -= coefficients[some, :1] if rows.offset is None else coefficients[some, :1] + rows.offset
+        np.exp(p, out=p)
+        p += 1
+        np.reciprocal(p, out=p)
+        residuals = rows.weigh(y - p)
+        sums[:2, some] = residuals.sum(axis=1), _dots(residuals, x)
+        p *= np.subtract(1, p, out=residuals)
+        weights = rows.weigh(p)
+        sums[2, some] = weights.sum(axis=1)
+        weights *= x
+        sums[3:, some] = weights.sum(axis=1), _dots(weights, x)
+        if is_first:
+            extents[some] = np.abs(x, out=x).max(axis=1)
+    return sums, [extents] if is_first else []
+
+
+def _dots(left: Array, right: Array) -> Array:
+    return np.asarray((left[:, None] @ right[:, :, None]).ravel())

@@ -1,0 +1,277 @@
+"""The numbers of the main table, before any wording or rounding."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from logit_report.encoding.coding import Term
+from logit_report.encoding.factors import Factor
+from logit_report.errors import LogitReportError, require_choice
+from logit_report.estimation.fitting import refit
+from logit_report.estimation.gaps import Need
+from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.rowless import Rowless
+from logit_report.inference.estimates.contrasts import (
+    Contrast,
+    contrast_rows,
+    plain_comparisons,
+    standard_comparisons,
+)
+from logit_report.inference.estimates.crude import Columns, without_refits
+from logit_report.inference.estimates.intervals import INTERVALS, coefficients, estimate_contrasts
+from logit_report.inference.estimates.predictors import (
+    Predictor,
+    displayed,
+    frequencies_and_weights,
+    moderators,
+)
+from logit_report.inference.hypotheses.classical import joint_test
+from logit_report.inference.hypotheses.curves import nonlinearity_test
+from logit_report.inference.hypotheses.interactions import interaction_test
+from logit_report.support.distributions import HypothesisTest, critical_z
+from logit_report.support.linalg import Array
+from logit_report.support.progress import track
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """On the log-odds scale. `by_likelihood` marks limits and a P value that stand in for Wald's."""
+
+    estimable: bool = False
+    value: float = math.nan
+    error: float = math.nan
+    statistic: float = math.nan
+    p_value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    by_likelihood: bool = False
+
+
+@dataclass(frozen=True)
+class JointTest:
+    result: HypothesisTest
+    by_likelihood: bool = False
+
+    @property
+    def p_value(self) -> float:
+        return self.result.p_value
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One variable of the main table. Estimates are listed by equation, then by comparison."""
+
+    predictor: Predictor
+    comparisons: Sequence[Contrast]
+    adjusted: Sequence[Sequence[Estimate]]
+    test: JointTest
+    interactions: dict[Predictor, JointTest] = field(default_factory=dict)
+    nonlinearity: JointTest | None = None  # of a curve
+
+    @property
+    def is_inestimable(self) -> bool:
+        """Whether none of its comparisons has an estimate, as when it is constant within matched sets."""
+        return bool(self.comparisons) and not any(one.estimable for some in self.adjusted for one in some)
+
+
+@dataclass(frozen=True)
+class Estimates:
+    model: FittedModel
+    level: float
+    interval: str
+
+    def __post_init__(self) -> None:
+        critical_z(self.level)
+        require_choice("interval", self.interval, INTERVALS)
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return [self._entry(predictor) for predictor in track(displayed(self.model), "Table")]
+
+    @cached_property
+    def coefficients(self) -> list[Estimate]:
+        """One per parameter."""
+        return self.of_contrasts(self.model, self.model.to_parameters, self.model.estimable)
+
+    @cached_property
+    def is_adjusted(self) -> bool:
+        """Whether any crude odds ratio comes from a smaller model."""
+        return any(
+            len(own_terms(self.model, entry.predictor)) < len(self.model.terms) for entry in self.entries
+        )
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """`coefficients()` at this level and by this kind of interval."""
+        return coefficients(self.model, self.level, self.interval)
+
+    @property
+    def has_crude(self) -> bool:
+        """Whether crude odds ratios would differ from the adjusted ones, and can be had."""
+        return self.is_adjusted and not isinstance(self.model, Rowless)
+
+    def overall(self, entry: Entry) -> Entry | None:
+        """From the model without this variable's interactions. None if that cannot be fitted."""
+        return self._overall[entry] if entry.interactions else entry
+
+    @cached_property
+    def _overall(self) -> dict[Entry, Entry | None]:
+        interacting = [entry for entry in self.entries if entry.interactions]
+        return {entry: self._without_interactions(entry.predictor) for entry in track(interacting, "Overall")}
+
+    def _without_interactions(self, predictor: Predictor) -> Entry | None:
+        with suppress(LogitReportError):
+            model = _refitted(self.model, additive_terms(self.model, predictor))
+            if own := [term for term in model.terms if set(term.factors) <= set(predictor.factors)]:
+                comparisons = plain_comparisons(self.model, predictor)
+                test = self._tested(partial(joint_test, model, own), model)
+                if test.result.df:
+                    return Entry(predictor, comparisons, self._compare(model, comparisons), test)
+        return None
+
+    def crude(self, entry: Entry) -> Sequence[Sequence[Estimate]]:
+        return self._crudes[entry]
+
+    @cached_property
+    def _crudes(self) -> dict[Entry, Sequence[Sequence[Estimate]]]:
+        comparisons = {entry.predictor: entry.comparisons for entry in self.entries if entry.comparisons}
+        known = without_refits(self.model, comparisons, self.level, self.interval) if self.is_adjusted else {}
+        return {
+            entry: self._listed(known[entry.predictor]) if entry.predictor in known else self._crude(entry)
+            for entry in track(self.entries, "Crude odds ratios")
+        }
+
+    def _listed(self, columns: Columns) -> list[list[Estimate]]:
+        flat = [Estimate(True, *row) for row in np.column_stack(list(columns.values())).tolist()]
+        return self._by_equation([_standing_in(one) if self._lacks_limits(one) else one for one in flat])
+
+    def _crude(self, entry: Entry) -> Sequence[Sequence[Estimate]]:
+        """From a model with just this variable and those that it interacts with, on the same rows."""
+        if model := crude_model(self.model, entry.predictor):
+            with suppress(LogitReportError):
+                return self._compare(model, entry.comparisons)
+        return [[Estimate()] * len(entry.comparisons)] * len(entry.adjusted)
+
+    def frequency(self, entry: Entry) -> tuple[Array, Array] | None:
+        """Counts and weighted counts by the variable's level, its moderators' levels and the outcome."""
+        return self._frequency.get(entry)
+
+    def joint_test(self, terms: Sequence[Term]) -> JointTest:
+        return self._tested(partial(joint_test, self.model, terms))
+
+    def _entry(self, predictor: Predictor) -> Entry:
+        everyone = displayed(self.model)
+        comparisons = standard_comparisons(self.model, predictor)
+        interactions = {
+            other: self._tested(partial(interaction_test, self.model, (predictor, other), everyone))
+            for other in moderators(predictor, everyone)
+        }
+        test, adjusted = self.joint_test(predictor.terms), self._compare(self.model, comparisons)
+        if not test.result.df:  # other terms span this variable, so its coefficients are not its effects
+            adjusted = [[Estimate()] * len(comparisons)] * len(adjusted)
+        bends = (
+            self._tested(partial(nonlinearity_test, self.model, predictor)) if predictor.is_curved else None
+        )
+        return Entry(
+            predictor, comparisons, adjusted, test, interactions, bends if bends and bends.result.df else None
+        )
+
+    def _tested(self, run: Callable[[str], HypothesisTest], refitted: FittedModel | None = None) -> JointTest:
+        model, test = refitted or self.model, run("lr" if self.interval == "profile" else "wald")
+        if model.separation and math.isnan(test.statistic) and test.df and model.provides(Need.LR_TESTS):
+            with suppress(LogitReportError):
+                return JointTest(run("lr"), by_likelihood=True)
+        return JointTest(test)
+
+    def _compare(self, model: FittedModel, comparisons: Sequence[Contrast]) -> list[list[Estimate]]:
+        flat = self.of_contrasts(model, *contrast_rows(model, comparisons)) if comparisons else []
+        return self._by_equation(flat)
+
+    def _by_equation(self, flat: list[Estimate]) -> list[list[Estimate]]:
+        equations = len(self.model.compared_outcomes)
+        count = len(flat) // equations
+        return [flat[k * count : (k + 1) * count] for k in range(equations)]
+
+    def _lacks_limits(self, estimate: Estimate) -> bool:
+        return math.isinf(estimate.value) and self.interval == "wald"
+
+    def of_contrasts(self, model: FittedModel, contrasts: Array, estimable: Array) -> list[Estimate]:
+        """Of this model or a refit. An infinite estimate gets its profile limit, since Wald's has none."""
+        estimates = self._by_interval(model, contrasts, estimable, self.interval)
+        for place in track(range(len(estimates)), "Intervals"):
+            if self._lacks_limits(estimates[place]) and model.provides(Need.LR_TESTS):
+                with suppress(LogitReportError):
+                    (profiled,) = self._by_interval(model, contrasts[[place]], estimable[[place]], "profile")
+                    estimates[place] = _standing_in(profiled)
+        return estimates
+
+    def _by_interval(
+        self, model: FittedModel, contrasts: Array, estimable: Array, interval: str
+    ) -> list[Estimate]:
+        figures = estimate_contrasts(model, contrasts, estimable, self.level, interval).to_numpy().tolist()
+        return [Estimate(bool(known), *row) for known, row in zip(estimable, figures, strict=True)]
+
+    @cached_property
+    def _frequency(self) -> dict[Entry, tuple[Array, Array]]:
+        if isinstance(self.model, Rowless):
+            return {}
+        groups = {
+            entry: [entry.predictor, *entry.interactions] for entry in self.entries if entry.comparisons
+        }
+        groups = {entry: group for entry, group in groups.items() if all(p.levels for p in group)}
+        counts, weights = frequencies_and_weights(self.model, list(groups.values()))
+        return dict(zip(groups, zip(counts, weights, strict=True), strict=True))
+
+
+def _standing_in(profiled: Estimate) -> Estimate:
+    """Among Wald's statistics, a signed root would be misread."""
+    return replace(profiled, statistic=math.nan, by_likelihood=True)
+
+
+@once_per_model
+def estimates_of(model: FittedModel, level: float, interval: str) -> Estimates:
+    return Estimates(model, level, interval)
+
+
+def own_terms(model: FittedModel, predictor: Predictor) -> list[Term]:
+    """Those of a variable and of the variables that it interacts with."""
+    factors = {f for other in (predictor, *moderators(predictor, displayed(model))) for f in other.factors}
+    return [term for term in model.terms if factors.issuperset(term.factors)]
+
+
+def crude_model(model: FittedModel, predictor: Predictor) -> FittedModel | None:
+    """None if the variable cannot be fitted alone, as when it is constant."""
+    terms = own_terms(model, predictor)
+    if len(terms) == len(model.terms) and model.design.coding.intercept:
+        return model
+    try:
+        return refit(model, [term.factors for term in terms])
+    except LogitReportError:
+        return None
+
+
+def additive_terms(model: FittedModel, predictor: Predictor) -> tuple[tuple[Factor, ...], ...]:
+    """The model's terms with this variable taken out of its interactions: `a*b*c` becomes `a + b*c`."""
+    shared = {f for other in displayed(model) if other is not predictor for f in other.factors}
+    terms: dict[frozenset[Factor], tuple[Factor, ...]] = {}
+    for term in model.terms:
+        own = tuple(factor for factor in term.factors if factor in predictor.factors)
+        rest = tuple(factor for factor in term.factors if factor not in own)
+        if shared.isdisjoint(own):  # I(a * b) is itself an interaction, and has no parts to keep
+            for part in filter(None, (own, rest)):
+                terms.setdefault(frozenset(part), part)
+    return tuple(sorted(terms.values(), key=len))
+
+
+@once_per_model
+def _refitted(model: FittedModel, terms: tuple[tuple[Factor, ...], ...]) -> FittedModel:
+    """A full set of dummies stands in for an intercept, so a model with one keeps it."""
+    has_dummies = any(all(factor.levels for factor in term.factors) for term in model.terms)
+    return refit(model, terms, intercept=model.design.coding.intercept or has_dummies)

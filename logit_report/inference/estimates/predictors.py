@@ -1,0 +1,212 @@
+"""The predictors as a reader thinks of them: one `age`, however many terms it appears in."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from logit_report.blocks.quantiles import Distribution
+from logit_report.blocks.rows import Block, Rows
+from logit_report.data.levels import Levels, raw_values
+from logit_report.encoding.coding import Term
+from logit_report.encoding.factors import Factor
+from logit_report.errors import LogitReportError, listed, suggestion
+from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.rowless import Rowless
+from logit_report.formula.expressions import ColumnRef, is_condition
+from logit_report.formula.parser import Expression
+from logit_report.support.linalg import Array
+from logit_report.support.names import fold_name, plain_number
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """Something that can be set to a value: a variable, or an expression such as `I(age > 65)`."""
+
+    expression: Expression
+    factors: tuple[Factor, ...]
+    terms: tuple[Term, ...]
+    levels: Levels | None = None
+    is_indicator: bool = False  # a number or condition with two values, which the model holds as one column
+
+    @property
+    def name(self) -> str:
+        return self.expression.column or self.expression.name
+
+    @property
+    def is_linear(self) -> bool:
+        return len(self.factors) == 1 and self.factors[0].name == self.name
+
+    @property
+    def is_curved(self) -> bool:
+        return not (self.levels or self.is_linear)
+
+    def term_name(self, code: int) -> str:
+        """An indicator's bare name stands for a step of one."""
+        if self.levels is None or (self.is_indicator and np.ptp(self.levels.keys) == 1):
+            return self.name
+        return f"{self.expression.name}[T.{self.levels.labels[code]}]"
+
+    def values(self, rows: Rows) -> Array:
+        """Level codes, or numbers."""
+        raw = raw_values(self.expression, rows)
+        return raw if self.levels is None else self.levels.codes(raw)
+
+    def distribution(self, model: FittedModel) -> Distribution:
+        return Distribution(model.rows, self.values)
+
+
+@once_per_model
+def variables_of(model: FittedModel) -> list[Predictor]:
+    """In formula order. A variable that is only ever cut into categories is represented by those."""
+    users: dict[str, list[Factor]] = {}
+    terms_of: dict[Factor, list[Term]] = {}
+    for term in model.terms:
+        for factor in term.factors:
+            terms_of.setdefault(factor, []).append(term)
+    for factor in model.design.factors:
+        for name in factor.variables:
+            users.setdefault(name, []).append(factor)
+    pairs = _two_valued(model)
+
+    def predictor(expression: Expression, factors: Sequence[Factor], levels: Levels | None) -> Predictor:
+        terms = {term for factor in factors for term in terms_of[factor]}
+        in_order = tuple(sorted(terms, key=lambda term: term.columns.start))
+        is_indicator = levels is None and (expression.name in pairs or is_condition(expression.node))
+        boolean = expression.column is None or model.dataset.variables[expression.column].kind == "boolean"
+        if is_indicator:
+            keys = pairs.get(expression.name, (0.0, 1.0))
+            levels = Levels(
+                (False, True) if boolean else tuple(map(_as_written, keys)), np.array(keys), (0, 1)
+            )
+        return Predictor(expression, tuple(factors), in_order, levels, is_indicator)
+
+    found = {}
+    for name, factors in users.items():
+        text = model.dataset.variables[name].levels
+        if own := next((f for f in factors if f.levels and f.expression.column == name), None):
+            found[name] = predictor(own.expression, factors, own.levels)
+        elif all(factor.levels or is_condition(factor.expression.node) for factor in factors):
+            found |= {
+                factor.name: predictor(factor.expression, [factor], factor.levels) for factor in factors
+            }
+        else:
+            levels = None if text is None else Levels.of(range(len(text)), text, name, None)
+            found[name] = predictor(Expression(name, ColumnRef(name, text)), factors, levels)
+    return list(found.values())
+
+
+@once_per_model
+def displayed(model: FittedModel) -> list[Predictor]:
+    """For tables, a variable that enters only as one number, such as `log(x)`, is shown as that number."""
+    own_scales = {*model.options.units, *model.options.reference}
+    shown = (p if p.name in own_scales else as_entered(model, p) for p in variables_of(model))
+    return list({predictor.name: predictor for predictor in shown}.values())
+
+
+def as_entered(model: FittedModel, predictor: Predictor) -> Predictor:
+    """The one number that stands for a variable in the formula, if there is one; else the variable."""
+    (factor, *others) = predictor.factors
+    if others or factor.levels or factor.suffixes != ("",) or predictor.is_linear:
+        return predictor
+    is_alone = all(p.factors == (factor,) for p in variables_of(model) if factor in p.factors)
+    has_two_values = predictor.is_indicator and len(factor.variables) == 1
+    if not is_alone or has_two_values:
+        return predictor
+    return replace(predictor, expression=factor.expression, levels=None, is_indicator=False)
+
+
+def moderators(predictor: Predictor, everyone: Sequence[Predictor]) -> list[Predictor]:
+    if all(len(term.factors) == len(term.variables) == 1 for term in predictor.terms):
+        return []  # a wide model would otherwise compare every pair of its predictors
+    terms = set(predictor.terms)
+    return [other for other in everyone if other is not predictor and not terms.isdisjoint(other.terms)]
+
+
+def find_predictor(name: str, predictors: Sequence[Predictor]) -> Predictor:
+    for matches in (str.__eq__, lambda a, b: fold_name(a) == fold_name(b)):
+        for predictor in predictors:
+            if matches(str(name), predictor.name) or matches(str(name), predictor.expression.name):
+                return predictor
+    names = [predictor.name for predictor in predictors]
+    raise LogitReportError(
+        f"The model has no variable {name!r}.{suggestion(str(name), names)} It has {listed(names, 20)}."
+    )
+
+
+def cross_tabulate(
+    model: FittedModel, groups: Sequence[Sequence[Predictor]], weighted: bool = False
+) -> list[Array]:
+    """For each group of categorical predictors, observations by their levels and then by outcome."""
+    if not groups:
+        return []
+    return list(model.blocks.sum(partial(_cross_tabulate, groups, model.family.outcomes, weighted)))
+
+
+def frequencies_and_weights(
+    model: FittedModel, groups: Sequence[Sequence[Predictor]]
+) -> tuple[list[Array], list[Array]]:
+    """Cross-tabulations without and with the sampling weights."""
+    counts = cross_tabulate(model, groups)
+    return counts, cross_tabulate(model, groups, weighted=True) if model.options.is_survey else counts
+
+
+def cell_codes(group: Sequence[Predictor], rows: Rows) -> tuple[Array, tuple[int, ...]]:
+    shape = tuple(len(predictor.levels or ()) for predictor in group)
+    return np.asarray(np.ravel_multi_index([predictor.values(rows) for predictor in group], shape)), shape
+
+
+def _cross_tabulate(
+    groups: Sequence[Sequence[Predictor]], outcomes: int, weighted: bool, block: Block
+) -> tuple[Any, ...]:
+    rows, tables = block.unencoded(), []
+    for group in groups:
+        cells, shape = cell_codes(group, rows)
+        frequency = np.bincount(
+            cells * outcomes + rows.y, rows.weight if weighted else rows.frequency, np.prod(shape) * outcomes
+        )
+        tables.append(frequency.reshape(*shape, outcomes))
+    return tuple(tables)
+
+
+def _two_valued(model: FittedModel) -> dict[str, tuple[float, float]]:
+    """The numbers that have just two values. With `units=`, any pair but 0 and 1 stays a number."""
+    if isinstance(model, Rowless):
+        return {name: pair for name, summary in model.summaries.items() if (pair := summary.two_values)}
+    pilot, variables = model.dataset.pilot, model.dataset.variables
+    likely = [
+        name
+        for name in model.design.variables
+        if not variables[name].levels and len(_some_values(pilot.columns[name])) <= 2
+    ]
+    if not likely:
+        return {}
+    found = model.blocks.sum(lambda block: {name: _some_values(block.columns[name]) for name in likely})
+    pairs = {}
+    for name, values in found.items():
+        if set(values) <= {0, 1}:
+            pairs[name] = (0.0, 1.0)
+        elif len(set(values)) == 2 and variables[name].kind == "number" and name not in model.options.units:
+            pairs[name] = (min(values), max(values))
+    return pairs
+
+
+def _some_values(values: Array) -> list[float]:
+    """Up to three different ones, found without sorting."""
+    found: list[float] = []
+    unseen = np.ones(len(values), bool)
+    while unseen.any() and len(found) < 3:
+        value = values[unseen.argmax()]
+        found.append(float(value))
+        unseen &= values != value
+    return found
+
+
+def _as_written(value: float) -> float:
+    """0.1, also where single precision has made it 0.10000000149."""
+    single = np.float32(value)
+    return plain_number(float(str(single)) if float(single) == value and value % 1 else value)

@@ -1,0 +1,228 @@
+"""Profile-likelihood limits of one contrast.
+
+The profile is the lowest loss as a function of the contrast's value. Its root, √(2 · rise in loss), is
+nearly a straight line, so Newton's method soon finds where it reaches z. Each fit on the way stops as soon
+as the rest of its descent can be predicted well enough, and the predicted step is taken with the next one.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from logit_report.errors import ConvergenceError
+from logit_report.estimation.likelihood import MAX_STEPS, Likelihood
+from logit_report.estimation.methods.rows_by_group import Recent
+from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.solver.descent import Point, Preconditioned, descend
+from logit_report.support.linalg import Array
+
+_NEARBY = 6  # standard errors
+_ERROR = 3e-7  # standard errors; what a predicted last step may be off by
+
+
+def profile(model: FittedModel, contrast: Array, estimate: float, z: float) -> tuple[float, float, float]:
+    """The signed root at zero, and the two limits."""
+    if np.isnan(estimate):  # separation leaves the contrast free to take any value
+        return 0.0, -math.inf, math.inf
+    key, unit = _normalised(contrast)
+    root, *limits = _root_and_limits(model, key, z)
+    low, high = sorted(limit * unit for limit in limits)
+    return math.copysign(root, estimate), low, high
+
+
+def loss_at_zero(model: FittedModel, contrast: Array) -> float:
+    """The lowest loss with this contrast held at zero."""
+    if model.separation and np.isnan(model.separation.signs(contrast[None])[0]):
+        return model.loss
+    return model.loss + _profile_of(model, _normalised(contrast)[0]).zero.root ** 2 / 2
+
+
+def _normalised(contrast: Array) -> tuple[bytes, float]:
+    """A key that all multiples of the contrast share, and which multiple this is."""
+    unit = float(contrast[np.abs(contrast).argmax()])
+    return (contrast / unit + 0.0).tobytes(), unit
+
+
+@once_per_model
+def _root_and_limits(model: FittedModel, key: bytes, z: float) -> tuple[float, float, float]:
+    curve = _profile_of(model, key)
+    return curve.zero.root, curve.limit(-1, z), curve.limit(1, z)
+
+
+def _profile_of(model: FittedModel, key: bytes) -> _Profile:
+    """A variable's test and its interval follow each other, and share the fit at zero."""
+    return _latest_profile(model).get(key, lambda: _Profile(model, np.frombuffer(key)))
+
+
+@once_per_model
+def _latest_profile(model: FittedModel) -> Recent[_Profile]:
+    return Recent()
+
+
+@dataclass(frozen=True)
+class _Knot:
+    """The best fit at one value of the contrast."""
+
+    value: float
+    beta: Array
+    tangent: Array  # the derivative of the coefficients by the value
+    root: float = 0.0
+    slope: float = 0.0  # the derivative of the loss by the value
+    remaining: float = 0.0  # the length of the predicted step that `beta` and `root` include
+
+
+class _Profile:
+    def __init__(self, model: FittedModel, contrast: Array) -> None:
+        self._model, self._contrast = model, contrast
+        self._held = model.holding(contrast[None])
+        separation, self._estimate = model.separation, float(contrast @ model.beta)
+        self._diverges = model.diverges(contrast[None])
+        if separation and self._diverges:
+            self._estimate = separation.signs(contrast[None])[0] * math.inf
+            # Moving in loose directions changes only the rows that are separated.
+            direction = separation.loose @ (contrast @ separation.loose)
+            beta = model.beta + separation.loose @ ((model.null_beta - model.beta) @ separation.loose)
+            self._stride = math.sqrt(contrast @ contrast)
+        else:
+            direction, beta = model.bread @ contrast, model.beta
+            self._stride = math.sqrt(contrast @ direction)
+        # If holding the contrast ends the separation of other directions too, the fit knows nothing of
+        # their curvature, and that changes all along the profile. Every step then forms it anew.
+        self._is_uncharted = self._held.rank > model.limit.rank
+        if self._is_uncharted:
+            self._held = replace(self._held, hessian_cost=0)
+        self._origin = _Knot(float(contrast @ beta), beta, direction / (contrast @ direction))
+
+    @cached_property
+    def zero(self) -> _Knot:
+        model, origin = self._model, self._origin
+        if self._diverges:
+            is_near = not (self._is_uncharted or model.family.has_cut_points)
+        else:
+            is_near = (self._estimate / self._stride) ** 2 < max(_NEARBY**2, model.loss / 4)
+        if is_near:
+            return _Path(self._held, model.loss, self._inverse).at(0.0, origin)
+        return _Path(self._held, model.loss, None).at(0.0, self._without_slopes())
+
+    def limit(self, side: int, z: float) -> float:
+        """Newton's method on the root, kept inside a bracket and to steps that at most double."""
+        if self._estimate == side * math.inf:
+            return self._estimate
+        path = _Path(self._held, self._model.loss, self._inverse, z)
+        if self._diverges:
+            knot, reach = self.zero, 4 * self._stride
+        else:
+            reach = z * self._stride
+            knot = path.at(self._estimate + side * reach, self._origin)
+        inside, outside = replace(knot, value=self._estimate), side * math.inf
+        for _ in range(200):
+            inside, outside = (knot, outside) if knot.root < z else (inside, knot.value)
+            if abs(outside - inside.value) < 1e-8 * self._stride:
+                # Either an outlier makes the profile as steep as a wall, or the fit outside was not the
+                # best one: Firth's penalty can have several optima.
+                knot = _Path(self._held, self._model.loss, None).at(outside, inside)
+                if knot.root >= z:
+                    return knot.value
+                inside, outside, reach = knot, side * math.inf, self._stride
+            is_rising = side * knot.slope * knot.root > 0
+            step = (z - knot.root) * knot.root / knot.slope if is_rising else math.inf
+            if is_rising and path.is_finished(knot):
+                return knot.value + step
+            value = knot.value + math.copysign(min(abs(step), reach), side * (z - knot.root))
+            if not min(inside.value, outside) < value < max(inside.value, outside):
+                value = (inside.value + outside) / 2
+            knot, reach = path.at(value, knot), 2 * reach
+        raise ConvergenceError("A profile limit could not be found. Use Wald intervals, or method='firth'.")
+
+    @cached_property
+    def _inverse(self) -> Array | None:
+        """The fit's inverse curvature, with each step's change in the contrast undone along the tangent."""
+        if self._is_uncharted:
+            return None
+        bread, tangent = self._model.bread, self._origin.tangent
+        across = bread @ self._contrast
+        across -= (across @ self._contrast) / 2 * tangent
+        return np.asarray(bread - np.column_stack([across, tangent]) @ np.array([tangent, across]))
+
+    def _without_slopes(self) -> _Knot:
+        """The safer start far from the estimate, where the tangent leads to probabilities of 0 and 1."""
+        model, contrast, count = self._model, self._contrast, self._model.family.equations
+        direction = contrast
+        if model.family.has_cut_points:  # they move together, or they would cross
+            direction = np.tile(contrast.reshape(count, -1).sum(axis=0), count)
+        direction = model.likelihood.basis @ (direction @ model.likelihood.basis)
+        return _Knot(float(contrast @ model.null_beta), model.null_beta, direction / (contrast @ direction))
+
+
+class _Path:
+    """Fits at one value after another, which share what they learn about the curvature.
+
+    With `z`, they only serve to find where the root is z, and are rough while they are far from that.
+    """
+
+    _rule: Preconditioned
+    _needs_curvature: bool
+
+    def __init__(
+        self, held: Likelihood, lowest: float, inverse: Array | None, z: float | None = None
+    ) -> None:
+        self._held, self._lowest, self._z = held, lowest, z
+        self._restart(inverse)
+        # How wrong a quadratic approximation is here, as a share of the step. The first one measures it.
+        self._doubt: float | None = None
+
+    def at(self, value: float, near: _Knot, halvings: int = 8) -> _Knot:
+        """A step that fails, as when it would push cut points past each other, is taken in two halves."""
+        knot = None
+
+        def suffices(point: Point) -> bool:
+            nonlocal knot
+            knot = self._predicted(value, near.tangent, point)
+            if self._doubt is None:
+                self._doubt = min(self._miss(knot), 1.0) if near.root == 0 else 1.0
+            return self._suffices(knot)
+
+        start = near.beta + (value - near.value) * near.tangent
+        first = self._held.at(start, curvature=self._needs_curvature or not self._held.hessian_cost)
+        self._rule.start_afresh()
+        descent = descend(self._held, first, self._rule, MAX_STEPS, suffices)
+        if knot is not None and (descent.converged or self._suffices(knot)):
+            self._needs_curvature = False
+            return knot
+        if not halvings:
+            raise ConvergenceError(
+                f"A restricted fit stopped about {descent.remaining:.2g} standard errors from its maximum. "
+                "Use Wald tests and intervals, or method='firth'."
+            )
+        self._restart(None)
+        return self.at(value, self.at((value + near.value) / 2, near, halvings - 1), halvings - 1)
+
+    def is_finished(self, knot: _Knot) -> bool:
+        """The error of a predicted step goes with its square."""
+        return self._miss(knot) ** 2 * (self._doubt or 1.0) <= _ERROR * knot.root
+
+    def _restart(self, inverse: Array | None) -> None:
+        self._rule = Preconditioned(inverse, self._held.hessian_cost, certify=False)
+        self._needs_curvature = inverse is None
+
+    def _miss(self, knot: _Knot) -> float:
+        """The distance still to go, in standard errors."""
+        return knot.remaining + (0 if self._z is None else abs(knot.root - self._z))
+
+    def _suffices(self, knot: _Knot) -> bool:
+        """A rough fit will do if the rest of its descent is far too little to take the root across z."""
+        gap = 0 if self._z is None else min(abs(knot.root - self._z), 1) * self._z
+        return self.is_finished(knot) or knot.remaining**2 < gap / 20
+
+    def _predicted(self, value: float, tangent: Array, point: Point) -> _Knot:
+        """Where the descent would end if the loss were quadratic."""
+        if point.inverse is not None and point.curvature is not None:
+            tangent = tangent - point.inverse @ (point.curvature @ tangent)
+        remaining = self._rule.remaining
+        root = math.sqrt(max(2 * (point.loss - self._lowest) - remaining**2, 0.0))
+        beta = point.beta + self._rule.direction
+        return _Knot(value, beta, tangent, root, float(point.full_gradient @ tangent), remaining)

@@ -1,0 +1,1 @@
+"""The study of one exposure: its models, curves and subgroups."""

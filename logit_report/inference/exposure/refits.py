@@ -1,0 +1,88 @@
+"""What is read from one refit of a study: the exposure's odds ratios, and tests of a term."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from logit_report.encoding.factors import Factor
+from logit_report.estimation.fitting import Condition, refit
+from logit_report.estimation.model import FittedModel
+from logit_report.inference.estimates.main_table import Estimate, Estimates, JointTest
+from logit_report.inference.exposure.study import Covariates, term_of
+from logit_report.support.distributions import HypothesisTest
+from logit_report.support.linalg import Array
+
+Ratios = Sequence[Sequence[Estimate]]  # by equation, then per unit or by level after the reference
+
+NO_TEST = JointTest(HypothesisTest())
+
+
+@dataclass(frozen=True)
+class ExposureFit:
+    """A model with one form of the exposure. It holds a copy of the rows, so it is read and let go."""
+
+    estimates: Estimates
+    factor: Factor
+
+    @classmethod
+    def of(
+        cls, whole: Estimates, factor: Factor, covariates: Covariates, where: Condition | None = None
+    ) -> ExposureFit:
+        model, terms = whole.model, [(factor,), *covariates]
+        is_the_fit = set(map(frozenset, terms)) == {frozenset(term.factors) for term in model.terms}
+        if where or not (is_the_fit and model.design.coding.intercept):
+            model = refit(model, terms, where)
+        return cls(Estimates(model, whole.level, whole.interval), factor)
+
+    @property
+    def model(self) -> FittedModel:
+        return self.estimates.model
+
+    @property
+    def columns(self) -> Array:
+        """One contrast for each of the exposure's coefficients."""
+        return self.model.design.to_raw[list(term_of(self.model, self.factor).columns)]
+
+    def ratios(self, unit: float = 1.0) -> Ratios:
+        contrasts = unit * self.columns
+        equations, count = len(self.model.compared_outcomes), len(contrasts)
+        estimable = np.tile(self.are_identified(contrasts), equations)
+        flat = self.estimates.of_contrasts(self.model, self.model.in_each_equation(contrasts), estimable)
+        return [flat[k * count : (k + 1) * count] for k in range(equations)]
+
+    def are_identified(self, contrasts: Array) -> Array:
+        """Not so a level that is absent, or that a covariate repeats, or whose reference is."""
+        design = self.model.design
+        relations = np.reshape(list(design.aliased.values()), (-1, design.width))
+        return np.asarray(
+            np.abs(contrasts @ relations.T).sum(axis=1) <= 1e-7 * np.linalg.norm(contrasts, axis=1)
+        )
+
+    def test(self, *others: Factor) -> JointTest:
+        """Of the exposure's term, or of its product with other factors."""
+        return self.estimates.joint_test([term_of(self.model, self.factor, *others)])
+
+
+def no_ratios(model: FittedModel, factor: Factor) -> Ratios:
+    return [[Estimate()] * (len(factor.levels) - 1 if factor.levels else 1)] * len(model.compared_outcomes)
+
+
+def ratio_fields(estimate: Estimate) -> dict[str, float]:
+    ratio, low, high = np.exp([estimate.value, estimate.low, estimate.high]).tolist()
+    return {"odds_ratio": ratio, "conf_low": low, "conf_high": high, "p_value": estimate.p_value}
+
+
+def count_fields(model: FittedModel, counts: Array, equation: int | None) -> dict[str, float]:
+    """`counts` are by outcome. An ordinal outcome has no one event, and nor has a test over all equations."""
+    is_undefined = model.is_ordinal or (equation is None and model.is_multinomial)
+    events = math.nan if is_undefined else _tidy(counts[(equation or 0) + 1])
+    return {"nobs": _tidy(counts.sum()), "events": events}
+
+
+def _tidy(count: float) -> float:
+    """Whole, unless it is an average over imputed copies."""
+    return round(count) if abs(count - round(count)) < 1e-6 else float(count)

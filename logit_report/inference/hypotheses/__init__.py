@@ -1,0 +1,1 @@
+"""Tests of hypotheses about a model's coefficients, and between models."""

@@ -1,0 +1,177 @@
+"""Wald, likelihood-ratio and score tests."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+import pandas as pd
+
+from logit_report.data.dataset import Dataset
+from logit_report.encoding.coding import Term
+from logit_report.errors import ConvergenceError, LogitReportError, require_choice
+from logit_report.estimation.gaps import Need
+from logit_report.estimation.likelihood import Likelihood
+from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.solver.descent import Descent, Point
+from logit_report.estimation.variance import estimator_for
+from logit_report.estimation.variance.pooled import pooled_test
+from logit_report.families import Ordinal
+from logit_report.inference.estimates.profile import loss_at_zero
+from logit_report.inference.hypotheses.constraints import parse_constraints
+from logit_report.inference.hypotheses.wald import wald_test
+from logit_report.support.distributions import HypothesisTest
+from logit_report.support.linalg import Array, row_space
+from logit_report.support.progress import track
+
+TESTS = {"wald": None, "lr": Need.LR_TESTS, "score": Need.SCORE_TESTS}  # and what each needs
+
+
+def term_tests(model: FittedModel, test: str) -> pd.DataFrame:
+    require_choice("test", test, TESTS)
+    if need := TESTS[test]:
+        model.require(need)
+    results = [joint_test(model, [term], test) for term in track(model.terms, "Term tests")]
+    return pd.DataFrame(
+        [(term.name, r.df, r.statistic, r.p_value) for term, r in zip(model.terms, results, strict=True)],
+        columns=["term", "df", "statistic", "p_value"],
+    )
+
+
+def valid_tests(model: FittedModel) -> list[str]:
+    return [test for test, need in TESTS.items() if need is None or model.provides(need)]
+
+
+def joint_test(model: FittedModel, terms: Sequence[Term], test: str) -> HypothesisTest:
+    """LR and score tests respect marginality: interactions that contain a tested term are left out."""
+    return _joint_test(model, tuple(terms), test)
+
+
+@once_per_model
+def _joint_test(model: FittedModel, terms: Sequence[Term], test: str) -> HypothesisTest:
+    others = [other for other in model.terms if other not in terms]
+    relatives = [other for other in others if len(other.factors) > 1 and any(map(other.contains, terms))]
+    tested = model.testable(terms, beside=[other for other in others if other not in relatives])
+    if not len(tested) or test not in valid_tests(model):
+        return HypothesisTest(df=len(tested))
+    if test == "wald":
+        return wald_test(model, tested)
+    held = model.to_parameters[model.places_of(relatives)]
+    both = np.vstack([tested, held])
+    if test == "lr":
+        return lr_test(lowest_loss(model, both), lowest_loss(model, held), len(tested))
+    null, point = restricted(model, both, certify=True)
+    wider = model.likelihood.holding(held) if len(held) else model.likelihood
+    added = wider.basis @ row_space(tested @ wider.basis).T
+    (found,) = score_tests(null, point, [added], model.dataset)
+    return HypothesisTest.of(found.statistic, len(tested), model.variance.df)
+
+
+def lr_test(narrow_loss: float, wide_loss: float, df: int) -> HypothesisTest:
+    return HypothesisTest.of(float(np.maximum(2 * (narrow_loss - wide_loss), 0.0)), df)
+
+
+def restricted(model: FittedModel, zero: Array, certify: bool = False) -> tuple[Likelihood, Point]:
+    """The best fit with these combinations of slopes held at zero."""
+    null = model.holding(zero)
+    start, inverse = model.null_beta, None
+    leaves_slopes = null.rank > model.family.equations
+    if leaves_slopes and not model.separation:
+        basis = row_space(zero)
+        pull = model.bread @ basis.T
+        nearby = model.beta - pull @ np.linalg.solve(basis @ pull, basis @ model.beta)
+        # The quadratic approximation is a good start only while the restriction costs little.
+        if (nearby - model.beta) @ model.curvature @ (nearby - model.beta) < model.loss / 4:
+            start, inverse = nearby, null.inverse(model.curvature)
+    descent = null.minimise(start, inverse, certify)
+    return null, converged(
+        descent if np.isfinite(descent.point.loss) else null.minimise(model.null_beta, None, certify)
+    )
+
+
+def lowest_loss(model: FittedModel, zero: Array) -> float:
+    if not len(zero):
+        return model.loss
+    return loss_at_zero(model, zero[0]) if len(zero) == 1 else restricted(model, zero)[1].loss
+
+
+def converged(descent: Descent) -> Point:
+    if not descent.converged:
+        raise ConvergenceError(
+            f"A restricted fit stopped about {descent.remaining:.2g} standard errors from its maximum. "
+            "Use Wald tests and intervals, or method='firth'."
+        )
+    return descent.point
+
+
+def score_tests(
+    null: Likelihood, point: Point, additions: Sequence[Array], dataset: Dataset
+) -> list[HypothesisTest]:
+    """At the minimum of `null`, test each set of further directions (columns).
+
+    With a sandwich this is the generalised score test. Directions that add nothing cost no degree of freedom.
+    """
+    assert point.curvature is not None and point.inverse is not None
+    added = np.hstack(additions)
+    # Measured against what rounding error scales with, a direction without information stays small.
+    added = added / np.sqrt((point.curvature.diagonal() + 1e-12) @ added**2)
+    efficient = added - point.inverse @ (point.curvature @ added)
+    score = point.full_gradient @ efficient
+    information = efficient.T @ point.curvature @ efficient
+    variance = estimator_for(dataset).of_score(null, point).of(efficient.T)
+    results = []
+    for start, end in pairwise(accumulate((part.shape[1] for part in additions), initial=0)):
+        own = slice(start, end)
+        sizes, vectors = np.linalg.eigh(information[own, own])
+        kept = np.eye(len(score), end - start, -start) @ vectors[:, sizes > 1e-11]
+        results.append(variance.of(kept.T).test(score @ kept))
+    return results
+
+
+@once_per_model
+def proportional_odds_test(model: FittedModel) -> HypothesisTest:
+    """The score test against slopes that differ between the cut points."""
+    if not isinstance(model.family, Ordinal):
+        raise LogitReportError("Only an ordinal model assumes proportional odds. Fit one with ordinal=.")
+    added = model.family.unequal_slopes(model.design.width, model.design.estimable)
+    if model.separation or not added.size:
+        return HypothesisTest(df=added.shape[1])
+    tests = []
+    for copy in model.copies:
+        likelihood = copy.likelihood.with_expected_information()
+        tests += score_tests(likelihood, likelihood.at(copy.beta, curvature=True), [added], copy.dataset)
+    return pooled_test(tests)
+
+
+def linear_hypothesis(model: FittedModel, hypothesis: str) -> HypothesisTest:
+    """In a multinomial model, `[k]age` is age in outcome k's equation, and a bare `age` is age in each."""
+    parsed = [
+        parse_constraints(hypothesis, _places_by_name(model, equation), len(model.parameters))
+        for equation in range(len(model.compared_outcomes))
+    ]
+    weights, values = map(np.concatenate, zip(*parsed, strict=True))
+    diverges = model.diverges(weights @ model.to_parameters)
+    for place in np.flatnonzero(weights.any(axis=0)):
+        term = model.parameters[place].term
+        if not model.estimable[place]:
+            raise LogitReportError(f"{term} is not estimable, so it cannot be tested.")
+        if diverges and not np.isfinite(model.estimates[0][place]):
+            raise LogitReportError(
+                f"{term} diverges, so it has no Wald test. Use term_tests(test='lr') or method='firth'."
+            )
+    if not weights.any():
+        raise LogitReportError(
+            f"The hypothesis {hypothesis!r} involves no coefficient. Write it like 'age = 0'."
+        )
+    return wald_test(model, weights @ model.to_parameters, values)
+
+
+def _places_by_name(model: FittedModel, equation: int) -> dict[str, int]:
+    places = {}
+    for place, parameter in enumerate(model.parameters):
+        if parameter.outcome is not None:
+            places[f"[{parameter.outcome}]{parameter.term}"] = place
+        if parameter.outcome is None or parameter.equation == equation:
+            places[parameter.term] = place
+    return places

@@ -1,0 +1,62 @@
+"""The test of whether a spline or polynomial is more than a straight line."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from logit_report.encoding.coding import Term
+from logit_report.encoding.factors import Factor
+from logit_report.estimation.model import FittedModel
+from logit_report.formula.bases import nonlinear_contrasts
+from logit_report.formula.learnt import curve_of
+from logit_report.inference.estimates.predictors import Predictor
+from logit_report.inference.hypotheses.classical import lowest_loss, lr_test
+from logit_report.inference.hypotheses.wald import wald_test
+from logit_report.support.distributions import HypothesisTest
+from logit_report.support.linalg import Array, row_space
+
+
+def nonlinearity_test(model: FittedModel, predictor: Predictor, test: str) -> HypothesisTest:
+    """Of all its bends, in every stratum of an interaction. `test` is "wald" or "lr".
+
+    It has no degrees of freedom unless the model could reduce the variable to a straight line.
+    """
+    rows = [
+        row
+        for factor in _bending_factors(predictor)
+        for term in predictor.terms
+        if factor in term.factors
+        for row in _bends(model, term, factor)
+    ]
+    bends = np.reshape(rows, (-1, model.design.width))
+    bends[:, list(model.design.aliased)] = 0  # those coefficients are held at zero already
+    if not bends.any():
+        return HypothesisTest()
+    spanned = row_space(bends / model.design.scale) * model.design.scale
+    contrasts = model.in_each_equation(spanned @ model.design.to_raw)
+    if test == "wald":
+        return wald_test(model, contrasts)
+    return lr_test(lowest_loss(model, contrasts), model.loss, len(contrasts))
+
+
+def _bending_factors(predictor: Predictor) -> list[Factor]:
+    """Splines and polynomials, and any function that stands beside the variable itself, as in x + I(x**2)."""
+    if predictor.levels:
+        return []
+    own = [factor for factor in predictor.factors if factor.variables == (predictor.name,)]
+    if any(factor.is_plain_number for factor in own):
+        return [factor for factor in own if not factor.is_plain_number]
+    return own if len(own) == 1 and curve_of(own[0].expression.node) else []
+
+
+def _bends(model: FittedModel, term: Term, factor: Factor) -> Array:
+    """Rows over the raw coefficients, which are zero just if this factor adds no bend to the term."""
+    curve, identity = curve_of(factor.expression.node), np.eye(model.design.width)
+    if curve is None:
+        return identity[term.columns]
+    by_stratum: dict[tuple[tuple[Factor, int], ...], list[int]] = {}
+    for column in term.columns:
+        others = tuple(piece for piece in model.design.coding.pieces[column] if piece[0] is not factor)
+        by_stratum.setdefault(others, []).append(column)
+    bends = nonlinear_contrasts(curve.basis)
+    return np.vstack([bends @ identity[columns] for columns in by_stratum.values()])

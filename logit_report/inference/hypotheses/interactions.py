@@ -1,0 +1,62 @@
+"""The test of whether one variable's odds ratio depends on another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from logit_report.encoding.coding import Term
+from logit_report.estimation.model import FittedModel
+from logit_report.inference.estimates.contrasts import Setting, raw_design
+from logit_report.inference.estimates.predictors import Predictor, moderators
+from logit_report.inference.hypotheses.classical import joint_test, lowest_loss, lr_test
+from logit_report.inference.hypotheses.wald import wald_test
+from logit_report.support.distributions import HypothesisTest
+from logit_report.support.linalg import Array, row_space
+
+_MOST_NESTED_COLUMNS = 300
+_DRAWS_PER_COLUMN = 15  # each draw covers four cells, so none is missed
+
+
+def interaction_test(
+    model: FittedModel, pair: Sequence[Predictor], everyone: Sequence[Predictor], test: str
+) -> HypothesisTest:
+    """In `a + a:b` the shared term also holds b's own effect, which must not count as interaction."""
+    shared = [term for term in pair[0].terms if term in pair[1].terms]
+    if all(_has_margins(model, term) for term in shared):
+        return joint_test(model, shared, test)
+    columns = [column for term in shared for column in term.columns]
+    if len(columns) > _MOST_NESTED_COLUMNS or model.design.aliased.keys() & columns:
+        return HypothesisTest()
+    spanned = row_space(
+        _double_differences(model, pair, everyone, len(columns))[:, columns] / model.design.scale[columns]
+    )
+    contrasts = model.in_each_equation(spanned * model.design.scale[columns] @ model.design.to_raw[columns])
+    if test == "wald" or not len(contrasts):
+        return wald_test(model, contrasts) if len(contrasts) else HypothesisTest()
+    return lr_test(lowest_loss(model, contrasts), model.loss, len(contrasts))
+
+
+def _has_margins(model: FittedModel, term: Term) -> bool:
+    """Whether the model also has the term without each of its factors of levels."""
+    present = {frozenset(other.factors) for other in model.terms}
+    return all(frozenset(term.factors) - {factor} in present for factor in term.factors if factor.levels)
+
+
+def _double_differences(
+    model: FittedModel, pair: Sequence[Predictor], everyone: Sequence[Predictor], columns: int
+) -> Array:
+    """Rows of the design: the change that one variable makes, at one value of the other minus at another."""
+    rng, count = np.random.default_rng(0), _DRAWS_PER_COLUMN * (columns + 4)
+
+    def drawn(predictor: Predictor) -> list[Setting]:
+        values = (
+            np.arange(len(predictor.levels)) if predictor.levels else predictor.values(model.dataset.pilot)
+        )
+        return [Setting(predictor, value) for value in rng.choice(values, count)]
+
+    rest = [drawn(other) for other in moderators(pair[0], everyone) if other is not pair[1]]
+    firsts, seconds = ([drawn(predictor), drawn(predictor)] for predictor in pair)
+    corners = [[raw_design(model, list(zip(a, b, *rest, strict=True))) for b in seconds] for a in firsts]
+    return np.asarray((corners[0][0] - corners[0][1]) - (corners[1][0] - corners[1][1]))

@@ -1,0 +1,53 @@
+"""Wald's tests and intervals. The variance's degrees of freedom decide between z and t, and χ² and F."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from logit_report.errors import LogitReportError
+from logit_report.estimation.model import FittedModel
+from logit_report.support.distributions import HypothesisTest, critical_t, two_sided_p
+from logit_report.support.linalg import Array, row_space
+
+
+@dataclass(frozen=True)
+class Wald:
+    estimate: Array
+    error: Array
+    df: Array
+
+    @property
+    def p_value(self) -> Array:
+        return two_sided_p(self.estimate / self.error, self.df)
+
+    def limits(self, level: float) -> tuple[Array, Array]:
+        margin = critical_t(level, self.df) * self.error
+        return self.estimate - margin, self.estimate + margin
+
+    def columns(self, level: float) -> dict[str, Array]:
+        low, high = self.limits(level)
+        return {
+            "estimate": self.estimate,
+            "std_error": self.error,
+            "statistic": self.estimate / self.error,
+            "p_value": self.p_value,
+            "conf_low": low,
+            "conf_high": high,
+        }
+
+
+def wald_test(model: FittedModel, contrasts: Array, values: Array | None = None) -> HypothesisTest:
+    """That the contrasts have these values, or are zero. Undefined if one of them diverges."""
+    basis = row_space(contrasts)  # orthonormal, since raw year and year² are nearly the same contrast
+    if model.diverges(contrasts):
+        return HypothesisTest(df=len(basis))
+    target = np.zeros(len(basis))
+    if values is not None and values.any():
+        lengths = np.maximum(np.linalg.norm(contrasts, axis=1), 1e-300)
+        system, wanted = contrasts @ basis.T / lengths[:, None], values / lengths
+        target = np.linalg.lstsq(system, wanted)[0]
+        if not np.allclose(system @ target, wanted, rtol=1e-8, atol=1e-8 * np.abs(wanted).max()):
+            raise LogitReportError("The hypotheses contradict each other. Remove one.")
+    return model.variance.of(basis).test(basis @ model.beta - target)

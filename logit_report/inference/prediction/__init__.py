@@ -1,0 +1,1 @@
+"""Predicted probabilities, and what is derived from them."""

@@ -1,0 +1,199 @@
+"""Predicted probabilities, for the rows of the fit or for new ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from logit_report.blocks.matrix import Matrix
+from logit_report.blocks.rows import Block, Rows
+from logit_report.data.dataset import Dataset
+from logit_report.data.new_data import Unseen, read_new_data
+from logit_report.encoding.factors import with_seen_levels
+from logit_report.errors import LogitReportError
+from logit_report.estimation.gaps import Need
+from logit_report.estimation.likelihood import Equations, predictor_covariance
+from logit_report.estimation.model import FittedModel
+from logit_report.estimation.rowless import Rowless
+from logit_report.estimation.separation.cones import in_cone, surely_all_in_cone
+from logit_report.estimation.variance import Variance
+from logit_report.families.base import MARGIN_TOLERANCE, sigmoid
+from logit_report.inference.designs.random_intercept import has_groups
+from logit_report.inference.hypotheses.wald import Wald
+from logit_report.inference.prediction.known_groups import within_groups
+from logit_report.support.distributions import critical_z
+from logit_report.support.linalg import Array
+
+_Part = tuple[Array, Array, Array, Array]
+"""Rows' positions and figures; then the positions and margins of rows that separation leaves open."""
+
+
+@dataclass(frozen=True)
+class Support:
+    """Tells the rows about which the fitted data says nothing. It holds no rows, so it can travel."""
+
+    equations: Equations
+    relations: Array
+    loose: Array | None
+    generators: Array | None
+
+    @classmethod
+    def of(cls, model: FittedModel, relations: Array) -> Support:
+        separation = model.separation
+        if separation is None:
+            return cls(model.equations, relations, None, None)
+        return cls(model.equations, relations, separation.loose, separation.generators)
+
+    def breaks_relation(self, matrix: Matrix) -> Array:
+        """Rows in which an aliased column is not the combination that it always was."""
+        if not self.relations.size:
+            return np.zeros(matrix.rows, bool)
+        return np.asarray((np.abs(matrix.times(self.relations.T)) > 1e-6).any(axis=0))
+
+    def doubtful_margins(self, matrix: Matrix, eta: Array) -> tuple[Array, Array]:
+        """Rows that may fall on either side of a separating boundary, and the margins that decide it."""
+        if self.generators is None:
+            return np.zeros(0, int), np.zeros((0, 0))
+        margins = self._winning_margins(matrix, eta)
+        doubtful = np.flatnonzero(~in_cone(margins, self.generators))
+        return doubtful // (len(margins) // matrix.rows), margins[doubtful]
+
+    def doubts_any(self, matrix: Matrix, eta: Array) -> bool:
+        if self.generators is None:
+            return False
+        return not surely_all_in_cone(self._winning_margins(matrix, eta), self.generators)
+
+    def _winning_margins(self, matrix: Matrix, eta: Array) -> Array:
+        """The loose parts of the margins of each row's likeliest outcome, row after row."""
+        assert self.loose is not None
+        family, count = self.equations.family, self.loose.shape[1]
+        contrasts = family.contrasts()[family.probabilities(eta).argmax(axis=0)]
+        loose_eta = np.array([matrix.times(part.T) for part in np.split(self.loose, family.equations)])
+        parts = np.einsum("nca,arn->ncr", contrasts, loose_eta).reshape(-1, count)
+        return np.where(np.abs(parts) < MARGIN_TOLERANCE, 0, parts)
+
+
+def predict(model: FittedModel, data: Any, level: float | None, unseen: Unseen = "error") -> pd.DataFrame:
+    """With a `level`, a tidy frame with intervals; otherwise one column per outcome."""
+    model.require(Need.PROBABILITIES)
+    if level is not None:
+        critical_z(level)  # refuses a wrong level before the work
+    mixes = np.reshape(list(model.design.aliased.values()), (-1, model.design.width)).T
+    forecast = partial(_forecast, Support.of(model, mixes), model.variance, level, data is not None)
+    if data is not None:
+        parts, index = _of_new_rows(model, data, model.dataset, unseen, forecast)
+    else:
+        own = partial(_in_known_groups, model, level) if _knows_groups(model) else forecast
+        parts, index = model.blocks.sum(own), input_index(model.dataset.index, model.dataset.rows_read)
+    values = np.full((3 if level else 1, model.family.outcomes, len(index)), np.nan)
+    repeats = np.zeros(len(index))  # a row with imputed values occurs once per copy, and gets the mean
+    for position, figures, _, _ in parts:
+        earlier = repeats[position]
+        if earlier.any():
+            figures = (np.where(earlier, values[:, :, position], 0) * earlier + figures) / (earlier + 1)
+        values[:, :, position], repeats[position] = figures, earlier + 1
+    if data is not None and _knows_groups(model):
+        for position, figures, _, _ in _of_known_groups(model, data, level):
+            values[:, :, position] = np.where(np.isnan(values[0][:, position]), np.nan, figures)
+    if model.separation and (doubts := [part[2:] for part in parts if len(part[2])]):
+        positions, margins = map(np.concatenate, zip(*doubts, strict=True))
+        values[:, :, positions[~model.separation.never_negative(margins)]] = np.nan
+    outcome = model.dataset.outcome
+    if level is None:
+        labels = pd.Index(
+            [outcome.labels[code] for code in outcome.natural], name=model.dataset.formula.outcome.name
+        )
+        return pd.DataFrame(values[0, list(outcome.natural)].T, index, labels)
+    shown = reported_outcomes(model)
+    columns = dict(
+        zip(("probability", "conf_low", "conf_high"), (v[shown].T.ravel() for v in values), strict=True)
+    )
+    frame = pd.DataFrame(columns, index.repeat(len(shown)))
+    if len(shown) > 1:
+        frame.insert(0, "outcome", pd.Index(outcome.labels).take(np.tile(shown, len(index))))
+    return frame
+
+
+def _of_new_rows(
+    model: FittedModel, data: Any, dataset: Dataset, unseen: Unseen, forecast: Callable[[Block], list[_Part]]
+) -> tuple[list[_Part], pd.Index[Any]]:
+    design = model.design
+
+    def of_rows(rows: Rows) -> list[_Part]:
+        rows = with_seen_levels(design.factors, rows) if unseen == "missing" else rows
+        return forecast(Block(rows, design.matrix(rows), {})) if len(rows) else []
+
+    with read_new_data(data, dataset, unseen) as (source, index):
+        return source.sum(of_rows) or [], index
+
+
+def _knows_groups(model: FittedModel) -> bool:
+    return has_groups(model) and not isinstance(model, Rowless)
+
+
+def _of_known_groups(model: FittedModel, data: Any, level: float | None) -> list[_Part]:
+    """Nothing if the new rows have no column of groups."""
+    dataset, name = model.dataset, str(model.options.group)
+    group = {name: {**dataset.variables, **dataset.other_variables}[name]}
+    with_group = replace(dataset, variables={**dataset.variables, **group})
+    try:
+        return _of_new_rows(model, data, with_group, "missing", partial(_in_known_groups, model, level))[0]
+    except LogitReportError:  # all its other columns have been read once already
+        return []
+
+
+def _in_known_groups(model: FittedModel, level: float | None, block: Block) -> list[_Part]:
+    rows = block.rows
+    keys = rows.roles["group"] if rows.roles else rows.columns[str(model.options.group)]
+    known, probabilities = within_groups(model, block, keys)
+    figures = np.array([probabilities.estimate, *(probability_limits(probabilities, level) if level else ())])
+    return [(rows.position[known], figures[:, :, known], rows.position[:0], figures[:0])]
+
+
+def input_index(index: pd.Index[Any] | None, rows: int) -> pd.Index[Any]:
+    return pd.RangeIndex(rows) if index is None else index
+
+
+def reported_outcomes(model: FittedModel) -> list[int]:
+    """The event alone if there are two outcomes; otherwise all, in their own order."""
+    return [1] if model.family.outcomes == 2 else list(model.dataset.outcome.natural)
+
+
+def probability_limits(probabilities: Wald, level: float) -> tuple[Array, Array]:
+    """Delta-method limits on the logit scale, which stay inside [0, 1]. Outcomes run along the first axis."""
+    p = probabilities.estimate
+    others = np.tensordot(1 - np.eye(len(p)), p, 1)  # 1 − p, without cancellation
+    low, high = Wald(np.log(p / others), probabilities.error / (p * others), probabilities.df).limits(level)
+    return sigmoid(low), sigmoid(high)
+
+
+def _forecast(
+    support: Support, variance: Variance, level: float | None, is_new: bool, block: Block
+) -> list[_Part]:
+    family, matrix, eta = support.equations.family, block.matrix, support.equations.of(block)
+    figures = [family.probabilities(eta)]
+    if level is not None:
+        variances = partial(_variances, matrix, family.jacobian(eta), family.nuisance_jacobian(eta))
+        figures += probability_limits(Wald(figures[0], *variance.errors_by(variances)), level)
+    values, position = np.array(figures), block.rows.position
+    if not is_new:
+        return [(position, values, position[:0], values[:0])]
+    values[:, :, support.breaks_relation(matrix)] = np.nan
+    doubtful, margins = support.doubtful_margins(matrix, eta)
+    return [(position, values, position[doubtful], margins)]
+
+
+def _variances(matrix: Matrix, by_eta: Array, by_nuisance: Array, covariance: Array) -> Array:
+    """Of each probability of each row, by the delta method."""
+    size = len(covariance) - by_nuisance.shape[1]
+    spread = predictor_covariance(matrix, covariance[:size, :size])
+    variances = (np.einsum("kan,abn->kbn", by_eta, spread) * by_eta).sum(axis=1)
+    for place, slope in enumerate(by_nuisance.transpose(1, 0, 2), size):
+        with_eta = matrix.times(covariance[place, :size].reshape(len(spread), -1))
+        variances += slope * (2 * (by_eta * with_eta).sum(axis=1) + covariance[place, place] * slope)
+    return np.asarray(variances)

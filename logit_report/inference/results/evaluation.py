@@ -1,0 +1,133 @@
+"""The numbers of a model on new rows."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from logit_report.errors import LogitReportError
+from logit_report.estimation.fitting import computing
+from logit_report.estimation.rowless import Rowless
+from logit_report.inference.performance import calibration, metrics
+from logit_report.inference.performance.case_mix import case_mix, described
+from logit_report.inference.performance.new_rows import NewRows
+from logit_report.inference.performance.paired import paired_test
+from logit_report.inference.performance.sample import Sample, fitted_rows
+from logit_report.inference.prediction.probabilities import reported_outcomes
+from logit_report.inference.results.performance import Judged
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation(Judged):
+    """In the examples, `fit.evaluate` is given the fitted file, where you would give new rows."""
+
+    _new: NewRows
+
+    @computing()
+    def performance(
+        self, outcome: Any = None, level: float = 0.95, threshold: float = 0.5
+    ) -> pd.Series[float]:
+        """Discrimination, calibration and accuracy. A figure's limits end in `_low` and `_high`.
+
+        Args:
+            outcome: Of more than two outcomes, the one to set against the rest. By default, the whole model.
+            level: The confidence level.
+            threshold: The probability from which the event is predicted.
+
+        Example:
+            >>> fit.evaluate("examples/birthwt.csv").performance(threshold=0.3)
+        """
+        return pd.Series(self._summary(outcome, level, threshold), dtype=float)
+
+    @computing()
+    def original_performance(self) -> pd.Series[float]:
+        """What the fit's own `performance()` gives, which a saved model keeps.
+
+        Example:
+            >>> fit.evaluate("examples/birthwt.csv").original_performance()
+        """
+        model = self._model
+        if isinstance(model, Rowless):
+            return pd.Series(model.performance, dtype=float)
+        return pd.Series(
+            metrics.summary(fitted_rows(model), reported_outcomes(model), 0.95, 0.5), dtype=float
+        )
+
+    @computing()
+    def calibration_curve(self, outcome: Any = None, level: float = 0.95) -> pd.DataFrame:
+        """Observed against predicted risk as a smooth curve, with its limits. Empty if none can be fitted.
+
+        Args:
+            outcome: Of more than two outcomes, the one to set against the rest. By default, each in turn.
+            level: The confidence level.
+
+        Example:
+            >>> fit.evaluate("examples/birthwt.csv").calibration_curve()
+        """
+        return self._per_outcome(
+            "calibration_curve", outcome, lambda code: self._sample.once(calibration.curve, code, level)
+        )
+
+    @computing()
+    def histogram(self, outcome: Any = None) -> pd.DataFrame:
+        """The observations and events whose predicted risk lies from `low` to below `high`.
+
+        Args:
+            outcome: Of more than two outcomes, the one whose risk is meant. By default, each in turn.
+
+        Example:
+            >>> fit.evaluate("examples/birthwt.csv").histogram()
+        """
+        return self._per_outcome(
+            "histogram", outcome, lambda code: calibration.histogram(self._sample.ranking(code))
+        )
+
+    @computing()
+    def characteristics(self) -> pd.DataFrame:
+        """The outcome and the predictors in the original and the new rows: shares, or means and SDs.
+
+        Example:
+            >>> fit.evaluate("examples/birthwt.csv").characteristics()
+        """
+        dataset, mixes = self._model.dataset, (case_mix(self._model), self._new.case_mix)
+        shares = [weights / weights.sum() for weights in (dataset.weights, self._sample.dataset.weights)]
+        rows: list[tuple[Any, ...]] = [
+            (dataset.formula.outcome.name, "share", self.outcomes[code], shares[0][code], shares[1][code])
+            for code in dataset.outcome.natural
+        ]
+        for name, (levels, _) in described(self._model).items():
+            kinds = [("share", level) for level in levels] or [("mean", None), ("sd", None)]
+            original, new = (mix.get(name, [math.nan] * len(kinds)) for mix in mixes)
+            rows += [(name, *kind, *pair) for kind, *pair in zip(kinds, original, new, strict=True)]
+        frame = pd.DataFrame(
+            rows, columns=["variable", "statistic", "level", "original", "new"], dtype=object
+        )
+        return frame.astype({"variable": str, "statistic": str, "original": float, "new": float})
+
+    @computing()
+    def auc_test(self, other: Validation) -> pd.Series[float]:
+        """DeLong's paired test of this model's AUC against another's, on the same new rows.
+
+        Args:
+            other: The other model's evaluation.
+
+        Example:
+            >>> smaller = lr.fit("low ~ lwt", "examples/birthwt.csv").evaluate("examples/birthwt.csv")
+            >>> fit.evaluate("examples/birthwt.csv").auc_test(smaller)
+        """
+        if not isinstance(other, Validation):
+            raise LogitReportError("auc_test() takes another evaluation, as in other_fit.evaluate(data).")
+        test = paired_test(self._sample, other._sample)
+        if not test.df:
+            raise LogitReportError(
+                "The paired test needs the same rows under one known design, and the same two outcomes or "
+                "ordered ones. If gaps cost the models different rows, drop those rows first."
+            )
+        return test.series()
+
+    @property
+    def _sample(self) -> Sample:
+        return self._new.sample

@@ -1,0 +1,192 @@
+"""Fits the terms of a statsmodels model, in the user's own words wherever those give the same columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from logit_report.blocks.rows import Block
+from logit_report.errors import ConvergenceError, LogitReportError
+from logit_report.estimation.fitting import fit_models
+from logit_report.estimation.model import FittedModel
+from logit_report.formula.parser import parse, quoted
+from logit_report.inference.statsmodels.adoption.peer_results import Translation, outcome_name
+from logit_report.options import Options
+from logit_report.support.linalg import Array
+
+_ROLE_NAMES = {"cluster": "group", "matched": "group"}
+
+
+@dataclass(frozen=True)
+class TheirTerm:
+    factors: tuple[str, ...]  # in our formula language; none if the term cannot be written in it
+    columns: range
+
+    @property
+    def is_calculated(self) -> bool:
+        return any(re.match(r"(?![CQ]\()[\w.]+\(", factor) for factor in self.factors)
+
+
+@dataclass(frozen=True)
+class TheirDesign:
+    matrix: Array  # rows × columns
+    names: Sequence[str]
+    intercept: int | None  # its column
+    terms: Sequence[TheirTerm]
+    table: pd.DataFrame  # the variables that the terms name, on the rows that were fitted
+    outcome: str
+    rows_dropped: int
+    is_formula: bool
+
+
+@dataclass(frozen=True)
+class Refit:
+    model: FittedModel
+    places: Mapping[int, int]  # each of our columns among theirs
+    plain: Sequence[TheirTerm]  # the terms that were taken as columns of numbers
+
+
+def their_design(peer: Any, functions: Mapping[str, Any]) -> TheirDesign:
+    rows = len(peer.endog)
+    matrix = np.empty((rows, 0)) if peer.exog is None else np.asarray(peer.exog, float)
+    names = [str(name) for name in peer.exog_names[: matrix.shape[1]]]
+    intercept = next((k for k, column in enumerate(matrix.T) if column[0] == 1 and np.all(column == 1)), None)
+    spec: Any = getattr(peer.data, "model_spec", None) or getattr(peer.data, "design_info", None)
+    frame = _fitted_rows(peer) if spec else None
+    table = pd.DataFrame(index=pd.RangeIndex(rows) if peer.data.row_labels is None else peer.data.row_labels)
+    if frame is None:
+        terms = [TheirTerm((), range(k, k + 1)) for k in range(len(names)) if k != intercept]
+    else:
+        terms = []
+        for term, place in spec.term_slices.items():
+            columns = range(place.start, place.stop)
+            if columns and list(columns) != [intercept]:
+                factors = [_carried(spec, factor, frame, table, functions) for factor in term.factors]
+                terms.append(TheirTerm(tuple(factors) if all(factors) else (), columns))
+    dropped = len(getattr(peer.data, "missing_row_idx", ()))
+    return TheirDesign(matrix, names, intercept, terms, table, outcome_name(peer), dropped, bool(spec))
+
+
+def _fitted_rows(peer: Any) -> pd.DataFrame | None:
+    """The user's table, without the rows that statsmodels dropped. None if they cannot be told apart."""
+    with suppress(AttributeError, IndexError, TypeError, ValueError):
+        given = peer.data.frame
+        frame = given.to_pandas() if hasattr(given, "to_pandas") else pd.DataFrame(given)
+        if len(frame) != len(peer.endog):
+            frame = frame.iloc[np.delete(np.arange(len(frame)), peer.data.missing_row_idx)]
+        if len(frame) == len(peer.endog):
+            return frame
+    return None
+
+
+def _carried(
+    spec: Any, factor: Any, frame: pd.DataFrame, table: pd.DataFrame, functions: Mapping[str, Any]
+) -> str:
+    """Copy the factor's variables to `table`, and give its text. That is empty if we cannot read it."""
+    if hasattr(spec, "factor_infos"):  # patsy
+        text, levels = factor.name(), spec.factor_infos[factor].categories
+    else:  # formulaic
+        text, levels = factor.expr, spec.encoder_state.get(factor.expr, (None, {}))[1].get("categories")
+    if text in frame.columns:
+        text = quoted(text)
+    try:
+        ((expression,),) = parse(f"_ ~ {text}", functions).terms
+    except (LogitReportError, ValueError):
+        return ""
+    if not set(expression.variables) <= set(frame.columns):
+        return ""
+    for name in expression.variables:
+        if name not in table:
+            table[name] = frame[name].array
+    column, reference = expression.column, expression.reference
+    if column is None or levels is None:
+        return str(text)
+    if frame[column].dtype.kind not in "biuf":  # we might sort text otherwise, and change the reference
+        table[column] = pd.Categorical(frame[column].to_numpy(), categories=list(levels))
+    if isinstance(reference, int) and reference not in levels:  # patsy then takes it for a level's place
+        return f"C({quoted(column)}, Treatment({pd.Index(levels).tolist()[reference]!r}))"
+    return str(text)
+
+
+def refit(design: TheirDesign, translation: Translation, options: Mapping[str, Any]) -> Refit:
+    """A term whose columns come out otherwise than in statsmodels is replaced by statsmodels' columns."""
+    plain = [term for term in design.terms if not term.factors]
+    while True:
+        try:
+            model = _fit(design, plain, translation, options)
+        except LogitReportError as error:
+            # A calculation may be beyond our formulas. Any other refusal is of the model itself, and stands.
+            calculated = [term for term in design.terms if term.is_calculated and term not in plain]
+            if isinstance(error, ConvergenceError) or not calculated:
+                raise
+            plain += calculated
+            continue
+        places = _places(model, design)
+        lost = [term for term in design.terms if not set(term.columns) <= set(places.values())]
+        if not lost and all(column in places for term in model.terms for column in term.columns):
+            return Refit(model, places, plain)
+        if len(plain) == len(design.terms):
+            raise LogitReportError("statsmodels' columns could not be rebuilt. Fit its data with fit().")
+        newly = [term for term in lost if term not in plain]
+        plain = [*plain, *newly] if newly else list(design.terms)
+
+
+def _fit(
+    design: TheirDesign, plain: Sequence[TheirTerm], translation: Translation, given: Mapping[str, Any]
+) -> FittedModel:
+    options = {"missing": [], **translation.options, **given}
+    columns = {} if len(plain) == len(design.terms) else dict(design.table.items())
+    texts = []
+    for term in design.terms:
+        if term in plain:
+            texts += [quoted(_add(columns, design.names[k], design.matrix[:, k])) for k in term.columns]
+        else:
+            texts.append(":".join(term.factors))
+    outcome = _add(columns, design.outcome, translation.outcome)
+    for role, values in translation.columns.items():
+        name = getattr(values, "name", None) or _ROLE_NAMES.get(role, role)
+        options[role] = _add(columns, str(name), np.asarray(values))
+    if design.intercept is None and not {"ordinal", "matched"} & options.keys():
+        texts.append("0")
+    table = pd.DataFrame({name: getattr(v, "array", v) for name, v in columns.items()}, copy=False)
+    formula = f"{quoted(outcome)} ~ {' + '.join(texts) or 1}"
+    return fit_models([formula], table.set_axis(design.table.index), Options.of(options))[0]
+
+
+def _add(columns: dict[Any, Any], name: str, values: Any) -> str:
+    """Under a name that is still free, which is returned."""
+    name = name.replace("`", "")
+    while name in columns:
+        name += "_"
+    columns[name] = values
+    return name
+
+
+def _places(model: FittedModel, design: TheirDesign) -> dict[int, int]:
+    """Columns are matched by their values, since patsy and formulaic name and order them differently."""
+    probe = np.random.default_rng(0).normal(size=len(design.matrix))
+    ours, theirs, sizes = model.blocks.sum(partial(_fingerprints, model, design.matrix, probe))
+    places: dict[int, int] = {}
+    for column, name in enumerate(model.design.coding.names):
+        same: Iterable[int] = np.flatnonzero(np.abs(theirs - ours[column]) <= 1e-10 * sizes).tolist()
+        free = [place for place in same if place not in places.values()]
+        if free:
+            places[column] = min(free, key=lambda place: design.names[place] != name)
+    return places
+
+
+def _fingerprints(
+    model: FittedModel, matrix: Array, probe: Array, block: Block
+) -> tuple[Array, Array, Array]:
+    """A random mix of the rows of each of our columns and of theirs, and the scale of its rounding error."""
+    positions = block.rows.position.astype(np.intp)
+    mix, theirs = probe[positions], matrix[positions]
+    ours = model.design.raw_matrix(block.unencoded()).transposed_times(mix[None])[0]
+    return ours, mix @ theirs, np.abs(mix) @ np.abs(theirs)

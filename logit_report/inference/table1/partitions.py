@@ -1,0 +1,189 @@
+"""Ways to divide the rows: by a variable's levels, by a condition, or at quantiles of a measurement."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from logit_report.blocks.rows import Rows
+from logit_report.blocks.sources import Source
+from logit_report.data.cleaning.declarations import has_labelled_values
+from logit_report.data.cleaning.variables import Variable
+from logit_report.data.levels import Counts, Levels, count_values, labels_of, raw_values
+from logit_report.data.roles import is_missing
+from logit_report.encoding.factors import Factor
+from logit_report.encoding.transforms import learn
+from logit_report.errors import LogitReportError
+from logit_report.estimation.model import FittedModel
+from logit_report.formula.conditions import holds
+from logit_report.formula.expressions import CONDITION, Call, ColumnRef, Constant, evaluate, is_condition
+from logit_report.formula.functions import none_true
+from logit_report.formula.learnt import bands_of
+from logit_report.formula.parser import Expression
+from logit_report.inference.estimates.predictors import Predictor, variables_of
+from logit_report.support.linalg import Array
+
+MOST_GROUPS = 50
+_GAP = -0.123456789  # a key that no level has
+_MOST_CODES = 10  # whole numbers; with more, a column is a measurement
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """`subject` is the variable or condition as a reader knows it; `expression` gives its levels' keys."""
+
+    subject: Expression
+    expression: Expression
+    levels: Levels
+    cut_points: tuple[float, ...] = ()  # of quantile groups, which are closed on the right
+    is_of_values: bool = False  # each group is one value of a column
+    is_of_dates: bool = False
+
+    @classmethod
+    def of(cls, predictor: Predictor) -> Grouping:
+        assert predictor.levels is not None
+        expression = predictor.expression
+        return cls(expression, expression, predictor.levels, is_of_values=expression.column is not None)
+
+    @classmethod
+    def of_bands(cls, subject: Expression, factor: Factor) -> Grouping:
+        bands = bands_of(factor.expression.node)
+        assert bands is not None and factor.levels is not None
+        cut_points = bands.cut_points if bands.kind == "quantiles" else ()
+        return cls(subject, factor.expression, factor.levels, cut_points)
+
+    def __len__(self) -> int:
+        return len(self.levels)
+
+    @property
+    def name(self) -> str:
+        return self.subject.column or self.subject.name
+
+    @property
+    def is_halves(self) -> bool:
+        return len(self.cut_points) == 1 and self.levels.labels[self.levels.natural[1]] == "Q2"
+
+    @property
+    def factor(self) -> Factor:
+        return Factor(self.expression, self.levels)
+
+    def label(self, code: int) -> str:
+        """The level; for the halves of a measurement, which side of the median it is."""
+        if self.is_halves:
+            (median,) = self.cut_points
+            shown = np.datetime64(math.floor(median), "D") if self.is_of_dates else f"{median:.10g}"
+            return f">{shown}" if self.levels.keys[code] else f"≤{shown}"
+        return str(self.levels.labels[code])
+
+    def codes(self, rows: Rows) -> Array:
+        """Each row's group, or −1 if that is unknown."""
+        return self.levels.codes(raw_values(self.expression, rows))
+
+    def counts(self, model: FittedModel) -> tuple[Array, Array]:
+        """Observations by group and outcome, without and with their sampling weights."""
+        return model.rows.sum(partial(_counts, self, model.family.outcomes))
+
+
+def quantile_groups(subject: Expression, source: Source[Rows], count: int) -> Grouping | None:
+    """None if ties leave a single group."""
+    name = f"quantiles({subject.name}, {count})"
+    try:
+        node = learn(Call("quantiles", None, (subject.node, Constant(count))), source, name)
+    except LogitReportError:
+        return None
+    expression, bands = Expression(name, node), bands_of(node)
+    assert bands is not None
+    levels = Levels.of(np.arange(len(bands.levels), dtype=float).tolist(), bands.levels, name, None)
+    return Grouping.of_bands(subject, Factor(expression, levels))
+
+
+def subgrouping(model: FittedModel, part: Expression) -> Grouping:
+    """Of a condition or a column, in the formula or beside it. A measurement is split at its median."""
+    for predictor in variables_of(model):
+        if predictor.levels and part.column and predictor.expression.variables == (part.column,):
+            if bands_of(predictor.expression.node):
+                return Grouping.of_bands(part, predictor.factors[0])
+            if predictor.name == part.column:
+                return Grouping.of(predictor)
+    dataset = model.dataset
+    variables = [{**dataset.variables, **dataset.other_variables}[name] for name in part.variables]
+    if part.column is None:
+        levels = Levels.of([0.0, 1.0], [False, True], part.name, None)
+        return _with_gaps(Grouping(part, part, levels), variables)
+    known = model.rows.expand(partial(_known_rows, variables[0]))
+    found = known.sum(partial(_values, part)) or {}
+    if len(found) > 1 and _is_measurement(model, variables[0], found):
+        halves = quantile_groups(part, known, 2) or _below_and_at_the_largest(part, known)
+        return _with_gaps(replace(halves, is_of_dates=variables[0].kind == "date"), variables)
+    if not 2 <= len(found) <= MOST_GROUPS:
+        amount = "a single value" if len(found) < 2 else f"more than {MOST_GROUPS} values"
+        raise LogitReportError(
+            f"subgroups= cannot divide the rows by {part.name!r}, which has {amount} in those analysed. "
+            "Leave it out, or give a condition."
+        )
+    keys = sorted(found)
+    labels = labels_of(keys, part, variables[0].kind == "boolean")
+    levels = Levels.of(keys, labels, part.name, model.options.levels.get(part.name))
+    return _with_gaps(Grouping(part, part, levels, is_of_values=True), variables)
+
+
+def _is_measurement(model: FittedModel, variable: Variable, values: Counts) -> bool:
+    options, name = model.options, variable.name
+    if variable.levels or name in options.levels or has_labelled_values(options, name):
+        return False
+    return len(values) > _MOST_CODES or (len(values) > 4 and any(value % 1 for value in values))
+
+
+def _below_and_at_the_largest(part: Expression, source: Source[Rows]) -> Grouping:
+    """For a measurement whose median is its largest value."""
+    largest = max(source.sum(lambda rows: [float(raw_values(part, rows).max())]))
+    node = learn(Call("cut", None, (part.node, Constant([largest]))), source, part.name)
+    expression = Expression(f"cut({part.name})", node)
+    return Grouping(part, expression, Levels.of([0.0, 1.0], labels_of([0, 1], expression, False), "", None))
+
+
+def _with_gaps(grouping: Grouping, variables: Sequence[Variable]) -> Grouping:
+    """The same, with an expression that stays finite where a missing value leaves the group unknown."""
+    columns = tuple(ColumnRef(variable.name) for variable in variables)
+    node = Call("subgroup", partial(_key_or_gap, grouping.expression, variables), columns)
+    return replace(grouping, expression=Expression(f"subgroup({grouping.name})", node))
+
+
+def _key_or_gap(expression: Expression, variables: Sequence[Variable], *values: Array) -> Array:
+    columns: Mapping[str, Any] = {
+        variable.name: column if variable.levels is None else column.astype(np.intp)
+        for variable, column in zip(variables, values, strict=True)
+    }
+    unknown = {variable.name: is_missing(variable, columns[variable.name]) for variable in variables}
+    node = expression.node
+    if is_condition(node):
+        fails = Call(CONDITION, none_true, (node,))
+        return np.select([holds(node, columns, unknown), holds(fails, columns, unknown)], [1.0, 0.0], _GAP)
+    return np.where(
+        unknown[variables[0].name], _GAP, values[0] if expression.column else evaluate(node, columns)
+    )
+
+
+def _known_rows(variable: Variable, rows: Rows) -> list[Rows]:
+    known = rows.where(~is_missing(variable, rows.columns[variable.name]))
+    return [known] if len(known) else []
+
+
+def _values(part: Expression, rows: Rows) -> Counts:
+    return count_values(raw_values(part, rows), rows.frequency, MOST_GROUPS)
+
+
+def _counts(grouping: Grouping, outcomes: int, rows: Rows) -> tuple[Array, Array]:
+    cells, size = (
+        (grouping.codes(rows).astype(np.intp) + 1) * outcomes + rows.y,
+        (len(grouping) + 1) * outcomes,
+    )
+    counts, weights = (
+        np.bincount(cells, w, size).reshape(-1, outcomes) for w in (rows.frequency, rows.weight)
+    )
+    return counts[1:], weights[1:]
