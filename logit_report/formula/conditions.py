@@ -12,6 +12,7 @@ import numpy as np
 from logit_report.errors import LogitReportError
 from logit_report.formula.expressions import (
     CONDITION,
+    NOTNA,
     Call,
     ColumnRef,
     Node,
@@ -41,21 +42,34 @@ def as_condition(node: Node, option: str, text: str) -> Node:
 
 
 def holds(node: Node, columns: Mapping[str, Array], unknown: Mapping[str, Array]) -> Array:
-    """The rows where a bound condition is known to be true. `unknown` marks each column's missing cells.
+    """The rows where a bound condition is known to be true. `unknown` marks each column's missing cells."""
+    return np.asarray(truth(node, columns, unknown, unknown) == 1)
 
-    As in R and SQL, "true or unknown" is true and "false and unknown" is false.
+
+def truth(
+    node: Node, columns: Mapping[str, Array], unknown: Mapping[str, Array], gaps: Mapping[str, Array]
+) -> Array:
+    """A bound condition's value in each row: 1, 0, or NaN where it depends on an `unknown` cell.
+
+    As in R and SQL, "true or unknown" is true and "false and unknown" is false. `notna` looks at `gaps`,
+    the cells that the table left empty, which may have been imputed since.
     """
     with np.errstate(all="ignore"):
-        return np.asarray(_value(node, columns, unknown) == 1)
+        return np.asarray(_value(node, columns, unknown, gaps), float)
 
 
-def _value(node: Node, columns: Mapping[str, Array], unknown: Mapping[str, Array]) -> Any:
+def _value(
+    node: Node, columns: Mapping[str, Array], unknown: Mapping[str, Array], gaps: Mapping[str, Array]
+) -> Any:
     """What `evaluate` gives, with NaN or the code −1 wherever the value is unknown."""
-    if isinstance(node, ColumnRef) and node.levels is None and node.name in unknown:
-        return np.where(unknown[node.name], np.nan, evaluate(node, columns))
+    if isinstance(node, ColumnRef) and node.name in unknown:
+        blank = np.nan if node.levels is None else -1
+        return evaluate(node, {node.name: np.where(unknown[node.name], blank, columns[node.name])})
     if not isinstance(node, Call):
         return evaluate(node, columns)
-    arguments = [_value(argument, columns, unknown) for argument in node.arguments]
+    if node.name == NOTNA:
+        return 1.0 - gaps[variables_in(node)[0]]
+    arguments = [_value(argument, columns, unknown, gaps) for argument in node.arguments]
     result = applied(node, arguments)
     if node.name in ("I", "where"):  # where() needs only the branch that it takes
         return result

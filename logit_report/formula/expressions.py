@@ -20,6 +20,7 @@ from logit_report.formula.functions import (
     CONSTANTS,
     FUNCTIONS,
     LOGIC,
+    SCORES,
     Labels,
     as_typed,
     differentiable,
@@ -33,12 +34,12 @@ BASES = ("poly", "bs", "cr", "cs", "cc", "rcs")
 BANDS = ("quantiles", "cut")
 TRANSFORMS = ("center", "scale", "standardize", *BASES, *BANDS)
 CONDITION = "condition"
+NOTNA = "notna"
 _FORMULA = "The formula"
 _ADVICE = {
     "factor": "Write C(x) to treat x as categories.",
     "isin": "Write I(x in [...]) to test for several values.",
     "ln": "Write log(x) for the natural logarithm.",
-    "mean": "Write center(x) to subtract the mean.",
     "ifelse": "Write where(condition, a, b).",
     "offset": "Name the column with offset= instead.",
     "cbind": "Put the number of events left of ~ and name the totals with trials=.",
@@ -83,7 +84,7 @@ def is_condition(node: Node) -> bool:
     """Whether the expression is true or false, rather than a quantity."""
     if isinstance(node, Call) and node.name == "I":
         return is_condition(node.arguments[0])
-    return isinstance(node, Call) and node.name == CONDITION
+    return isinstance(node, Call) and node.name in (CONDITION, NOTNA)
 
 
 def text_levels(node: Node) -> tuple[Any, ...] | None:
@@ -201,6 +202,8 @@ class Compiler:
 
     def _call(self, tree: ast.Call, outermost: bool) -> Node:
         name = ast.unparse(tree.func).removeprefix("np.").removeprefix("numpy.")
+        if name in (NOTNA, "isna") and name not in self.own_functions:
+            return self._test_for_gaps(name, tree)
         known = [*self.own_functions, *FUNCTIONS, *TRANSFORMS]
         if name not in known:
             owner, _, method = name.rpartition(".")
@@ -225,10 +228,25 @@ class Compiler:
             settings = tuple(Constant(self.literal(setting)) for setting in tree.args[1:])
             return Call(name, None, (self.compile(tree.args[0]), *settings), keywords)
         # A surplus argument would be numpy's `out`, and overwrite a column.
-        counts = ARGUMENT_COUNTS.get(name, (1,))
+        counts = (len(tree.args),) if name in SCORES else ARGUMENT_COUNTS.get(name, (1,))
+        if name in SCORES and len(tree.args) < 2:
+            raise self._refusal(
+                f"{name}(a, b, c) is each row's {name} of several columns. To subtract a column's own mean, "
+                "write center(x)."
+            )
         if keywords or len(tree.args) not in counts:
             raise self._refusal(f"{name}(...) takes {counts[-1]} unnamed argument(s).")
         return Call(name, FUNCTIONS[name], tuple(map(self.compile, tree.args)))
+
+    def _test_for_gaps(self, name: str, tree: ast.Call) -> Node:
+        """`conditions.truth` evaluates this node, since only a condition meets missing values."""
+        arguments = tuple(map(self.compile, tree.args))
+        if not self.option:
+            raise self._refusal("Rows with missing values are left out of a model, or imputed with impute=.")
+        if tree.keywords or len(arguments) != 1 or not isinstance(arguments[0], ColumnRef):
+            raise self._refusal(f"{name}(...) takes the name of one column.")
+        is_known = Call(NOTNA, np.isfinite, arguments)
+        return is_known if name == NOTNA else Call(CONDITION, LOGIC[ast.Not], (is_known,))
 
     def _refusal(self, reason: str) -> LogitReportError:
         return LogitReportError(f"Cannot use {self.source} in {self.option or 'a formula'}. {reason}")
@@ -259,7 +277,8 @@ def _compare(comparison: Callable[[Any, Any], Any], asker: str, left: Any, right
 def _as_number(side: Any, asker: str) -> Any:
     if side is None:
         raise LogitReportError(
-            f"{asker} compares with None, but rows with gaps are left out anyway. Remove that comparison."
+            f"{asker} compares with None. Rows with gaps are left out anyway; a condition can test for them "
+            "with notna(x)."
         )
     if isinstance(side, str) and np.isnan(side := read_dates([side])[0]):
         raise LogitReportError(

@@ -82,6 +82,15 @@ def _clip(x: Array, low: float | None, high: float | None) -> Array:
     return np.asarray(np.clip(x, low, high))
 
 
+def _mean(*items: Array) -> Array:
+    """A scale score: each row's mean of several columns."""
+    return np.asarray(sum(items) / len(items))
+
+
+def _sum(*items: Array) -> Array:
+    return np.asarray(sum(items))
+
+
 def _where(condition: Array, if_true: Any, if_false: Any) -> Array:
     return np.where(np.isnan(condition), np.nan, np.where(np.real(condition) != 0, if_true, if_false))
 
@@ -133,9 +142,12 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "cbrt": _cube_root,
     "clip": _clip,
     "exp10": partial(np.power, 10.0),
+    "mean": _mean,
     "round": _round,
+    "sum": _sum,
     "where": _where,
 }
+SCORES = ("mean", "sum")  # they take two or more items
 ARGUMENT_COUNTS = {
     "power": (2,),
     "minimum": (2,),
