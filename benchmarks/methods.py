@@ -8,13 +8,13 @@ from pathlib import Path
 import logit_report as lr
 from benchmarks.measuring import best_time, duration, print_table
 from benchmarks.workloads import Workload
-from logit_report.report.contents import TABLES
 
 WORKLOADS = {
     f"{family}, {rows:,}": Workload(rows, 18, factors=(3, 5), outcomes=outcomes)
     for family, outcomes in (("Binary", 2), ("3 outcomes", 3))
     for rows in (1_000, 100_000, 1_000_000)
 }
+TABLES = ("odds_ratios", "characteristics", "tests", "effects", "performance", "linearity", "influence")
 CALLS = [
     ("coefficients",),
     ("coefficients", 0.95, "profile"),

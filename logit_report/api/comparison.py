@@ -27,7 +27,7 @@ from logit_report.report.context import Context
 from logit_report.report.document.elements import Document
 from logit_report.report.output import Output
 from logit_report.report.record import as_json, fit_record
-from logit_report.report.tables.comparison import comparison_report, comparison_table
+from logit_report.report.tables.comparison import comparison_report, comparison_table, honoured
 from logit_report.report.wording.names import printable
 from logit_report.report.writers.spreadsheets import frame_csv
 
@@ -78,7 +78,7 @@ class Comparison:
             >>> models.table(style="economics")
         """
         contexts = self._contexts(choices)
-        require_honoured(contexts[0].requests, ["comparison"], "a comparison")
+        require_honoured(contexts[0].requests, honoured(contexts[0].style), "a comparison")
         same_rows, tests = self._findings
         table = comparison_table(contexts, self._names(contexts[0]), tests, same_rows, self._aucs)
         document = Document.of(replace(table, title=printable(title or table.title)))
@@ -122,7 +122,7 @@ class Comparison:
         """
         contexts = self._contexts(choices)
         if choices.get("strict", True):  # those of `compare` are for the table
-            require_honoured(requests_in(choices), ["frame"], "a frame of coefficients", has_notes=False)
+            require_honoured(requests_in(choices), ["interval"], "a frame of coefficients", has_notes=False)
         return self._coefficients(contexts)
 
     def save(self, path: PathName) -> Path:
@@ -184,5 +184,6 @@ def compare(*fits: Fit, names: Sequence[str] | None = None, **choices: Unpack[Ch
     if names is not None and (isinstance(names, str) or not len(set(names)) == len(names) == len(fits)):
         raise LogitReportError(f"names= needs {len(fits)} different names, one for each model.")
     # A wrong choice is refused now, not when the table is first shown.
-    require_honoured(context_of(fits[0]._model, choices).requests, ["comparison"], "a comparison")
+    context = context_of(fits[0]._model, choices)
+    require_honoured(context.requests, honoured(context.style), "a comparison")
     return Comparison(fits, names and tuple(names), choices)

@@ -66,7 +66,7 @@ class Fit(Results, Evaluating):
             >>> fit.crosscheck().status
         """
         context = context_of(self._model, {**choices, "check": full or choices.get("check", False)})
-        require_honoured(context.requests, ["crosscheck"], "a cross-check")
+        require_honoured(context.requests, [], "a cross-check")
         verdict = context.verdict()
         return CrossCheck(
             Document("", "", [Section("crosscheck", "", [crosscheck_block(context)])]),
@@ -92,7 +92,6 @@ class Fit(Results, Evaluating):
             >>> fit.table(style="jama", columns=["events", "adjusted", "p"]).save("table.md")
         """
         context = context_of(self._model, choices)
-        self._require_output("table", name, context)
         table = contents.table(context, name)
         document = Document.of(replace(table, title=printable(title or table.title)))
         exports = {".json": lambda: as_json(self._record(context))}
@@ -163,7 +162,6 @@ class Fit(Results, Evaluating):
         from logit_report.report.writers import drawing
 
         context = context_of(self._model, choices)
-        self._require_output("figure", name, context)
         return drawing.figure(contents.chart(context, name))
 
     @computing()
@@ -215,9 +213,6 @@ class Fit(Results, Evaluating):
         target = checked_target(path, [".json"], [self._model.dataset.path])
         write_atomically(target, model_file(self._model, boundary_rows))
         return Path(path)
-
-    def _require_output(self, kind: str, name: str, context: Context) -> None:
-        """A fit has every table and figure, but a loaded one does not."""
 
     def _record(self, context: Context) -> dict[str, Any]:
         return fit_record(context)

@@ -21,8 +21,6 @@ _METHODS = (
     *("coefficients", "odds_ratios", "odds_ratio", "contrasts", "covariance", "statistics", "term_tests"),
     *("wald_test", "predict", "evaluate", "table", "figure", "calculator", "save"),
 )
-_TABLES = ("odds_ratios", "coefficients", "covariance", "equation")
-_FIGURES = ("forest", "nomogram")
 
 
 @computing()
@@ -52,17 +50,6 @@ class LoadedFit(Fit):
     @property
     def _inputs(self) -> list[Path | None]:
         return [*super()._inputs, self._file]
-
-    def _require_output(self, kind: str, name: str, context: Context) -> None:
-        offered = _TABLES if kind == "table" else _FIGURES
-        if name not in offered:
-            raise LogitReportError(
-                f"A saved model has no rows, so its only {kind}s are {', '.join(offered)}. For {name!r}, fit "
-                "the model again, or judge it on new rows with evaluate()."
-            )
-        if not isinstance(context.columns, str):
-            for column in sorted({"events", "crude"}.intersection(context.columns or ())):
-                raise LogitReportError(needs_rows(f"The column {column!r}"))
 
     def _record(self, context: Context) -> dict[str, Any]:
         level = context.level

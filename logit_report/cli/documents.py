@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import io
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,15 @@ from logit_report.errors import LogitReportError
 from logit_report.report import contents
 from logit_report.report.choices import LAYOUTS, requests_in, require_honoured
 from logit_report.report.output import Output
+from logit_report.report.registry import (
+    ESTIMATES,
+    FIGURES,
+    SECTIONS,
+    TABLES,
+    Part,
+    honoured_by,
+)
+from logit_report.report.tables.comparison import honoured
 from logit_report.report.writers.files import checked_target, write_atomically
 from logit_report.report.writers.formats import WRITERS
 
@@ -33,24 +42,31 @@ def suffixes(given: argparse.Namespace) -> Sequence[str]:
 
 
 def require_choices_honoured(given: argparse.Namespace, choices: Choices) -> None:
-    names = [given.figure or f"{_table_name(given)}:table"]
+    if len(given.formulas) > 1 and given.exposure:
+        raise LogitReportError(
+            "--exposure takes one formula, the full model. Give its other models with --adjust."
+        )
+    if requests := requests_in(choices):
+        require_honoured(requests, _honoured(given), "these outputs")
+
+
+def _honoured(given: argparse.Namespace) -> Collection[str]:
+    """The choices that change any of what the command is to print or write."""
     if len(given.formulas) > 1:
-        if given.exposure:
-            raise LogitReportError(
-                "--exposure takes one formula, the full model. Give its other models with --adjust."
-            )
-        names = ["comparison"]
-    elif given.textbook:
-        names.append("lesson")
-    elif given.sections:
-        names += contents.outputs_of(given.sections, is_paper=bool(given.exposure))
-    elif not (given.table or given.figure or given.load):
-        formats = {Path(path).suffix.lower() for path in given.output}
-        if ".json" in formats:  # every number of the fit
-            names += contents.SECTIONS
-        if formats - {*_TABLE_SUFFIXES, ".csv", ".json"}:
-            names += contents.outputs_of(None, is_paper=bool(given.exposure))
-    require_honoured(requests_in(choices), names, "these outputs")
+        return honoured(given.style)
+    if given.figure:
+        return FIGURES.named(given.figure, "figure").honours
+    if given.table:
+        return TABLES.named(given.table, "table").honours
+    if given.textbook:
+        return [*ESTIMATES, "columns", "threshold"]
+    parts: list[Part[Any]] = [TABLES[_table_name(given)]]
+    formats = set() if given.load else {Path(path).suffix.lower() for path in given.output}
+    if ".json" in formats and not given.sections:  # every number of the fit
+        parts += SECTIONS.values()
+    if given.sections or formats - {*_TABLE_SUFFIXES, ".csv", ".json"}:
+        parts += contents.sections_named(given.sections, bool(given.exposure)).values()
+    return honoured_by(parts)
 
 
 def of_fits(fits: Sequence[Fit], given: argparse.Namespace, choices: Choices) -> str:

@@ -1,96 +1,71 @@
-"""The report's sections, tables and figures, by the names that users ask for them."""
+"""Builds the report, or one table or figure, from what is registered under the names that were asked for."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from logit_report.errors import LogitReportError, require_choice
-from logit_report.inference.designs.random_intercept import has_groups
 from logit_report.report.choices import require_honoured
 from logit_report.report.context import Context
 from logit_report.report.document.chart import Chart
-from logit_report.report.document.elements import Document, Element, Section
+from logit_report.report.document.elements import Document, Element, Paragraph, Section
 from logit_report.report.document.table import Table
-from logit_report.report.paper import contents as paper
-from logit_report.report.sections import (
-    appendix,
-    design,
-    diagnostics,
-    effects,
-    equation,
-    goodness,
-    methods,
-    nomogram,
-    odds,
-    performance,
-    performance_charts,
-    probabilities,
-    sample,
-    summary,
+from logit_report.report.registry import (
+    EXPOSURE_SECTIONS,
+    FIGURES,
+    SECTIONS,
+    TABLES,
+    Part,
+    Registry,
+    honoured_by,
 )
-from logit_report.report.tables import characteristics
+from logit_report.report.sections import odds  # noqa: F401  # the main table is found without a search
+from logit_report.report.wording import remarks
 from logit_report.report.wording.names import printable
 from logit_report.support.progress import track
 
 S = TypeVar("S", bound=Context)
-
-SECTIONS: dict[str, Callable[[Context], Iterable[Element]]] = {
-    "summary": summary.blocks,
-    "odds_ratios": odds.blocks,
-    "data": sample.blocks,
-    "design": design.blocks,
-    "effects": effects.blocks,
-    "fit": goodness.blocks,
-    "performance": performance.blocks,
-    "diagnostics": diagnostics.blocks,
-    "methods": methods.blocks,
-    "appendix": appendix.blocks,
-}
-TABLES: dict[str, Callable[[Context], Table]] = {
-    "odds_ratios": odds.main_table,
-    "coefficients": odds.coefficients_table,
-    "characteristics": characteristics.characteristics_table,
-    "tests": effects.tests_table,
-    "effects": effects.effects_table,
-    "fit": goodness.statistics_table,
-    "global_tests": goodness.global_tests_table,
-    "performance": performance.performance_table,
-    "classification": performance.classification_table,
-    "collinearity": diagnostics.collinearity_table,
-    "linearity": diagnostics.linearity_table,
-    "influence": diagnostics.influence_table,
-    "equation": equation.equation_table,
-    "covariance": appendix.covariance_table,
-    "history": appendix.history_table,
-    "crosscheck": appendix.crosscheck_table,
-}
+T = TypeVar("T")
 
 
 def report(context: Context, title: str | None, sections: Sequence[str] | None) -> Document:
-    if isinstance(sections, str) or (sections is not None and not len(sections)):
+    has_exposure = bool(context.model.options.exposure)
+    parts = sections_named(sections, has_exposure)
+    require_honoured(context.requests, honoured_by(parts.values()), "these sections")
+    made = built(context, {key: partial(_blocks, part) for key, part in parts.items()}, "section")
+    if sections and not made:
+        raise LogitReportError(f"This fit has nothing to show in the sections {list(sections)}.")
+    return Document(
+        printable(title or _title(context)), printable(context.results.formula), _with_details_last(made)
+    )
+
+
+def _title(context: Context) -> str:
+    if context.model.options.exposure:
+        from logit_report.report.paper.contents import title
+
+        return title(context)
+    return context.words("title.report", outcome=context.names.outcome)
+
+
+def sections_named(names: Sequence[str] | None, has_exposure: bool) -> dict[str, Part[Iterable[Element]]]:
+    """These sections, or else the usual ones."""
+    if names is None:
+        return dict(EXPOSURE_SECTIONS if has_exposure else SECTIONS)
+    if isinstance(names, str) or not len(names):
         raise LogitReportError("sections= takes a list, such as ['summary', 'odds_ratios'].")
-    offered = SECTIONS
-    if context.model.options.exposure:  # the paper's set, though any other section can be asked for
-        offered = SECTIONS | paper.SECTIONS
-        sections, title = sections or paper.usual_sections(context), title or paper.title(context)
-    for key in sections or ():
-        require_choice("sections", key, offered)
-    title = title or context.words("title.report", outcome=context.names.outcome)
-    chosen = {key: offered[key] for key in sections or SECTIONS}
-    outputs = outputs_of(list(chosen), is_paper=bool(context.model.options.exposure))
-    require_honoured(context.requests, outputs, "these sections")
-    made = _with_details_last(built(context, chosen, "section"))
-    return Document(printable(title), printable(context.results.formula), made)
+    offered = {**SECTIONS, **EXPOSURE_SECTIONS} if has_exposure else SECTIONS
+    for name in names:
+        require_choice("sections", name, offered)
+    return {name: offered[name] for name in names}
 
 
-def outputs_of(sections: Sequence[str] | None, is_paper: bool) -> list[str]:
-    """These sections, or the usual ones, by the names that say which choices they honour."""
-    if not is_paper:
-        return list(sections or SECTIONS)
-    return [f"{key}:paper" for key in sections or paper.SECTIONS]
+def _blocks(part: Part[Iterable[Element]], context: Context) -> Iterable[Element]:
+    reasons = remarks.gaps(context.names, *part.needs)
+    return [Paragraph(reasons[0])] if reasons else part.build(context)
 
 
 def _with_details_last(sections: list[Section]) -> list[Section]:
@@ -104,44 +79,48 @@ def _with_details_last(sections: list[Section]) -> list[Section]:
 
 
 def built(context: S, builders: Mapping[str, Callable[[S], Iterable[Element]]], titles: str) -> list[Section]:
-    """`titles` is where the catalogue has the sections' titles."""
+    """The sections that are not empty. `titles` is where the catalogue has their titles."""
     blocks = {key: list(builders[key](context)) for key in track(builders, "Sections")}
     return [Section(key, context.words(f"{titles}.{key}"), some) for key, some in blocks.items() if some]
 
 
 def table(context: Context, name: str) -> Table:
     """A table that stands alone must itself say what separates, and what was merged or left out."""
-    tables = TABLES | design.TABLES | paper.TABLES
-    require_choice("name", name, tables)
-    require_honoured(context.requests, [f"{name}:table"], f"the table {name!r}")
-    made = tables[name](context)
+    made = _one(TABLES, context, name)
     unsaid = [note for note in context.notes if note not in " ".join(made.notes)]
     if context.check and name != "crosscheck":
-        unsaid.append(summary.status(context))
+        unsaid.append(remarks.verdict_sentence(context.verdict(), context.names))
     return replace(made, notes=[*made.notes, *unsaid])
 
 
 def chart(context: Context, name: str) -> Chart:
-    makers: dict[str, Callable[[], Chart | None]] = {
-        "forest": partial(odds.forest, context),
-        "roc": partial(performance_charts.roc_chart, context),
-        "calibration": partial(performance_charts.calibration_chart, context),
-        "decision_curve": partial(performance_charts.decision_chart, context),
-        "influence": partial(diagnostics.influence_chart, context),
-        "nomogram": partial(nomogram.nomogram_chart, context),
-        "history": partial(appendix.history_chart, context),
-    }
-    if has_groups(context.model):
-        makers["groups"] = partial(design.groups_chart, context)
-    makers |= {key: partial(make, context) for key, make in paper.FIGURES.items()}
-    for predictor in context.predictors:
-        makers[f"probability:{predictor.name}"] = partial(probabilities.probability_chart, context, predictor)
-    for predictor in filter(odds.is_curved, context.displayed):
-        makers[f"curve:{predictor.name}"] = partial(odds.curve, context, predictor)
-    require_choice("name", name, makers)
-    require_honoured(context.requests, [name], f"the figure {name!r}", has_notes=False)
-    if (made := makers[name]()) is None:
+    if (made := _one(FIGURES, context, name)) is None:
         raise LogitReportError(
             f"The figure {name!r} would be empty, or too crowded to read. Use table() instead."
         )
     return made
+
+
+def _one(registry: Registry[T], context: Context, name: str) -> T:
+    part, kind = registry.named(name), registry.kind
+    if part.needs_rows and not context.has_rows:
+        offered = ", ".join(key for key, other in registry.items() if not other.needs_rows)
+        raise LogitReportError(
+            f"A saved model has no rows, so its only {kind}s are {offered}. For {name!r}, fit the model "
+            "again, or judge it on new rows with evaluate()."
+        )
+    for need in part.needs:
+        context.model.require(need)
+    require_honoured(context.requests, part.honours, f"the {kind} {name!r}", has_notes=kind == "table")
+    return part.build(context, *_member(part, context, name))
+
+
+def _member(part: Part[Any], context: Context, name: str) -> list[Any]:
+    """What follows the colon in a name such as "probability:age", if the part is such a family."""
+    if not part.each:
+        return []
+    members = {f"{name.partition(':')[0]}:{key}": member for key, member in part.each(context).items()}
+    if not members:
+        raise LogitReportError(f"This model has no variable for {name!r}.")
+    require_choice("name", name, members)
+    return [members[name]]

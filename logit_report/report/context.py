@@ -58,6 +58,11 @@ class Context:
         return self.estimates.model
 
     @property
+    def has_rows(self) -> bool:
+        """False for a model that was saved and loaded."""
+        return not isinstance(self.model, Rowless)
+
+    @property
     def predictors(self) -> list[Predictor]:
         return variables_of(self.model)
 
@@ -94,7 +99,7 @@ class Context:
         fitted = next((copy for copy in self.model.copies if copy.separation), self.model)
         if not fitted.separation:
             return []
-        causes = [] if isinstance(fitted, Rowless) else separation_notes(fitted, self.predictors)
+        causes = separation_notes(fitted, self.predictors) if self.has_rows else []
         return [" ".join([self.words("note.separated"), *remarks.worded(causes, self.names)])]
 
     @cached_property

@@ -19,7 +19,7 @@ from logit_report.cli.frames import results_of
 from logit_report.estimation.variance import Variance
 from logit_report.inference.statsmodels import crosscheck
 from logit_report.options import Options
-from logit_report.report.contents import SECTIONS
+from logit_report.report.registry import SECTIONS
 from logit_report.report.wording.numerals import STYLES
 
 BIRTHS = str(DATA / "birthwt.csv")

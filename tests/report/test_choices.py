@@ -3,12 +3,11 @@
 from functools import partial
 
 import pytest
+from outputs import PLAIN_TABLES
 from samples import prose, read, sample
 
 import logit_report as lr
-from logit_report.report.contents import TABLES
-from logit_report.report.evaluation.charts import CHARTS as EVALUATION_CHARTS
-from logit_report.report.evaluation.tables import TABLES as EVALUATION_TABLES
+from logit_report.report.registry import EVALUATION_FIGURES, EVALUATION_TABLES
 
 CHOICES = [
     {"style": "economics"},
@@ -30,7 +29,7 @@ def changes_or_is_refused(make, choice):
         return f"{next(iter(choice))}=" in str(refusal)
 
 
-@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize("name", PLAIN_TABLES)
 def test_a_choice_changes_a_table_or_is_refused(name):
     def make(**choice):
         return sample("binary").table(name, **choice).document
@@ -66,7 +65,7 @@ def test_a_choice_changes_a_comparison_or_is_refused(style):
 
 
 def test_a_report_refuses_what_none_of_its_sections_honours():
-    with pytest.raises(lr.LogitReportError, match="bootstrap=5 is for the performance"):
+    with pytest.raises(lr.LogitReportError, match=r"bootstrap=5 would change nothing.*'performance'"):
         sample("binary").report(sections=["summary", "odds_ratios"], bootstrap=5)
     with pytest.raises(lr.LogitReportError, match="columns of its own"):
         sample("binary").report(style="textbook", columns=["p"])
@@ -112,7 +111,7 @@ def test_a_choice_changes_an_evaluation_or_is_refused(monkeypatch):
         return evaluation.table(name, **choice).document
 
     makers = {name: partial(table, name) for name in EVALUATION_TABLES}
-    makers |= {name: partial(evaluation.figure, name) for name in EVALUATION_CHARTS}
+    makers |= {name: partial(evaluation.figure, name) for name in EVALUATION_FIGURES}
     makers["report"] = lambda **choice: str(evaluation.report(**choice))
     ignored = [
         (name, choice)

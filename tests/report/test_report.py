@@ -10,10 +10,10 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
+from outputs import PLAIN_TABLES
 from samples import BIRTHWT, DATA, KINDS, ROOT, prose, read, sample
 
 import logit_report as lr
-from logit_report.report.contents import TABLES
 
 SECTIONS = [
     "summary",
@@ -52,7 +52,7 @@ def test_every_kind_of_fit_gets_nine_clean_sections(kind, lang):
     assert "[T." not in prose(sample(kind).report(lang=lang, sections=SECTIONS[:-1]))
 
 
-@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize("name", PLAIN_TABLES)
 def test_every_table_is_available_singly(name):
     for kind in ("binary", "multinomial", "intercept_only", "toy"):
         assert sample(kind).table(name).to_html().count("<table>") == 1

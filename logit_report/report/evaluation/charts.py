@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from logit_report.report.document.chart import Axis, Chart, Histogram, Series
 from logit_report.report.evaluation.page import Page
+from logit_report.report.registry import EVALUATION_FIGURES
 from logit_report.report.sections import performance_charts
 
 
+@EVALUATION_FIGURES.register("calibration")
 def calibration_chart(page: Page) -> Chart:
     """For two outcomes, the smooth curve joins the groups, over a histogram of the predictions."""
     context, results, words = page.context, page.results, page.context.words
@@ -52,8 +53,11 @@ def _curves_chart(page: Page, grouped: Chart) -> Chart:
     return Chart("calibration", page.say("curves"), x, y, [Series("guide", limits, limits), *series])
 
 
-CHARTS: dict[str, Callable[[Page], Chart]] = {
-    "roc": lambda page: performance_charts.roc_chart(page.context, page.results),
-    "calibration": calibration_chart,
-    "decision_curve": lambda page: performance_charts.decision_chart(page.context, page.results),
-}
+@EVALUATION_FIGURES.register("roc", honours=["threshold"])
+def roc_chart(page: Page) -> Chart:
+    return performance_charts.roc_chart(page.context, page.results)
+
+
+@EVALUATION_FIGURES.register("decision_curve")
+def decision_chart(page: Page) -> Chart:
+    return performance_charts.decision_chart(page.context, page.results)

@@ -5,22 +5,21 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from logit_report.errors import LogitReportError, require_choice
+from logit_report.errors import LogitReportError
 from logit_report.report.choices import require_honoured
 from logit_report.report.document.chart import MOST_SERIES, Chart
 from logit_report.report.document.elements import Document, Section
 from logit_report.report.document.table import Table
-from logit_report.report.evaluation.charts import CHARTS
 from logit_report.report.evaluation.page import Page
 from logit_report.report.evaluation.sections import SECTIONS
-from logit_report.report.evaluation.tables import TABLES
+from logit_report.report.registry import EVALUATION_FIGURES, EVALUATION_TABLES, honoured_by
 from logit_report.report.sections.performance import threshold_of
 from logit_report.report.wording.names import printable
 from logit_report.version import VERSION
 
 
 def report(page: Page, title: str | None) -> Document:
-    require_honoured(page.context.requests, [f"{name}:table" for name in TABLES], "an evaluation's report")
+    require_honoured(page.context.requests, honoured_by(EVALUATION_TABLES.values()), "an evaluation's report")
     sections = [
         Section(key, page.say(f"section.{key}"), list(build(page))) for key, build in SECTIONS.items()
     ]
@@ -30,18 +29,18 @@ def report(page: Page, title: str | None) -> Document:
 
 def table(page: Page, name: str) -> Table:
     """A table that stands alone must itself say what was left out."""
-    require_choice("name", name, TABLES)
-    require_honoured(page.context.requests, [f"{name}:table"], f"the table {name!r}")
-    made = TABLES[name](page)
+    part = EVALUATION_TABLES.named(name)
+    require_honoured(page.context.requests, part.honours, f"the table {name!r}")
+    made = part.build(page)
     return replace(made, notes=[*made.notes, *filter(None, [" ".join(page.notes)])])
 
 
 def chart(page: Page, name: str) -> Chart:
-    require_choice("name", name, CHARTS)
-    require_honoured(page.context.requests, [name], f"the figure {name!r}", has_notes=False)
+    part = EVALUATION_FIGURES.named(name)
+    require_honoured(page.context.requests, part.honours, f"the figure {name!r}", has_notes=False)
     if len(page.results.outcomes) > MOST_SERIES:
         raise LogitReportError(f"There are too many outcomes to plot. {name}() gives the numbers.")
-    return CHARTS[name](page)
+    return part.build(page)
 
 
 def record(page: Page) -> dict[str, Any]:

@@ -9,11 +9,11 @@ import numpy as np
 from logit_report.report.document.chart import MOST_SERIES
 from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.document.elements import Bullets, Element, Figures, Paragraph
-from logit_report.report.evaluation.charts import CHARTS, calibration_chart
+from logit_report.report.evaluation.charts import calibration_chart, decision_chart, roc_chart
 from logit_report.report.evaluation.page import Page
 from logit_report.report.evaluation.tables import (
-    TABLES,
     characteristics_table,
+    classification_table,
     outcomes_table,
     performance_table,
     threshold_table,
@@ -116,7 +116,7 @@ def _performance(page: Page) -> Iterator[Element]:
     if not page.is_binary:
         yield outcomes_table(page)
     if len(page.results.outcomes) <= MOST_SERIES:
-        yield Figures([CHARTS["roc"](page), calibration_chart(page)])
+        yield Figures([roc_chart(page), calibration_chart(page)])
     else:
         yield Paragraph(page.context.words("performance.no_charts"), "aside")
 
@@ -125,9 +125,9 @@ def _decisions(page: Page) -> Iterator[Element]:
     if len(page.results.outcomes) <= MOST_SERIES:
         keys = ["benefit"] if page.is_binary else ["benefit", "benefit_each"]
         yield Paragraph(" ".join(page.say(key, figure=cite_figure("decision_curve")) for key in keys))
-        yield Figures([CHARTS["decision_curve"](page)])
+        yield Figures([decision_chart(page)])
     if len(page.results.outcomes) <= performance.MOST_CLASSIFIED:
-        yield TABLES["classification"](page)
+        yield classification_table(page)
     else:
         yield Paragraph(page.context.words("performance.no_classification"), "aside")
     if page.is_binary:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from logit_report.inference.performance.case_mix import described
 from logit_report.inference.performance.decisions import RATES
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.evaluation.page import Page
+from logit_report.report.registry import EVALUATION_TABLES
 from logit_report.report.sections import performance
 from logit_report.report.sections.performance import figure_cell, threshold_of
 from logit_report.report.wording import numerals
@@ -20,6 +20,7 @@ from logit_report.report.wording.names import printable
 _CALIBRATION = ("observed_expected", "calibration_intercept", "calibration_slope")
 
 
+@EVALUATION_TABLES.register("performance")
 def performance_table(page: Page) -> Table:
     words, original = page.context.words, page.results.original_performance()
     original = original[~original.index.str.endswith(("_low", "_high"))]
@@ -44,6 +45,7 @@ def performance_table(page: Page) -> Table:
     )
 
 
+@EVALUATION_TABLES.register("outcomes")
 def outcomes_table(page: Page) -> Table:
     """Ordered outcomes have one figure of discrimination, which stands in the main table."""
     context, words = page.context, page.context.words
@@ -57,6 +59,7 @@ def outcomes_table(page: Page) -> Table:
     return Table(page.say("outcomes"), context.names.outcome, columns, rows, [note])
 
 
+@EVALUATION_TABLES.register("threshold", honours=["threshold"])
 def threshold_table(page: Page) -> Table:
     if not page.is_binary:
         raise LogitReportError("The table 'threshold' is for two outcomes. Use 'classification' instead.")
@@ -76,6 +79,7 @@ def threshold_table(page: Page) -> Table:
     return Table(title, page.say("measure"), [page.new_column(page.say("new"))], rows, [note])
 
 
+@EVALUATION_TABLES.register("characteristics")
 def characteristics_table(page: Page) -> Table:
     context, words, names = page.context, page.context.words, page.context.names
     model, frame = context.model, page.results.characteristics()
@@ -121,10 +125,6 @@ def _how(page: Page) -> list[str]:
     return [*sentences, words("footnote.binned")] if sample.is_binned else sentences
 
 
-TABLES: dict[str, Callable[[Page], Table]] = {
-    "performance": performance_table,
-    "outcomes": outcomes_table,
-    "characteristics": characteristics_table,
-    "classification": lambda page: performance.classification_of(page.context, page.results, page.sample),
-    "threshold": threshold_table,
-}
+@EVALUATION_TABLES.register("classification", honours=["threshold"])
+def classification_table(page: Page) -> Table:
+    return performance.classification_of(page.context, page.results, page.sample)

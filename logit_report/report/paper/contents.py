@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from logit_report.errors import LogitReportError
@@ -12,11 +12,12 @@ from logit_report.report.context import Context
 from logit_report.report.document.chart import Chart
 from logit_report.report.document.elements import Code, Element, Figures, Paragraph
 from logit_report.report.document.table import Table
-from logit_report.report.paper import findings, labels, methods
+from logit_report.report.paper import labels
 from logit_report.report.paper.figures import outcomes_chart, spline_chart
 from logit_report.report.paper.flow import flow_chart
 from logit_report.report.paper.models import has_risks, models_table, risks_table
 from logit_report.report.paper.subgroups import subgroups_chart, subgroups_table
+from logit_report.report.registry import ESTIMATES, EXPOSURE_SECTIONS, RATIOS, TABLES
 from logit_report.report.sections import appendix, design, diagnostics, odds
 from logit_report.report.tables import characteristics
 from logit_report.report.tables.forest import MOST_FOREST_ROWS
@@ -27,15 +28,13 @@ def title(context: Context) -> str:
     return context.words("paper.title", exposure=exposure, outcome=context.names.outcome)
 
 
-def usual_sections(context: Context) -> list[str]:
-    return [key for key in SECTIONS if key != "subgroups" or subgroupings(context.model)]
-
-
+@EXPOSURE_SECTIONS.register("participants", place=20, honours=["by", "test"])
 def _participants(context: Context) -> Iterator[Element]:
     yield Figures([flow_chart(context)])
     yield characteristics.characteristics_table(context)
 
 
+@EXPOSURE_SECTIONS.register("association", place=30, honours=RATIOS)
 def _association(context: Context) -> Iterator[Element]:
     yield models_table(context)
     if has_risks(context):
@@ -44,8 +43,10 @@ def _association(context: Context) -> Iterator[Element]:
         yield Figures([chart])
 
 
+@EXPOSURE_SECTIONS.register("subgroups", place=40, honours=RATIOS)
 def _subgroups(context: Context) -> Iterator[Element]:
-    yield Figures([chart]) if (chart := _drawable_subgroups(context)) else _subgroups_table(context)
+    if subgroupings(context.model):
+        yield Figures([chart]) if (chart := _drawable_subgroups(context)) else _subgroups_table(context)
 
 
 def _drawable_subgroups(context: Context) -> Chart | None:
@@ -53,21 +54,23 @@ def _drawable_subgroups(context: Context) -> Chart | None:
     return chart if chart and len(chart.categories) <= MOST_FOREST_ROWS else None
 
 
+@TABLES.register("subgroups", honours=RATIOS)
 def _subgroups_table(context: Context) -> Table:
     if not subgroupings(context.model):
         raise LogitReportError("This study has no subgroups. Name them with subgroups= in fit().")
     return subgroups_table(context)
 
 
+@TABLES.register("risks", honours=["digits"], needs=[Need.PROBABILITIES])
 def _risks_table(context: Context) -> Table:
     if study_of(context.model).is_measured:
         raise LogitReportError(
             "The table of risks is for an exposure with levels. For a measurement, use adjusted_risks()."
         )
-    context.model.require(Need.PROBABILITIES)
     return risks_table(context)
 
 
+@EXPOSURE_SECTIONS.register("appendix", place=70, honours=[*ESTIMATES, "columns"])
 def _appendix(context: Context) -> Iterator[Element]:
     # Crude ratios of the covariates would each cost a fit, and invite a reading that the study cannot bear.
     is_usual = context.columns is None and "style" not in context.requests
@@ -92,25 +95,3 @@ def _with_capitals(context: Context, table: Table) -> Table:
         row if row.indent else replace(row, label=labels.heading(context, row.label)) for row in table.rows
     ]
     return replace(table, rows=rows)
-
-
-SECTIONS: dict[str, Callable[[Context], Iterable[Element]]] = {
-    "summary": findings.summary_blocks,
-    "participants": _participants,
-    "association": _association,
-    "subgroups": _subgroups,
-    "methods": methods.blocks,
-    "results": findings.results_blocks,
-    "appendix": _appendix,
-}
-TABLES: dict[str, Callable[[Context], Table]] = {
-    "models": models_table,
-    "risks": _risks_table,
-    "subgroups": _subgroups_table,
-}
-FIGURES: dict[str, Callable[[Context], Chart | None]] = {
-    "flow": flow_chart,
-    "spline": spline_chart,
-    "subgroups": subgroups_chart,
-    "outcomes": outcomes_chart,
-}

@@ -13,6 +13,7 @@ from logit_report.report.context import Context
 from logit_report.report.document.chart import MOST_BANDS, MOST_SERIES, Axis, Chart, Histogram, Series
 from logit_report.report.paper import labels
 from logit_report.report.paper.models import stages
+from logit_report.report.registry import FIGURES
 from logit_report.report.tables.forest import scale_for
 from logit_report.report.wording import captions
 from logit_report.support.linalg import Array
@@ -21,6 +22,7 @@ _MOST_BARS = 20
 _MOST_SEGMENTS = 12
 
 
+@FIGURES.register("spline")
 def spline_chart(context: Context) -> Chart | None:
     model, words, names = context.model, context.words, context.names
     spline, full, quantity = spline_of(model), stages(context)[-1], study_of(model).quantity
@@ -63,6 +65,7 @@ def spline_chart(context: Context) -> Chart | None:
     )
 
 
+@FIGURES.register("outcomes")
 def outcomes_chart(context: Context) -> Chart | None:
     model, words, names = context.model, context.words, context.names
     groups = exposure_groups(model)

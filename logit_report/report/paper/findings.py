@@ -17,12 +17,14 @@ from logit_report.report.paper.figures import named_p
 from logit_report.report.paper.flow import size
 from logit_report.report.paper.models import compared_risks, has_risks, stages
 from logit_report.report.paper.subgroups import divisions
+from logit_report.report.registry import EXPOSURE_SECTIONS, RATIOS
 from logit_report.report.sections import summary
 from logit_report.report.wording import numerals, remarks
 
 _MOST_COMPARISONS = 6
 
 
+@EXPOSURE_SECTIONS.register("summary", place=10, honours=RATIOS)
 def summary_blocks(context: Context) -> Iterator[Element]:
     words, model = context.words, context.model
     fields = {"exposure": labels.exposure(context), "outcome": labels.outcome(context)}
@@ -39,6 +41,7 @@ def summary_blocks(context: Context) -> Iterator[Element]:
     yield Paragraph(summary.status(context), "aside")
 
 
+@EXPOSURE_SECTIONS.register("results", place=60, honours=RATIOS)
 def results_blocks(context: Context) -> Iterator[Element]:
     yield Paragraph(" ".join(_who(context)))
     words, count = context.words, len(stages(context))

@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from logit_report.report.context import Context
 from logit_report.report.document.chart import Chart, FlowBox
+from logit_report.report.registry import FIGURES
 from logit_report.report.wording import remarks
 from logit_report.report.wording.names import printable
 
 _MOST_REASONS = 8
 
 
+@FIGURES.register("flow")
 def flow_chart(context: Context) -> Chart:
     model, words = context.model, context.words
     dataset, subset = model.dataset, model.options.subset

@@ -12,11 +12,13 @@ from logit_report.report.document.elements import Element, Paragraph
 from logit_report.report.paper import labels
 from logit_report.report.paper.figures import knots
 from logit_report.report.paper.models import has_risks, stages
+from logit_report.report.registry import EXPOSURE_SECTIONS
 from logit_report.report.sections import methods
 from logit_report.report.tables import characteristics
 from logit_report.report.wording import captions
 
 
+@EXPOSURE_SECTIONS.register("methods", place=50, honours=["interval", "by", "test"])
 def blocks(context: Context) -> Iterator[Element]:
     for paragraph in (_description, _models, _inference):
         yield Paragraph(" ".join(paragraph(context)))

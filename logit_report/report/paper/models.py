@@ -16,6 +16,7 @@ from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table, stacked
 from logit_report.report.paper import labels
+from logit_report.report.registry import RATIOS, TABLES
 from logit_report.report.tables.odds_ratios import ratio_cell
 from logit_report.report.wording import captions, remarks
 
@@ -26,6 +27,7 @@ def stages(context: Context) -> list[Stage]:
     return stages_of(context.model, context.level, context.estimates.interval)
 
 
+@TABLES.register("models", honours=RATIOS)
 def models_table(context: Context) -> Table:
     model, words, fitted = context.model, context.words, stages(context)
     columns = [captions.events_column(context)]

@@ -21,6 +21,7 @@ from logit_report.report.document.table import Cell, Column, Row, Table, stacked
 from logit_report.report.paper import labels
 from logit_report.report.paper.figures import adjusted_for
 from logit_report.report.paper.models import stages
+from logit_report.report.registry import FIGURES, RATIOS
 from logit_report.report.tables.forest import forest_chart, scale_for
 from logit_report.report.tables.odds_ratios import ratio_cell
 from logit_report.report.wording import captions
@@ -52,6 +53,7 @@ def subgroups_table(context: Context) -> Table:
     return replace(table, title=_title(context), columns=columns, notes=notes, key="subgroups")
 
 
+@FIGURES.register("subgroups", honours=RATIOS)
 def subgroups_chart(context: Context) -> Chart | None:
     if not divisions(context):
         return None

@@ -13,6 +13,7 @@ from logit_report.report.context import Context
 from logit_report.report.document.chart import Axis, Chart, Series
 from logit_report.report.document.elements import Code, Element, Figures, Paragraph
 from logit_report.report.document.table import Cell, Column, Row, Table
+from logit_report.report.registry import FIGURES, SECTIONS, TABLES
 from logit_report.report.sections.equation import equation_table
 from logit_report.report.tables.coefficients import coefficient_table
 from logit_report.report.wording import captions, numerals, remarks
@@ -24,6 +25,7 @@ _MOST_STEPS = 12
 _LIBRARIES = ("numpy", "scipy", "pandas", "formulaic", "statsmodels")
 
 
+@SECTIONS.register("appendix", place=100, honours=["interval"])
 def blocks(context: Context) -> Iterator[Element]:
     yield coefficient_table(replace(context, ratio_digits=None), raw_names=True)
     yield equation_table(context)
@@ -41,6 +43,7 @@ def versions() -> list[str]:
     return [f"logit_report {VERSION}", f"Python {platform.python_version()}", *libraries]
 
 
+@TABLES.register("covariance", needs_rows=False)
 def covariance_table(context: Context, most: int | None = None) -> Table:
     """The lower triangle, with numbered columns, since names would make it a page wide."""
     words, parameters = context.words, context.model.parameters
@@ -58,6 +61,7 @@ def covariance_table(context: Context, most: int | None = None) -> Table:
     return Table(words("title.covariance"), words("column.term"), columns, rows, notes)
 
 
+@TABLES.register("history")
 def history_table(context: Context) -> Table:
     words, model, history = context.words, context.model, context.results.history()
     shown = history.iloc[spread_steps(len(history), _MOST_STEPS)].to_numpy()
@@ -75,6 +79,7 @@ def history_table(context: Context) -> Table:
     return Table(words("title.history"), words("column.step"), columns, rows, [" ".join(notes)])
 
 
+@FIGURES.register("history")
 def history_chart(context: Context) -> Chart:
     history, words = context.results.history(), context.words
     shown = history.iloc[spread_steps(len(history), 200)]
@@ -98,6 +103,7 @@ def crosscheck_block(context: Context) -> Element:
     return table if table.rows else Paragraph(table.notes[0])
 
 
+@TABLES.register("crosscheck")
 def crosscheck_table(context: Context) -> Table:
     words, verdict = context.words, context.verdict()
     rows = [

@@ -18,6 +18,7 @@ from logit_report.report.context import Context
 from logit_report.report.document.chart import Axis, Chart, Series
 from logit_report.report.document.elements import Element, Figures, Paragraph
 from logit_report.report.document.table import Cell, Column, Row, Table, stacked
+from logit_report.report.registry import FIGURES, FINDINGS, SECTIONS, TABLES
 from logit_report.report.tables.forest import scale_for
 from logit_report.report.wording import captions, numerals, remarks
 
@@ -26,6 +27,7 @@ _MOST_SHAPES = 12
 _MOST_GROUPS = 150  # that a plot can tell apart
 
 
+@SECTIONS.register("design", place=40, honours=["digits"])
 def blocks(context: Context) -> Iterator[Element]:
     """Nothing for independent, complete rows."""
     model = context.model
@@ -44,6 +46,7 @@ def blocks(context: Context) -> Iterator[Element]:
         yield complete_cases_table(context)
 
 
+@FINDINGS.register("design", place=20)
 def findings(context: Context) -> list[str]:
     """For the summary."""
     if not has_groups(context.model):
@@ -78,6 +81,7 @@ def methods(context: Context) -> list[str]:
     return [*sentences, words("design.at_random")]
 
 
+@TABLES.register("survey")
 def survey_table(context: Context) -> Table:
     if not context.model.dataset.strata:
         raise LogitReportError(
@@ -101,6 +105,7 @@ def survey_table(context: Context) -> Table:
     )
 
 
+@TABLES.register("sets")
 def sets_table(context: Context) -> Table:
     words, shapes = context.words, context.results.matched_sets()
     shapes = shapes.sort_values("sets", ascending=False, kind="stable")
@@ -114,6 +119,7 @@ def sets_table(context: Context) -> Table:
     return Table(words("design.matched"), words("design.shape"), [Column(words("design.sets"))], rows, [note])
 
 
+@TABLES.register("spread")
 def spread_table(context: Context) -> Table:
     words, show, spread = context.words, context.numerals, context.results.group_spread(context.level)
     rows = [
@@ -130,6 +136,7 @@ def spread_table(context: Context) -> Table:
     return Table(title, words("column.statistic"), [column], rows, [words("design.spread_note")])
 
 
+@FIGURES.register("groups")
 def groups_chart(context: Context) -> Chart | None:
     """The groups by rank, never by name. None if they do not differ."""
     effects, words = context.results.group_effects(context.level), context.words
@@ -150,6 +157,7 @@ def groups_chart(context: Context) -> Chart | None:
     )
 
 
+@TABLES.register("imputed")
 def gaps_table(context: Context) -> Table:
     if not context.model.imputations:
         raise LogitReportError("This fit has no imputed values. Use impute= or imputed=.")
@@ -162,6 +170,7 @@ def gaps_table(context: Context) -> Table:
     return Table(words("design.gaps", count=context.model.dataset.nobs), words("column.stub"), columns, rows)
 
 
+@TABLES.register("complete_cases", honours=["digits"])
 def complete_cases_table(context: Context) -> Table:
     model, words, names = context.model, context.words, context.names
     frames = {
@@ -207,12 +216,3 @@ def _label(context: Context, comparison: Contrast) -> str:
         )
         label = f"{names.predictor(predictor)}: {versus}"
     return ", ".join([label, *map(names.setting, comparison.stratum)])
-
-
-TABLES = {
-    "survey": survey_table,
-    "sets": sets_table,
-    "spread": spread_table,
-    "imputed": gaps_table,
-    "complete_cases": complete_cases_table,
-}

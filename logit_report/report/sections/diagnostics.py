@@ -14,10 +14,12 @@ from logit_report.report.document.chart import Axis, Chart, Series
 from logit_report.report.document.citations import cite_table
 from logit_report.report.document.elements import Element, Figures, Paragraph
 from logit_report.report.document.table import Column, Row, Table
+from logit_report.report.registry import FIGURES, SECTIONS, TABLES
 from logit_report.report.wording import captions, numerals, remarks
 from logit_report.support.distributions import HypothesisTest
 
 
+@SECTIONS.register("diagnostics", place=80)
 def blocks(context: Context) -> Iterator[Element]:
     """One paragraph, and then the details."""
     checks = context.checks
@@ -71,6 +73,7 @@ def _influence(context: Context) -> str:
     )
 
 
+@TABLES.register("collinearity")
 def collinearity_table(context: Context) -> Table:
     words, figures = context.words, context.checks.inflation[["df", "gvif", "adjusted_gvif"]].to_numpy()
     rows = [
@@ -88,6 +91,7 @@ def collinearity_table(context: Context) -> Table:
     return Table(words("title.collinearity"), words("column.term"), columns, rows, notes, key="collinearity")
 
 
+@TABLES.register("linearity")
 def linearity_table(context: Context) -> Table:
     words = context.words
     rows = [
@@ -101,9 +105,9 @@ def linearity_table(context: Context) -> Table:
     return Table(words("title.linearity"), words("column.stub"), columns, rows, [note], key="linearity")
 
 
+@TABLES.register("influence", needs=[Need.INFLUENCE])
 def influence_table(context: Context) -> Table:
     """Row numbers only: an index can hold names, and a residual's sign would give the outcome away."""
-    context.model.require(Need.INFLUENCE)
     words = context.words
     rows = [
         Row(
@@ -119,6 +123,7 @@ def influence_table(context: Context) -> Table:
     return Table(words("title.influence"), words("column.row"), columns, rows, [note], key="influence")
 
 
+@FIGURES.register("influence", needs=[Need.INFLUENCE])
 def influence_chart(context: Context) -> Chart:
     words, largest = context.words, context.checks.influential
     size, sampled = context.rows_within(0)

@@ -21,6 +21,7 @@ from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Element, Figures, Paragraph
 from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
+from logit_report.report.registry import SECTIONS, TABLES
 from logit_report.report.sections.probabilities import level_settings, probability_chart
 from logit_report.report.wording import captions, remarks
 from logit_report.support.distributions import HypothesisTest
@@ -31,6 +32,7 @@ _MOST_CHARTS = 6
 _MOST_OUTCOMES_ABREAST = 4
 
 
+@SECTIONS.register("effects", place=50, honours=["digits"])
 def blocks(context: Context) -> Iterator[Element]:
     if not context.model.terms:
         yield Paragraph(context.words("footnote.no_predictors"))
@@ -51,6 +53,7 @@ def blocks(context: Context) -> Iterator[Element]:
         yield Figures(charts)
 
 
+@TABLES.register("tests")
 def tests_table(context: Context) -> Table:
     model, words = context.model, context.words
     work = len(model.terms) * model.dataset.rows_used * (model.rank + model.rank**2 / 25)
@@ -78,9 +81,9 @@ def tests_table(context: Context) -> Table:
     return Table(words("title.tests"), words("column.term"), columns, rows, [note])
 
 
+@TABLES.register("effects", honours=["digits"], needs=[Need.PROBABILITIES])
 def effects_table(context: Context) -> Table:
     model, words, names, predictors = context.model, context.words, context.names, context.predictors
-    model.require(Need.PROBABILITIES)
     costly = [p for p in predictors if p.levels or p.name not in model.design.held]
     passes = sum(len(p.levels) if p.levels else 3 for p in costly)
     size, sampled = context.rows_for_passes(passes + 1)

@@ -10,10 +10,12 @@ from logit_report.estimation.gaps import Need
 from logit_report.inference.prediction.equation import equation_of
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table
+from logit_report.report.registry import TABLES
 from logit_report.report.wording import captions, numerals
 from logit_report.report.wording.names import printable
 
 
+@TABLES.register("equation", needs_rows=False)
 def equation_table(context: Context) -> Table:
     model, words, names = context.model, context.words, context.names
     equation, rows = equation_of(model), []

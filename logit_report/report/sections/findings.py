@@ -13,11 +13,13 @@ from itertools import combinations
 from logit_report.inference.estimates.contrasts import Contrast
 from logit_report.inference.estimates.main_table import Entry, Estimate
 from logit_report.report.context import Context
+from logit_report.report.registry import FINDINGS
 
 _MOST_FINDINGS = 6
 _MOST_STRATA = 6
 
 
+@FINDINGS.register("odds_ratios", place=10)
 def findings(context: Context) -> Iterator[str]:
     estimates, alpha = context.estimates, 1 - context.level
     overall = {entry: estimates.overall(entry) for entry in estimates.entries}

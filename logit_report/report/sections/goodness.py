@@ -10,6 +10,7 @@ from logit_report.inference.diagnostics.fit_statistics import global_tests
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Element, Paragraph
 from logit_report.report.document.table import Column, Row, Table
+from logit_report.report.registry import SECTIONS, TABLES
 from logit_report.report.wording import captions, numerals, remarks
 
 _DECIMALS = {
@@ -29,12 +30,14 @@ _DECIMALS = {
 }
 
 
+@SECTIONS.register("fit", place=60)
 def blocks(context: Context) -> Iterator[Element]:
     yield statistics_table(context)
     tests = global_tests_table(context)
     yield tests if tests.rows else Paragraph(context.words("fit.no_tests"))
 
 
+@TABLES.register("fit")
 def statistics_table(context: Context) -> Table:
     words, model, figures = context.words, context.model, context.statistics
     rows = [
@@ -60,6 +63,7 @@ def statistics_table(context: Context) -> Table:
     )
 
 
+@TABLES.register("global_tests")
 def global_tests_table(context: Context) -> Table:
     words = context.words
     tests = {

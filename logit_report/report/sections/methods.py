@@ -10,12 +10,14 @@ from logit_report.formula.learnt import bands_of, curve_of
 from logit_report.inference.estimates.contrasts import Setting
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Element, Paragraph
+from logit_report.report.registry import SECTIONS
 from logit_report.report.sections import design, performance
 from logit_report.report.wording import captions, remarks
 from logit_report.report.wording.names import cut_points, printable
 from logit_report.version import VERSION
 
 
+@SECTIONS.register("methods", place=90, honours=["interval", "bootstrap"])
 def blocks(context: Context) -> Iterator[Element]:
     yield Paragraph(" ".join(sentences(context)))
 

@@ -15,6 +15,7 @@ from logit_report.inference.prediction.nomogram import Scoring
 from logit_report.report.context import Context
 from logit_report.report.document.chart import Axis
 from logit_report.report.document.nomogram import Nomogram, Ruler
+from logit_report.report.registry import FIGURES
 from logit_report.report.wording import captions, numerals
 from logit_report.support.linalg import Array
 
@@ -23,6 +24,7 @@ _WIDEST_GAP = 25  # points between two numbers on a line
 _PERCENTAGES = (50, 10, 90, 1, 99, 30, 70, 5, 95, 20, 80, 40, 60, 0.1, 99.9, 2, 98, 0.5, 0.2, 0.01)
 
 
+@FIGURES.register("nomogram", needs_rows=False)
 def nomogram_chart(context: Context) -> Nomogram:
     scoring, words = Scoring(context.model), context.words
     rulers = [

@@ -15,6 +15,7 @@ from logit_report.report.context import Context
 from logit_report.report.document.chart import MOST_SERIES, Axis, Chart, Series
 from logit_report.report.document.elements import Element, Figures
 from logit_report.report.document.table import Table
+from logit_report.report.registry import ESTIMATES, FIGURES, RATIOS, SECTIONS, TABLES
 from logit_report.report.sections.probabilities import plotted_range, value_axis
 from logit_report.report.tables.coefficients import coefficient_table, economics_table, textbook_table
 from logit_report.report.tables.forest import MOST_FOREST_ROWS, forest_chart, scale_for
@@ -24,10 +25,11 @@ from logit_report.report.wording import captions
 _MOST_CURVES = 6
 
 
+@SECTIONS.register("odds_ratios", place=20, honours=[*ESTIMATES, "columns"])
 def blocks(context: Context) -> Iterator[Element]:
     table = main_table(context)
     yield table
-    curved = list(filter(is_curved, context.displayed))
+    curved = list(_curved(context).values())
     charts = [curve(context, predictor) for predictor in curved[:_MOST_CURVES]]
     if not (table.has_forest or context.columns) and len(table.rows) <= MOST_FOREST_ROWS:
         plot = forest(context)  # stacked outcomes make it longer than the table
@@ -36,33 +38,37 @@ def blocks(context: Context) -> Iterator[Element]:
         yield Figures(list(filter(None, charts)))
 
 
+@TABLES.register("odds_ratios", honours=[*ESTIMATES, "columns"], needs_rows=False)
 def main_table(context: Context) -> Table:
     return {"economics": economics_table, "textbook": textbook_table}.get(context.style, odds_ratio_table)(
         context
     )
 
 
+@TABLES.register("coefficients", honours=ESTIMATES, needs_rows=False)
 def coefficients_table(context: Context) -> Table:
     return main_table(context) if context.style in LAYOUTS else coefficient_table(context)
 
 
+@FIGURES.register("forest", honours=[*RATIOS, "columns"], needs_rows=False)
 def forest(context: Context) -> Chart | None:
     entries = context.estimates.entries
     if not any(entry.comparisons for entry in entries):
         return None
     layout, columns = Layout(context), ["adjusted", "forest", "p"]
     if context.columns is not None:
-        columns = checked_columns([*checked_columns(context.columns), "forest"])
+        columns = list(dict.fromkeys([*checked_columns(context, context.columns), "forest"]))
     elif any(map(context.estimates.frequency, entries)):
         columns.insert(0, "events")
     table = layout.table(columns, stack=True)
     return forest_chart(replace(table, notes=layout.notes(columns, table)), captions.odds_title(context))
 
 
-def is_curved(predictor: Predictor) -> bool:
-    return predictor.is_curved
+def _curved(context: Context) -> dict[str, Predictor]:
+    return {predictor.name: predictor for predictor in context.displayed if predictor.is_curved}
 
 
+@FIGURES.register("curve", each=_curved)
 def curve(context: Context, predictor: Predictor) -> Chart | None:
     model, names = context.model, context.names
     entry = next(entry for entry in context.estimates.entries if entry.predictor is predictor)

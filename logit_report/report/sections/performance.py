@@ -17,18 +17,17 @@ from logit_report.report.context import Context
 from logit_report.report.document.chart import MOST_SERIES
 from logit_report.report.document.elements import Element, Figures, Paragraph
 from logit_report.report.document.table import Cell, Column, Row, Table
+from logit_report.report.registry import SECTIONS, TABLES
 from logit_report.report.sections.performance_charts import calibration_chart, roc_chart
-from logit_report.report.wording import captions, numerals, remarks
+from logit_report.report.wording import captions, numerals
 from logit_report.support.distributions import HypothesisTest
 
 MOST_CLASSIFIED = 20
 _FEW_EVENTS = 10  # per parameter
 
 
+@SECTIONS.register("performance", place=70, honours=["bootstrap", "threshold"], needs=[Need.PROBABILITIES])
 def blocks(context: Context) -> Iterator[Element]:
-    if reasons := remarks.gaps(context.names, Need.PROBABILITIES):
-        yield Paragraph(reasons[0])
-        return
     yield performance_table(context)
     outcomes = context.model.family.outcomes
     if outcomes <= MOST_SERIES:
@@ -52,6 +51,7 @@ def methods_sentences(context: Context) -> list[str]:
     return [context.words("performance.methods_bootstrap", count=int(used))]
 
 
+@TABLES.register("performance", honours=["bootstrap"])
 def performance_table(context: Context) -> Table:
     """Ordered outcomes take one row, since the model ranks them all by one predictor."""
     results, words, model = context.results, context.words, context.model
@@ -119,6 +119,7 @@ def hosmer_lemeshow(figures: pd.Series[float]) -> HypothesisTest:
     return HypothesisTest(statistic, int(df), p_value)
 
 
+@TABLES.register("classification", honours=["threshold"])
 def classification_table(context: Context) -> Table:
     return classification_of(context, context.results, fitted_rows(context.model))
 

@@ -12,11 +12,13 @@ from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.inference.results.performance import Judged
 from logit_report.report.context import Context
 from logit_report.report.document.chart import MOST_SERIES, Axis, Chart, Series
+from logit_report.report.registry import FIGURES
 from logit_report.report.wording import numerals
 
 _ROC_POINTS = 300
 
 
+@FIGURES.register("roc", honours=["threshold"])
 def roc_chart(context: Context, results: Judged | None = None) -> Chart:
     results, words = results or context.results, context.words
     series = [Series("guide", [0, 100], [0, 100])]
@@ -39,6 +41,7 @@ def roc_chart(context: Context, results: Judged | None = None) -> Chart:
     return Chart("roc", words("figure.roc"), next(axes), next(axes), series)
 
 
+@FIGURES.register("calibration")
 def calibration_chart(context: Context, results: Judged | None = None) -> Chart:
     results, words = results or context.results, context.words
     series, highest, has_bars = [], 0.0, False
@@ -59,6 +62,7 @@ def calibration_chart(context: Context, results: Judged | None = None) -> Chart:
     return Chart("calibration", " ".join(caption), x, y, [Series("guide", limits, limits), *series])
 
 
+@FIGURES.register("decision_curve")
 def decision_chart(context: Context, results: Judged | None = None) -> Chart:
     """Of more than two outcomes, each has its curve, and treating everyone is left to the frame."""
     results, words = results or context.results, context.words

@@ -15,12 +15,14 @@ from logit_report.inference.prediction.effects import adjusted_risks
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.report.context import Context
 from logit_report.report.document.chart import MOST_BANDS, MOST_SERIES, Axis, Chart, Series
+from logit_report.report.registry import FIGURES
 from logit_report.support.linalg import Array
 
 _MOST_MARKS = 60
 _MOST_NARROW_LEVELS = 12
 
 
+@FIGURES.register("probability", each=lambda context: {p.name: p for p in context.predictors})
 def probability_chart(context: Context, predictor: Predictor) -> Chart | None:
     """One series per outcome or, with two outcomes, per level of a variable that this one interacts with."""
     model, words, names = context.model, context.words, context.names

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Element, Paragraph
 from logit_report.report.document.table import Cell, Column, Row, Table
+from logit_report.report.registry import SECTIONS
 from logit_report.report.tables.characteristics import characteristics_table
 from logit_report.report.wording import numerals
 from logit_report.report.wording.names import printable
 
 
+@SECTIONS.register("data", place=30, honours=["by", "test"])
 def blocks(context: Context) -> Iterator[Element]:
     dataset, words = context.model.dataset, context.words
     source = words("data.file", name=printable(dataset.path.name)) if dataset.path else words("data.table")

@@ -10,8 +10,7 @@ from logit_report.inference.diagnostics.checks import HIGH_COOKS_DISTANCE, HIGH_
 from logit_report.inference.estimates.predictors import find_predictor
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Bullets, Element, Paragraph
-from logit_report.report.sections import design
-from logit_report.report.sections.findings import findings
+from logit_report.report.registry import FINDINGS, RATIOS, SECTIONS
 from logit_report.report.wording import captions, numerals, remarks
 from logit_report.report.wording.names import printable
 
@@ -21,12 +20,14 @@ _FEW_DEGREES_OF_FREEDOM = 15
 _MANY_INCOMPLETE = 0.05
 
 
+@SECTIONS.register("summary", place=10, honours=RATIOS)
 def blocks(context: Context) -> Iterator[Element]:
     words, estimates = context.words, context.estimates
     fields = {"outcome": captions.outcome_phrase(context), "model": captions.model_name(context)}
     yield Paragraph(words("summary.question", count=context.model.dataset.nobs, **fields), "lead")
+    found = [sentence for part in FINDINGS.values() for sentence in part.build(context)]
     if estimates.entries:
-        yield Bullets(words("summary.findings"), [*findings(context), *design.findings(context)])
+        yield Bullets(words("summary.findings"), found)
         conditions = {
             "adjusted": estimates.is_adjusted,
             "overall": any(entry.interactions and estimates.overall(entry) for entry in estimates.entries),
@@ -36,7 +37,7 @@ def blocks(context: Context) -> Iterator[Element]:
             " ".join([*aside, *remarks.pooling(context.names), words("summary.not_causes")]), "aside"
         )
     else:
-        yield Paragraph(" ".join([words("footnote.no_predictors"), *design.findings(context)]))
+        yield Paragraph(" ".join([words("footnote.no_predictors"), *found]))
     if found := cautions(context):
         yield Bullets(words("summary.cautions"), found, "caution")
     yield Paragraph(status(context), "aside")

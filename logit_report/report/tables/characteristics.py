@@ -12,6 +12,7 @@ from logit_report.inference.table1.significance import unit_role
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.paper import labels
+from logit_report.report.registry import TABLES
 from logit_report.report.wording import captions, numerals
 
 
@@ -33,6 +34,7 @@ def grouping_name(context: Context) -> str:
     return context.words(f"paper.by.{labels.kind_of_groups(grouping)}", name=name)
 
 
+@TABLES.register("characteristics", honours=["by", "test"])
 def characteristics_table(context: Context) -> Table:
     """Table 1."""
     words, names, described = context.words, context.names, description(context)

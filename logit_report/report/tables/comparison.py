@@ -10,6 +10,7 @@ from logit_report.inference.hypotheses.comparison import Discrimination, NestedT
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Bullets, Code, Document, Element, Paragraph, Section
 from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
+from logit_report.report.registry import ESTIMATES
 from logit_report.report.sections import methods, summary
 from logit_report.report.tables.coefficients import economics_parts, spread_out, statistics_rows
 from logit_report.report.tables.odds_ratios import Layout, checked_columns
@@ -17,6 +18,11 @@ from logit_report.report.tables.thesis import thesis_notes, thesis_part, thesis_
 from logit_report.report.wording import captions, numerals
 
 _MOST_MODELS_WITH_P = 3
+
+
+def honoured(style: str | None) -> list[str]:
+    """The choices that a comparison honours. Only the textbook's style has a percentage correct."""
+    return [*ESTIMATES, "columns", *(["threshold"] if style == "textbook" else [])]
 
 
 def comparison_table(
@@ -82,7 +88,7 @@ def _part(context: Context, models: int) -> Table:
     if context.style == "textbook":
         return thesis_part(context)
     usual = ["adjusted", "p"] if models <= _MOST_MODELS_WITH_P else ["adjusted"]
-    columns = usual if context.columns is None else checked_columns(context.columns)
+    columns = usual if context.columns is None else checked_columns(context, context.columns)
     return Layout(context, context.words("column.ratio")).table(columns, stack=True)
 
 

@@ -9,6 +9,7 @@ from itertools import groupby
 
 from logit_report.errors import LogitReportError, require_choice
 from logit_report.estimation.gaps import Need
+from logit_report.estimation.rowless import needs_rows
 from logit_report.formula.learnt import bands_of
 from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.estimates.main_table import Entry, Estimate, JointTest
@@ -48,16 +49,20 @@ class _Line:
 
 def odds_ratio_table(context: Context) -> Table:
     layout = Layout(context)
-    chosen = layout.default_columns() if context.columns is None else checked_columns(context.columns)
+    chosen = (
+        layout.default_columns() if context.columns is None else checked_columns(context, context.columns)
+    )
     table = layout.table(chosen, stack=not layout.fits(chosen))
     return replace(table, title=captions.odds_title(context), notes=layout.notes(chosen, table))
 
 
-def checked_columns(columns: Sequence[str]) -> list[str]:
+def checked_columns(context: Context, columns: Sequence[str]) -> list[str]:
     if isinstance(columns, str) or not len(columns):
         raise LogitReportError("columns= takes a list, such as ['adjusted', 'p'].")
     for column in columns:
         require_choice("columns", column, COLUMNS)
+        if column in ("events", "crude") and not context.has_rows:
+            raise LogitReportError(needs_rows(f"The column {column!r}"))
     return list(dict.fromkeys(columns))
 
 

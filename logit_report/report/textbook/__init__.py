@@ -9,6 +9,7 @@ from logit_report.report.choices import require_honoured
 from logit_report.report.contents import built
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Document, Element
+from logit_report.report.registry import ESTIMATES
 from logit_report.report.textbook import (
     by_hand,
     classical,
@@ -60,7 +61,7 @@ _CLOSING: _Steps = {"exercises": exercises.exercises, "tables": classical.tables
 
 
 def page(context: Context, title: str | None, standardise: bool, learning_rate: float | None) -> Document:
-    require_honoured(context.requests, ["lesson"], "the lesson")
+    require_honoured(context.requests, [*ESTIMATES, "threshold"], "the lesson")
     scope.require_descent(standardise, learning_rate)
     scope.require_teachable(context)
     choices = {field.name: getattr(context, field.name) for field in fields(context)}
