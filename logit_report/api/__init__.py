@@ -5,8 +5,9 @@ from logit_report.api.comparison import Comparison, compare
 from logit_report.api.evaluation import Evaluation
 from logit_report.api.fitted import CrossCheck, Fit
 from logit_report.api.functions import fit, fit_arrays, fit_models
-from logit_report.api.keywords import Choices, FitOptions
 from logit_report.api.loaded import load
+from logit_report.options.of_fit import FitOptions
+from logit_report.options.of_presentation import Choices
 from logit_report.report.output import Output
 
 __all__ = [

@@ -13,7 +13,7 @@ import pandas as pd
 
 from logit_report.api.fitted import Fit
 from logit_report.api.keywords import Choices, PathName, spelt_out
-from logit_report.api.presentation import Presentation, context_of
+from logit_report.api.presentation import context_of
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import computing
 from logit_report.inference.hypotheses.comparison import (
@@ -66,7 +66,7 @@ class Comparison:
         frame.insert(0, "model", self._names(self._contexts({})[0]))
         return frame
 
-    @spelt_out(Choices, Presentation())
+    @spelt_out(Choices)
     @computing()
     def table(self, *, title: str | None = None, **choices: Unpack[Choices]) -> Output:
         """The models' estimates side by side, with their fit statistics beneath.
@@ -85,7 +85,7 @@ class Comparison:
         exports = {".json": lambda: self._json(contexts)}
         return Output(document, contexts[0].words, [fit._model.dataset.path for fit in self.fits], exports)
 
-    @spelt_out(Choices, Presentation())
+    @spelt_out(Choices)
     @computing()
     def report(
         self, path: PathName | None = None, *, title: str | None = None, **choices: Unpack[Choices]
@@ -110,7 +110,7 @@ class Comparison:
         )
         return page.saved(path)
 
-    @spelt_out(Choices, Presentation())
+    @spelt_out(Choices)
     @computing()
     def coefficients(self, **choices: Unpack[Choices]) -> pd.DataFrame:
         """Every model's coefficients, stacked, with its name in the column `model`.
@@ -168,7 +168,7 @@ class Comparison:
         return as_json({"comparison": self.statistics(), "models": list(map(fit_record, contexts))})
 
 
-@spelt_out(Choices, Presentation())
+@spelt_out(Choices)
 def compare(*fits: Fit, names: Sequence[str] | None = None, **choices: Unpack[Choices]) -> Comparison:
     """Set models side by side, and test each against the one before where they are nested.
 

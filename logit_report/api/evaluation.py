@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from logit_report.api.keywords import PathName, spelt_out
-from logit_report.api.presentation import Presentation, context_of
+from logit_report.api.presentation import context_of
 from logit_report.data.new_data import Unseen
 from logit_report.data.observed import Reading
-from logit_report.errors import LogitReportError, listed, suggestion
 from logit_report.estimation.fitting import computing
 from logit_report.inference.performance.new_rows import new_rows
 from logit_report.inference.results.base import Base
 from logit_report.inference.results.evaluation import Validation
-from logit_report.options import Options
+from logit_report.options.declaration import declared, require_known
+from logit_report.options.of_fit import NewRowsOptions
+from logit_report.options.of_presentation import EvaluationChoices
 from logit_report.report.document.elements import Document
 from logit_report.report.evaluation import contents
 from logit_report.report.evaluation.page import Page
@@ -27,54 +28,6 @@ from logit_report.report.writers.spreadsheets import frame_csv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-class NewRowsOptions(TypedDict, total=False):
-    """How to read new rows.
-
-    counts: The column of how many observations each row stands for.
-    weights: The column of sampling weights.
-    unweighted: Count each row once, whatever the fit or an SPSS file says.
-    cluster: The column of clusters, or of a survey's primary sampling units.
-    strata: The column of a survey's strata.
-    fpc: The column of how many sampling units each stratum's population has.
-    missing: Values that mean "no answer": a list for all columns, or one for each.
-    memory: Files that need more, such as "2GB", are streamed.
-    sheet: Of a workbook: a name, or a number from 0.
-    encoding: Of a text file, if it is not recognised.
-    decimal: The decimal mark, where a file leaves it open.
-    """
-
-    counts: str | None
-    weights: str | None
-    unweighted: bool
-    cluster: str | None
-    strata: str | None
-    fpc: str | None
-    missing: Mapping[str, Sequence[Any]] | Sequence[Any] | None
-    memory: str | int | None
-    sheet: str | int | None
-    encoding: str | None
-    decimal: Literal[".", ","] | None
-
-
-class EvaluationChoices(TypedDict, total=False):
-    """The choices of presentation that an evaluation has.
-
-    style: A journal's number formats.
-    lang: "en" or "ko".
-    level: The confidence level.
-    unit: What the observations are, such as "births".
-    threshold: The probability from which the event is predicted.
-    templates: A folder with your own wording and templates.
-    """
-
-    style: Literal["default", "jama", "nejm", "apa"]
-    lang: str
-    level: float
-    unit: str | None
-    threshold: float | None
-    templates: PathName | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,7 +42,7 @@ class Evaluation(Validation):
         """Which rows were left out, and which of the fit's columns the new table lacks."""
         return self._page({}).notes
 
-    @spelt_out(EvaluationChoices, Presentation())
+    @spelt_out(EvaluationChoices)
     @computing()
     def table(
         self, name: str = "performance", *, title: str | None = None, **choices: Unpack[EvaluationChoices]
@@ -107,7 +60,7 @@ class Evaluation(Validation):
         table = contents.table(page, name)
         return self._output(page, Document.of(replace(table, title=printable(title or table.title))), {})
 
-    @spelt_out(EvaluationChoices, Presentation())
+    @spelt_out(EvaluationChoices)
     @computing()
     def report(
         self, path: PathName | None = None, *, title: str | None = None, **choices: Unpack[EvaluationChoices]
@@ -127,7 +80,7 @@ class Evaluation(Validation):
         }
         return self._output(page, contents.report(page, title), exports).saved(path)
 
-    @spelt_out(EvaluationChoices, Presentation())
+    @spelt_out(EvaluationChoices)
     @computing()
     def figure(self, name: str = "calibration", **choices: Unpack[EvaluationChoices]) -> Figure:
         """One of the report's figures, from matplotlib.
@@ -152,7 +105,7 @@ class Evaluation(Validation):
         return self.table()._repr_html_()
 
     def _page(self, choices: Mapping[str, Any]) -> Page:
-        _require_known(choices, EvaluationChoices, "An evaluation's tables and reports have")
+        require_known(choices, declared(EvaluationChoices), "An evaluation's tables and reports have")
         return Page(context_of(self._model, choices), self)
 
     def _output(self, page: Page, document: Document, exports: Mapping[str, Any]) -> Output:
@@ -161,7 +114,7 @@ class Evaluation(Validation):
 
 
 class Evaluating(Base):
-    @spelt_out(NewRowsOptions, Options())
+    @spelt_out(NewRowsOptions)
     @computing()
     def evaluate(
         self,
@@ -183,7 +136,7 @@ class Evaluating(Base):
         Example:
             >>> fit.evaluate("examples/birthwt.csv", subset="age >= 25").performance()
         """
-        _require_known(options, NewRowsOptions, "evaluate() has")
+        require_known(options, declared(NewRowsOptions), "evaluate() has")
         new = new_rows(self._model, data, Reading(options, subset, independent, unseen))
         return Evaluation(self._model, new, [*self._inputs, new.sample.dataset.path])
 
@@ -191,11 +144,3 @@ class Evaluating(Base):
     def _inputs(self) -> list[Path | None]:
         """The files that no output may overwrite."""
         return [self._model.dataset.path]
-
-
-def _require_known(given: Mapping[str, Any], keywords: type, opening: str) -> None:
-    known = list(keywords.__annotations__)
-    for name in given:
-        if name not in known:
-            hint = suggestion(name, known) or f" There are {listed(known, len(known))}."
-            raise LogitReportError(f"{opening} no option {name!r}.{hint}")

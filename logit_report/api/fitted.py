@@ -11,7 +11,7 @@ import pandas as pd
 
 from logit_report.api.evaluation import Evaluating
 from logit_report.api.keywords import Choices, PathName, spelt_out
-from logit_report.api.presentation import Presentation, context_of
+from logit_report.api.presentation import context_of
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import computing
 from logit_report.estimation.rowless import Rowless
@@ -54,7 +54,7 @@ class Fit(Results, Evaluating):
         """What separates, what is not estimable, and what was merged, read as missing or left out."""
         return context_of(self._model, {}).notes
 
-    @spelt_out(Choices, Presentation())
+    @spelt_out(Choices)
     @computing()
     def crosscheck(self, full: bool = False, **choices: Unpack[Choices]) -> CrossCheck:
         """Compare with statsmodels' own fit of the same rows.
@@ -77,7 +77,7 @@ class Fit(Results, Evaluating):
             table=verdict.table.copy(),
         )
 
-    @spelt_out(Choices, Presentation())
+    @spelt_out(Choices)
     @computing()
     def table(
         self, name: str = "odds_ratios", *, title: str | None = None, **choices: Unpack[Choices]
@@ -97,7 +97,7 @@ class Fit(Results, Evaluating):
         exports = {".json": lambda: as_json(self._record(context))}
         return Output(document, context.words, self._inputs, exports)
 
-    @spelt_out(Choices, Presentation())
+    @spelt_out(Choices)
     @computing()
     def report(
         self,
@@ -120,7 +120,7 @@ class Fit(Results, Evaluating):
         context = context_of(self._model, choices)
         return _page(contents.report(context, title, sections), context, path)
 
-    @spelt_out(Choices, Presentation())
+    @spelt_out(Choices)
     @computing()
     def textbook(
         self,
@@ -148,7 +148,7 @@ class Fit(Results, Evaluating):
         document = textbook.page(context, title, standardise, learning_rate)
         return _page(document, context, path, suffixes=textbook.SUFFIXES)
 
-    @spelt_out(Choices, Presentation())
+    @spelt_out(Choices)
     @computing()
     def figure(self, name: str = "forest", **choices: Unpack[Choices]) -> Figure:
         """One of the report's figures, from matplotlib.

@@ -7,15 +7,16 @@ from typing import Any, Unpack
 
 from logit_report.api.comparison import Comparison, compare
 from logit_report.api.fitted import Fit
-from logit_report.api.keywords import FitOptions, spelt_out
+from logit_report.api.keywords import spelt_out
 from logit_report.data.arrays import as_table
 from logit_report.errors import LogitReportError
 from logit_report.estimation import fitting
 from logit_report.inference.exposure.study import check_study
 from logit_report.options import Options
+from logit_report.options.of_fit import FitOptions
 
 
-@spelt_out(FitOptions, Options())
+@spelt_out(FitOptions)
 def fit(formula: str, data: Any, **options: Unpack[FitOptions]) -> Fit:
     """Fit a logistic regression. Two outcome values make it binary, and more make it multinomial.
 
@@ -30,7 +31,7 @@ def fit(formula: str, data: Any, **options: Unpack[FitOptions]) -> Fit:
     return _fits([formula], data, Options.of(options))[0]
 
 
-@spelt_out(FitOptions, Options())
+@spelt_out(FitOptions)
 def fit_arrays(
     X: Any,  # noqa: N803
     y: Any,
@@ -53,7 +54,7 @@ def fit_arrays(
     return fit(formula, table, **named)
 
 
-@spelt_out(FitOptions, Options())
+@spelt_out(FitOptions)
 def fit_models(formulas: Sequence[str], data: Any, **options: Unpack[FitOptions]) -> Comparison:
     """Fit several models on the rows that are complete for all of them, and set them side by side.
 

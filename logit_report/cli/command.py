@@ -9,40 +9,35 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from logit_report.api.evaluation import Evaluation, NewRowsOptions
+from logit_report.api.evaluation import Evaluation
 from logit_report.api.fitted import Fit
 from logit_report.api.keywords import Choices
 from logit_report.api.loaded import load
-from logit_report.api.presentation import Presentation
 from logit_report.cli import documents, frames
-from logit_report.cli.arguments import key_and_value
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import fit_models
 from logit_report.inference.exposure.study import check_study
 from logit_report.inference.statsmodels.crosscheck import verdicts
 from logit_report.options import Options
+from logit_report.options.kinds import key_and_value
+from logit_report.options.of_fit import NewRowsOptions, ReadingOptions
 from logit_report.report.writers.files import checked_target
 from logit_report.report.writers.terminal import for_stdout
 
-_PAIRS = ("reference", "levels", "labels", "units")
 # With a saved model, these options are about the new rows.
-_OF_NEW_FILES = ("missing", "sheet", "encoding", "decimal", "memory")
+_OF_NEW_FILES = tuple(ReadingOptions.__annotations__)
 _OF_NEW_COHORTS = ("subset", *NewRowsOptions.__annotations__)
 _OF_WORDING = ("lang", "unit", "templates")
 
 
 def run(parser: argparse.ArgumentParser, given: argparse.Namespace) -> bool:
     """False if a cross-check differs. Files come first, so that they are written even if nobody reads."""
-    values = {
-        name: dict(value) if name in _PAIRS else value
-        for name, value in vars(given).items()
-        if value is not None and value is not False
-    }
+    values = {name: value for name, value in vars(given).items() if value is not None and value is not False}
     offered = frames.results_of(Evaluation if given.evaluate else Fit)
     if given.result and given.result[0] not in offered:
         parser.error(f"--result takes one of {', '.join(offered)}")
     options = _among(values, Options.keywords())
-    choices = cast(Choices, _among(values, vars(Presentation())))
+    choices = cast(Choices, _among(values, Choices.__annotations__))
     if not (given.result or given.predict or given.evaluate):
         documents.require_choices_honoured(given, choices)
         choices["strict"] = False  # they are shared by several outputs, of which one honours each
@@ -75,7 +70,7 @@ def run(parser: argparse.ArgumentParser, given: argparse.Namespace) -> bool:
     print(for_stdout(text), flush=True)
     for fit in fits:
         if given.check or _differs(fit):
-            print(f"\n{fit.crosscheck(given.check, **_among(values, _OF_WORDING))}", flush=True)
+            print(f"\n{fit.crosscheck(bool(given.check), **_among(values, _OF_WORDING))}", flush=True)
     for path in written:
         print(f"Wrote {path}", file=sys.stderr)
     return not any(map(_differs, fits))
@@ -125,7 +120,7 @@ def _loaded(given: argparse.Namespace, options: Mapping[str, Any]) -> Fit:
         return fit
     # Predictions read a file by the model's own options, and use its sheet only for its own path.
     checked, dataset = Options.of(options), fit._model.dataset
-    reading = replace(dataset.options, **{name: getattr(checked, name) for name in options})
+    reading = dataset.options.changed(**{name: getattr(checked, name) for name in options})
     dataset = replace(dataset, options=reading, path=Path(given.predict).resolve())
     return replace(fit, _model=replace(fit._model, dataset=dataset))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import inspect
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from logit_report.cli.arguments import key_and_value, literal
 from logit_report.errors import LogitReportError
+from logit_report.options.kinds import key_and_value, literal
 from logit_report.report.record import as_json
 from logit_report.report.writers.files import checked_target, write_atomically
 from logit_report.report.writers.spreadsheets import frame_csv
@@ -39,7 +38,7 @@ def result(owner: object, request: Sequence[str], choices: Mapping[str, Any]) ->
     try:
         keywords |= {key: literal(value) for key, value in map(key_and_value, pairs)}
         signature.bind(**keywords)
-    except (TypeError, argparse.ArgumentTypeError) as error:
+    except (TypeError, ValueError) as error:
         usage = ", ".join(signature.parameters) or "none"
         raise LogitReportError(f"--result {name}: {error}. Its KEY=VALUE keys are: {usage}.") from None
     found = method(**keywords)

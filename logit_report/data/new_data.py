@@ -50,7 +50,7 @@ def _opened(
     options = dataset.options
     data = _as_table(data, list(known))
     if not isinstance(data, str | os.PathLike) or Path(data).resolve() != dataset.path:
-        options = replace(options, sheet=None)  # it named a sheet of the fitted file
+        options = options.changed(sheet=None)  # it named a sheet of the fitted file
     table = open_table(data, list(known), options)
     levels = {name: variable.levels for name, variable in known.items()}
     declarations = {

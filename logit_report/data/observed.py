@@ -135,7 +135,7 @@ def read_observed(data: Any, dataset: Dataset, reading: Reading) -> Iterator[Obs
             subset = replace(subset, node=bind(subset.node, levels))
         if subset and reading.subset is None:
             subset = subset if _holds_for_all(columns, subset) else None
-        options = replace(options, subset=subset.name if subset else None)
+        options = options.changed(subset=subset.name if subset else None)
         require_numbers(formula.outcome, variables, options)
         everything = columns.chunks.view(partial(read_rows, columns.readers))
         strata = read_strata(everything, variables, options) if options.is_survey else None
@@ -168,8 +168,7 @@ def _missing(fitted: Options, given: Options, names: Sequence[str]) -> Any:
 
 def _inherited(fitted: Options, given: Options, names: Sequence[str]) -> Options:
     """The fit's options without those that spoke of its own file, or of how it was estimated."""
-    return replace(
-        fitted,
+    return fitted.changed(
         missing=_missing(fitted, given, names),
         sheet=given.sheet,
         encoding=given.encoding,
@@ -211,7 +210,7 @@ def _design_in(
     )
     if lacks_groups:
         notes.append(Note("no_intervals"))
-    return replace(fitted, imputed=None, **roles), notes, lacks_groups
+    return fitted.changed(imputed=None, **roles), notes, lacks_groups
 
 
 def _condition(table: InputTable, fitted: Options, subset: str | bool | None) -> Expression | None:

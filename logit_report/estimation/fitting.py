@@ -84,7 +84,7 @@ def _fit(dataset: Dataset, rows: Source[Rows]) -> FittedModel:
 
 
 def _narrowed(dataset: Dataset, source: Source[Rows], names: set[str], where: Condition | None) -> Copy:
-    options = replace(dataset.options, solver="preconditioned", learning_rate=None, max_steps=None)
+    options = dataset.options.changed(solver="preconditioned", learning_rate=None, max_steps=None)
     dataset, rows = replace(dataset, options=options), source.expand(partial(_chosen, names, where))
     if source.resident and (parts := rows.sum(lambda some: [some])):
         rows = Memory([Rows.joined(parts)])  # blocks that suit a wide model are too short for a narrow one
@@ -94,7 +94,7 @@ def _narrowed(dataset: Dataset, source: Source[Rows], names: set[str], where: Co
     if where and options.group and len(set(rows.sum(_outer_groups))) == 1:
         # One group's random intercept is just the intercept.
         formula = replace(dataset.formula, group=None)
-        dataset = replace(dataset, formula=formula, options=replace(options, group=None))
+        dataset = replace(dataset, formula=formula, options=options.changed(group=None))
     return dataset, rows
 
 

@@ -12,7 +12,6 @@ import pytest
 from samples import BIRTHWT, DATA, ROOT, read, sample
 
 import logit_report as lr
-from logit_report.api.presentation import Presentation
 from logit_report.cli import command, main
 from logit_report.cli.arguments import parser
 from logit_report.cli.frames import results_of
@@ -84,7 +83,7 @@ def test_every_option_has_a_flag_and_the_help_is_complete():
     text = parser().format_help()
     assert set(Options.keywords()) - vars(parser().parse_args(["data", "formula"])).keys() == {"functions"}
     assert all(name in text for name in (*SECTIONS, *STYLES))
-    assert vars(Presentation()).keys() - vars(parser().parse_args([])).keys() == {"strict"}
+    assert lr.Choices.__annotations__.keys() - vars(parser().parse_args([])).keys() == {"strict"}
 
 
 def test_every_method_is_a_result_or_has_a_flag_of_its_own():

@@ -23,7 +23,7 @@ OPTIONS = vars(parser().parse_args([]))
         ("decimal=','", "--decimal ,", ","),
         ("max_steps=900", "--max-steps 900", 900),
         ("adjust=[['a', 'b'], ['c']]", "--adjust a,b --adjust c", [["a", "b"], ["c"]]),
-        ("levels={'g': ['a', 'b']}", "--levels g=a,b", [("g", ["a", "b"])]),
+        ("levels={'g': ['a', 'b']}", "--levels g=a,b", {"g": ["a", "b"]}),
     ],
 )
 def test_a_remedy_can_be_pasted_into_the_command(python, flags, parsed):

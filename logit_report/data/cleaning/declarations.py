@@ -50,7 +50,7 @@ def read_columns(
             options = _respelt(options, name, is_outcome, words, codes)
             labels |= {f"{name}[{code}]": word for code, word in zip(codes, words, strict=True)}
     if labels:
-        options = replace(options, labels=labels | dict(options.labels))
+        options = options.changed(labels=labels | dict(options.labels))
     return options, columns
 
 
@@ -94,7 +94,7 @@ def _with_formula_spelling(
                         f"{option}= names {key!r}, which is not a column.{suggestion(key, meant)}"
                     )
             changes[option] = {spelt[key] or key: value for key, value in given.items()}
-    return replace(options, **changes) if changes else options  # type: ignore[arg-type]
+    return options.changed(**changes) if changes else options
 
 
 def _respelt(
@@ -111,11 +111,10 @@ def _respelt(
         reference[name] = spelt(reference[name])
     if name in levels:
         levels[name] = list(map(spelt, levels[name]))
-    options = replace(options, reference=reference, levels=levels)
+    options = options.changed(reference=reference, levels=levels)
     if not is_outcome:
         return options
-    return replace(
-        options,
+    return options.changed(
         baseline=None if options.baseline is None else spelt(options.baseline),
         event=None if options.event is None else spelt(options.event),
         ordinal=list(map(spelt, options.outcome_order or ())) or options.ordinal,

@@ -96,7 +96,7 @@ class FirthsMethod(Method):
     }
 
     def applies(self, options: Options) -> bool:
-        return options.method == "firth"
+        return bool(options.method == "firth")
 
     def estimate(self, dataset: Dataset, design: Design, blocks: Source[Block]) -> Optimum:
         problem = Problem.of(dataset, design, blocks)

@@ -129,7 +129,7 @@ def reference_value(model: FittedModel, predictor: Predictor) -> float | None:
 def readable_unit(model: FittedModel, predictor: Predictor) -> float:
     """The user's choice; else 1, unless that is far too small or too large a step to read."""
     if chosen := model.options.units.get(predictor.name):
-        return chosen
+        return float(chosen)
     if isinstance(model, Rowless):
         return model.summaries[predictor.name].step
     spread = float(np.std(predictor.values(model.dataset.pilot)))

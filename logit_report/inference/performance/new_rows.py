@@ -61,7 +61,7 @@ def new_rows(model: FittedModel, data: Any, reading: Reading) -> NewRows:
     options, notes = observed.options, list(observed.notes)
     if clusters.low == clusters.high and not options.is_survey:
         notes.append(Note("one_cluster", variable=options.cluster))
-        options = replace(options, cluster=None)
+        options = options.changed(cluster=None)
     rescale = frequency.sum() / weights.sum()  # sampling weights get a mean of 1, as in a fit
     dataset = replace(
         _dataset(model, observed, account),

@@ -55,7 +55,7 @@ class Page:
         dataset = replace(self.sample.dataset, rows_used=self.sample.dataset.rows_used + new.rows_unpredicted)
         is_applied = bool(dataset.options.subset)
         if not dataset.rows_outside:
-            dataset = replace(dataset, options=replace(dataset.options, subset=None))
+            dataset = replace(dataset, options=dataset.options.changed(subset=None))
         names = Names(replace(model, dataset=dataset), self.context.words)
         sentences = remarks.rows_left_out(names)
         if new.rows_unpredicted:
