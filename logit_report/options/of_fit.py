@@ -140,6 +140,10 @@ class ReadingOptions(TypedDict, total=False):
         Mapping[str, Sequence[Any]] | Sequence[Any] | None,
         Option("The codes for no answer, in all columns or in each. An empty list says none.", kinds.Codes()),
     ]
+    confirmed: Annotated[
+        Names,
+        Option("Columns that are what you say, though they look like something else.", kinds.Names(), ()),
+    ]
     sheet: Annotated[
         str | int | None, Option("A workbook's sheet: a name, or a number from 0.", kinds.Kind())
     ]
