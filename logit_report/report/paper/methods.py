@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from logit_report.inference.exposure.models import spline_of
 from logit_report.inference.exposure.study import exposure_groups, study_of, subgroupings
+from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.document.elements import Element, Paragraph
@@ -20,23 +21,29 @@ from logit_report.report.wording import captions
 
 @EXPOSURE_SECTIONS.register("methods", place=50, honours=["interval", "by", "test"])
 def blocks(context: Context) -> Iterator[Element]:
-    for paragraph in (_description, _models, _inference):
-        yield Paragraph(" ".join(paragraph(context)))
+    for paragraph in (sample, description, exposure_models, inference):
+        if text := " ".join(paragraph(context)):
+            yield Paragraph(text)
 
 
-def _description(context: Context) -> Iterator[str]:
-    description = characteristics.description(context)
+def sample(context: Context) -> list[str]:
+    kind = study_type(context.model).kind
+    return [context.words(f"paper.design.{kind}")] if kind else []
+
+
+def description(context: Context) -> Iterator[str]:
+    described = characteristics.description(context)
     yield context.words(
         "paper.methods.described",
         by=characteristics.grouping_name(context),
         table=cite_table("characteristics"),
     )
-    if any(one.quartiles is not None for one in description.characteristics):
+    if any(one.quartiles is not None for one in described.characteristics):
         yield context.words("paper.methods.medians")
     yield from characteristics.comparison_notes(context)
 
 
-def _models(context: Context) -> Iterator[str]:
+def exposure_models(context: Context) -> Iterator[str]:
     model, words = context.model, context.words
     study, groups, spline = study_of(model), exposure_groups(model), spline_of(model)
     exposure, full = labels.exposure(context), stages(context)[-1]
@@ -78,5 +85,5 @@ def _models(context: Context) -> Iterator[str]:
         yield words("paper.methods.imputed_without")
 
 
-def _inference(context: Context) -> list[str]:
+def inference(context: Context) -> list[str]:
     return [*methods.estimation(context), *methods.software(context)]

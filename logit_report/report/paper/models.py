@@ -13,6 +13,7 @@ from logit_report.inference.estimates.main_table import Estimate
 from logit_report.inference.exposure.models import Stage, group_counts, risks_of, stages_of
 from logit_report.inference.exposure.study import exposure_groups, study_of
 from logit_report.inference.prediction.probabilities import reported_outcomes
+from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table, stacked
 from logit_report.report.paper import labels
@@ -113,7 +114,8 @@ def has_risks(context: Context) -> bool:
     model = context.model
     levels = study_of(model).exposure.levels
     rows = len(levels or ()) * len(reported_outcomes(model))
-    return 0 < rows <= _MOST_RISKS and model.provides(Need.PROBABILITIES)
+    is_meaningful = model.provides(Need.PROBABILITIES) and not study_type(model).is_case_control
+    return 0 < rows <= _MOST_RISKS and is_meaningful
 
 
 def risks_table(context: Context) -> Table:

@@ -1,0 +1,1 @@
+"""The manuscript for a journal's reader. Each kind of study is a module that supplies its `Parts`."""

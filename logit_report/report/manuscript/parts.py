@@ -1,0 +1,72 @@
+"""What one analysis contributes to a manuscript, and how the contributions become a document."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from logit_report.report.context import Context
+from logit_report.report.document.chart import Chart
+from logit_report.report.document.citations import cite_figure, cite_table
+from logit_report.report.document.elements import Bullets, Document, Element, Figures, Paragraph, Section
+from logit_report.report.document.table import Table
+from logit_report.report.manuscript import author
+from logit_report.report.paper import methods
+
+
+@dataclass(frozen=True)
+class Parts:
+    """`methods` describe the analysis alone, since `assemble` adds the design before and the inference after.
+
+    `to_do` is what the author must still supply or look at. Adding two sets of parts keeps the first title.
+    """
+
+    title: str = ""
+    methods: Sequence[Element] = ()
+    results: Sequence[Element] = ()
+    tables: Sequence[Table] = ()
+    figures: Sequence[Chart] = ()
+    supplement: Sequence[Table | Figures] = ()
+    to_do: Sequence[str] = ()
+
+    def __add__(self, other: Parts) -> Parts:
+        return Parts(
+            self.title or other.title,
+            [*self.methods, *other.methods],
+            [*self.results, *other.results],
+            [*self.tables, *other.tables],
+            [*self.figures, *other.figures],
+            [*self.supplement, *other.supplement],
+            [*self.to_do, *other.to_do],
+        )
+
+
+def paragraphs(*sentences: Iterable[str]) -> list[Paragraph]:
+    """One paragraph for each group of sentences that is not empty."""
+    return [Paragraph(text) for group in sentences if (text := " ".join(group))]
+
+
+def assemble(context: Context, parts: Parts) -> Document:
+    """Tables and figures are numbered in the order in which Results cites them, as journals ask."""
+    results = " ".join(block.text for block in parts.results if isinstance(block, Paragraph))
+
+    def first_mention(citation: str) -> int:
+        return results.index(citation) if citation in results else len(results)
+
+    figures = sorted(parts.figures, key=lambda chart: first_mention(cite_figure(chart.name)))
+    blocks: dict[str, Sequence[Element]] = {
+        "methods": [
+            *paragraphs(methods.sample(context)),
+            *parts.methods,
+            *paragraphs(methods.inference(context)),
+        ],
+        "results": parts.results,
+        "tables": sorted(parts.tables, key=lambda table: first_mention(cite_table(table.key))),
+        "figures": [Figures([chart]) for chart in figures],
+        "supplement": parts.supplement,
+        "author": [Bullets("", [*author.to_do(context), *parts.to_do])],
+    }
+    sections = [
+        Section(key, context.words(f"manuscript.section.{key}"), own) for key, own in blocks.items() if own
+    ]
+    return Document(parts.title, "", sections)
