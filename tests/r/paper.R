@@ -26,7 +26,7 @@ by_clogit <- function(terms, d, keep) {
 }
 by_clm <- function(terms, d, keep) {
   d$grade <- factor(d$grade, c("mild", "moderate", "severe"), ordered = TRUE)
-  g <- ordinal::clm(reformulate(terms, "grade"), data = d[keep, ], control = list(gradTol = 1e-10)); list(b = coef(g), V = vcov(g), df = Inf)
+  g <- ordinal::clm(reformulate(setdiff(terms, "g"), "grade"), nominal = if ("g" %in% terms) ~g, data = d[keep, ], control = list(gradTol = 1e-10)); list(b = coef(g), V = vcov(g), df = Inf)
 }
 by_vglm <- function(terms, d, keep) {
   d$grade <- factor(d$grade)
@@ -44,8 +44,9 @@ ratios <- function(m, pattern, unit = 1) {
 joint <- function(m, pattern) { i <- grep(pattern, names(m$b)); f_test(m$b[i], m$V[i, i, drop = FALSE], m$df) }
 subgroups <- function(fit, d, others, groups, unit = 1) do.call(rbind, lapply(names(groups), function(name) {
   d$g <- factor(groups[[name]]); known <- !is.na(d$g); rest <- if (is.character(d[[name]])) setdiff(others, name) else others
-  p <- joint(fit(c("x", "g", rest, "x:g"), d, known), "^x.*:g")
-  do.call(rbind, lapply(levels(d$g), function(level) cbind(ratios(fit(c("x", rest), d, d$g %in% level), "^x", unit), p)))
+  multiplied <- c("x", "g", rest, "x:g", paste0(rest, ":g")); p <- joint(fit(multiplied, d, known), "^x.*:g")
+  own <- function(level) if (identical(fit, by_clogit)) { d$g <- relevel(d$g, level); ratios(fit(multiplied, d, known), "^x$", unit) } else ratios(fit(c("x", rest), d, d$g %in% level), "^x", unit)
+  do.call(rbind, lapply(levels(d$g), function(level) cbind(own(level), p)))
 }))
 measured <- function(fit, raw, stages, groups, x = raw, w = rep(1, nrow(d)), used = rep(TRUE, nrow(d)), unit = 1) {
   at <- function(v, shares, keep = used) Hmisc::wtd.quantile(v[keep], w[keep], shares, normwt = TRUE)

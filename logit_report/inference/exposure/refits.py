@@ -22,6 +22,14 @@ NO_TEST = JointTest(HypothesisTest())
 
 
 @dataclass(frozen=True)
+class Slopes:
+    """The exposure's coefficients in all equations."""
+
+    values: Array
+    covariance: Array
+
+
+@dataclass(frozen=True)
 class ExposureFit:
     """A model with one form of the exposure. It holds a copy of the rows, so it is read and let go."""
 
@@ -47,8 +55,23 @@ class ExposureFit:
         """One contrast for each of the exposure's coefficients."""
         return self.model.design.to_raw[list(term_of(self.model, self.factor).columns)]
 
-    def ratios(self, unit: float = 1.0) -> Ratios:
-        contrasts = unit * self.columns
+    def columns_where(self, moderator: Factor, code: int) -> Array:
+        """The same at one level of a factor that multiplies the exposure."""
+        if not code:
+            return self.columns
+        design, product = self.model.design, term_of(self.model, self.factor, moderator)
+        own = [column for column in product.columns if (moderator, code) in design.coding.pieces[column]]
+        return np.asarray(self.columns + design.to_raw[own])
+
+    def slopes(self) -> Slopes | None:
+        """None unless all of them have finite estimates."""
+        contrasts = self.model.in_each_equation(self.columns)
+        if self.model.diverges(contrasts) or not self.are_identified(self.columns).all():
+            return None
+        return Slopes(contrasts @ self.model.beta, self.model.variance.of(contrasts).matrix)
+
+    def ratios(self, unit: float = 1.0, columns: Array | None = None) -> Ratios:
+        contrasts = unit * (self.columns if columns is None else columns)
         equations, count = len(self.model.compared_outcomes), len(contrasts)
         estimable = np.tile(self.are_identified(contrasts), equations)
         flat = self.estimates.of_contrasts(self.model, self.model.in_each_equation(contrasts), estimable)

@@ -1,7 +1,13 @@
-"""The exposure's odds ratio within subgroups, and the tests of whether it differs between them."""
+"""The exposure's odds ratio within subgroups, and the tests of whether it differs between them.
+
+Each subgroup has a fit of its own, and so its own slopes for the covariates. The test of interaction must
+compare those very ratios, so it comes from the model in which the subgroup variable multiplies every term.
+With common slopes, a confounder whose effect differs between subgroups would pass for an interaction.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,13 +26,16 @@ from logit_report.inference.exposure.refits import (
     NO_TEST,
     ExposureFit,
     Ratios,
+    Slopes,
     count_fields,
     no_ratios,
     ratio_fields,
 )
 from logit_report.inference.exposure.study import Covariates, study_of, subgroupings, without
 from logit_report.inference.hypotheses.lone_clusters import in_one_cluster
+from logit_report.inference.hypotheses.wald import wald_test
 from logit_report.inference.table1.partitions import Grouping
+from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array
 from logit_report.support.progress import track
 
@@ -45,6 +54,11 @@ class Subgroup:
     ratios: Ratios
     problem: Problem | None = None
     is_fragile: bool = False  # its sandwich rests on so few events that the interval tends to be too narrow
+    slopes: Slopes | None = None
+
+    @property
+    def has_ratio(self) -> bool:
+        return any(estimate.estimable for some in self.ratios for estimate in some)
 
 
 @dataclass(frozen=True)
@@ -55,12 +69,23 @@ class Division:
     subgroups: Sequence[Subgroup]
     interaction: JointTest
     unknown: float  # observations in none of them
+    corrected_p: float = math.nan  # of the interaction, by Holm's method over all the study's divisions
 
 
 @once_per_model
 def divisions_of(model: FittedModel, level: float, interval: str) -> list[Division]:
     whole = Estimates(model, level, interval)
-    return [_division(whole, grouping) for grouping in track(subgroupings(model), "Subgroups")]
+    found = [_division(whole, grouping) for grouping in track(subgroupings(model), "Subgroups")]
+    corrected = holm(np.array([division.interaction.p_value for division in found]))
+    return [replace(division, corrected_p=p) for division, p in zip(found, corrected, strict=True)]
+
+
+def holm(p_values: Array) -> Array:
+    """Holm's step-down correction. A test that could not be made does not count as one."""
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    corrected = np.full(len(p_values), np.nan)
+    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return corrected
 
 
 def subgroup_frame(model: FittedModel, level: float, interval: str) -> pd.DataFrame:
@@ -97,71 +122,131 @@ def _division(whole: Estimates, grouping: Grouping) -> Division:
     model = whole.model
     counts, weights = grouping.counts(model)
     (is_lone,) = in_one_cluster(model, [(grouping.codes, len(grouping))])
+    nothing = no_ratios(model, study_of(model).factor)
     subgroups = [
-        _subgroup(whole, grouping, k, counts[k], weights[k], is_lone[k]) for k in grouping.levels.natural
+        Subgroup(code, counts[code], weights[code], nothing, _problem_of(model, counts[code], is_lone[code]))
+        for code in grouping.levels.natural
     ]
-    # Where everyone has the same outcome, nothing can be learnt about the exposure. From a single cluster,
-    # nothing can be learnt about the error, and a test that used it would reject far too often.
-    informative = np.flatnonzero((np.count_nonzero(counts, axis=1) > 1) & ~is_lone)
-    unknown = float(model.dataset.frequency.sum() - counts.sum())
-    is_everyone = unknown < 1e-6 and len(informative) == len(grouping)
-    test = _interaction(whole, grouping, informative, is_everyone) if len(informative) > 1 else NO_TEST
-    return Division(grouping, subgroups, test, round(unknown, 6))
+    estimated = _within_matched_sets if model.options.matched else _fitted_apart
+    unknown = round(float(model.dataset.frequency.sum() - counts.sum()), 6)
+    return Division(grouping, *estimated(whole, grouping, subgroups), unknown)
 
 
-def _subgroup(
-    whole: Estimates, grouping: Grouping, code: int, counts: Array, weights: Array, is_lone: bool
-) -> Subgroup:
-    model, study = whole.model, study_of(whole.model)
-    failed = partial(Subgroup, code, counts, weights, no_ratios(model, study.factor))
-    if problem := _problem_of(model, counts):
-        return failed(problem)
-    if is_lone:
-        return failed("one_cluster")
-    events = model.family.limiting_events(counts)
-    try:
-        fit = ExposureFit.of(whole, study.factor, _within(model, grouping), partial(_is_in, grouping, [code]))
-        slopes = len(fit.model.places_of(fit.model.terms)) / len(model.compared_outcomes)
-        if events <= slopes:
-            return failed("too_small")
-        ratios = fit.ratios(study.unit)
-    except LogitReportError:
-        return failed("unfitted")
-    is_separated = any(e.estimable and not np.isfinite(e.value) for some in ratios for e in some)
-    is_fragile = model.variance.kind in ("survey", "CR1", "HC0", "HC1") and events < FEWEST_FOR_SANDWICH
-    return Subgroup(code, counts, weights, ratios, "separated" if is_separated else None, is_fragile)
-
-
-def _problem_of(model: FittedModel, counts: Array) -> Problem | None:
+def _problem_of(model: FittedModel, counts: Array, is_lone: bool) -> Problem | None:
     if not counts.any():
         return "empty"
     if not counts.all():
         return "lacks_outcome" if len(counts) > 2 else "no_events" if counts[0] else "all_events"
-    return "too_small" if model.family.limiting_events(counts) < FEWEST_EVENTS else None
+    if model.family.limiting_events(counts) < FEWEST_EVENTS:
+        return "too_small"
+    return "one_cluster" if is_lone else None
+
+
+def _fitted_apart(
+    whole: Estimates, grouping: Grouping, subgroups: Sequence[Subgroup]
+) -> tuple[list[Subgroup], JointTest]:
+    fitted = [one if one.problem else _own_fit(whole, grouping, one) for one in subgroups]
+    compared = [one for one in fitted if one.has_ratio]
+    if len(compared) < 2:
+        return fitted, NO_TEST
+    slopes = [one.slopes for one in compared if one.slopes]
+    if len(slopes) == len(compared) and _are_independent(whole):
+        return fitted, JointTest(_heterogeneity(slopes))
+    try:
+        fit, factor = _interaction_fit(whole, grouping, compared)
+        return fitted, fit.test(factor)
+    except LogitReportError:
+        return fitted, NO_TEST
+
+
+def _own_fit(whole: Estimates, grouping: Grouping, subgroup: Subgroup) -> Subgroup:
+    model, study = whole.model, study_of(whole.model)
+    events, members = (
+        model.family.limiting_events(subgroup.counts),
+        partial(_is_in, grouping, [subgroup.code]),
+    )
+    try:
+        fit = ExposureFit.of(whole, study.factor, _within(model, grouping), members)
+        if events <= len(fit.model.places_of(fit.model.terms)) / len(model.compared_outcomes):
+            return replace(subgroup, problem="too_small")
+        is_fragile = model.variance.kind in ("survey", "CR1", "HC0", "HC1") and events < FEWEST_FOR_SANDWICH
+        return replace(
+            _with_ratios(subgroup, fit.ratios(study.unit)), is_fragile=is_fragile, slopes=fit.slopes()
+        )
+    except LogitReportError:
+        return replace(subgroup, problem="unfitted")
+
+
+def _within_matched_sets(
+    whole: Estimates, grouping: Grouping, subgroups: Sequence[Subgroup]
+) -> tuple[list[Subgroup], JointTest]:
+    """A fit to each subgroup would part cases from their controls, so one model gives all the ratios.
+
+    If the members of a set are always in the same subgroup, these ratios are those of separate fits.
+    """
+    modelled = [one for one in subgroups if one.counts.all()]  # the small ones too, to keep the sets whole
+    shown = {one.code: place for place, one in enumerate(modelled) if not one.problem}
+    if not shown:
+        return list(subgroups), NO_TEST
+    try:
+        fit, factor = _interaction_fit(whole, grouping, modelled)
+    except LogitReportError:
+        return [replace(one, problem=one.problem or "unfitted") for one in subgroups], NO_TEST
+    unit, columns = (
+        study_of(whole.model).unit,
+        {code: fit.columns_where(factor, shown[code]) for code in shown},
+    )
+    fitted = [
+        _with_ratios(one, fit.ratios(unit, columns[one.code])) if one.code in shown else one
+        for one in subgroups
+    ]
+    if len(shown) < 2:
+        return fitted, NO_TEST
+    if len(shown) == len(modelled):
+        return fitted, fit.test(factor)
+    differences = np.concatenate(np.diff(list(columns.values()), axis=0))
+    return fitted, JointTest(wald_test(fit.model, differences[fit.are_identified(differences)]))
+
+
+def _with_ratios(subgroup: Subgroup, ratios: Ratios) -> Subgroup:
+    is_separated = any(one.estimable and not np.isfinite(one.value) for some in ratios for one in some)
+    return replace(subgroup, ratios=ratios, problem="separated" if is_separated else None)
+
+
+def _interaction_fit(
+    whole: Estimates, grouping: Grouping, subgroups: Sequence[Subgroup]
+) -> tuple[ExposureFit, Factor]:
+    """The model of these subgroups' rows in which they multiply every term, and the factor that names them."""
+    model, levels, codes = whole.model, grouping.levels, [one.code for one in subgroups]
+    kept = Levels(tuple(levels.labels[code] for code in codes), levels.keys[codes], tuple(range(len(codes))))
+    factor = Factor(replace(grouping.expression, name=f"subgroup({grouping.name})"), kept)
+    exposure, covariates = study_of(model).factor, _within(model, grouping)
+    products = [(*term, factor) for term in [(), *covariates, (exposure,)]] if len(codes) > 1 else []
+    is_everyone = math.isclose(sum(one.counts.sum() for one in subgroups), model.dataset.frequency.sum())
+    where = None if is_everyone else partial(_is_in, grouping, codes)
+    return ExposureFit.of(whole, exposure, (*covariates, *products), where), factor
+
+
+def _are_independent(whole: Estimates) -> bool:
+    """Whether the subgroups' own fits hold all that Wald's test of their interaction needs."""
+    model = whole.model
+    has_shared_parts = model.options.group or model.imputations or model.variance.model_based is not None
+    return whole.interval == "wald" and not has_shared_parts
+
+
+def _heterogeneity(slopes: Sequence[Slopes]) -> HypothesisTest:
+    """Cochran's Q, which is Wald's test in the interaction model and saves fitting that wide model."""
+    values = np.array([one.values for one in slopes])
+    precisions = np.linalg.inv([one.covariance for one in slopes])
+    common = np.linalg.solve(precisions.sum(axis=0), np.einsum("kij,kj->i", precisions, values))
+    statistic = np.einsum("ki,kij,kj->", values - common, precisions, values - common)
+    return HypothesisTest.of(float(statistic), values.size - len(common), math.inf)
 
 
 def _within(model: FittedModel, grouping: Grouping) -> Covariates:
     """A category is constant in its subgroup. A measurement still varies there, and stays a covariate."""
     covariates = study_of(model).stages[-1]
     return without(covariates, grouping.name) if grouping.is_of_values else covariates
-
-
-def _interaction(whole: Estimates, grouping: Grouping, codes: Array, is_everyone: bool) -> JointTest:
-    study, levels = study_of(whole.model), grouping.levels
-    kept = Levels(tuple(levels.labels[k] for k in codes), levels.keys[codes], tuple(range(len(codes))))
-    factor = Factor(replace(grouping.expression, name=f"subgroup({grouping.name})"), kept)
-    # The subgroups' own term takes the place of one that it would repeat.
-    covariates = [
-        term
-        for term in study.stages[-1]
-        if not (grouping.is_of_values and all(f.variables == (grouping.name,) for f in term))
-    ]
-    terms = ((factor,), *covariates, (study.factor, factor))
-    where = None if is_everyone else partial(_is_in, grouping, codes.tolist())
-    try:
-        return ExposureFit.of(whole, study.factor, terms, where).test(factor)
-    except LogitReportError:
-        return NO_TEST
 
 
 def _is_in(grouping: Grouping, codes: Sequence[int], rows: Rows) -> Array:

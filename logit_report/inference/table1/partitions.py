@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -30,6 +30,7 @@ from logit_report.support.linalg import Array
 
 MOST_GROUPS = 50
 _GAP = -0.123456789  # a key that no level has
+_MOST_DECIMALS = 13
 _MOST_CODES = 10  # whole numbers; with more, a column is a measurement
 
 
@@ -119,7 +120,10 @@ def subgrouping(model: FittedModel, part: Expression) -> Grouping:
     found = known.sum(partial(_values, part)) or {}
     if len(found) > 1 and _is_measurement(model, variables[0], found):
         halves = quantile_groups(part, known, 2) or _below_and_at_the_largest(part, known)
-        return _with_gaps(replace(halves, is_of_dates=variables[0].kind == "date"), variables)
+        median = as_measured(model, part, halves.cut_points, are_cut_points=True)
+        return _with_gaps(
+            replace(halves, cut_points=median, is_of_dates=variables[0].kind == "date"), variables
+        )
     if not 2 <= len(found) <= MOST_GROUPS:
         amount = "a single value" if len(found) < 2 else f"more than {MOST_GROUPS} values"
         raise LogitReportError(
@@ -130,6 +134,29 @@ def subgrouping(model: FittedModel, part: Expression) -> Grouping:
     labels = labels_of(keys, part, variables[0].kind == "boolean")
     levels = Levels.of(keys, labels, part.name, model.options.levels.get(part.name))
     return _with_gaps(Grouping(part, part, levels, is_of_values=True), variables)
+
+
+def as_measured(
+    model: FittedModel, measurement: Expression, points: Iterable[float], are_cut_points: bool = False
+) -> tuple[float, ...]:
+    """Round to the measurement's own decimals, or to three digits of its spread if those are fewer.
+
+    A cut point that falls between two recorded values is rounded down, which leaves everyone on their side.
+    """
+    points, values = tuple(points), raw_values(measurement, model.dataset.pilot)
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return points
+    spread = np.ptp(np.quantile(values, [0.1, 0.9])) or np.ptp(values) or 1.0
+    enough = max(2 - math.floor(math.log10(spread)), 0)
+    own = next((k for k in range(enough + 1) if np.allclose(values, values.round(k), 1e-6, 0)), None)
+    for decimals in range(enough if own is None else own, _MOST_DECIMALS):
+        # The small margin keeps 42.1 whole where single precision has stored it as 42.0999985.
+        shift = 0.49 / 10**decimals if are_cut_points and own is not None else 0
+        rounded = tuple(round(float(point) - shift, decimals) + 0.0 for point in points)
+        if len(set(rounded)) == len(set(points)):
+            return rounded
+    return points
 
 
 def _is_measurement(model: FittedModel, variable: Variable, values: Counts) -> bool:

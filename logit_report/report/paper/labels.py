@@ -12,7 +12,7 @@ from logit_report.formula.expressions import ColumnRef
 from logit_report.formula.learnt import bands_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.exposure.study import Covariates, study_of
-from logit_report.inference.table1.partitions import Grouping
+from logit_report.inference.table1.partitions import Grouping, as_measured
 from logit_report.report.context import Context
 from logit_report.report.wording import captions, numerals
 from logit_report.support.linalg import Array
@@ -70,13 +70,15 @@ def heading(context: Context, label: str) -> str:
     return label[0].upper() + label[1:] if is_word else label
 
 
-def values(context: Context, measurement: Expression, numbers: Sequence[float] | Array) -> list[str]:
-    """Cut points or knots, with enough digits to tell them apart."""
+def values(
+    context: Context, measurement: Expression, numbers: Sequence[float] | Array, are_cut_points: bool = False
+) -> list[str]:
+    """Knots or cut points, with as many decimals as the measurement needs."""
     dataset = context.model.dataset
     variable = {**dataset.variables, **dataset.other_variables}.get(measurement.column or "")
     if variable and variable.kind == "date":
         return [str(np.datetime64(int(np.floor(number)), "D")) for number in numbers]
-    return numerals.marks(list(numbers))
+    return list(map(numerals.plain, as_measured(context.model, measurement, numbers, are_cut_points)))
 
 
 def group(context: Context, grouping: Grouping, code: int) -> str:
@@ -85,7 +87,10 @@ def group(context: Context, grouping: Grouping, code: int) -> str:
     if not grouping.cut_points:
         is_banded = bands_of(grouping.expression.node) is not None
         return context.names.level(grouping.expression if is_banded else grouping.subject, label)
-    place, points = int(grouping.levels.keys[code]), values(context, grouping.subject, grouping.cut_points)
+    place, points = (
+        int(grouping.levels.keys[code]),
+        values(context, grouping.subject, grouping.cut_points, are_cut_points=True),
+    )
     low, high = ["", *points, ""][place : place + 2]
     shape = "first" if not low else "last" if not high else "between"
     span = words(f"band.quantiles_{shape}", low=low, high=high)
