@@ -8,6 +8,7 @@ from studies import ANSWERS, DOSES, STUDIES, SURVEY, cohort, study
 
 import logit_report as lr
 from logit_report.inference.exposure import refits
+from logit_report.inference.exposure.subgroups import holm
 
 FIGURES = ["odds_ratio", "conf_low", "conf_high", "p_value"]
 # lme4 and VGAM stop sooner than glm does.
@@ -42,7 +43,7 @@ def test_the_frames_have_the_documented_columns_and_counts():
     quartiles = table.groupby(pd.qcut(table["bmi"], 4))["y"].agg(["size", "sum"]).to_numpy().tolist()
     everyone = [len(table), table["y"].sum()]
     assert frame[["nobs", "events"]].to_numpy().tolist() == [everyone, *quartiles[1:], everyone, everyone] * 3
-    median = table["income"].median()
+    median = table["income"].quantile(0.5, "lower")
     assert groups["level"].tolist() == ["f", "m", "no", "yes", "False", "True", f"≤{median}", f">{median}"]
     chosen = [table["smoker"] == "yes", table["age"] >= 60, table["income"] > median]
     assert groups["nobs"][3::2].tolist() == [rows.sum() for rows in chosen]
@@ -92,7 +93,29 @@ def test_the_formulas_own_bands_and_knots_are_used():
 def test_a_variable_that_interacts_with_the_exposure_gives_subgroups():
     fit = lr.fit("y ~ bmi * sex + age", cohort(), exposure="bmi")
     assert fit.subgroups()["level"].tolist() == ["f", "m"]
-    close(fit.subgroups()["p_interaction"], [fit.term_tests()["p_value"].iloc[-1]] * 2)
+    multiplied = lr.fit("y ~ (age + bmi) * sex", cohort())
+    close(fit.subgroups()["p_interaction"], [multiplied.term_tests()["p_value"].iloc[-1]] * 2)
+
+
+def test_holms_correction_is_rs():
+    """As `p.adjust(c(0.04, NA, 0.01, 0.03, 0.9), "holm")`."""
+    close(holm(np.array([0.04, np.nan, 0.01, 0.03, 0.9])), [0.09, np.nan, 0.04, 0.09, 0.9])
+
+
+def test_matched_sets_are_never_split():
+    """Among women with gall-bladder disease alone, too few sets would be left to give a ratio."""
+    table = pd.read_csv(ROOT / "tests/cases/designs/data/bdendo.csv")
+    found = lr.fit("cancer ~ estrogen + gall", table, matched="set", exposure="estrogen", subgroups=["gall"])
+    multiplied = lr.fit("cancer ~ estrogen * gall", table, matched="set")
+    close(found.subgroups()[FIGURES], multiplied.contrasts().query("term == 'estrogen'")[FIGURES])
+
+
+def test_a_small_subgroup_stays_in_its_sets_but_out_of_the_test():
+    table = cohort().assign(ward=lambda t: np.where(t.index < 9, "c", t["sex"]))
+    found = lr.fit("y ~ bmi", table, matched="set", exposure="bmi", subgroups=["ward"]).subgroups()
+    multiplied = lr.fit("y ~ bmi * ward", table, matched="set", reference={"ward": "f"})
+    assert found["odds_ratio"].isna().tolist() == [True, False, False]
+    close(found["p_interaction"], [multiplied.coefficients()["p_value"].iloc[-1]] * 3)
 
 
 def test_every_model_uses_the_rows_that_the_full_one_can():
@@ -189,7 +212,7 @@ def test_nothing_is_refitted_twice(monkeypatch, tmp_path):
     monkeypatch.setattr(refits, "refit", lambda *given: calls.append(1) or refit(*given))
     fit = lr.fit("y ~ bmi + age + sex", cohort(), exposure="bmi", adjust=["age"], subgroups=["sex"])
     fit.report().to_text(), fit.exposure_models(), fit.subgroups(), fit.table("models")
-    assert len(calls) == 3 * 4 - 1 + 2 + 1  # forms in each model but the fit itself; subgroups; interaction
+    assert len(calls) == 3 * 4 - 1 + 2  # the forms in each model but the fit itself, and the subgroups
 
 
 @pytest.mark.parametrize("source", ["streamed", "dask"])
