@@ -216,7 +216,7 @@ def _with_ratios(subgroup: Subgroup, ratios: Ratios) -> Subgroup:
 def _interaction_fit(
     whole: Estimates, grouping: Grouping, subgroups: Sequence[Subgroup]
 ) -> tuple[ExposureFit, Factor]:
-    """The model of these subgroups' rows in which they multiply every term, and the factor that names them."""
+    """The model in which these subgroups multiply every term, and the factor that names them."""
     model, levels, codes = whole.model, grouping.levels, [one.code for one in subgroups]
     kept = Levels(tuple(levels.labels[code] for code in codes), levels.keys[codes], tuple(range(len(codes))))
     factor = Factor(replace(grouping.expression, name=f"subgroup({grouping.name})"), kept)
