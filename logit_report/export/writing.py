@@ -24,8 +24,9 @@ from logit_report.inference.performance.case_mix import case_mix, described
 from logit_report.inference.prediction.portable import exposed_measurements, own_functions, portable
 from logit_report.inference.results import Results
 from logit_report.report.wording import remarks
-from logit_report.report.wording.catalogue import LANGUAGES, Words
+from logit_report.report.wording.catalogue import Words
 from logit_report.report.wording.names import Names
+from logit_report.support.catalogue import LANGUAGES
 from logit_report.support.linalg import Array
 from logit_report.support.names import fold
 from logit_report.support.notes import Note

@@ -16,9 +16,10 @@ from markupsafe import Markup
 from logit_report.errors import LogitReportError
 from logit_report.report.document.chart import Chart
 from logit_report.report.document.elements import Document
-from logit_report.report.wording.catalogue import TEMPLATES, Words
+from logit_report.report.wording.catalogue import Words
 from logit_report.report.writers.escaping import beyond_pdflatex, escape_latex, escape_markdown
 from logit_report.report.writers.text import column_widths
+from logit_report.support.catalogue import TEMPLATES
 
 
 def html(document: Document, words: Words) -> str:
