@@ -57,11 +57,16 @@ def listed(values: Iterable[object], most: int = 8) -> str:
     return ", ".join(shown[:most]) + rest
 
 
-def suggestion(word: str, candidates: Iterable[str]) -> str:
-    """A sentence, with a leading space, naming the nearest candidate; empty if none is near."""
+def closest(word: str, candidates: Iterable[str]) -> str | None:
     by_folded = {candidate.casefold(): candidate for candidate in candidates}
     nearest = difflib.get_close_matches(word.casefold(), by_folded, n=1)
-    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    return by_folded[nearest[0]] if nearest else None
+
+
+def suggestion(word: str, candidates: Iterable[str]) -> str:
+    """A sentence, with a leading space, that names the nearest candidate. It is empty if none is near."""
+    found = closest(word, candidates)
+    return "" if found is None else f" Did you mean {found!r}?"
 
 
 def require_choice(name: str, value: object, choices: Collection[str]) -> None:

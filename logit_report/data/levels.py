@@ -20,6 +20,7 @@ from logit_report.support import limits
 from logit_report.support.linalg import Array
 from logit_report.support.names import find_level, plain_number, single_precision
 from logit_report.support.notes import Note
+from logit_report.support.questions import Question, QuestionError
 
 T = TypeVar("T")
 Counts = dict[float, float]  # observations per raw value: a number, or a text variable's code
@@ -51,13 +52,12 @@ class Levels:
         if order is not None:
             ranks = [find_level(label, order) for label in labels]
             if unlisted := [label for label, rank in zip(labels, ranks, strict=True) if rank is None]:
-                problem = (
-                    f"column {name!r} holds {unlisted[0]!r}, which is not among its levels: "
-                    f"{listed(order, 20)}. Add {listed(unlisted)} to the list, or correct the data."
+                position = row_of(keys[ranks.index(None)]) if row_of else None
+                raise QuestionError(
+                    Question(
+                        "unlisted_level", name, position, cell=unlisted[0], levels=order, others=unlisted
+                    )
                 )
-                if row_of is None:
-                    raise LogitReportError(f"The {problem}")
-                raise RowError(row_of(keys[ranks.index(None)]), problem)
             places.sort(key=lambda place: ranks[place] or 0)
         return cls(tuple(labels[p] for p in places), np.array(keys)[places], tuple(range(len(places))))
 

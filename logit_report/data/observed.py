@@ -239,7 +239,8 @@ def _columns(
             levels=variable.levels,
             fitted_as_text=variable.levels is not None,
             missing=declarations[name].missing,
-            may_hold_codes=declarations[name].may_hold_codes,
+            is_amount=declarations[name].is_amount,
+            is_answered=declarations[name].is_answered,
             compared=declarations[name].compared,
         )
     columns = inspect_columns(table, declarations, options.decimal)
@@ -248,7 +249,7 @@ def _columns(
             "The new table has a header but no rows. Check the file, or the filter applied."
         )
     refuse_totals(table, columns, formula.outcome.column, options)
-    ask_about_codes(columns, declarations)
+    ask_about_codes(table, columns, declarations)
     return columns
 
 

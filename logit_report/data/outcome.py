@@ -12,7 +12,7 @@ from logit_report.data.cleaning.declarations import answers_for
 from logit_report.data.cleaning.variables import Variable
 from logit_report.data.levels import Counts, Levels
 from logit_report.data.strays import strays
-from logit_report.errors import LogitReportError, RowError, listed
+from logit_report.errors import LogitReportError
 from logit_report.formula.expressions import Call, ColumnRef
 from logit_report.formula.parser import Expression, quoted
 from logit_report.options import Options
@@ -21,6 +21,7 @@ from logit_report.support.answers import in_order, is_denial, is_scale
 from logit_report.support.linalg import Array
 from logit_report.support.names import find_level, require_level
 from logit_report.support.notes import Note
+from logit_report.support.questions import Answer, Question, QuestionError
 
 
 def outcome_levels(
@@ -64,12 +65,10 @@ def _ask_about_strays(
     odd = strays(people, bool(options.ordinal))
     if odd := [label for label in odd if find_level(options.baseline, [label]) is None]:
         usual = [label for label in people if label not in odd]
-        raise RowError(
-            row_of(odd[0]),
-            f"the outcome {name!r} is {listed(odd)} in {sum(people[label] for label in odd):,.0f} of "
-            f"{sum(people.values()):,.0f} observations, beside {listed(usual)}. Correct a slip; for no "
-            f"answer, add missing={ {name: odd} }; for an outcome of its own, write C({quoted(name)}) ~ ...",
-        )
+        count, total = round(sum(people[label] for label in odd)), round(sum(people.values()))
+        fields = {"odd": odd, "usual": usual, "count": count, "total": total, "term": f"C({quoted(name)})"}
+        answer = Answer("missing", {name: odd})
+        raise QuestionError(Question("stray_outcome", name, row_of(odd[0]), answer=answer, **fields))
 
 
 def _own_order(
@@ -81,10 +80,8 @@ def _own_order(
     if not isinstance(labels[0], str) or (variable is not None and variable.order == "codes"):
         return labels
     if not is_scale(labels):
-        raise LogitReportError(
-            f"ordinal=True needs numbers, bands or an ordered type, but {name!r} holds {listed(labels)}. "
-            "List them from lowest to highest, as in ordinal=['low', 'medium', 'high']."
-        )
+        asker, answer = Answer("ordinal", True), Answer("ordinal", ["low", "medium", "high"])
+        raise QuestionError(Question("unknown_order", name, values=labels, answer=answer, asker=asker))
     return in_order(labels)
 
 
@@ -121,10 +118,9 @@ def _named_baseline(outcome: Expression, levels: Levels, options: Options) -> in
     first = None if baseline is None else require_level(baseline, levels.labels, name, "baseline=")
     if options.event is not None:
         if len(levels) > 2:
-            raise LogitReportError(
-                f"event= is for two outcomes, but {name!r} has {len(levels)}: {listed(levels.labels)}. "
-                f"Name the baseline with baseline=, or model one event with I({quoted(name)} == ...) ~ ..."
-            )
+            answers: dict[str, Any] = {"answer": Answer("baseline"), "event": Answer("event")}
+            term = f"I({quoted(name)} == {options.event!r})"
+            raise QuestionError(Question("event_of_many", name, values=levels.labels, term=term, **answers))
         event = require_level(options.event, levels.labels, name, "event=")
         if event == first:
             raise LogitReportError(f"event= and baseline= both name {options.event!r}. Give just one.")
@@ -137,33 +133,30 @@ def _refuse_unsuitable(
 ) -> None:
     name = outcome.column or outcome.name
     if len(labels) < 2:
-        raise LogitReportError(
-            f"The outcome {name!r} is {labels[0]!r} in every row used, so there is nothing to model. "
-            "Check the column, and any filter applied to the data."
-        )
+        raise QuestionError(Question("one_outcome", name, value=labels[0]))
     fractional = len(labels) > 2 and any(isinstance(label, float) for label in labels)
     each = frequency / len(labels)
     thin = (len(labels) > 6 and each < 4) or (
         len(labels) > 20 and each < 100 and not isinstance(labels[0], str)
     )
     if len(labels) > limits.OUTCOMES or (not declared and (fractional or thin)):
-        count = f"more than {limits.OUTCOMES}" if len(labels) > limits.OUTCOMES else len(labels)
-        raise LogitReportError(
-            f"The outcome {name!r} has {count} different values ({listed(labels[:3])}, ...), so it looks "
-            f"like a measurement or an identifier. Logistic regression needs 2 to {limits.OUTCOMES} "
-            f"categories. {_remedy(outcome, labels, sample)}"
+        count = f"{limits.OUTCOMES}+" if len(labels) > limits.OUTCOMES else str(len(labels))
+        fields = {"count": count, "some": labels[:3], "most": limits.OUTCOMES}
+        raise QuestionError(
+            Question("measured_outcome", name, remedy=_remedy(outcome, labels, sample), **fields)
         )
 
 
-def _remedy(outcome: Expression, labels: Sequence[Any], sample: Array) -> str:
+def _remedy(outcome: Expression, labels: Sequence[Any], sample: Array) -> Question:
     node = outcome.node
     match node.arguments[0] if isinstance(node, Call) and node.name == "I" else node:
         case Call(function=np.divide, arguments=(ColumnRef(name=events), ColumnRef(name=trials))):
-            return f"For a proportion, write {quoted(events)} ~ ... with trials={trials!r}, and no weights=."
+            answer = Answer("trials", trials)
+            return Question("for_proportion", term=quoted(events), answer=answer, weights=Answer("weights"))
     spelt = quoted(outcome.column) if outcome.column else outcome.name
-    as_categories = f"if these are categories, write C({spelt}) ~ ..."
     if not isinstance(labels[0], int | float):
-        return f"Model one of them, as in I({spelt} == {labels[0]!r}) ~ ...; {as_categories}"
+        return Question("pick_one", term=f"I({spelt} == {labels[0]!r})", as_categories=f"C({spelt})")
     median = np.quantile(sample, 0.5, method="lower")
     cut = median if median < sample.max() else labels[0]
-    return f"Cut it, as in I({spelt} > {cut:.10g}) ~ ...; for numbers of events, add trials=; {as_categories}"
+    term = f"I({spelt} > {cut:.10g})"
+    return Question("cut_it", term=term, answer=Answer("trials"), as_categories=f"C({spelt})")

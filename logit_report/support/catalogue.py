@@ -16,6 +16,7 @@ from logit_report.support.particles import particle_after, split_particle
 
 LANGUAGES = ("en", "ko")
 _MOST_LISTED = 12
+_MOST_TYPED = 20
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A built package holds the templates; a clone, installed or not, has them beside the package.
 TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
@@ -25,7 +26,7 @@ class Catalogue(string.Formatter):
     """`catalogue("table.title", count=3)` fills in a sentence.
 
     Whole numbers get thousands marks, lists are joined, and `{count:row|rows}` adds the fitting noun.
-    `{name:이}` adds a Korean particle.
+    `{values:listed}` lists values as they are typed in Python, and `{name:이}` adds a Korean particle.
     """
 
     def __init__(self, name: str = "en", folder: str | os.PathLike[str] | None = None) -> None:
@@ -57,12 +58,20 @@ class Catalogue(string.Formatter):
         return text + particle_after(text, particle) if particle else text
 
     def _formatted(self, value: Any, format_spec: str) -> str:
+        if format_spec == "listed":
+            return self._as_typed(list(value))
         if isinstance(value, list | tuple):
             return self.joined(value, format_spec or "and")
         if isinstance(value, Integral):
             one, _, many = format_spec.partition("|")
             return f"{value:,} {one if value == 1 else many}".strip()
         return format(value, format_spec)
+
+    def _as_typed(self, values: Sequence[Any]) -> str:
+        texts = list(map(repr, values[:_MOST_TYPED]))
+        if len(values) > _MOST_TYPED:
+            texts.append(self("list.others", count=len(values) - _MOST_TYPED))
+        return ", ".join(texts)
 
     def joined(self, items: Sequence[Any], conjunction: str = "and") -> str:
         texts = list(map(str, items))

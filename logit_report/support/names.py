@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from logit_report.errors import LogitReportError, listed, suggestion
+from logit_report.support.questions import Answer, Question, QuestionError
 
 IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|no)|(subject|patient)(id)?)|.*[a-z](Id|ID)|.*번호|Unnamed: 0"
 )
-_POWERS = {"²": 2, "³": 3}
+POWERS = {"²": 2, "³": 3}
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u2060"))
 
 
@@ -34,28 +34,21 @@ def fold_name(name: str) -> str:
     return fold(name.replace("_", " "))
 
 
-def find_columns(names: Iterable[str], header: Sequence[str], where: str = "The header") -> dict[str, int]:
-    """Each name's place in the header. An exact match wins over one in another letter case."""
+def fold_level(text: str) -> str:
+    """Folded, and without the full stop that phones and typists add to an answer."""
+    return re.sub(r"(?<=[^.])\.$", "", fold(text)).rstrip()
+
+
+def matching_columns(names: Iterable[str], header: Sequence[str]) -> dict[str, list[int]]:
+    """The places in the header that match each name. An exact match wins over one in another letter case."""
     exact = _places(header)
     found = {}
     for name in names:
         places = exact.get(name) or _places(map(tidy, header)).get(tidy(name))
-        if not places and name[-1:] in _POWERS and name[:-1] in exact:  # folded, x² would match x2
-            raise LogitReportError(
-                f"The data has no column {name!r}. For a power, write I({name[:-1]}**{_POWERS[name[-1]]})."
-            )
-        places = places or _places(map(fold_name, header)).get(fold_name(name))
-        if not places:
-            raise LogitReportError(
-                f"The data has no column {name!r}.{suggestion(name, header)} "
-                f"Its columns are {listed(header, 20)}."
-            )
-        if len(places) > 1:
-            raise LogitReportError(
-                f"{where} has {name!r} more than once, as columns {listed(p + 1 for p in places)}. "
-                "Rename all but the one that you mean."
-            )
-        found[name] = places[0]
+        is_power = name[-1:] in POWERS and name[:-1] in exact  # once folded, x² would match a column x2
+        if not (places or is_power):
+            places = _places(map(fold_name, header)).get(fold_name(name))
+        found[name] = places or []
     return found
 
 
@@ -68,17 +61,17 @@ def find_level(value: Any, levels: Sequence[Any]) -> int | None:
         return texts.index(tidy(str(value)))
     with suppress(TypeError, ValueError):
         return list(levels).index(float(value))
-    alike = [place for place, text in enumerate(texts) if fold(text) == fold(str(value))]
-    return alike[0] if len(alike) == 1 else None
+    for folded in (fold, fold_level):
+        if alike := [place for place, text in enumerate(texts) if folded(text) == folded(str(value))]:
+            return alike[0] if len(alike) == 1 else None
+    return None
 
 
 def require_level(value: Any, levels: Sequence[Any], variable: str, option: str) -> int:
     place = find_level(value, levels)
     if place is None:
-        raise LogitReportError(
-            f"{option} names {value!r}, but the rows used have no such value of {variable!r}. "
-            f"Choose from {listed(levels, 20)}."
-        )
+        asker = Answer(option.removesuffix("=")) if option.endswith("=") else option
+        raise QuestionError(Question("no_level", variable, asker=asker, value=value, levels=levels))
     return place
 
 

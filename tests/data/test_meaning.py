@@ -221,7 +221,7 @@ def test_arithmetic_on_labelled_codes(spss):
 
 def test_missing_names_a_labelled_code_or_its_label(spss):
     path = spss(TABLE.assign(k=TABLE.k.mask(GAPS, 4)), k={1: "low", 2: "mid", 3: "high", 4: "Refused"})
-    assert_refused(["'Refused'", "missing={'k': [4]}"], "y ~ log(k)", path)
+    assert_refused(["4 = Refused", "missing={'k': [4]}"], "y ~ log(k)", path)
     for code in (4, "refused"):
         assert_matches(lr.fit("y ~ log(k)", path, missing={"k": [code]}), "y ~ log(k)", TABLE[~GAPS])
         assert terms(lr.fit("y ~ k", path, missing=[code])) == ["k[T.mid]", "k[T.high]"]

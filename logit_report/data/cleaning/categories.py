@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 
 from logit_report.blocks.reducers import add
-from logit_report.data.cleaning.contents import CellError, Declaration
+from logit_report.data.cleaning.contents import Declaration, about_cell
 from logit_report.data.numerals import DASHES, MARKERS, TEXT_MARKERS
-from logit_report.errors import listed
-from logit_report.formula.parser import quoted
 from logit_report.support import dates
-from logit_report.support.names import find_level, fold, tidy
+from logit_report.support.names import find_level, fold, fold_level, tidy
+from logit_report.support.questions import Answer
 
 _SHORT_WORDS = {"no", "ja", "si", "sí", "ok"}
 _GRADE = re.compile(r"\(?(\d ?\+|\+\d|\+{1,4}|±|\+/?-)\)?")
@@ -43,14 +42,18 @@ def levels_by_spelling(name: str, counts: Mapping[str, int], declaration: Declar
 
 def look_alikes(levels: Collection[Any]) -> list[str]:
     """Levels that differ from another only in letter case or a full stop."""
-    uses = Counter(_word(str(level)) for level in levels)
-    return [str(level) for level in levels if uses[_word(str(level))] > 1]
+    uses = Counter(fold_level(str(level)) for level in levels)
+    return [str(level) for level in levels if uses[fold_level(str(level))] > 1]
 
 
 def _markers(texts: Collection[str]) -> frozenset[str]:
     """Among grades such as + or 1+, a dash is the lowest, unless another spelling already is."""
     has_lowest = any(fold(text) in ("0", "neg", "negative", "음성") for text in texts)
-    return TEXT_MARKERS if any(map(_GRADE.fullmatch, texts)) and not has_lowest else TEXT_MARKERS | DASHES
+    return (
+        TEXT_MARKERS
+        if any(_GRADE.fullmatch(fold_level(text)) for text in texts) and not has_lowest
+        else TEXT_MARKERS | DASHES
+    )
 
 
 def _unquoted(spelling: str) -> str:
@@ -61,47 +64,37 @@ def _unquoted(spelling: str) -> str:
 
 def _refuse_quantities(name: str, texts: Mapping[str, str], counts: Mapping[str, int]) -> None:
     """Dates, measurements and misplaced numbers must not pass for categories."""
-    advice = f" For categories, write C({quoted(name)}) in the formula."
     if sum(bool(dates.ANY_ORDER.fullmatch(text)) for text in texts.values()) > len(texts) / 2:
         spellings = [spelling for spelling, text in texts.items() if text not in MARKERS]
         odd = spellings[int(np.argmax(np.isnan(dates.read_dates(spellings))))]
-        raise CellError(name, odd, " where a date is expected. Write every date as 2024-03-31." + advice)
+        raise about_cell("odd_date", name, odd)
     measured = [spelling for spelling, text in texts.items() if _MEASUREMENT.fullmatch(text)]
     with_units = [spelling for spelling in measured if not texts[spelling].removeprefix("-").isdecimal()]
     if with_units and len(measured) > max(len(texts) / 2, 12):
-        raise CellError(name, with_units[0], ". Remove units and signs, to leave plain numbers." + advice)
+        raise about_cell("with_units", name, with_units[0])
     if (
         len(measured) == 1
         and counts[measured[0]] == 1
         and sum(counts.values()) > 20
         and measured[0].isdigit()
     ):
-        raise CellError(name, measured[0], " among words. Correct the cell, or name it in missing=." + advice)
-
-
-def _word(text: str) -> str:
-    """Phones and typists add a full stop to a word."""
-    return re.sub(r"(?<=[^\W\d]{2})\.$", "", fold(text))
+        usual = max(texts, key=counts.__getitem__)
+        raise about_cell("among_words", name, measured[0], usual=usual, answer=Answer("missing"))
 
 
 def _merged(name: str, texts: Mapping[str, str], counts: Mapping[str, int]) -> dict[str, str]:
     """Each spelling's level: the commonest of the texts that differ from it only in case or a full stop."""
     alike: dict[str, dict[str, int]] = {}
     for spelling, text in texts.items():
-        add(alike.setdefault(_word(text), {}), {text: counts[spelling]})
+        add(alike.setdefault(fold_level(text), {}), {text: counts[spelling]})
     commonest = {}
     for key, variants in alike.items():
         if len(variants) > 1 and _are_codes(key, variants):
             rarest = min(variants, key=variants.__getitem__)
-            raise CellError(
-                name,
-                next(spelling for spelling, text in texts.items() if text == rarest),
-                f". The codes {listed(sorted(variants))} differ only in letter case, so they may be one "
-                f"level or several. To keep them apart, write C({quoted(name)}); to join them, list one "
-                "spelling of each level with levels=.",
-            )
+            spelling = next(spelling for spelling, text in texts.items() if text == rarest)
+            raise about_cell("letter_case", name, spelling, codes=sorted(variants), answer=Answer("levels"))
         commonest[key] = max(sorted(variants, reverse=True), key=variants.__getitem__)
-    return {spelling: commonest[_word(text)] for spelling, text in texts.items()}
+    return {spelling: commonest[fold_level(text)] for spelling, text in texts.items()}
 
 
 def _are_codes(key: str, variants: Collection[str]) -> bool:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from logit_report.data.cells import Chunk
 from logit_report.data.cleaning.columns import Columns
 from logit_report.data.cleaning.contents import Declaration
 from logit_report.data.cleaning.variables import Reader
-from logit_report.errors import RowError, listed
+from logit_report.data.readers.table import Code, InputTable
+from logit_report.support.answers import NO_ANSWER
 from logit_report.support.linalg import Array
-from logit_report.support.names import plain_number
+from logit_report.support.names import find_level, plain_number
+from logit_report.support.questions import Question, if_missing
 
 _LARGE = {
     *(77, 88, 97, 98, 99, 99.9, 99.99, 999.9, 999.99, 9999.9),
@@ -32,13 +35,58 @@ _SAMPLE = 2000  # rows
 Census = tuple[dict[float, float], Extent]  # cells per digit or possible code; the range of all other values
 
 
-def ask_about_codes(columns: Columns, declarations: Mapping[str, Declaration]) -> None:
+def ask_about_codes(table: InputTable, columns: Columns, declarations: Mapping[str, Declaration]) -> None:
+    for name, codes in table.codes.items():
+        if not (declarations[name].is_answered or declarations[name].categorical):
+            _ask_about_coded_column(table, name, codes, declarations[name], columns.readers[name])
+    asked = {question.column for question in table.questions if question.key == "labelled_code"}
+    _ask_about_amounts(table, columns, {name: d for name, d in declarations.items() if name not in asked})
+
+
+def _ask_about_coded_column(
+    table: InputTable, name: str, codes: Mapping[Any, Code], declaration: Declaration, reader: Reader
+) -> None:
+    """In a Stata or SPSS file, a code is judged by its label, or by its size if it has none."""
+    known = [*declaration.missing, *declaration.compared]
+    codes = {
+        code: found
+        for code, found in codes.items()
+        if not (isinstance(code, str) or any(find_level(v, [code, found.label]) is not None for v in known))
+    }
+    odd = suspects(census(np.repeat(list(codes), [min(found.cells, 4) for found in codes.values()])))
+    is_amount = reader.variable.levels is None
+    if is_amount and not declaration.is_amount:
+        return
+    labelled = {
+        code: found.label
+        for code, found in codes.items()
+        if found.label and NO_ANSWER.search(found.label) and (is_amount or code in _ENDS)
+    }
+    gaps = sorted({*labelled, *(code for code in odd if is_amount or not codes[code].label)})
+    if labelled:
+        meanings = [f"{plain_number(code)} = {label}" for code, label in labelled.items()]
+        answers = if_missing(name, map(plain_number, gaps))
+        table.ask(Question("labelled_code", name, meanings=meanings, **answers))
+    elif gaps and not is_amount:
+        others = Extent.of(np.array([code for code in codes if code not in gaps]))
+        table.ask(_question(name, {code: codes[code].cells for code in gaps}, others, None))
+
+
+def _question(name: str, cells: Mapping[float, float], others: Extent, position: int | None) -> Question:
+    codes, count = list(map(plain_number, cells)), round(sum(cells.values()))
+    low, high = f"{others.low:g}", f"{others.high:g}"
+    return Question(
+        "code", name, position, codes=codes, count=count, low=low, high=high, **if_missing(name, codes)
+    )
+
+
+def _ask_about_amounts(table: InputTable, columns: Columns, declarations: Mapping[str, Declaration]) -> None:
     """Most columns are cleared by their smallest and largest values, and most others by a sample."""
     chunks, rows = columns.chunks, columns.rows
     readers = {
         name: reader
         for name, reader in columns.readers.items()
-        if declarations[name].may_hold_codes and reader.variable.kind == "number"
+        if name in declarations and declarations[name].may_hold_codes and reader.variable.kind == "number"
     }
     doubtful = {name: reader for name, reader in readers.items() if reader.extent is None or _ends(reader)}
     if doubtful and rows > 2 * _SAMPLE:
@@ -50,13 +98,8 @@ def ask_about_codes(columns: Columns, declarations: Mapping[str, Declaration]) -
         codes = suspects((counts, others))
         if set(codes) - set(declarations[name].compared):  # whoever writes x != 99 knows of it
             rest = sum((Extent(value, value) for value in counts if value not in codes), others)
-            shown = [plain_number(code) for code in codes]
-            raise RowError(
-                min(chunks.sum(partial(_first_row, readers[name], codes))),
-                f"column {name!r} holds {listed(shown)} in {sum(counts[code] for code in codes):,.0f} "
-                f"cell(s), while its other values run from {rest.low:g} to {rest.high:g}. If that stands "
-                f"for no answer, add missing={ {name: shown} }; if it is real, missing={ {name: []} }.",
-            )
+            position = min(chunks.sum(partial(_first_row, readers[name], codes)))
+            table.ask(_question(name, {code: counts[code] for code in codes}, rest, position))
 
 
 def suspects(found: Census) -> list[float]:

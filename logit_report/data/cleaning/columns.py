@@ -14,16 +14,17 @@ from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Source
 from logit_report.data import numerals
 from logit_report.data.cells import Chunk, Text
-from logit_report.data.cleaning.contents import CellError, Contents, Declaration
+from logit_report.data.cleaning.contents import Contents, Declaration
 from logit_report.data.cleaning.decimals import Dialect
 from logit_report.data.cleaning.headings import refuse_second_header
-from logit_report.data.cleaning.labels import as_codes, ask_about_labels, needs_codes, with_missing_labels
+from logit_report.data.cleaning.labels import as_codes, needs_codes, with_missing_labels
 from logit_report.data.cleaning.missing import emptied, numbers_among
-from logit_report.data.cleaning.variables import Reader, decide
+from logit_report.data.cleaning.variables import Reader, decide, provisional
 from logit_report.data.readers.table import InputTable
-from logit_report.errors import LogitReportError, RowError
+from logit_report.errors import RowError
 from logit_report.support import limits
 from logit_report.support.linalg import Array
+from logit_report.support.questions import QuestionError
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,6 @@ def inspect_columns(
         name: with_missing_labels(declaration, labelled[name]) if name in labelled else declaration
         for name, declaration in declarations.items()
     }
-    for name, levels in by_code.items():
-        ask_about_labels(name, declarations[name], levels)
     if any(declaration.missing for declaration in declarations.values()):
         chunks = chunks.map(partial(emptied, declarations))
     if by_code:
@@ -58,14 +57,16 @@ def inspect_columns(
     refuse_second_header(table, all_contents)
     proven = frozenset(mark for contents in all_contents.values() for mark in contents.proofs)
     dialect = Dialect(decimal, proven, table.separator == "," and "," not in table.decimal_hints, table.typed)
-    try:
-        readers = {
-            name: decide(name, all_contents[name], declaration, dialect)
-            for name, declaration in declarations.items()
-        }
-    except CellError as error:
-        found = chunks.sum(partial(_find_spelling, error.name, error.spelling))
-        raise (RowError(found[0], str(error)) if found else LogitReportError(f"The {error}")) from None
+    readers = {}
+    for name, declaration in declarations.items():
+        try:
+            readers[name] = decide(name, all_contents[name], declaration, dialect)
+        except QuestionError as error:
+            (question,) = error.questions
+            rows_with_it = chunks.sum(partial(_find_spelling, name, question.fields.get("spelling")))
+            question.position = min(rows_with_it, default=None)
+            table.ask(question)
+            readers[name] = provisional(name, all_contents[name])
     for name, reader in readers.items():
         if name in labelled and reader.variable.levels is not None:
             readers[name] = replace(reader, variable=replace(reader.variable, order="codes"))
@@ -128,8 +129,12 @@ def _contents(declarations: Mapping[str, Declaration], chunk: Chunk) -> tuple[in
     }
 
 
-def _find_spelling(name: str, spelling: str, chunk: Chunk) -> list[int]:
+def _find_spelling(name: str, spelling: str | None, chunk: Chunk) -> list[int]:
     cells = chunk.cells[name]
-    if not isinstance(cells, Text) or (code := cells.spellings.index(spelling).as_py()) < 0:
+    if (
+        spelling is None
+        or not isinstance(cells, Text)
+        or (code := cells.spellings.index(spelling).as_py()) < 0
+    ):
         return []
     return list(chunk.position[cells.codes == code][:1])

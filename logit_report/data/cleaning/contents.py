@@ -13,21 +13,27 @@ from logit_report.blocks.reducers import Extent, add
 from logit_report.data import numerals
 from logit_report.data.cells import Cells, NumberKind, Numbers
 from logit_report.data.numerals import Style
-from logit_report.errors import LogitReportError
+from logit_report.formula.parser import quoted
 from logit_report.support import limits
 from logit_report.support.linalg import Array
+from logit_report.support.questions import Question, QuestionError
 
 _MOST_SPELLINGS = 4 * limits.PARAMETERS
 _MARKS = {Style.POINT: ".", Style.COMMA: ","}
 
 
-class CellError(LogitReportError):
-    """A fault in the first cell of column `name` that has this spelling."""
-
-    def __init__(self, name: str, spelling: str, problem: str) -> None:
-        super().__init__(f"column {name!r} holds {spelling.strip()[:60]!r}{problem}")
-        self.name = name
-        self.spelling = spelling
+def about_cell(key: str, name: str, spelling: str, **fields: Any) -> QuestionError:
+    """A question about the first cell of column `name` that has this spelling."""
+    return QuestionError(
+        Question(
+            key,
+            name,
+            spelling=spelling,
+            cell=spelling.strip()[:60],
+            as_categories=f"C({quoted(name)})",
+            **fields,
+        )
+    )
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,14 @@ class Declaration:
     calculated: bool = False  # it must hold numbers, as in log(x), I(x > 2) or weights=
     compared: Sequence[Any] = ()  # the 2 of I(x == 2)
     missing: Sequence[Any] = ()
-    may_hold_codes: bool = False  # its numbers count as amounts, and missing= does not speak of it
+    is_amount: bool = False  # its numbers enter the model as quantities
+    is_answered: bool = True  # missing= has settled which of its values mean no answer, or nobody asks
+    must_vary: bool = False  # it is the outcome or a term of its own, so one value would be too few
+
+    @property
+    def may_hold_codes(self) -> bool:
+        """Whether a code for no answer, such as 99, would pass unnoticed as a quantity."""
+        return self.is_amount and not self.is_answered
 
     @property
     def keeps_spelling(self) -> bool:

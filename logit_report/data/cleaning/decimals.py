@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from logit_report.data.cleaning.contents import CellError, Contents
+from logit_report.data.cleaning.contents import Contents, about_cell
 from logit_report.data.numerals import looks_like_choices, looks_like_thousands
-from logit_report.formula.parser import quoted
 from logit_report.support.notes import Note
+from logit_report.support.questions import Answer
 
 _HUNDREDS = re.compile(r"\D*(\d{3}|\d+[.,]\d+[.,])")
 
@@ -25,19 +25,11 @@ class Dialect:
 
 def decimal_mark(name: str, contents: Contents, dialect: Dialect) -> str:
     if not dialect.decimal and contents.extent.high < 20 and looks_like_choices(contents.numerals):
-        raise CellError(
-            name,
-            contents.proofs[","],
-            ", which may be a decimal or a list of answers. For decimals, add decimal=','; to make each "
-            f"list a category, write C({quoted(name)}).",
-        )
+        raise about_cell("decimal_or_list", name, contents.proofs[","], answer=Answer("decimal", ","))
     marks = {*contents.proofs, dialect.decimal or ""} - {""}
     if len(marks) > 1:
-        raise CellError(
-            name,
-            contents.proofs["." if dialect.decimal == "," else ","],
-            ", whose decimal mark differs from that of other cells or from decimal=. Use one mark.",
-        )
+        odd = contents.proofs["." if dialect.decimal == "," else ","]
+        raise about_cell("two_marks", name, odd, answer=Answer("decimal"))
     mark = marks.pop() if marks else None
     if dialect.decimal or not contents.doubtful:
         return mark or "."
@@ -50,14 +42,10 @@ def decimal_mark(name: str, contents: Contents, dialect: Dialect) -> str:
         if doubtful and not any(map(_HUNDREDS.match, contents.numerals.keys() - set(doubtful))):
             mark = None
     if mark is None:
-        raise CellError(
-            name,
-            next(
-                (cell for cell in contents.numerals if cell in contents.doubtful and cell in doubtful),
-                doubtful[0],
-            ),
-            ", whose mark may stand for decimals or for thousands. Name the decimal mark with decimal=.",
-        )
+        first = next(filter(set(doubtful).__contains__, contents.numerals), doubtful[0])
+        own, other = (",", ".") if "," in first else (".", ",")
+        answers = {"as_decimal": Answer("decimal", own), "as_thousands": Answer("decimal", other)}
+        raise about_cell("decimal_or_thousands", name, first, **answers)
     return mark
 
 

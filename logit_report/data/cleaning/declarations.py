@@ -13,11 +13,11 @@ from logit_report.data.cleaning.columns import Columns, inspect_columns
 from logit_report.data.cleaning.contents import Declaration
 from logit_report.data.cleaning.totals import refuse_totals
 from logit_report.data.readers.table import InputTable
-from logit_report.errors import LogitReportError, suggestion
-from logit_report.formula.expressions import Call, ColumnRef, Constant, Node
+from logit_report.formula.expressions import NOTNA, Call, ColumnRef, Constant, Node
 from logit_report.formula.parser import Expression, Formula
 from logit_report.options import GROUPING_ROLES, Options
 from logit_report.support.names import find_level, fold, fold_name, plain_number
+from logit_report.support.questions import Answer, Question, QuestionError, nearest
 
 _EQUALITIES = ((operator.eq,), (operator.ne,))
 
@@ -30,12 +30,11 @@ def read_columns(
     declarations = declarations_for([formula, *companions], options)
     columns = inspect_columns(table, declarations, options.decimal)
     if not columns.rows:
-        raise LogitReportError("The data has a header but no rows. Check the file, or the filter applied.")
+        raise QuestionError(Question("no_rows"))
     refuse_totals(table, columns, formula.outcome.column, options)
-    if (
-        not options.imputed
-    ):  # whoever imputed has said what is missing, and the copies would repeat one outlier
-        ask_about_codes(columns, declarations)
+    # Whoever imputed the data has said what is missing, and the copies would repeat a single outlier.
+    if not options.imputed:
+        ask_about_codes(table, columns, declarations)
     labels: dict[str, str] = {}
     for name, levels in table.levels_by_code.items():
         codes, words = (
@@ -89,9 +88,9 @@ def _with_formula_spelling(
             # Labels may come from a codebook for other tables, so only a likely typo is refused.
             meant = [name for name in names if name not in spelt.values()] if option == "labels" else known
             for key in (key for key, name in spelt.items() if name is None):
-                if option != "labels" or (not key.endswith("]") and suggestion(key, meant)):
-                    raise LogitReportError(
-                        f"{option}= names {key!r}, which is not a column.{suggestion(key, meant)}"
+                if option != "labels" or (not key.endswith("]") and nearest(key, meant)):
+                    raise QuestionError(
+                        Question("not_a_column", key, option=Answer(option), nearest=nearest(key, meant))
                     )
             changes[option] = {spelt[key] or key: value for key, value in given.items()}
     return options.changed(**changes) if changes else options
@@ -155,7 +154,9 @@ def declarations_for(all_formulas: Sequence[Formula], options: Options) -> dict[
             calculated=declaration.calculated or name in calculated,
             compared=compared.get(name, ()),
             missing=missing_codes(options, name),
-            may_hold_codes=name in amounts and not answers_for(options, name),
+            is_amount=name in amounts,
+            is_answered=answers_for(options, name),
+            must_vary=declaration.must_vary or name in all_formulas[0].outcome.variables,
         )
         for name, declaration in declarations.items()
     }
@@ -172,12 +173,13 @@ def _bare_column(name: str, part: Expression, is_outcome: bool, options: Options
         levels=levels,
         named=[value for value in named if value is not None],
         calculated=is_outcome and options.trials is not None,
+        must_vary=True,
     )
 
 
 def _uses(node: Node) -> Iterator[tuple[str, Constant | None]]:
     """Each column with the constant that it is tested to equal, or with None where it must be a number."""
-    if not isinstance(node, Call):
+    if not isinstance(node, Call) or node.name == NOTNA:
         return
     is_equality = isinstance(node.function, partial) and node.function.args[:1] in _EQUALITIES
     constants = [argument for argument in node.arguments if isinstance(argument, Constant)]

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from logit_report.data.cleaning.contents import Contents
 from logit_report.data.numerals import MARKERS
 from logit_report.data.readers.table import InputTable
-from logit_report.errors import RowError
+from logit_report.support.questions import Question, QuestionError
 
 _ROWS = 100
 _DEEPEST = 3  # Qualtrics writes two rows below the header
@@ -27,11 +27,7 @@ def refuse_second_header(table: InputTable, all_contents: Mapping[str, Contents]
         return
     for name, place in table.find(lone).items():
         if lone[name].get(top[place][0]) == 1:
-            raise RowError(
-                0,
-                f"column {name!r} holds {top[place][0][:60]!r}, in what looks like a second header or a row "
-                "of units. Delete that row.",
-            )
+            raise QuestionError(Question("second_header", name, 0, cell=top[place][0][:60]))
 
 
 def _is_headed(column: Sequence[str]) -> bool:

@@ -10,9 +10,7 @@ import numpy as np
 
 from logit_report.data.cells import Chunk, Numbers, Text
 from logit_report.data.cleaning.contents import Declaration
-from logit_report.errors import LogitReportError
-from logit_report.support.answers import NO_ANSWER
-from logit_report.support.names import find_level, plain_number
+from logit_report.support.names import find_level
 
 LevelsByCode = Mapping[Any, str]
 
@@ -35,22 +33,6 @@ def with_missing_labels(declaration: Declaration, levels: LevelsByCode) -> Decla
     places = [find_level(value, codes) for value in declaration.missing]
     words = [value for value in declaration.missing if isinstance(value, str)]
     return replace(declaration, missing=[*words, *(labels[place] for place in places if place is not None)])
-
-
-def ask_about_labels(name: str, declaration: Declaration, levels: LevelsByCode) -> None:
-    """A code labelled "refused" is no amount."""
-    gaps = {
-        plain_number(code): label
-        for code, label in levels.items()
-        if NO_ANSWER.search(label) and find_level(label, declaration.missing) is None
-    }
-    if gaps and declaration.may_hold_codes and declaration.calculated:
-        code = next(iter(gaps))
-        raise LogitReportError(
-            f"Column {name!r} is used as a number, but its code {code} is labelled {gaps[code]!r}. If that "
-            f"stands for no answer, add missing={ {name: list(gaps)} }; if it is real, "
-            f"missing={ {name: []} }."
-        )
 
 
 def as_codes(levels_by_code: Mapping[str, LevelsByCode], chunk: Chunk) -> Chunk:

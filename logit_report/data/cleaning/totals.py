@@ -18,10 +18,10 @@ from logit_report.data.cleaning.columns import Columns
 from logit_report.data.cleaning.variables import Reader
 from logit_report.data.readers import summaries
 from logit_report.data.readers.table import InputTable
-from logit_report.errors import RowError
 from logit_report.options import GROUPING_ROLES, Options
 from logit_report.support import limits
 from logit_report.support.linalg import Array
+from logit_report.support.questions import Question, QuestionError
 
 _SMALL_TABLE = 5000  # rows; a table of groups up to this size is searched in every column
 _MOST_LABELS = 20
@@ -70,11 +70,8 @@ def refuse_totals(table: InputTable, columns: Columns, outcome: str | None, opti
             _sums_up(label, _contrasts(columns, frequency or numeric, rows, left_out), bool(frequency))
             for left_out in ([rows] if rows == everyone else [rows, everyone])
         ):
-            place = f"column {name!r}" if name else "its label"
-            raise RowError(
-                rows[0],
-                f"{place} holds {label!r}, and the numbers under that label sum up the other rows. Delete "
-                "this row and any like it, or rename the value if it is a real one.",
+            raise QuestionError(
+                Question("labelled_total" if name else "indexed_total", name or None, rows[0], cell=label)
             )
     if is_small_grouped or not table.typed:
         _refuse_unlabelled_total(columns, numeric)
@@ -91,11 +88,7 @@ def _refuse_unlabelled_total(columns: Columns, numeric: _Measures) -> None:
             continue
         for name, found in filled.items():
             if found.exceeds() and found.addends >= (9 if len(filled) == 1 else 4):
-                raise RowError(
-                    row,
-                    f"column {name!r} holds {found.suspects[0]:.15g}, the total of all other rows. Delete "
-                    "this row.",
-                )
+                raise QuestionError(Question("total", name, row, cell=f"{found.suspects[0]:.15g}"))
 
 
 def _is_largest_in_its_chunk(measures: _Measures, row: int, chunk: Chunk) -> list[bool]:

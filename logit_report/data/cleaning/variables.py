@@ -14,7 +14,7 @@ from logit_report.blocks.reducers import Extent
 from logit_report.data import numerals
 from logit_report.data.cells import Cells, NumberKind, Numbers, narrowed
 from logit_report.data.cleaning.categories import levels_by_spelling, look_alikes
-from logit_report.data.cleaning.contents import CellError, Contents, Declaration
+from logit_report.data.cleaning.contents import Contents, Declaration, about_cell
 from logit_report.data.cleaning.decimals import Dialect, decimal_mark, thousands_notes
 from logit_report.data.numerals import (
     CURRENCIES,
@@ -24,17 +24,17 @@ from logit_report.data.numerals import (
     looks_like_choices,
     looks_like_grades,
 )
-from logit_report.errors import LogitReportError
-from logit_report.formula.parser import quoted
 from logit_report.support import limits
 from logit_report.support.answers import in_order, is_band
 from logit_report.support.linalg import Array
-from logit_report.support.names import fold, tidy
+from logit_report.support.names import fold, plain_number, tidy
 from logit_report.support.notes import Note
+from logit_report.support.questions import Answer, Question, QuestionError
 
 _CENSORED = re.compile(r"[<>≤≥]=? ?(-?[\d.,]+|[A-Z]{2,4})")
 _RANGE = re.compile(r"[\d.,]+ ?(-|–|~|to) ?[\d.,]+")
 _ANSWERS = {"yes", "no", "y", "n", "true", "false"}
+_MOST_GAP_WORDS = 5
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,34 @@ class Reader:
 
 
 def decide(name: str, contents: Contents, declaration: Declaration, dialect: Dialect) -> Reader:
+    """How to read a column. Where its cells leave that open, a `QuestionError` asks."""
+    reader = _reader(name, contents, declaration, dialect)
+    if declaration.must_vary:
+        _ask_about_lone_value(reader, contents)
+    return reader
+
+
+def provisional(name: str, contents: Contents) -> Reader:
+    """Reads a column while a question about it is open, so that the other questions can be found."""
+    if contents.kinds or sum(contents.numerals.values()) >= sum(contents.words.values()):
+        kind: NumberKind = "date" if "date" in contents.kinds else "number"
+        return Reader(Variable(name, kind), decimal_mark=min(contents.proofs, default="."))
+    level_of = {cell: tidy(cell) for cell in contents.words | contents.numerals if tidy(cell) not in MARKERS}
+    return _text_reader(Variable(name, "text", tuple(in_order(set(level_of.values())))), level_of, contents)
+
+
+def _ask_about_lone_value(reader: Reader, contents: Contents) -> None:
+    """Beside just one other value, a dash or NA may be the second of two answers and not a gap."""
+    name, levels, extent = reader.variable.name, reader.variable.levels, reader.extent
+    dropped = [word for word in contents.words if tidy(word) and word not in (reader.meanings or ())]
+    if dropped and reader.variable.kind == "number" and extent and extent.low == extent.high:
+        levels = (plain_number(extent.low),)
+    if dropped and levels and len(levels) == 1:
+        answer = Answer("levels", {name: [tidy(dropped[0]), levels[0]]})
+        raise about_cell("lone_value", name, dropped[0], value=levels[0], answer=answer)
+
+
+def _reader(name: str, contents: Contents, declaration: Declaration, dialect: Dialect) -> Reader:
     if contents.categories is not None:
         return _declared_categories(name, contents.categories, contents)
     if declaration.identifier and not contents.kinds:
@@ -115,12 +143,7 @@ def _ask_about_none(name: str, contents: Contents, extent: Extent) -> None:
     """Python writes None for a gap, and people write it for a dose of zero."""
     for word in contents.words:
         if tidy(word) == "None" and extent.low > 0:
-            raise CellError(
-                name,
-                word,
-                f" among numbers above zero. If it means zero, write 0, or C({quoted(name)}) for categories; "
-                f"if it means no answer, add missing={ {name: ['None']} }.",
-            )
+            raise about_cell("none_or_zero", name, word, answer=Answer("missing", {name: ["None"]}))
 
 
 def _holds_categories(
@@ -172,36 +195,24 @@ def _spelling_matters(codes: Mapping[str, int]) -> bool:
 def _refuse_mixture(name: str, contents: Contents, words: Mapping[str, int]) -> None:
     are_few = 0 < 10 * sum(contents.numerals.values()) < sum(words.values())
     if are_few and not contents.kinds and not any(_CENSORED.fullmatch(tidy(word)) for word in words):
-        raise CellError(
-            name,
-            next(iter(contents.numerals)),
-            f" among words such as {max(words, key=words.__getitem__)!r}. Correct the cell, or name it in "
-            f"missing= if it stands for no answer. For categories, write C({quoted(name)}) in the formula.",
-        )
+        odd, usual = next(iter(contents.numerals)), max(words, key=words.__getitem__)
+        raise about_cell("among_words", name, odd, usual=usual, answer=Answer("missing"))
     if words:
-        rarest = min(words, key=words.__getitem__)
-        raise CellError(
-            name,
-            rarest,
-            f" among {'dates' if 'date' in contents.kinds else 'numbers'}. Correct the cell, or name it in "
-            "missing= if it stands for no answer; delete the row if it holds a header, units or totals. If "
-            f"the values are categories, write C({quoted(name)}) or list them with levels=.",
-        )
+        # A word with digits, such as 3o or <0.5, is a value to correct and must not be offered as a gap.
+        gaps = sorted({tidy(word) for word in words if not re.search(r"\d", word)})
+        answer = Answer("missing", {name: gaps}) if 0 < len(gaps) <= _MOST_GAP_WORDS else Answer("missing")
+        key = "among_dates" if "date" in contents.kinds else "among_numbers"
+        raise about_cell(key, name, min(words, key=words.__getitem__), answer=answer)
     if "date" in contents.kinds and (contents.numerals or "number" in contents.kinds):
-        raise LogitReportError(
-            f"Column {name!r} holds both dates and numbers. Write every date as 2024-03-31."
-        )
+        raise QuestionError(Question("dates_and_numbers", name))
     priced = {sign: cell for cell in contents.numerals for sign in CURRENCIES if sign in cell}
     if len(priced) > 1:
-        raise CellError(name, priced.popitem()[1], " beside another currency. Convert them to one.")
+        raise about_cell("two_currencies", name, priced.popitem()[1])
 
 
 def _categories(name: str, contents: Contents, declaration: Declaration) -> Reader:
     if contents.is_cut_short:
-        raise LogitReportError(
-            f"{name!r} holds text with at least {contents.most:,} different values, too many for categories. "
-            "Leave it out, group its values, convert it to numbers, or pass it as cluster=."
-        )
+        raise QuestionError(Question("free_text", name, count=contents.most, answer=Answer("cluster", name)))
     level_of = levels_by_spelling(name, contents.words | contents.numerals, declaration)
     levels = (sorted if declaration.identifier else in_order)(set(level_of.values()))
     reader = _text_reader(Variable(name, "text", tuple(levels)), level_of, contents)

@@ -15,8 +15,9 @@ import numpy as np
 import pandas as pd
 
 from logit_report.data.readers.table import InputTable, reading
-from logit_report.errors import LogitReportError, suggestion
+from logit_report.errors import LogitReportError
 from logit_report.options import Options
+from logit_report.support.questions import Question, QuestionError, nearest
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat", ".gz", ".bz2")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -57,9 +58,9 @@ def open_table(data: Any, names: Sequence[str], options: Options) -> InputTable:
 def _open_file(path: Path, names: Sequence[str], options: Options) -> InputTable:
     if not os.path.exists(path):  # noqa: PTH110 (unlike Path.exists, it accepts any text)
         neighbours = [file.name for file in path.parent.glob("*")] if os.path.isdir(path.parent) else []  # noqa: PTH112
-        raise LogitReportError(f"There is no file {str(path)[:200]!r}.{suggestion(path.name, neighbours)}")
+        raise QuestionError(Question("no_file", file=str(path)[:200], nearest=nearest(path.name, neighbours)))
     if path.is_file() and not path.stat().st_size:
-        raise LogitReportError(f"The file {path.name!r} is empty. It needs a header and rows of data.")
+        raise QuestionError(Question("empty_file", file=path.name))
     suffix = path.suffix.lower()
     if options.sheet is not None and suffix not in (*_WORKBOOKS, ".zip"):
         raise LogitReportError(f"sheet= is for Excel workbooks, and {path.name!r} is not one.")

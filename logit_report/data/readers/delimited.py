@@ -21,13 +21,14 @@ import pyarrow.csv as arrow_csv
 from logit_report.data.numerals import hinted_mark
 from logit_report.data.readers import encoding
 from logit_report.data.readers.archive import limit_growth
-from logit_report.data.readers.sheet import HEADER_SEARCH_ROWS, Grid, Sheet, find_header
+from logit_report.data.readers.sheet import HEADER_SEARCH_ROWS, Grid, Sheet, find_header, line_of
 from logit_report.data.readers.table import batch_bytes, exceeds, reading
 from logit_report.errors import LogitReportError
 from logit_report.options import Options
 from logit_report.support import limits
 from logit_report.support.names import IDENTIFIER_NAME, tidy
 from logit_report.support.notes import Note
+from logit_report.support.questions import Question, QuestionError
 
 T = TypeVar("T")
 
@@ -95,7 +96,7 @@ def open_delimited(path: Path, names: Sequence[str], options: Options) -> Sheet:
     separator = max(found, key=merit)
     (_, filled), header_line = found[separator]
     if not filled:
-        raise LogitReportError(f"The file {path.name!r} is empty. It needs a header and rows of data.")
+        raise QuestionError(Question("empty_file", file=path.name))
     table = DelimitedTable(file, separator, header_line, options)
     return table.as_grid() if separator == " " else table
 
@@ -107,7 +108,7 @@ class DelimitedTable(Sheet):
     def __init__(self, file: _File, separator: str, header_line: int, options: Options) -> None:
         self.path, self.separator, self._file = file.path, separator, file
         self._budget = options.memory_bytes
-        self.header_place = f"Line {header_line + 1}: the header"
+        self.header_place = line_of(header_line + 1)
         header, *top = _top(self._records(header_line), lambda record: len(record.lines[0]))
         self._skipped = header.line + len(header.lines) - 1
         top = [record for record in top if not record.is_empty] or [header]
@@ -128,9 +129,9 @@ class DelimitedTable(Sheet):
     def _is_streamed(self, columns: int) -> bool:
         return exceeds(self._budget, self._file.lines, columns)
 
-    def _line(self, row: int) -> str:
+    def _line(self, row: int) -> int:
         lines = (record.line for record in self._records(self._skipped) if len(record.cells) == self._width)
-        return f"Line {next(islice(lines, row, None))}"
+        return next(islice(lines, row, None))
 
     def as_grid(self) -> Grid:
         """For columns aligned with runs of spaces, which Arrow cannot read."""
@@ -138,7 +139,7 @@ class DelimitedTable(Sheet):
         rows[self._skipped] = list(self.header)
         empty = [""] * self._width
         lines = [rows.get(line + 1, empty) for line in range(max(rows))]
-        grid = Grid(self.path, lines, self._skipped - 1, "Line", self.decimal)
+        grid = Grid(self.path, lines, self._skipped - 1, None, self.decimal)
         grid.decimal_hints, grid.notes = self.decimal_hints, self.notes
         return grid
 
@@ -210,17 +211,13 @@ class DelimitedTable(Sheet):
         for record in self._records(self._skipped):
             line, lines, cells = record
             if len(lines) > 1 and self._swallows_rows(lines):
-                raise LogitReportError(
-                    f"Line {line}: a quotation mark opens a cell that swallows the rows below it. Remove "
-                    "the mark, or close it just before the next separator."
-                )
+                raise QuestionError(Question("open_quote", line=line_of(line)))
             if record.is_empty:
                 continue
             if len(cells) != self._width or "".join(cells[len(self.header) :]).strip():
-                raise LogitReportError(
-                    f"Line {line} has {len(cells)} cell(s), but the header has {len(self.header)}: "
-                    f"{lines[0].strip()[:80]!r}. Add or remove a separator, put quotes around "
-                    "a value that holds one, or delete the line if it is not data."
+                text, width = lines[0].strip()[:80], len(self.header)
+                raise QuestionError(
+                    Question("ragged", line=line_of(line), count=len(cells), width=width, text=text)
                 )
             yield record
 

@@ -15,6 +15,7 @@ from logit_report.data.cells import Cells, Chunk, from_arrow, from_series
 from logit_report.data.readers import summaries
 from logit_report.data.readers.table import InputTable, in_memory, positions, selection
 from logit_report.errors import LogitReportError
+from logit_report.support.questions import Question
 
 _LAST_ROWS = 20  # where code appends its totals
 
@@ -44,8 +45,9 @@ class PandasTable(InputTable):
             for row, cell in enumerate(tail.tolist(), start)
         )
 
-    def locate(self, position: int) -> str:
-        return f"Row {position + 1} (index {self._frame.index[position : position + 1].tolist()[0]!r})"
+    def locate(self, position: int) -> Question:
+        (index,) = self._frame.index[position : position + 1].tolist()
+        return Question("indexed_row", number=str(position + 1), index=index)
 
 
 class ArrowTable(InputTable):

@@ -60,7 +60,7 @@ class LabelledTable(InputTable):
             )
         self._decode(frame)
         measures = declared_measures(self._described)
-        cells, levels_by_code, notes = {}, {}, self._text.notes()
+        cells, codes, levels_by_code, notes = {}, {}, {}, self._text.notes()
         for name, place in columns.items():
             labels = self._described.variable_value_labels.get(stored[place], {})
             column = CodedColumn(
@@ -69,12 +69,14 @@ class LabelledTable(InputTable):
                 {self._text(code): self._text(label) for code, label in labels.items()},
                 measures.get(stored[place]),
             )
-            values, levels, remarks = column.read(name in keep_text, self._options)
+            values, found, levels, remarks = column.read(name in keep_text, self._options)
             cells[name] = from_series(values, name, name in keep_text)
             notes += remarks
+            if found:
+                codes[name] = found
             if levels:
                 levels_by_code[name] = levels
-        self.levels_by_code, self.notes = levels_by_code, notes
+        self.codes, self.levels_by_code, self.notes = codes, levels_by_code, notes
         return in_memory(cells.__getitem__, columns, len(frame))
 
     def _decode(self, frame: pd.DataFrame) -> None:

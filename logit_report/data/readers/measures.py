@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from logit_report.data.cells import spelling_of
-from logit_report.errors import LogitReportError
+from logit_report.data.readers.table import Code
 from logit_report.options import Options
-from logit_report.support.answers import NO_ANSWER
-from logit_report.support.names import find_level, fold_name, plain_number
+from logit_report.support.names import find_level, fold_name
 from logit_report.support.notes import Note
 
 _CATEGORICAL = ("nominal", "ordinal")
@@ -34,6 +33,7 @@ def declared_measures(described: Any) -> dict[str, str]:
 
 class Decoded(NamedTuple):
     values: pd.Series[Any]
+    codes: Mapping[Any, Code] = {}
     levels_by_code: Mapping[Any, str] = {}  # empty for numbers
     notes: Sequence[Note] = ()
 
@@ -48,16 +48,15 @@ class CodedColumn:
     def read(self, as_categories: bool, options: Options) -> Decoded:
         if not self.labels and (as_categories or not self._may_be_codes(options)):
             return Decoded(self.values)
-        codes = sorted(set(self.values.dropna().unique().tolist()) - {""})
-        gaps, is_settled = self._missing_codes(options)
+        counts = self.values.value_counts().drop("", errors="ignore").sort_index().to_dict()
+        codes = {code: Code(self.labels.get(code), count) for code, count in counts.items()}
+        gaps = self._missing_codes(options)
         answers = [code for code in codes if not _is_among(code, gaps)]
         labelled = [code for code in answers if code in self.labels]
         if (as_categories and labelled) or self._holds_categories(answers, labelled):
             notes = [] if labelled else [Note("measure_categories", variable=self.name)]
             return self._as_categories(codes, notes)
-        if not is_settled:
-            self._refuse_no_answer(labelled)
-        return Decoded(self.values, notes=self._notes_on_numbers(answers, labelled))
+        return Decoded(self.values, codes, notes=self._notes_on_numbers(answers, labelled))
 
     def _may_be_codes(self, options: Options) -> bool:
         """SPSS calls any few whole numbers nominal, though they be counts of children or of events."""
@@ -76,31 +75,21 @@ class CodedColumn:
             and all(float(code).is_integer() for code in answers)
         )
 
-    def _as_categories(self, codes: Sequence[Any], notes: Sequence[Note]) -> Decoded:
+    def _as_categories(self, codes: Mapping[Any, Code], notes: Sequence[Note]) -> Decoded:
         names = {code: self.labels.get(code, spelling_of(code)) for code in codes}
         uses = Counter(names.values())
         levels = {
             code: f"{name} ({spelling_of(code)})" if uses[name] > 1 else name for code, name in names.items()
         }
-        places = pd.Index(codes).get_indexer(pd.Index(self.values))
+        places = pd.Index(list(codes)).get_indexer(pd.Index(self.values))
         categories = pd.Categorical.from_codes(places, pd.Index(list(levels.values())))
-        return Decoded(pd.Series(categories), levels, notes)
+        return Decoded(pd.Series(categories), codes, levels, notes)
 
-    def _missing_codes(self, options: Options) -> tuple[Sequence[Any], bool]:
-        """The codes that missing= gives for this column, and whether it names the column itself."""
+    def _missing_codes(self, options: Options) -> Sequence[Any]:
         if not isinstance(options.missing, Mapping):
-            return options.missing or (), False
-        own = [codes for name, codes in options.missing.items() if fold_name(name) == fold_name(self.name)]
-        return (own[0], True) if own else ((), False)
-
-    def _refuse_no_answer(self, labelled: Sequence[Any]) -> None:
-        if gaps := [code for code in labelled if NO_ANSWER.search(self.labels[code])]:
-            listing, denial = {self.name: list(map(plain_number, gaps))}, f"{{{self.name!r}: []}}"
-            raise LogitReportError(
-                f"Column {self.name!r} holds the code {self._meaning(gaps[0])!r} among its numbers, and the "
-                f"file does not declare it missing. Pass missing={listing}, "
-                f"or missing={denial} if it is a real value."
-            )
+            return options.missing or ()
+        own = (codes for name, codes in options.missing.items() if fold_name(name) == fold_name(self.name))
+        return next(own, ())
 
     def _notes_on_numbers(self, answers: Sequence[Any], labelled: Sequence[Any]) -> list[Note]:
         if labelled and self.measure == "scale":

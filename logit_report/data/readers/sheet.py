@@ -20,6 +20,7 @@ from logit_report.data.readers import summaries
 from logit_report.data.readers.table import InputTable, positions
 from logit_report.support.linalg import Array
 from logit_report.support.names import fold_name, plain_number, tidy
+from logit_report.support.questions import Question
 
 HEADER_SEARCH_ROWS = 100
 
@@ -47,6 +48,7 @@ def _is_caption(earlier: Sequence[str], later: Sequence[str]) -> bool:
 
 class Sheet(InputTable):
     typed = False
+    sheet: str | None = None  # its name, in a workbook
     decimal: str | None = None
     point_is_safe = False
 
@@ -55,14 +57,14 @@ class Sheet(InputTable):
         """These columns of the rows below the header, as Arrow text with null for an empty cell."""
 
     @abstractmethod
-    def _line(self, row: int) -> str:
-        """Where a row of the batches stands in the file."""
+    def _line(self, row: int) -> int:
+        """The line of the file, or the row of the worksheet, that holds this row of the batches."""
 
     def _is_streamed(self, columns: int) -> bool:
         return False
 
-    def locate(self, position: int) -> str:
-        return self._line(position + bisect_right(self._empty_rows, position))
+    def locate(self, position: int) -> Question:
+        return line_of(self._line(position + bisect_right(self._empty_rows, position)), self.sheet)
 
     def top(self, rows: int) -> list[list[str]]:
         arrays = [
@@ -120,14 +122,18 @@ class Grid(Sheet):
     """A sheet that is already in memory as rows of cells."""
 
     def __init__(
-        self, path: Path, rows: Sequence[Sequence[Any]], header_row: int, unit: str, decimal: str | None
+        self,
+        path: Path,
+        rows: Sequence[Sequence[Any]],
+        header_row: int,
+        sheet: str | None,
+        decimal: str | None,
     ) -> None:
-        self.path, self.decimal = path, decimal
+        self.path, self.sheet, self.decimal = path, sheet, decimal
         self._rows = rows[header_row + 1 :]
         self._first_line = header_row + 2
-        self._unit = unit
         self.header = [tidy(str(plain_number(c) if isinstance(c, float) else c)) for c in rows[header_row]]
-        self.header_place = f"{self._line(-1)}: the header"
+        self.header_place = line_of(header_row + 1, sheet)
 
     def _batches(self, places: Sequence[int]) -> Iterator[list[Any]]:
         mark = self.decimal or "."
@@ -135,8 +141,12 @@ class Grid(Sheet):
             pa.array([spelling_of(row[at], mark) or None for row in self._rows], pa.string()) for at in places
         ]
 
-    def _line(self, row: int) -> str:
-        return f"{self._unit} {row + self._first_line}"
+    def _line(self, row: int) -> int:
+        return row + self._first_line
+
+
+def line_of(number: int, sheet: str | None = None) -> Question:
+    return Question("line" if sheet is None else "sheet_row", number=str(number), sheet=sheet)
 
 
 def _empty(arrays: Sequence[Any]) -> Array:

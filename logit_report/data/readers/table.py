@@ -7,7 +7,7 @@ from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,12 +17,20 @@ from logit_report.data.cells import Cells, Chunk, Numbers
 from logit_report.data.readers import summaries
 from logit_report.errors import LogitReportError, RowError
 from logit_report.support.linalg import Array
-from logit_report.support.names import find_columns
+from logit_report.support.names import POWERS, matching_columns
 from logit_report.support.notes import Note
+from logit_report.support.questions import Answer, Question, QuestionError, nearest
 
 CHUNK_ROWS = 1 << 18
 _CACHE_BYTES = 6 << 20
 _BYTES_PER_CELL = 24  # the column as read, the reader's buffers and the design
+
+
+class Code(NamedTuple):
+    """A value in a column of a Stata or SPSS file."""
+
+    label: str | None
+    cells: int
 
 
 class InputTable(ABC):
@@ -33,18 +41,33 @@ class InputTable(ABC):
     typed = True  # False where people type the cells, and everything arrives as text
     labels: Mapping[int, str] = {}  # by column
     notes: Sequence[Note] = ()
-    header_place = "The header"
+    header_place: Question | None = None
     decimal_hints: frozenset[str] = frozenset()  # decimal marks seen in any column, used or not
     levels_by_code: Mapping[str, Mapping[Any, str]] = {}  # of the columns read that have value labels
+    codes: Mapping[str, Mapping[Any, Code]] = {}  # of the columns read that are labelled or nominal
     saved_weight: str | None = None  # the column by which SPSS was weighting rows when it saved the file
-    advice = ""  # ends every refusal, where the wrong table may have been read
+    questions: Sequence[Question] = ()
+    afterword: Question | None = None  # ends every refusal, if the wrong sheet may have been read
 
     @abstractmethod
     def chunks(self, columns: Mapping[str, int], keep_text: Collection[str]) -> Source[Chunk]:
         """`columns` gives each name's place in the header. Those in `keep_text` keep their spelling."""
 
     def find(self, names: Iterable[str]) -> dict[str, int]:
-        return find_columns(names, self.header, self.header_place)
+        """Each name's place in the header."""
+        found = matching_columns(names, self.header)
+        if unclear := [self._about_name(name, places) for name, places in found.items() if len(places) != 1]:
+            raise QuestionError(*self.questions, *unclear, afterword=self.afterword)
+        return {name: places[0] for name, places in found.items()}
+
+    def _about_name(self, name: str, places: Sequence[int]) -> Question:
+        if places:
+            question = Question("repeated_column", name, places=[place + 1 for place in places])
+            question.place = self.header_place
+            return question
+        if name[-1:] in POWERS and name[:-1] in self.header:
+            return Question("power", name, term=f"I({name[:-1]}**{POWERS[name[-1]]})")
+        return Question("no_column", name, nearest=nearest(name, self.header), names=list(self.header))
 
     def top(self, rows: int) -> list[list[str]]:
         """Every column's first cells, as text. Empty for formats that nobody edits by hand."""
@@ -54,28 +77,52 @@ class InputTable(ABC):
         """The rows that say "Total" or the like, at least where people usually write it."""
         return {}
 
+    def ask(self, question: Question) -> None:
+        """Keep a question for `require_answers`, so that reading can go on and find the others."""
+        if question.position is not None:
+            question.place = self.locate(question.position)
+        if repr(question) not in map(repr, self.questions):  # a table may be read more than once
+            self.questions = [*self.questions, question]
+
+    def require_answers(self) -> None:
+        if self.questions:
+            raise QuestionError(*self.questions, afterword=self.afterword)
+
     def ask_about_saved_weight(self) -> None:
         """SPSS has one kind of weight for counts and for sampling weights, whose standard errors differ."""
         if name := self.saved_weight:
-            raise LogitReportError(
-                f"The file was saved with its rows weighted by {name!r}. Pass counts={name!r} if each row "
-                f"stands for that many people, weights={name!r} if these are sampling weights, or "
-                "unweighted=True to count each row once."
-            )
+            answers: dict[str, Any] = {role: Answer(role, name) for role in ("counts", "weights")}
+            self.ask(Question("saved_weight", name, **answers, unweighted=Answer("unweighted", True)))
 
-    def locate(self, position: int) -> str:
-        return f"Row {position + 1}"
+    def locate(self, position: int) -> Question:
+        """A clause that says where a row stands."""
+        return Question("row", number=str(position + 1))
 
     @contextmanager
     def locating_errors(self) -> Iterator[None]:
+        """Names the place of a fault in a row, and raises any open questions on the way out.
+
+        While a question is open its column is read provisionally, so a later fault is reported only if
+        it is a question about something else.
+        """
         try:
             yield
-        except RowError as error:
-            raise LogitReportError(f"{self.locate(error.position)}: {error.problem}{self.advice}") from None
+        except QuestionError as error:
+            asked = {question.column for question in self.questions}
+            for question in error.questions:
+                if question.column not in asked:
+                    self.ask(question)
         except LogitReportError as error:
-            if self.advice and type(error) is LogitReportError:
-                raise LogitReportError(f"{error}{self.advice}") from None
-            raise
+            if not self.questions:
+                raise self._located(error) from error.__cause__
+        self.require_answers()
+
+    def _located(self, error: LogitReportError) -> LogitReportError:
+        if isinstance(error, RowError):
+            error = LogitReportError(f"{self.locate(error.position).worded()}: {error.problem}")
+        if self.afterword and type(error) is LogitReportError:
+            return LogitReportError(f"{error} {self.afterword.worded()}")
+        return error
 
 
 def positions(start: int, count: int) -> Array:

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 from logit_report.data.numerals import MARKERS
 from logit_report.data.readers.outline import Outline, outlines
 from logit_report.data.readers.sheet import HEADER_SEARCH_ROWS, Grid, find_header
-from logit_report.errors import LogitReportError, listed, optional_module
+from logit_report.errors import LogitReportError, optional_module
 from logit_report.options import Options
 from logit_report.support.names import find_level
 from logit_report.support.notes import Note
+from logit_report.support.questions import Answer, Question, QuestionError
 
 
 class _Candidate(NamedTuple):
@@ -52,8 +53,8 @@ def open_workbook(path: Path, names: Sequence[str], options: Options) -> Grid:
     if len(sheets) > 1:
         table.notes = [Note("sheet", sheet=best.sheet), *table.notes]
     if len(wanted) > 1:
-        others = listed(other for other in sheets if other != best.sheet)
-        table.advice = f" (The sheet read was {best.sheet!r}; sheet= chooses another: {others}.)"
+        others = [other for other in sheets if other != best.sheet]
+        table.afterword = Question("other_sheets", sheet=best.sheet, others=others, answer=Answer("sheet"))
     return table
 
 
@@ -92,7 +93,7 @@ def _as_table(path: Path, candidate: _Candidate, options: Options) -> Grid:
     if margin:
         for row in rows:
             del row[:margin]
-    table = Grid(path, rows, header_row, f"Sheet {sheet!r}, row", options.decimal)
+    table = Grid(path, rows, header_row, sheet, options.decimal)
     table.notes = _surplus_notes(sheet, below.pop(header_row), below)
     if hidden := [place for span in hidden_rows for place in span[: len(rows)] if place in below]:
         table.notes = [*table.notes, Note("hidden_rows", count=len(hidden), row=hidden[0] + 1)]
@@ -138,7 +139,5 @@ def _chosen_sheet(wanted: str | int, tabs: Sequence[str], sheets: Sequence[str])
     if place is None and str(wanted).isdigit() and int(wanted) < len(tabs):
         place = int(wanted)
     if place is None or tabs[place] not in sheets:
-        raise LogitReportError(
-            f"The workbook has no sheet {wanted!r} with cells. Choose from {listed(sheets, 20)}."
-        )
+        raise QuestionError(Question("no_sheet", sheet=wanted, sheets=sheets))
     return tabs[place]
