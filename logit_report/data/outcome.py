@@ -141,7 +141,7 @@ def _refuse_unsuitable(
     )
     if len(labels) > limits.OUTCOMES or (not declared and (fractional or thin)):
         count = f"{limits.OUTCOMES}+" if len(labels) > limits.OUTCOMES else str(len(labels))
-        fields = {"count": count, "some": labels[:3], "most": limits.OUTCOMES}
+        fields: dict[str, Any] = {"count": count, "some": labels[:3], "most": limits.OUTCOMES}
         raise QuestionError(
             Question("measured_outcome", name, remedy=_remedy(outcome, labels, sample), **fields)
         )
