@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
@@ -119,6 +119,35 @@ class Fit(Results, Evaluating):
         """
         context = context_of(self._model, choices)
         return _page(contents.report(context, title, sections), context, path)
+
+    @spelt_out(Choices)
+    @computing()
+    def manuscript(
+        self,
+        path: PathName | None = None,
+        *,
+        title: str | None = None,
+        sensitivity: Mapping[str, Fit] | None = None,
+        **choices: Unpack[Choices],
+    ) -> Output:
+        """The paper for a journal: Methods, Results, tables and figures, as the kind of study needs them.
+
+        Args:
+            path: Where to save it, as .docx or .html.
+            title: In place of its own.
+            sensitivity: Other fits of the same exposure, by the name that each has in the table.
+
+        Example:
+            >>> fit.manuscript("paper.docx", unit="births")
+        """
+        from logit_report.report.manuscript import contents as paper
+
+        others = sensitivity or {}
+        if not (isinstance(others, Mapping) and all(isinstance(fit, Fit) for fit in others.values())):
+            raise LogitReportError("sensitivity= takes fits by name, such as {'Complete cases': other_fit}.")
+        context = context_of(self._model, {**paper.usual_choices(self._model), **choices})
+        models = {str(name): fit._model for name, fit in others.items()}
+        return _page(paper.manuscript(context, title, sensitivity=models), context, path)
 
     @spelt_out(Choices)
     @computing()
