@@ -111,7 +111,7 @@ def rows_of(output):
 
 
 def row(output, label, occurrence=0):
-    return [cells[1:] for cells in rows_of(output) if cells[:1] == [label]][occurrence]
+    return [cells[1:] for cells in rows_of(output) if "".join(cells[:1]).lower() == label.lower()][occurrence]
 
 
 def prose(output):

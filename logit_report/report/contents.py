@@ -25,6 +25,7 @@ from logit_report.report.registry import (
 from logit_report.report.sections import odds  # noqa: F401  # the main table is found without a search
 from logit_report.report.wording import remarks
 from logit_report.report.wording.names import printable
+from logit_report.report.writers.finishing import chart_with_capitals
 from logit_report.support.progress import track
 
 S = TypeVar("S", bound=Context)
@@ -98,7 +99,7 @@ def chart(context: Context, name: str) -> Chart:
         raise LogitReportError(
             f"The figure {name!r} would be empty, or too crowded to read. Use table() instead."
         )
-    return made
+    return chart_with_capitals(made, context.words)
 
 
 def _one(registry: Registry[T], context: Context, name: str) -> T:

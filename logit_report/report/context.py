@@ -38,11 +38,12 @@ class Context:
     ratio_digits: int | None = None
     by: str | None = None  # the variable of Table 1's columns
     test: str = "smd"  # what compares those columns
+    for_journal: bool = False  # the reader is a journal's, who finds the design in the Methods
     requests: Mapping[str, Any] = field(default_factory=dict)  # the choices to honour or else refuse
 
     def __post_init__(self) -> None:
         require_choice("style", self.style, STYLES)
-        require_choice("test", self.test, ("smd", "p", "none"))
+        require_choice("test", self.test, ("smd", "p", "statistic", "none"))
 
     @property
     def unit(self) -> str | None:

@@ -73,7 +73,7 @@ def test_numbers_read_back(tmp_path, kind, label, term, suffix):
     fit = sample(kind)
     path = fit.table(columns=["adjusted"]).save(tmp_path / f"table{suffix}")
     grid = {**ROUNDED, ".xlsx": from_excel, ".csv": from_csv}[suffix](path)
-    cells = next(cells[1:] for cells in grid if cells[:1] == [label])
+    cells = next(cells[1:] for cells in grid if cells[:1] in ([label], [label.capitalize()]))
     if suffix in ROUNDED:
         assert numbers(" ".join(cells)) == pytest.approx(expected(fit, term), abs=0.005)
     else:

@@ -616,13 +616,14 @@ def assert_findings_quote_the_contrasts(case, sentences):
         where = words("finding.across_strata") if one.term in interacting else ""
         if one.stratum:
             where = words("finding.where", stratum=stratum_label(case, *one.stratum.split(" = ")))
-        contrasts[one.term, "" if case.is_yes_no(one.term) else one.comparison, where, target] = one
+        compared = "" if case.is_yes_no(one.term) else one.comparison.lower()
+        contrasts[one.term, compared, where, target] = one
     assert findings_in(sentences)
     for found, is_clear in findings_in(sentences):
         compared = f"{found['value']} vs {found['reference']}" if "value" in found else ""
         if "amount" in found:
             compared = f"per {found['amount']}"
-        contrast = contrasts[found["variable"], compared, found["where"], found["target"]]
+        contrast = contrasts[found["variable"], compared.lower(), found["where"], found["target"]]
         assert_prints(f"{found['ratio']} {found['limits']}", *ratio_of(contrast))
         assert_prints(found["p"], contrast.p_value)
         assert found["level"] == confidence(case)

@@ -62,10 +62,10 @@ def test_the_summary_answers_the_question():
     text = prose(sample("binary").report(sections=["summary"], title="Births"))
     assert text.startswith("Births")
     assert (
-        "An increase of 10 lb in Weight is associated with lower odds of low (OR 0.85; 95% CI 0.74–0.97"
+        "An increase of 10 lb in weight is associated with lower odds of low (OR 0.85; 95% CI 0.74–0.97"
         in text
     )
-    assert "race (black vs white) is associated with higher odds of low (OR 3.60" in text
+    assert "Race (black vs white) is associated with higher odds of low (OR 3.60" in text
     assert "no clear evidence of an association with age" in text
     assert "only 8.4 events per parameter" in text
     assert "The cross-check agrees" in text
@@ -180,7 +180,7 @@ def test_figures_come_singly(tmp_path):
     plotted = sample("binary").figure("forest").axes[0].lines[0].get_xdata()
     ratios = sample("binary").odds_ratios()["odds_ratio"][1:]
     assert plotted[np.isfinite(plotted) & (plotted != 1)] == pytest.approx(ratios)
-    with pytest.raises(lr.LogitReportError, match="probability:age"):
+    with pytest.raises(lr.LogitReportError, match="probability:VARIABLE"):
         fit.figure("pie")
 
 
@@ -204,7 +204,7 @@ def test_users_override_partials_and_words(tmp_path):
 
 def test_the_korean_catalogue_is_complete_and_asks_for_no_other_fields():
     english, korean = catalogue("en"), catalogue("ko")
-    assert english.keys() - korean.keys() == {"name.measures"}
+    assert english.keys() - korean.keys() == {"name.measures", "spelling.fixed", "spelling.common"}
     del korean["name.level"]  # a Korean level stands without its variable
     for key, text in korean.items():
         theirs, ours = (

@@ -114,7 +114,7 @@ def test_columns_levels_and_level_labels_can_be_chosen():
 def test_the_economics_and_textbook_styles():
     fit = sample("binary")
     cells = rows_of(fit.table(style="economics"))
-    assert cells[cells.index(["black", "1.281**"]) + 1] == ["(0.527)"]
+    assert cells[cells.index(["Black", "1.281**"]) + 1] == ["(0.527)"]
     assert ["Observations", "189"] in cells
     textbook = fit.table(style="textbook")
     assert rows_of(textbook)[0] == ["Term", "B", "SE", "Wald χ²", "df", "P", "Exp(B)", "95% CI"]
@@ -194,8 +194,7 @@ def test_a_variable_that_others_span_has_no_ratio():
     assert row(lr.fit("low ~ white + race", births).table(), "white")[-1] == "not estimable"
 
 
-def test_a_p_value_is_never_left_to_mislead():
-    assert rows_of(sample("binary").table(columns=["crude", "p"]))[0][-1] == "Adjusted P"
+def test_a_sandwich_has_no_likelihood_ratio_test():
     tests = lr.fit("low ~ age", read("birthwt"), cov="HC1").table("global_tests")
     assert [cells[0] for cells in rows_of(tests)] == ["Test", "Score", "Wald"]
 

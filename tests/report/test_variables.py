@@ -59,7 +59,7 @@ def test_a_yes_no_variable_takes_one_row(pair):
 
 def test_a_yes_no_variable_keeps_its_levels_if_yes_is_the_reference():
     table = lr.fit("low ~ smoke", BIRTHS, reference={"smoke": "yes"}).table()
-    assert [cells[0] for cells in body_of(table)] == ["smoke", "yes", "no"]
+    assert [cells[0] for cells in body_of(table)] == ["Smoke", "Yes", "No"]
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ def test_matched_sets_are_conditional_and_what_they_fix_is_untested():
     crude = lr.fit("low ~ lwt + smoke", BIRTHS, matched="age").table()
     assert "Crude conditional OR (95% CI)" in rows_of(crude)[0]
     fit = lr.fit("present ~ week * treatment", BACTERIA, matched="child")
-    assert body_of(fit.table())[-1] == ["treatment", "not estimable"]
+    assert body_of(fit.table())[-1] == ["Treatment", "not estimable"]
     assert "conditional logistic regression" in summary(fit)
     assert "No test is possible for treatment" in summary(fit)
 

@@ -105,7 +105,7 @@ Element = Paragraph | Bullets | Figures | Maths | Code | Table | Heading | Fold 
 
 @dataclass(frozen=True)
 class Section:
-    """In a section whose key is "appendix", tables and figures are numbered apart: A1, A2 and so on."""
+    """The tables and figures of the sections "appendix" and "supplement" are numbered apart, as A1 or S1."""
 
     key: str
     title: str
@@ -123,6 +123,7 @@ class Document:
     subtitle: str
     sections: Sequence[Section]
     numbered: bool = True
+    is_manuscript: bool = False  # set as a journal asks: widely spaced, with tables and figures on new pages
 
     @classmethod
     def of(cls, table: Table) -> Document:

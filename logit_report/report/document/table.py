@@ -81,6 +81,7 @@ class Table:
     rows: Sequence[Row]
     notes: Sequence[str] = field(default_factory=list)
     key: str = ""
+    verbatim: bool = False  # its labels are code, which is not given capitals
     number: str = ""
     label: str = ""
 

@@ -27,7 +27,7 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "formulaic", "statsmodels")
 
 @SECTIONS.register("appendix", place=100, honours=["interval"])
 def blocks(context: Context) -> Iterator[Element]:
-    yield coefficient_table(replace(context, ratio_digits=None), raw_names=True)
+    yield replace(coefficient_table(replace(context, ratio_digits=None), raw_names=True), verbatim=True)
     yield equation_table(context)
     yield covariance_table(context, _MOST_COVARIANCES)
     yield history_table(context)
@@ -58,7 +58,7 @@ def covariance_table(context: Context, most: int | None = None) -> Table:
     columns = [Column(f"({number + 1})") for number in range(len(rows))]
     abridged = {"abridged_covariance": len(rows) < len(parameters)}
     notes = captions.applicable(context, "footnote", abridged, shown=len(rows), count=len(parameters))
-    return Table(words("title.covariance"), words("column.term"), columns, rows, notes)
+    return Table(words("title.covariance"), words("column.term"), columns, rows, notes, verbatim=True)
 
 
 @TABLES.register("history")

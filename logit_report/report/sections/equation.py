@@ -43,6 +43,7 @@ def equation_table(context: Context) -> Table:
         rows,
         [" ".join(_instructions(context))],
         key="equation",
+        verbatim=True,
     )
 
 

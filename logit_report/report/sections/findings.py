@@ -39,7 +39,9 @@ def findings(context: Context) -> Iterator[str]:
         "untested": [entry for entry in overall if math.isnan(p_values[entry])],
     }
     for key, group in rest.items():
-        if variables := [context.names.predictor(e.predictor) for e in group if e not in featured]:
+        if variables := [
+            context.names.in_sentence(e.predictor.expression) for e in group if e not in featured
+        ]:
             yield context.words(f"finding.{key}", variables=variables)
 
 
@@ -52,7 +54,8 @@ def _p_value(entry: Entry, overall: Entry | None) -> float:
 
 def _findings_of(context: Context, entry: Entry, overall: Entry | None) -> list[str]:
     """The variable's clear comparisons or, if those are many, the clearest."""
-    words, alpha, variable = context.words, 1 - context.level, context.names.predictor(entry.predictor)
+    words, alpha = context.words, 1 - context.level
+    variable = context.names.in_sentence(entry.predictor.expression)
     p_value = _p_value(entry, overall)
     p, is_clear = context.numerals.p_phrase(p_value), p_value < alpha
     if overall is None:
@@ -93,8 +96,8 @@ def _interactions(context: Context) -> Iterator[str]:
         first, second = pair[::-1] if shown is pair[1] else pair
         sentence = words(
             "finding.interaction" if is_clear else "finding.no_interaction",
-            variable=names.predictor(first.predictor),
-            other=names.predictor(second.predictor),
+            variable=names.in_sentence(first.predictor.expression),
+            other=names.in_sentence(second.predictor.expression),
             p=context.numerals.p_phrase(p_values[pair]),
         )
         yield f"{sentence} {words('finding.see_strata')}" if is_clear and not shown else sentence
@@ -135,14 +138,14 @@ def _excludes_one(estimate: Estimate) -> bool:
 def _sentence(context: Context, estimate: Estimate, equation: int, comparison: Contrast, where: str) -> str:
     words, names, show, predictor = context.words, context.names, context.numerals, comparison.value.predictor
     ratio, low, high = show.ratios(estimate.value, estimate.low, estimate.high)
-    label, amount = names.step(predictor, comparison.value.value)
+    _, amount = names.step(predictor, comparison.value.value)
     kind = "per_unit" if comparison.per_unit else "yes_no" if names.is_yes_no(predictor) else "contrast"
     return words(
         f"finding.{kind}" if _excludes_one(estimate) else f"finding.unclear_{kind}",
-        variable=label if comparison.per_unit else names.predictor(predictor),
+        variable=names.in_sentence(predictor.expression),
         amount=amount,
-        value=names.value(comparison.value),
-        reference=names.value(comparison.reference),
+        value=names.value_in_sentence(comparison.value),
+        reference=names.value_in_sentence(comparison.reference),
         where=where,
         direction=words("finding.higher" if estimate.value > 0 else "finding.lower"),
         target=names.target(equation),

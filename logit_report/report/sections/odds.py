@@ -19,7 +19,7 @@ from logit_report.report.registry import ESTIMATES, FIGURES, RATIOS, SECTIONS, T
 from logit_report.report.sections.probabilities import plotted_range, value_axis
 from logit_report.report.tables.coefficients import coefficient_table, economics_table, textbook_table
 from logit_report.report.tables.forest import MOST_FOREST_ROWS, forest_chart, scale_for
-from logit_report.report.tables.odds_ratios import Layout, checked_columns, odds_ratio_table
+from logit_report.report.tables.odds_ratios import Layout, odds_ratio_table, resolved
 from logit_report.report.wording import captions
 
 _MOST_CURVES = 6
@@ -57,9 +57,10 @@ def forest(context: Context) -> Chart | None:
         return None
     layout, columns = Layout(context), ["adjusted", "forest", "p"]
     if context.columns is not None:
-        columns = list(dict.fromkeys([*checked_columns(context, context.columns), "forest"]))
+        columns = [name for name in resolved(context, context.columns) if name != "crude_p"]
+        columns = list(dict.fromkeys([*columns, "forest"]))
     elif any(map(context.estimates.frequency, entries)):
-        columns.insert(0, "events")
+        columns = resolved(context, ["events", *columns])
     table = layout.table(columns, stack=True)
     return forest_chart(replace(table, notes=layout.notes(columns, table)), captions.odds_title(context))
 

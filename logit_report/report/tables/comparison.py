@@ -13,7 +13,7 @@ from logit_report.report.document.table import Cell, Column, Row, Table, side_by
 from logit_report.report.registry import ESTIMATES
 from logit_report.report.sections import methods, summary
 from logit_report.report.tables.coefficients import economics_parts, spread_out, statistics_rows
-from logit_report.report.tables.odds_ratios import Layout, checked_columns
+from logit_report.report.tables.odds_ratios import Layout, resolved
 from logit_report.report.tables.thesis import thesis_notes, thesis_part, thesis_rows
 from logit_report.report.wording import captions, numerals
 
@@ -88,7 +88,7 @@ def _part(context: Context, models: int) -> Table:
     if context.style == "textbook":
         return thesis_part(context)
     usual = ["adjusted", "p"] if models <= _MOST_MODELS_WITH_P else ["adjusted"]
-    columns = usual if context.columns is None else checked_columns(context, context.columns)
+    columns = usual if context.columns is None else resolved(context, context.columns)
     return Layout(context, context.words("column.ratio")).table(columns, stack=True)
 
 

@@ -8,19 +8,29 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from logit_report.errors import LogitReportError, require_choice
-from logit_report.estimation.gaps import Need
 from logit_report.estimation.rowless import needs_rows
 from logit_report.formula.learnt import bands_of
-from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.estimates.contrasts import Contrast, Setting
 from logit_report.inference.estimates.main_table import Entry, Estimate, JointTest
+from logit_report.inference.estimates.univariable import crude_test
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
 from logit_report.report.tables.forest import scale_for
-from logit_report.report.wording import captions
+from logit_report.report.wording import captions, numerals
 
 COLUMNS = ("events", "crude", "adjusted", "forest", "p")
-_WIDTHS = {"events": 14, "crude": 18, "adjusted": 18, "forest": 20, "p": 7}  # in characters
-_MANY_CONTRASTS = 6
+_RATIOS = ("crude", "adjusted", "forest")
+# In characters. `resolved` turns the columns that users name into these.
+_WIDTHS = {
+    "events": 14,
+    "cases": 12,
+    "controls": 12,
+    "crude": 18,
+    "crude_p": 7,
+    "adjusted": 18,
+    "forest": 20,
+    "p": 7,
+}
 _PAGE_WIDTH = 90  # for all but the labels
 
 
@@ -49,21 +59,28 @@ class _Line:
 
 def odds_ratio_table(context: Context) -> Table:
     layout = Layout(context)
-    chosen = (
-        layout.default_columns() if context.columns is None else checked_columns(context, context.columns)
-    )
+    chosen = layout.default_columns() if context.columns is None else resolved(context, context.columns)
     table = layout.table(chosen, stack=not layout.fits(chosen))
-    return replace(table, title=captions.odds_title(context), notes=layout.notes(chosen, table))
+    notes = layout.notes(chosen, table)
+    return replace(table, title=captions.odds_title(context), notes=notes, key="odds_ratios")
 
 
-def checked_columns(context: Context, columns: Sequence[str]) -> list[str]:
+def resolved(context: Context, columns: Sequence[str]) -> list[str]:
+    """A P is that of the ratio before it. A case-control study has cases and controls for events."""
     if isinstance(columns, str) or not len(columns):
         raise LogitReportError("columns= takes a list, such as ['adjusted', 'p'].")
+    ratio = next((column for column in columns if column in _RATIOS), "adjusted")
+    found = []
     for column in columns:
         require_choice("columns", column, COLUMNS)
         if column in ("events", "crude") and not context.has_rows:
             raise LogitReportError(needs_rows(f"The column {column!r}"))
-    return list(dict.fromkeys(columns))
+        ratio = column if column in _RATIOS else ratio
+        if column == "events" and captions.has_cases(context):
+            found += ["cases", "controls"]
+        else:
+            found.append("crude_p" if (column, ratio) == ("p", "crude") else column)
+    return list(dict.fromkeys(found))
 
 
 class Layout:
@@ -82,17 +99,21 @@ class Layout:
             "events": any(map(self._estimates.frequency, entries)),
             "crude": self._estimates.has_crude,
         }
+        crude = ["crude", "p"] if self._context.for_journal and self._estimates.has_crude else ["crude"]
+        fullest = ["events", *crude, "adjusted", *([] if self._context.for_journal else ["forest"]), "p"]
         choices = [
-            [column for column in choice if applies.get(column, True)]
-            for choice in (COLUMNS, ("crude", "adjusted", "p"), ("adjusted", "p"))
+            resolved(self._context, [column for column in choice if applies.get(column, True)])
+            for choice in (fullest, [*crude, "adjusted", "p"], ["adjusted", "p"])
         ]
         return next(filter(self.fits, choices), choices[0])
 
     def fits(self, columns: Sequence[str]) -> bool:
-        return sum(map(_WIDTHS.__getitem__, columns)) * len(self._equations) <= _PAGE_WIDTH
+        """Whether the outcomes can stand side by side."""
+        count = len(self._equations)
+        return count == 1 or count * sum(map(_WIDTHS.__getitem__, columns)) <= _PAGE_WIDTH
 
     def table(self, columns: Sequence[str], stack: bool) -> Table:
-        headers = [self._column(name, columns) for name in columns]
+        headers = [self._column(name) for name in columns]
         keeps_tests = "p" in columns and not (stack and len(self._equations) > 1)  # stacked, they come last
         parts = [self._part(columns, headers, equation, keeps_tests) for equation in self._equations]
         if len(parts) == 1:
@@ -120,46 +141,42 @@ class Layout:
         first = [entry.comparisons[0] for entry in entries if entry.comparisons]
         is_adjusted, has_interactions = self._estimates.is_adjusted, any(e.interactions for e in entries)
         shows_crude = is_adjusted and "crude" in columns
+        has_counts = bool({"events", "cases"} & set(columns))
         has_yes_no = any(context.names.is_yes_no(entry.predictor) for entry in entries)
         conditions = {
-            "abbreviations": {"crude", "adjusted", "forest"} & set(columns),
+            "abbreviations": set(_RATIOS) & set(columns),
             "no_predictors": not entries,
             "ordinal": context.model.is_ordinal,
             "adjusted": is_adjusted and {"adjusted", "forest", "p"} & set(columns),
             "no_intercept": entries and not context.model.design.coding.intercept,
             "crude_in_strata" if has_interactions else "crude": shows_crude,
             "crude_conditional": shows_crude and context.model.options.matched,
-            "per_one": any(c.per_unit and c.value.value == 1 for c in first),
-            "yes_no_events" if "events" in columns else "yes_no": has_yes_no,
+            "per_one": any(
+                c.per_unit and self._label(c) == context.names.predictor(c.value.predictor) for c in first
+            ),
+            "yes_no_events" if has_counts else "yes_no": has_yes_no,
             "curve": any(not c.per_unit and not c.value.predictor.levels for c in first),
             "strata": len(first) < len(entries),
-            "weighted_events": "events" in columns and context.model.options.is_survey,
-            "imputed_events": "events" in columns and context.model.imputations,
+            "weighted_events": has_counts and context.model.options.is_survey,
+            "imputed_events": has_counts and context.model.imputations,
             "joint_outcomes": "p" in columns and len(self._equations) > 1,
             "joint": "p" in columns
             and len(self._equations) == 1
             and any(map(self._has_joint_p, self._lines)),
-            "many_contrasts": "p" in columns and any(self._is_liberal(line.test) for line in self._lines),
         }
         return captions.footnotes(
             context, captions.applicable(context, "footnote", conditions, variables=variables), table
         )
 
-    def _is_liberal(self, test: JointTest | None) -> bool:
-        """Under a sandwich, a Wald test of many contrasts finds more than there is."""
-        model = self._context.model
-        is_sandwich = model.variance.model_based is not None and model.provides(Need.SCORE_TESTS)
-        return is_sandwich and test is not None and test.result.df >= _MANY_CONTRASTS and test.p_value < 0.1
+    def _label(self, step: Contrast) -> str:
+        """Of a measurement. A journal's table states even a step of one, if the label has a unit."""
+        return self._context.names.per_unit(step.value.predictor, step.value.value, self._context.for_journal)
 
     def _lines_of(self, entry: Entry) -> Iterator[_Line]:
         names, predictor = self._context.names, entry.predictor
         per_unit = bool(entry.comparisons) and entry.comparisons[0].per_unit
         is_one_row = per_unit or names.is_yes_no(predictor)
-        label = (
-            names.per_unit(predictor, entry.comparisons[0].value.value)
-            if per_unit
-            else names.predictor(predictor)
-        )
+        label = self._label(entry.comparisons[0]) if per_unit else names.predictor(predictor)
         if entry.is_inestimable and (entry.interactions or self._context.model.options.matched):
             yield _Line(entry, label, is_inestimable=True)  # nor would it have a crude ratio
             return
@@ -194,13 +211,16 @@ class Layout:
             self._context.names.against_baseline(equation), self._words("column.stub"), columns, rows
         )
 
-    def _column(self, name: str, beside: Sequence[str]) -> Column:
+    def _column(self, name: str) -> Column:
         words, context = self._words, self._context
         if name == "p":
-            is_misleading = "crude" in beside and "adjusted" not in beside and self._estimates.is_adjusted
-            return Column(words("column.adjusted_p" if is_misleading else "column.p"))
+            return Column(words("column.p"))
+        if name == "crude_p":
+            return Column(words("column.p"), [words("part.crude_p")])
         if name == "events":
             return captions.events_column(context)
+        if name in ("cases", "controls"):
+            return Column(words(f"column.{name}"), [words(f"part.{name}"), words("part.percent")])
         crude = words("column.crude_conditional" if context.model.options.matched else "column.crude")
         column = captions.interval_column(context, crude if name == "crude" else self._ratio_name)
         if name != "forest":
@@ -209,8 +229,10 @@ class Layout:
         return replace(column, scale=scale_for(value for mark in marks for value in mark.values))
 
     def _cell(self, name: str, line: _Line, equation: int) -> Cell:
-        if name == "events":
-            return self._events(line, equation)
+        if name in ("events", "cases", "controls"):
+            return self._counts(name, line, equation)
+        if name == "crude_p":
+            return self._crude_p(line, equation)
         if name == "forest":
             return self._mark(line, equation)
         if name == "p":
@@ -224,12 +246,23 @@ class Layout:
         estimates = self._estimates.crude(line.entry) if name == "crude" else line.entry.adjusted
         return ratio_cell(self._context, estimates[equation][line.place])
 
-    def _events(self, line: _Line, equation: int) -> Cell:
+    def _counts(self, name: str, line: _Line, equation: int) -> Cell:
         frequency = self._estimates.frequency(line.entry)
         if not frequency or not line.cell:
             return Cell()
         counts, weights = (table[tuple(int(setting.value) for setting in line.cell)] for table in frequency)
-        return captions.events_cell(self._context, counts, weights, equation)
+        if name == "events":
+            return captions.events_cell(self._context, counts, weights, equation)
+        code = int(name == "cases")
+        share = weights[code] / frequency[1][..., code].sum()
+        return numerals.combined("{} ({})", numerals.whole(counts[code]), numerals.percent(share))
+
+    def _crude_p(self, line: _Line, equation: int) -> Cell:
+        if line.place is not None:
+            estimate = self._estimates.crude(line.entry)[equation][line.place]
+            return captions.p_cell(self._context, estimate) if estimate.estimable else Cell()
+        is_tested = len(self._equations) == 1 and self._has_joint_p(line) and not line.is_test
+        return self._joint_p(crude_test(self._estimates, line.entry) if is_tested else None)
 
     def _mark(self, line: _Line, equation: int) -> Cell:
         return Cell(values=self._cell("adjusted", line, equation).values)

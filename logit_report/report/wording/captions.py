@@ -9,6 +9,7 @@ import numpy as np
 
 from logit_report.data.dataset import Dataset
 from logit_report.inference.estimates.main_table import Estimate, JointTest
+from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Table
 from logit_report.report.wording import numerals, remarks
@@ -30,18 +31,23 @@ def odds_title(context: Context, scale: str = "odds") -> str:
 
 def size_phrase(context: Context, dataset: Dataset, with_events: bool) -> str:
     """Under imputation the counts are averages, and need not be whole."""
+    if with_events and has_cases(context):
+        controls, cases = map(round, dataset.frequency)
+        return context.words("title.size_cases", cases=cases, controls=controls)
     key = "title.size_binary" if with_events else "title.size"
     return context.words(key, events=round(dataset.frequency[1]), count=dataset.nobs)
 
 
+def has_cases(context: Context) -> bool:
+    """Whether the two outcomes are cases and controls, whose numbers were chosen and so are not risks."""
+    return context.model.family.outcomes == 2 and study_type(context.model).is_case_control
+
+
 def outcome_phrase(context: Context) -> str:
     model, names = context.model, context.names
-    if not model.options.trials and (
-        names.outcome_value(0),
-        names.outcome_value(1),
-        model.family.outcomes,
-    ) == ("0", "1", 2):
-        return names.outcome  # everyone reads 1 as the event
+    is_zero_one = [names.outcome_value(code) for code in range(model.family.outcomes)] == ["0", "1"]
+    if is_zero_one or (context.for_journal and names.has_yes_no_outcome and not model.options.trials):
+        return names.outcome  # everyone reads 1, or yes, as the event
     return context.words(
         "outcome.trials" if model.options.trials else f"outcome.{model.family.name}",
         outcome=names.outcome,
@@ -90,7 +96,12 @@ def reading_aids(context: Context) -> list[str]:
 
 
 def footnotes(context: Context, content: Sequence[str], table: Table) -> list[str]:
-    """`content` says what this table shows; the rest is true of every table of estimates."""
+    """`content` says what this table shows; the rest is true of every table of estimates.
+
+    A journal's reader finds that rest in the Methods.
+    """
+    if context.for_journal:
+        return list(filter(None, [" ".join(content).strip(), *cell_notes(context, table)]))
     has_intervals = any(column.parts for column in table.columns)
     sentences = [*content, *reading_aids(context), *methods(context, has_intervals)]
     paragraphs = [" ".join(sentences).strip(), *cell_notes(context, table), *context.separation]
@@ -108,8 +119,14 @@ def cell_notes(context: Context, table: Table) -> list[str]:
 
 
 def applicable(context: Context, section: str, conditions: Mapping[str, object], **fields: Any) -> list[str]:
-    """The sentences of this section of the catalogue whose conditions hold."""
-    return [context.words(f"{section}.{key}", **fields) for key, holds in conditions.items() if holds]
+    """The sentences of this section of the catalogue whose conditions hold.
+
+    For a journal, an entry of the same key under `journal` is used instead, and may be empty.
+    """
+    words, keys = context.words, [f"{section}.{key}" for key, holds in conditions.items() if holds]
+    if context.for_journal:
+        keys = [f"journal.{key}" if f"journal.{key}" in words else key for key in keys]
+    return [sentence for key in keys if (sentence := words(key, **fields))]
 
 
 def row_name(context: Context, key: str) -> str:

@@ -20,6 +20,7 @@ from logit_report.formula.learnt import bands_of, curve_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.estimates.predictors import Predictor
+from logit_report.report.wording.capitals import uncapitalised, uncapitalised_level
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.wording.numerals import SUPERSCRIPTS, marks, plain
 from logit_report.support.answers import is_denial
@@ -32,7 +33,9 @@ _NO_AND_YES = {
     *(("없음", "있음"), ("무", "유")),
 }
 _QUANTILE_NAMES = {3: "tertile", 4: "quartile", 5: "quintile", 10: "decile"}
-_UNIT_IN_LABEL = re.compile(r"(.+?)(?: ?\((.+)\)|, (.+))")
+_UNIT_IN_LABEL = re.compile(r"(.+?)(?: ?\(([^()]+)\)|, ([^,]+))")
+_QUESTION = re.compile(r"[?？]|(?:니까|나요|가요|세요|시오|니다)[.\s]*$")
+_LONGEST_IN_SENTENCE = 60  # characters
 
 
 def printable(text: Any) -> str:
@@ -81,6 +84,41 @@ class Names:
         pattern = rf"`?(?<![\w.])(?P<name>{names})(?![\w(])`?| ?(?:\*\*|\^) ?(?P<power>\d+)(?![\d.])|\bnp\."
         return printable(re.sub(pattern, self._readable_part, text))
 
+    def in_sentence(self, expression: Expression) -> str:
+        """The label without its unit or its capital. A questionnaire's question gives way to its column."""
+        label = self._name_and_unit(expression)[0]
+        if expression.column and (_QUESTION.search(label) or len(label) > _LONGEST_IN_SENTENCE):
+            return printable(expression.column)
+        # A column's own short name, such as "Infl", is likely an abbreviation.
+        is_abbreviated = label == expression.column and len(label) < 5
+        return (uncapitalised_level if is_abbreviated else uncapitalised)(label, self.words)
+
+    def column_in_sentence(self, name: str) -> str:
+        return self.in_sentence(Expression(name, ColumnRef(name)))
+
+    def level_in_sentence(self, expression: Expression, value: Any) -> str:
+        return uncapitalised_level(self.level(expression, value), self.words)
+
+    def value_in_sentence(self, setting: Setting) -> str:
+        return uncapitalised_level(self.value(setting), self.words)
+
+    def unit(self, expression: Expression) -> str:
+        """The "lb" of "Weight (lb)" or "Weight, lb"; empty if the label names no unit."""
+        return self._name_and_unit(expression)[1]
+
+    def _name_and_unit(self, expression: Expression) -> tuple[str, str]:
+        label = self.expression(expression)
+        if split := _UNIT_IN_LABEL.fullmatch(label):
+            unit = split[2] or split[3]
+            is_rate = expression.column and re.fullmatch(r"\S*[a-zμµ]/[^\W\d]\S?\S?\S?", unit, re.I)
+            if (is_rate and not self._has_levels(expression)) or unit in self.words("name.measures").split():
+                return split[1], unit
+        return label, ""
+
+    def _has_levels(self, expression: Expression) -> bool:
+        variable = self.model.dataset.variables.get(expression.column or "")
+        return bool(variable and variable.levels)
+
     def predictor(self, predictor: Predictor) -> str:
         return self.expression(predictor.expression)
 
@@ -122,10 +160,10 @@ class Names:
             return self._equals(self.predictor(setting.predictor), answer)
         return self.setting(setting)
 
-    def per_unit(self, predictor: Predictor, unit: float) -> str:
+    def per_unit(self, predictor: Predictor, unit: float, states_one: bool = False) -> str:
         """A row's label: "Weight, per 10 lb"."""
         label, amount = self.step(predictor, unit)
-        if unit == 1 and self.kind(predictor) == "number":
+        if unit == 1 and self.kind(predictor) == "number" and not (states_one and amount != "1"):
             return self.predictor(predictor)
         return self.words("name.per", label=label, amount=amount)
 
@@ -134,10 +172,10 @@ class Names:
         label, amount = self.predictor(predictor), plain(unit)
         if self.kind(predictor) in ("date", "duration"):
             return label, self.words("name.one_day" if unit == 1 else "name.days", amount=amount)
-        split = _UNIT_IN_LABEL.fullmatch(label)
-        if split and unit != 1 and (measure := split[2] or split[3]) in self.words("name.measures").split():
-            return split[1], self.words("name.amount", amount=amount, measure=measure)
-        return label, amount
+        name, measure = self._name_and_unit(predictor.expression)
+        if unit == 1 and re.fullmatch("[a-z]{3,}s", measure):  # "1 year"
+            measure = measure[:-1]
+        return name, self.words("name.amount", amount=amount, measure=measure) if measure else amount
 
     def column(self, index: int) -> str:
         """One column of the design."""
@@ -162,7 +200,8 @@ class Names:
 
     @property
     def outcome(self) -> str:
-        return self.expression(self.model.dataset.formula.outcome)
+        """As inside a sentence or a title."""
+        return self.in_sentence(self.model.dataset.formula.outcome)
 
     def outcome_value(self, code: int) -> str:
         dataset = self.model.dataset

@@ -77,14 +77,20 @@ def plain(value: float) -> str:
 
 
 def marks(values: Sequence[float]) -> list[str]:
-    """Knots or cut points, to about four digits of their spread, and never so few that two look alike."""
-    spread = (max(values) - min(values)) or abs(values[0]) or 1.0
-    fewest = max(3 - math.floor(math.log10(spread)), 0)
-    for decimals in range(fewest, fewest + _MOST_DECIMALS):
-        rounded = [round(value, decimals) for value in values]
-        if len(set(rounded)) == len(set(values)):
-            break
-    return list(map(plain, rounded))
+    """Knots or cut points, to three digits, or to more if they lie so close together that they need them."""
+    largest = max(map(abs, values)) or 1.0
+    spread = (max(values) - min(values)) or largest
+    fewest = max(2 - math.floor(math.log10(largest)), 1 - math.floor(math.log10(spread)), 0)
+    for decimals in range(fewest + 2):
+        if all(math.isclose(round(value, decimals), value, rel_tol=1e-9) for value in values):
+            break  # these are the values as they were measured, which rounding would misstate
+    else:
+        decimals = fewest
+    while len({round(value, decimals) for value in values}) < len(set(values)):
+        decimals += 1
+    if not 1e-6 <= largest < 1e15 or decimals > _MOST_DECIMALS:
+        return list(map(plain, values))
+    return [f"{value:z{',' if largest >= 10_000 else ''}.{decimals}f}".replace("-", "−") for value in values]
 
 
 def combined(pattern: str, *cells: Cell) -> Cell:

@@ -6,6 +6,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -15,6 +16,7 @@ from logit_report.report.document.citations import cite_figure, cite_table, reso
 from logit_report.report.document.elements import Bullets, Document, Element, Figures, Paragraph, Section
 from logit_report.report.document.table import Table
 from logit_report.report.tables.forest import MOST_FOREST_ROWS, forest_chart, scale_for
+from logit_report.report.wording.capitals import capitalised
 from logit_report.report.wording.catalogue import Words
 
 Draws = Literal["everything", "figures", "nothing"]  # "everything" takes in a table's forest column
@@ -33,6 +35,48 @@ def finished(document: Document, words: Words, draws: Draws) -> Document:
     return document.rewritten(
         lambda block, _: [Figures(sharing_axes(block.charts)) if isinstance(block, Figures) else block]
     )
+
+
+def with_capitals(document: Document, words: Words) -> Document:
+    """Titles, labels and headers start with a capital, however the data or the user spelt them."""
+    document = document.rewritten(lambda block, _: [_with_capitals(block, words)])
+    return replace(document, title=capitalised(document.title, words))
+
+
+def _with_capitals(block: Element, words: Words) -> Element:
+    if isinstance(block, Figures):
+        return Figures([chart_with_capitals(chart, words) for chart in block.charts])
+    up = partial(capitalised, words=words)
+    if isinstance(block, Bullets):
+        return replace(block, items=list(map(up, block.items)))
+    if not isinstance(block, Table) or block.verbatim:
+        return block
+    labels = _all_capitalised([row.label for row in block.rows], words)
+    return replace(
+        block,
+        title=up(block.title),
+        stub=up(block.stub),
+        columns=[replace(column, title=up(column.title), group=up(column.group)) for column in block.columns],
+        rows=[replace(row, label=label) for row, label in zip(block.rows, labels, strict=True)],
+    )
+
+
+def chart_with_capitals(chart: Chart, words: Words) -> Chart:
+    labels = _all_capitalised([series.label for series in chart.series], words)
+    return replace(
+        chart,
+        caption=capitalised(chart.caption, words),
+        x=replace(chart.x, title=capitalised(chart.x.title, words)),
+        y=replace(chart.y, title=capitalised(chart.y.title, words)),
+        series=[replace(series, label=label) for series, label in zip(chart.series, labels, strict=True)],
+        categories=_all_capitalised(chart.categories, words),
+    )
+
+
+def _all_capitalised(labels: Sequence[str], words: Words) -> list[str]:
+    """Levels that differ only in their capital keep that difference."""
+    taken = set(labels)
+    return [label if (new := capitalised(label, words)) in taken else new for label in labels]
 
 
 def sharing_axes(charts: Sequence[Chart]) -> list[Chart]:
@@ -98,7 +142,7 @@ def _numbered(document: Document, words: Words) -> Document:
     counts: Counter[tuple[str, str]] = Counter()
 
     def next_number(kind: str, section: Section) -> str:
-        prefix = "A" if section.key == "appendix" else ""
+        prefix = {"appendix": "A", "supplement": "S"}.get(section.key, "")
         counts[kind, prefix] += 1
         return f"{prefix}{counts[kind, prefix]}"
 

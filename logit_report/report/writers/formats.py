@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from logit_report.errors import optional_module
 from logit_report.report.document.elements import Document
 from logit_report.report.wording.catalogue import Words
-from logit_report.report.writers.finishing import Draws, finished
+from logit_report.report.writers.finishing import Draws, finished, with_capitals
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Format:
             optional_module(*self.needs)
         module, function = self.writer.split(".")
         write = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+        if not self.lone_table:  # a program that reads it will look for the labels as the data spell them
+            document = with_capitals(document, words)
         content: str | bytes = write(finished(document, words, self.draws), words)
         return content
 
