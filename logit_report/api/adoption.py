@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from logit_report.api.fitted import Fit
-from logit_report.inference.statsmodels.adoption import adopt
 
 
 def from_statsmodels(
@@ -32,4 +31,6 @@ def from_statsmodels(
         >>> result = smf.logit("low ~ age + race", pd.read_csv("examples/birthwt.csv")).fit(disp=0)
         >>> print(lr.from_statsmodels(result).crosscheck())
     """
+    from logit_report.inference.statsmodels.adoption.verdict import adopt  # statsmodels is slow to import.
+
     return Fit(adopt(result, {"labels": labels, "units": units, "functions": functions}))

@@ -42,6 +42,13 @@ def collected(blocks: Source[Block]) -> Block:
     return Block.joined(blocks.sum(lambda block: [block]))
 
 
+def with_frequency(block: Block, frequency: Array) -> Block:
+    """The same rows, standing for other numbers of observations, each of which keeps its sampling weight."""
+    rows = block.rows
+    weight = rows.weights / rows.frequencies * frequency
+    return replace(block, rows=replace(rows, frequency=frequency, weight=weight))
+
+
 def _weighted_draw(block: Block, chance: Callable[[Block], Array]) -> Block:
     chances = chance(block)
     drawn = _drawn(block, chances, _ROOT_OF_TWO)

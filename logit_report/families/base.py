@@ -40,7 +40,6 @@ class Parameter:
 class Family(ABC):
     outcomes: int
     name: ClassVar[str]
-    peer: ClassVar[str]  # the model in statsmodels
     curvature_bound: ClassVar[float] = 0.5
     has_penalty: ClassVar[bool] = True  # Firth's
     has_cut_points: ClassVar[bool] = False  # intercepts that must stay in order

@@ -16,7 +16,6 @@ from logit_report.support.linalg import Array
 class Binary(Family):
     outcomes: int = 2
     name: ClassVar[str] = "binary"
-    peer: ClassVar[str] = "Logit"
     curvature_bound: ClassVar[float] = 0.25
 
     @staticmethod

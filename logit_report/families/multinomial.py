@@ -15,7 +15,6 @@ from logit_report.support.linalg import Array
 @dataclass(frozen=True)
 class Multinomial(Family):
     name: ClassVar[str] = "multinomial"
-    peer: ClassVar[str] = "MNLogit"
 
     def compared_outcomes(self, labels: Sequence[Any]) -> Sequence[Any]:
         return labels[1:]

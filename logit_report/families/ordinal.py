@@ -28,7 +28,6 @@ from logit_report.support.linalg import Array, complement
 @dataclass(frozen=True)
 class Ordinal(Family):
     name: ClassVar[str] = "ordinal"
-    peer: ClassVar[str] = "OrderedModel"
     has_penalty: ClassVar[bool] = False
     has_cut_points: ClassVar[bool] = True
 

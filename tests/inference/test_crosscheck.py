@@ -10,7 +10,6 @@ from samples import ROOT
 from statsmodels.discrete.discrete_model import Logit
 
 import logit_report as lr
-from logit_report.estimation.variance import Variance
 from logit_report.inference.statsmodels.crosscheck import crosscheck
 
 VOTERS = pd.read_csv(Path(__file__).parents[1] / "cases/reference/data/anes96.csv").assign(
@@ -20,9 +19,13 @@ VOTERS = pd.read_csv(Path(__file__).parents[1] / "cases/reference/data/anes96.cs
     republican=lambda d: d.party == 3,
     born=lambda d: 1996 - d.age,
     many=lambda d: 1500 * d.educ,
+    gaps=lambda d: d.age.mask(d.index % 7 == 0),
+    streets=500,
 )
 BINARY, MULTINOMIAL = "republican ~ selfLR + age", "party ~ selfLR + age"
 ORDERED = {"ordinal": [1, 2, 3]}
+SURVEY = {"weights": "educ", "strata": "quarter", "cluster": "street"}
+GROUPED, IMPUTED = "republican ~ age + (1 | income)", "republican ~ selfLR + gaps"
 
 
 def check(formula, full=False, **options):
@@ -43,37 +46,53 @@ def failed(verdict):
         (BINARY, {}, []),
         (BINARY, {"solver": "plain"}, []),
         (BINARY, {"offset": "logpopul", "counts": "educ"}, []),
-        (BINARY, {"cov": "HC0"}, []),
-        (BINARY, {"cov": "HC1"}, ["check_hc1"]),
-        (BINARY, {"cov": "HC3"}, ["check_hc3"]),
+        (BINARY, {"cov": "HC0"}, ["sandwich"]),
+        (BINARY, {"cov": "HC1"}, ["sandwich"]),
+        (BINARY, {"cov": "HC3", "counts": "educ"}, ["sandwich"]),
         ("republican ~ born + I(born**2)", {}, []),
-        ("republican ~ age + born + educ", {}, ["check_aliased"]),
-        ("republican ~ C(educ)", {"cluster": "educ"}, ["check_no_errors"]),
-        (MULTINOMIAL, {"baseline": 3}, []),
-        (BINARY, {"cluster": "quarter"}, ["check_cr3"]),
-        (BINARY, {"cluster": "quarter", "cov": "CR1"}, ["check_cr1"]),
-        (MULTINOMIAL, {"cluster": "income"}, ["check_cr3"]),
-        (BINARY, {"matched": "street"}, ["check_numerical"]),
-        (BINARY, {"matched": "street", "offset": "logpopul"}, ["check_numerical"]),
-        (MULTINOMIAL, ORDERED, ["check_numerical"]),
-        (MULTINOMIAL, ORDERED | {"cluster": "income", "cov": "CR1"}, ["check_cr1", "check_numerical"]),
+        ("republican ~ age + born + educ", {}, ["aliased"]),
+        ("republican ~ C(educ)", {"cluster": "educ"}, ["no_errors"]),
+        (MULTINOMIAL, {"baseline": 3, "offset": "logpopul"}, []),
+        (BINARY, {"cluster": "quarter"}, ["sandwich"]),
+        (BINARY, {"cluster": "quarter", "cov": "CR1"}, ["sandwich"]),
+        (MULTINOMIAL, {"cluster": "income"}, ["sandwich"]),
+        (BINARY, {"matched": "street", "offset": "logpopul"}, ["numerical"]),
+        (MULTINOMIAL, ORDERED, ["numerical"]),
+        (MULTINOMIAL, ORDERED | {"cluster": "income"}, ["sandwich", "numerical"]),
+        (BINARY, {"weights": "educ", "counts": "selfLR"}, ["weighted", "sandwich"]),
+        (BINARY, {"weights": "educ", "cluster": "income", "cov": "CR3"}, ["weighted", "sandwich"]),
+        (MULTINOMIAL, SURVEY | {"fpc": "streets", "subset": "age > 60"}, ["weighted", "sandwich"]),
+        (MULTINOMIAL, ORDERED | SURVEY, ["weighted", "sandwich", "numerical"]),
+        (MULTINOMIAL, {"method": "firth"}, ["penalised"]),
+        (GROUPED, {}, ["integrated", "numerical"]),
+        ("party ~ age + (1 | street)", ORDERED, ["integrated", "numerical"]),
+        (IMPUTED, {"impute": 3}, ["pooled"]),
+        (IMPUTED, {"impute": 3} | SURVEY, ["weighted", "sandwich", "pooled"]),
     ],
 )
-def test_agreement_explains_differences_of_convention(formula, options, conventions):
+def test_every_design_agrees_and_says_how_it_was_checked(formula, options, conventions):
     verdict = check(formula, **options)
     assert (verdict.status, verdict.complete) == ("agrees", True)
-    assert keys(verdict) == ["check_full", *conventions]
+    assert keys(verdict)[1:] == [f"check_{key}" for key in conventions]
 
 
-@pytest.mark.parametrize("formula", [BINARY, MULTINOMIAL])
-def test_each_planted_error_is_found(formula):
-    model = lr.fit(formula, VOTERS)._model
-    nudge = 1e-4 * np.sqrt(model.variance.matrix.diagonal())
+@pytest.mark.parametrize(
+    ("formula", "options", "size"),
+    [
+        (BINARY, {}, 1e-5),
+        (MULTINOMIAL, {}, 1e-5),
+        (BINARY, SURVEY, 1e-5),
+        (BINARY, {"method": "firth"}, 1e-5),
+        (GROUPED, {}, 1e-2),
+    ],
+)
+def test_each_planted_error_is_found(formula, options, size):
+    model = lr.fit(formula, VOTERS, **options)._model
+    variance, nudge = model.variance, size * np.sqrt(model.bread.diagonal())
     planted = {
         "estimate": replace(model, beta=model.beta + nudge),
-        "std_error": replace(model, variance=Variance(model.variance.matrix * 1.00001)),
-        "loglik": replace(model, loss=model.loss + 1e-4),
-        "p_value": replace(model, variance=Variance(model.variance.matrix * np.nan)),
+        "std_error": replace(model, variance=replace(variance, matrix=variance.matrix * (1 + size))),
+        "loglik": replace(model, figures={**model.figures, "loglik": -model.loss - size}),
     }
     for quantity, wrong in planted.items():
         verdict = crosscheck(wrong, full=False)
@@ -81,36 +100,83 @@ def test_each_planted_error_is_found(formula):
         assert quantity in failed(verdict)
 
 
+def test_missing_standard_errors_are_no_agreement():
+    model = lr.fit(BINARY, VOTERS)._model
+    wrong = replace(model, variance=replace(model.variance, matrix=model.variance.matrix * np.nan))
+    assert "std_error" in failed(crosscheck(wrong, full=False))
+
+
+def test_wrong_degrees_of_freedom_of_a_survey_are_found():
+    model = lr.fit(BINARY, VOTERS, **SURVEY)._model
+    wrong = replace(model, variance=replace(model.variance, df=model.variance.df + 4))
+    assert failed(crosscheck(wrong, full=False)) == {"p_value", "limits"}
+
+
+def test_pooling_that_leaves_out_a_copy_or_the_spread_between_copies_is_found():
+    model = lr.fit(IMPUTED, VOTERS, impute=3)._model
+    within = np.mean([copy.variance.matrix for copy in model.copies], axis=0)
+    narrow = replace(model, variance=replace(model.variance, matrix=within))
+    assert "std_error" in failed(crosscheck(narrow, full=False))
+    assert "estimate" in failed(crosscheck(replace(model, imputations=model.copies[1:]), full=False))
+
+
+def test_a_wrong_spread_of_the_groups_is_found():
+    model = lr.fit("republican ~ age + (1 | selfLR)", VOTERS[:300])._model
+    wrong = replace(model, figures={**model.figures, "group_sd": 1.01 * model.figures["group_sd"]})
+    assert not failed(crosscheck(model, full=False))
+    assert "group_sd" in failed(crosscheck(wrong, full=False))
+
+
 @pytest.mark.parametrize("formula", [BINARY, MULTINOMIAL])
 def test_the_quick_check_says_what_it_covered_and_can_fail(formula):
     model = lr.fit(formula, VOTERS, counts="many")._model
     verdict = crosscheck(model, full=False)
     assert (verdict.status, verdict.complete) == ("agrees", False)
-    assert keys(verdict) == ["check_sample", "check_score"]
+    assert keys(verdict) == ["check_sample", "check_score", "check_rest"]
     assert verdict.notes[0].fields["count"] < verdict.notes[0].fields["total"] == VOTERS.many.sum()
     wrong = replace(model, beta=model.beta + 1e-3 * np.sqrt(model.variance.matrix.diagonal()))
     assert failed(crosscheck(wrong, full=False)) == {"all_rows_score"}
 
 
 def test_a_sample_of_matched_data_keeps_its_sets_whole():
-    table = pd.concat([VOTERS.assign(street=VOTERS.street + 236 * copy) for copy in range(20)])
+    table = pd.concat([VOTERS.assign(street=VOTERS.street + 236 * copy) for copy in range(5)])
     verdict = crosscheck(lr.fit(BINARY, table, matched="street")._model, full=False)
-    assert (verdict.status, keys(verdict)) == ("agrees", ["check_sample", "check_numerical"])
+    assert (verdict.status, keys(verdict)) == (
+        "agrees",
+        ["check_sample", "check_numerical", "check_score", "check_rest"],
+    )
     assert verdict.notes[0].fields["count"] % 4 == 0
 
 
+@pytest.mark.parametrize("full", [False, True])
+def test_large_matched_sets_are_thinned(full):
+    cells = {"y": [1, 0] * 4, "x": [1, 1, 0, 0] * 2, "s": [0] * 4 + [1] * 4, "n": [510, 310, 190, 220] * 2}
+    verdict = crosscheck(lr.fit("y ~ x", cells, counts="n", matched="s")._model, full)
+    assert (verdict.status, keys(verdict)[-1]) == ("agrees", "check_large_sets")
+    assert verdict.notes[0].fields["count"] < 100
+
+
+def test_matched_sets_with_a_wide_factor_are_only_scored():
+    random = np.random.default_rng(0)
+    table = {"y": [1, 0, 0] * 900, "s": np.arange(2700) // 3, "g": random.integers(120, size=2700)}
+    verdict = crosscheck(lr.fit("y ~ C(g)", table, matched="s")._model, full=False)
+    assert (verdict.status, keys(verdict)) == ("agrees", ["check_too_wide", "check_score", "check_rest"])
+
+
 @pytest.mark.parametrize(
-    ("formula", "options", "reason"),
-    [
-        (BINARY, {"method": "firth"}, "check_firth_peer"),
-        (BINARY, {"weights": "educ"}, "check_survey_peer"),
-        (MULTINOMIAL, {"offset": "logpopul"}, "check_no_offset"),
-        ("republican ~ PID", {}, "check_separated"),
-    ],
+    ("formula", "options"), [(GROUPED, {"counts": "many"}), (IMPUTED, {"impute": 2} | SURVEY)]
 )
-def test_a_model_that_statsmodels_lacks_is_unavailable(formula, options, reason):
+def test_a_sample_keeps_the_design(formula, options, monkeypatch):
+    for budget in ("_SECONDS_FOR_ALL", "_SECONDS_FOR_SAMPLE"):
+        monkeypatch.setattr(f"logit_report.inference.statsmodels.comparison.{budget}", 1e-3)
     verdict = check(formula, **options)
-    assert (verdict.status, keys(verdict)) == ("unavailable", [reason])
+    assert (verdict.status, keys(verdict)[0]) == ("agrees", "check_sample")
+    assert "std_error" in set(verdict.table.quantity)
+
+
+def test_separated_data_is_unavailable():
+    verdict = check("republican ~ PID")
+    assert (verdict.status, keys(verdict)) == ("unavailable", ["check_separated"])
 
 
 def test_too_many_people_to_write_out_is_unavailable():
@@ -130,7 +196,8 @@ def test_a_failure_inside_statsmodels_is_never_agreement(monkeypatch):
 
 
 def test_a_very_wide_model_is_only_scored_unless_the_check_is_full(monkeypatch):
-    monkeypatch.setattr("logit_report.inference.statsmodels.crosscheck._MOST_WORK", 1)
+    monkeypatch.setattr("logit_report.inference.statsmodels.comparison._MOST_SECONDS", 0)
+    monkeypatch.setattr("logit_report.inference.statsmodels.comparison._SECONDS_FOR_ALL", 0)
     fit = lr.fit("low ~ age + lwt", ROOT / "examples/birthwt.csv")
     quick, full = fit.crosscheck(), fit.crosscheck(full=True)
     assert quick.status == full.status == "agrees"

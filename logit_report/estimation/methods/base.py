@@ -42,7 +42,6 @@ class Method(ABC):
     name: ClassVar[str]  # the catalogues describe it under this name
     gaps: ClassVar[Gaps] = {}
     interval: ClassVar[str] = "wald"  # in tables, unless the user chooses
-    peer: ClassVar[str | None] = None  # the model in statsmodels, if it is not the family's
     is_penalised: ClassVar[bool] = False
     estimates_intercept: ClassVar[bool] = True
     nuisance_parameters: ClassVar[int] = 0

@@ -92,7 +92,6 @@ class FirthsMethod(Method):
             "Firth's method has no score test. Use test='lr', the penalised likelihood-ratio test.",
         ),
         Need.NESTED_TESTS: Gap("firth_nested"),
-        Need.PEER: Gap("firth_peer"),
     }
 
     def applies(self, options: Options) -> bool:

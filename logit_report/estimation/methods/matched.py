@@ -35,7 +35,6 @@ _NO_PROBABILITIES = Gap(
 
 class ConditionalLogit(Method):
     name: ClassVar[str] = "conditional"
-    peer: ClassVar[str | None] = "ConditionalLogit"
     estimates_intercept: ClassVar[bool] = False
     gaps: ClassVar[Gaps] = {
         Need.PROBABILITIES: _NO_PROBABILITIES,

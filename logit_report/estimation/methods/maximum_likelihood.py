@@ -39,7 +39,6 @@ class PseudoLikelihood(MaximumLikelihood):
     gaps: ClassVar[Gaps] = {
         Need.LOGLIK: Gap("survey_likelihood"),
         Need.CRITERIA: Gap("survey_likelihood"),
-        Need.PEER: Gap("survey_peer"),
     }
 
     def applies(self, options: Options) -> bool:

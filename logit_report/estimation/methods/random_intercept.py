@@ -53,7 +53,6 @@ class RandomIntercept(Method):
             "Leverage and residuals assume independent rows, so a model with a random intercept has none. "
             "group_effects() shows the groups that stand out.",
         ),
-        Need.PEER: Gap("random_peer"),
         Need.FIRTH: NO_FIRTH,
     }
 

@@ -9,7 +9,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from scipy.special import xlogy
+from statsmodels.discrete.conditional_models import ConditionalLogit
+from statsmodels.discrete.discrete_model import Logit, MNLogit
+from statsmodels.genmod.generalized_linear_model import GLM
+from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from logit_report.errors import LogitReportError
 from logit_report.inference.statsmodels.peers import PeerFit
@@ -42,12 +47,6 @@ class Translation:
 
 def kind_of(result: Any) -> str:
     """The name of the result's model."""
-    from scipy import stats
-    from statsmodels.discrete.conditional_models import ConditionalLogit
-    from statsmodels.discrete.discrete_model import Logit, MNLogit
-    from statsmodels.genmod.generalized_linear_model import GLM
-    from statsmodels.miscmodels.ordinal_model import OrderedModel
-
     known = (Logit, MNLogit, GLM, OrderedModel, ConditionalLogit)
     if isinstance(result, known):
         raise LogitReportError(

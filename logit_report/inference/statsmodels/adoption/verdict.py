@@ -14,11 +14,11 @@ from logit_report.estimation.fitting import computing
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel
 from logit_report.inference.diagnostics.fit_statistics import loglik
-from logit_report.inference.statsmodels import peers
+from logit_report.inference.statsmodels import differences, peers
 from logit_report.inference.statsmodels.adoption import peer_results, terms
 from logit_report.inference.statsmodels.adoption.peer_results import Translation
 from logit_report.inference.statsmodels.adoption.terms import Refit, TheirDesign
-from logit_report.inference.statsmodels.crosscheck import CheckedModel, Verdict, differences
+from logit_report.inference.statsmodels.crosscheck import CheckedModel, Verdict
 from logit_report.support.linalg import Array
 from logit_report.support.notes import Note
 
@@ -28,7 +28,6 @@ _LOOSE_SLACK = 10_000
 
 
 def adopt(result: Any, options: Mapping[str, Any]) -> FittedModel:
-    peers.import_statsmodels()  # it installs warning filters of its own, so ours must come after
     with computing(), warnings.catch_warnings(action="ignore"):
         kind = peer_results.kind_of(result)
         translation, applied = peer_results.as_asked(result, kind)
@@ -63,7 +62,7 @@ def _compared(result: Any, kind: str, translation: Translation, refit: Refit, de
     slack = _SLACK.get(peer_results.optimiser(result), _LOOSE_SLACK)
     if not peers.has_exact_derivatives(model):
         slack = _LOOSE_SLACK
-    table = differences(model, theirs, np.ones(len(order), bool), slack)
+    table = differences.of_fits(model, theirs, np.ones(len(order), bool), slack)
     notes = []
     if not model.provides(Need.LOGLIK):
         table = table[table["quantity"] != "loglik"]

@@ -1,0 +1,147 @@
+"""Each variance estimator and Rubin's rules, written out afresh from statsmodels' scores and Hessians.
+
+These are the textbook formulas on whole arrays. They share no code with the estimators that they check.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from logit_report.blocks.rows import Rows
+from logit_report.estimation.model import FittedModel
+from logit_report.inference.statsmodels.likelihoods import derivative
+from logit_report.inference.statsmodels.peers import PeerFit
+from logit_report.support.linalg import Array
+
+_MOST_CELLS = 5e7  # of the Hessians of all the units that a jackknife leaves out
+
+
+@dataclass(frozen=True)
+class Maximum:
+    """Where statsmodels' fit ended."""
+
+    peer: Any
+    rows: Rows  # one per observation
+    estimate: Array
+    bread: Array  # the inverse information
+
+    @property
+    def influence(self) -> Array:
+        """Each observation's first-order share in the estimate's error."""
+        return np.asarray(self.peer.score_obs(self.estimate) @ self.bread)
+
+    @property
+    def clusters(self) -> Array:
+        return np.asarray(pd.factorize(self.rows.roles["cluster"])[0])
+
+
+Rebuilt = tuple[Array | None, float | None]
+"""A covariance and its degrees of freedom. Either is None if it cannot be derived here."""
+
+
+def variance_of(model: FittedModel, maximum: Maximum) -> tuple[Array | None, Array | None]:
+    rebuild = _ESTIMATORS.get(model.variance.kind)
+    covariance, df = rebuild(model, maximum) if rebuild else (None, None)
+    return covariance, None if df is None else np.full(len(maximum.estimate), df)
+
+
+def pooled(fits: Sequence[PeerFit]) -> PeerFit:
+    """Rubin's rules, with Barnard and Rubin's degrees of freedom."""
+    copies, estimates = len(fits), np.array([fit.estimates for fit in fits])
+    loglik, mean = float(np.mean([fit.loglik for fit in fits])), estimates.mean(axis=0)
+    if any(fit.errors is None for fit in fits):
+        return PeerFit(loglik, mean, None)
+    between = (1 + 1 / copies) * estimates.var(axis=0, ddof=1)
+    total = np.mean(np.array([fit.errors for fit in fits]) ** 2, axis=0) + between
+    if any(fit.df is None for fit in fits):
+        return PeerFit(loglik, mean, np.sqrt(total))
+    complete, share = np.array([fit.df for fit in fits]).min(axis=0), between / total
+    observed = complete * (1 - 2 / (complete + 3)) * (1 - share)
+    return PeerFit(loglik, mean, np.sqrt(total), 1 / (share**2 / (copies - 1) + 1 / observed))
+
+
+def _inverse_information(model: FittedModel, maximum: Maximum) -> Rebuilt:
+    return maximum.bread, math.inf
+
+
+def _hc0(model: FittedModel, maximum: Maximum) -> Rebuilt:
+    return _squares(maximum.influence), math.inf
+
+
+def _hc1(model: FittedModel, maximum: Maximum) -> Rebuilt:
+    count = len(maximum.rows)
+    return _squares(maximum.influence) * np.divide(count, count - len(maximum.estimate)), math.inf
+
+
+def _hc3(model: FittedModel, maximum: Maximum) -> Rebuilt:
+    return _jackknife(maximum, np.arange(len(maximum.rows))), math.inf
+
+
+def _cr1(model: FittedModel, maximum: Maximum) -> Rebuilt:
+    totals = _totals(maximum.influence, maximum.clusters)
+    return _squares(totals) * len(totals) / (len(totals) - 1), None
+
+
+def _cr3(model: FittedModel, maximum: Maximum) -> Rebuilt:
+    squares, count = _jackknife(maximum, maximum.clusters), maximum.clusters.max() + 1
+    return None if squares is None else squares * (count - 1) / count, None
+
+
+def _jackknife(maximum: Maximum, units: Array) -> Array | None:
+    """The sum of squares of the Newton steps towards the fits that each leave out one unit."""
+    if (units.max() + 1) * len(maximum.estimate) ** 2 > _MOST_CELLS:
+        return None
+
+    def scores(parameters: Array) -> Array:
+        return _totals(maximum.peer.score_obs(parameters), units)
+
+    # With the information made the identity, a direction that rests on one unit has an eigenvalue of zero.
+    root = np.linalg.cholesky(maximum.bread)
+    rest = np.eye(len(root)) + root.T @ derivative(scores, maximum.estimate) @ root
+    sizes, directions = np.linalg.eigh(rest)
+    along = np.einsum("gi,gij->gj", scores(maximum.estimate) @ root, directions)
+    steps = np.einsum("gij,gj->gi", directions, np.where(sizes > 1e-7, along / sizes, 0))
+    return _squares(steps @ root.T)
+
+
+def _linearised(model: FittedModel, maximum: Maximum) -> Rebuilt:
+    """Sampled units that have no row in the fit have a total of zero, and still count in their stratum."""
+    rows, strata = maximum.rows, model.dataset.strata
+    assert strata is not None
+    frame = pd.DataFrame(maximum.influence)
+    stratum = np.searchsorted(strata.keys, rows.roles.get("strata", np.zeros(len(rows))))
+    totals = frame.groupby([stratum, rows.roles.get("cluster", np.arange(len(rows)))]).sum()
+    covariance, df = np.zeros_like(maximum.bread), len(totals)
+    for place, present in totals.groupby(level=0):
+        sampled, values = strata.units[place], present.to_numpy()
+        # A stratum of one unit has no spread about its own mean, so it is centred at zero.
+        mean = values.sum(axis=0, keepdims=True) / sampled * (sampled > 1)
+        squares = _squares(values - mean) + (sampled - len(values)) * _squares(mean)
+        covariance += squares * sampled / max(sampled - 1, 1) * (1 - sampled / strata.population[place])
+        df -= 1
+    return covariance, df
+
+
+def _totals(values: Array, units: Array) -> Array:
+    return np.column_stack([np.bincount(units, column) for column in values.T])
+
+
+def _squares(values: Array) -> Array:
+    return np.asarray(values.T @ values)
+
+
+_ESTIMATORS: dict[str, Callable[[FittedModel, Maximum], Rebuilt]] = {
+    "hessian": _inverse_information,
+    "HC0": _hc0,
+    "HC1": _hc1,
+    "HC3": _hc3,
+    "CR1": _cr1,
+    "CR3": _cr3,
+    "survey": _linearised,
+}
