@@ -46,8 +46,8 @@ def test_a_layer_imports_only_from_earlier_ones(layer):
 
 
 def test_only_the_cross_check_imports_statsmodels():
-    users = {path.stem for path in MODULES for name in imports(path) if name[0] == "statsmodels"}
-    assert users == {"peers", "peer_results"}
+    users = {path for path in MODULES for name in imports(path) if name[0] == "statsmodels"}
+    assert users and all(PACKAGE / "inference/statsmodels" in path.parents for path in users)
 
 
 def reaches_for_rows(path):
