@@ -5,7 +5,8 @@ Nothing is decided here: what a spelling means can depend on rows in other chunk
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
@@ -22,6 +23,10 @@ from logit_report.support.linalg import Array
 
 NumberKind = Literal["number", "boolean", "date", "duration"]
 _NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
+_TIMES: dict[NumberKind, tuple[re.Pattern[str], Callable[[list[str]], Array]]] = {
+    "date": (dates.YEAR_FIRST, dates.read_dates),
+    "duration": (dates.DURATION, dates.read_durations),
+}
 
 
 @dataclass(frozen=True)
@@ -89,9 +94,8 @@ def from_series(series: pd.Series[Any], name: str, keep_text: bool) -> Cells:
         values = series.to_numpy(float, na_value=np.nan)
         if not (keep_text and content == "integer" and _too_long(values)):
             return Numbers(values, "boolean" if content == "boolean" else "number")
-    if not keep_text and (dtype.kind in "mM" or content in ("date", "datetime", "timedelta")):
-        is_duration = dtype.kind == "m" or content == "timedelta"
-        return Numbers(dates.days(series, is_duration), "duration" if is_duration else "date")
+    if not keep_text and dtype.kind in "mM":
+        return Numbers(dates.days(series), "duration" if dtype.kind == "m" else "date")
     try:
         codes, distinct = pd.factorize(series)
     except TypeError:
@@ -104,9 +108,15 @@ def from_series(series: pd.Series[Any], name: str, keep_text: bool) -> Cells:
     return text_or_dates(codes, spellings, keep_text)
 
 
-def from_arrow(column: Any, name: str, keep_text: bool, categorical: bool = False) -> Cells:
+def from_arrow(
+    column: Any, name: str, keep_text: bool, categorical: pd.CategoricalDtype | None = None
+) -> Cells:
     """An unordered Arrow dictionary is only a compression of text, unless pandas calls it `categorical`."""
-    if pa.types.is_dictionary(column.type) and not (column.type.ordered or categorical):
+    kind = column.type
+    if pa.types.is_dictionary(kind) and pa.types.is_unsigned_integer(kind.index_type):
+        # Polars gives its categories unsigned codes, which older versions of Arrow cannot hand to pandas.
+        column = column.cast(pa.dictionary(pa.int32(), kind.value_type, kind.ordered))
+    if pa.types.is_dictionary(kind) and not kind.ordered and categorical is None:
         coded = column.to_pandas().cat
         if coded.categories.inferred_type == "string":
             return text_or_dates(coded.codes.to_numpy(), pa.array(list(coded.categories)), keep_text)
@@ -114,8 +124,10 @@ def from_arrow(column: Any, name: str, keep_text: bool, categorical: bool = Fals
     if pa.types.is_integer(column.type) and keep_text:
         series = column.to_pandas(integer_object_nulls=True)
     else:
-        series = column.to_pandas()
-    return from_series(series.astype("category") if categorical else series, name, keep_text)
+        series = column.to_pandas(date_as_object=keep_text)
+    if categorical is not None and series.dtype != "category":
+        series = series.astype(categorical)
+    return from_series(series, name, keep_text)
 
 
 def from_text(column: Any, keep_text: bool, decimal: str | None, point_is_safe: bool) -> Cells:
@@ -145,11 +157,16 @@ def _too_long(integers: Array) -> bool:
 
 
 def text_or_dates(codes: Array, spellings: Any, keep_text: bool) -> Cells:
-    if not keep_text and any(map(dates.YEAR_FIRST.match, spellings[:5].to_pylist())):
-        days = dates.read_dates(spellings.to_pylist())
-        unread = np.flatnonzero(np.isnan(days))
-        words = spellings.take(unread).to_pylist()
-        if all(word.strip() in numerals.MARKERS for word in words):
-            counts = np.bincount(codes[codes >= 0], minlength=len(days))[unread].tolist()
-            return Numbers(np.append(days, np.nan)[codes], "date", {}, dict(zip(words, counts, strict=True)))
+    """Text becomes numbers of days if every spelling is a date, or every one a duration, or a gap."""
+    first = [] if keep_text else spellings[:5].to_pylist()
+    for kind, (pattern, read) in _TIMES.items():
+        if any(map(pattern.match, first)):
+            days = read(spellings.to_pylist())
+            unread = np.flatnonzero(np.isnan(days))
+            words = spellings.take(unread).to_pylist()
+            if all(word.strip() in numerals.MARKERS for word in words):
+                counts = np.bincount(codes[codes >= 0], minlength=len(days))[unread].tolist()
+                return Numbers(
+                    np.append(days, np.nan)[codes], kind, {}, dict(zip(words, counts, strict=True))
+                )
     return Text(narrowed(codes, len(spellings)), spellings)

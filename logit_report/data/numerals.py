@@ -64,6 +64,11 @@ def spelt(number: float, decimal_mark: str = ".") -> str:
     return text.replace(".", decimal_mark)
 
 
+def is_sas_zero(values: Any) -> Any:
+    """pandas reads each zero of a SAS transport file as 16⁻⁶⁵, which a CSV file may round to 5.4e-79."""
+    return (np.float64(5.39e-79) < values) & (values < np.float64(5.41e-79))
+
+
 def proven_mark(cell: str) -> str | None:
     """The decimal mark of a plain numeral, unless it could as well mark thousands."""
     plain = _PLAIN.fullmatch(cell)

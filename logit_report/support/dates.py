@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -10,21 +13,48 @@ import pandas as pd
 
 from logit_report.support.linalg import Array
 
-YEAR_FIRST = re.compile(r"^\s*(\d{4})[-/.] ?(\d\d?)[-/.] ?(\d\d?)\.?(?!\d)")
+YEAR_FIRST = re.compile(r"^\s*(\d{4})[-/.] ?(\d\d?)[-/.] ?(\d\d?)\.?(?!\d)(?:[ T]+(\d\d?)(?=:))?")
 ANY_ORDER = re.compile(
     r"(?i)\d{1,4}([-/.] ?)(\d\d?|[a-z]{3,9})\1\d{2,4}\b.*|\d{4}([-/.] ?)\d\d?\3\d\b.*"
     r"|[a-z]{3,9}\.? \d\d?,? \d{4}|\d\d? [a-z]+ \d{4}|\d\d[a-z]{3}\d{4}|\d{4}년 ?\d\d?월 ?\d\d?일"
 )
-_EPOCH = pd.Timestamp("1970-01-01", tz="UTC")
+# The seconds are required, since 1:40 may be a titre or a ratio.
+DURATION = re.compile(r"\s*(?:(-?\d+) days?,? \+?)?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)\s*$")
+LAST_DAY = 2_932_896  # 9999-12-31, which databases write for a date that has not come yet
+_SECONDS_PER_DAY = 86_400
 
 
-def days(times: pd.Series[Any], is_duration: bool = False) -> Array:
-    spans = pd.to_timedelta(times) if is_duration else pd.to_datetime(times, utc=True) - _EPOCH
-    return np.asarray((spans / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan))
+def days(times: pd.Series[Any]) -> Array:
+    """A column of pandas' own dates or durations, in days. Dates count from 1970."""
+    if times.dtype.kind == "M":
+        return np.asarray((times.to_numpy("datetime64[us]") - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
+    return np.asarray(times.to_numpy("timedelta64[us]") / np.timedelta64(1, "D"))
 
 
-def read_dates(spellings: list[str]) -> Array:
-    """Days since 1970, with NaN for what is not a date."""
-    text = pd.Series(spellings, dtype=object).str.strip()
-    iso = text.where(text.str.match(YEAR_FIRST)).str.replace(YEAR_FIRST, r"\1-\2-\3", regex=True)
-    return days(pd.to_datetime(iso, format="ISO8601", utc=True, errors="coerce"))
+def read_dates(spellings: Iterable[str]) -> Array:
+    """Days since 1970, with NaN for what is not a date. pandas 2 cannot read years after 2262."""
+    return np.fromiter(map(_date, spellings), float)
+
+
+def read_durations(spellings: Iterable[str]) -> Array:
+    """Days, with NaN for what is not a duration such as 1:30:00 or "2 days, 1:30:00"."""
+    return np.fromiter(map(_duration, spellings), float)
+
+
+def _date(text: str) -> float:
+    if not (found := YEAR_FIRST.match(text)):
+        return math.nan
+    year, month, day, hour = found.groups()
+    start = f"{year}-{month:0>2}-{day:0>2}" + (f" {hour:0>2}" if hour else "")
+    try:
+        moment = datetime.fromisoformat(start + text[found.end() :].rstrip())
+    except ValueError:
+        return math.nan
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / _SECONDS_PER_DAY
+
+
+def _duration(text: str) -> float:
+    if not (found := DURATION.match(text)):
+        return math.nan
+    whole_days, hours, minutes, seconds = map(float, found.groups("0"))
+    return whole_days + (3600 * hours + 60 * minutes + seconds) / _SECONDS_PER_DAY

@@ -29,7 +29,8 @@ def saved(tmp_path):
         ("cp949", ["없음", "있음"]),
         ("cp1252", ["Genève", "Zürich"]),
         ("cp1252", ["18–25", "26–40"]),
-        ("gbk", ["对照组", "实验组"]),
+        ("cp1252", ["Aucun", "Décès"]),
+        ("gb18030", ["对照组", "实验组"]),
         ("cp932", ["あり", "なし"]),
         ("cp932", ["東京", "大阪"]),
         ("cp1251", ["город", "село"]),
@@ -47,7 +48,7 @@ def test_encodings_under_an_ascii_header(encoding, levels, order, saved):
     assert stated == (None if encoding == "utf-8" else {"encoding": encoding.upper()})
 
 
-@pytest.mark.parametrize(("encoding", "name"), [("cp1252", "°C"), ("cp1252", "décès"), ("gbk", "男女")])
+@pytest.mark.parametrize(("encoding", "name"), [("cp1252", "°C"), ("cp1252", "décès"), ("gb18030", "男女")])
 def test_a_name_in_the_formula_settles_the_encoding(encoding, name, saved):
     table = TABLE.rename(columns={"x": name})
     fit = lr.fit(f"y ~ `{name}`", saved(table, encoding))
@@ -64,6 +65,15 @@ def test_pythons_spellings(spelling, saved):
 @pytest.mark.parametrize("wrong", ["korean2", "hex", "rot13", 949, "utf-8"])
 def test_a_wrong_encoding(wrong, saved):
     assert_refused(["encoding="], FORMULA, saved(TABLE.assign(note="서울"), "cp949"), encoding=wrong)
+
+
+def test_where_two_encodings_are_alike_likely_both_readings_are_shown(saved):
+    table = TABLE.assign(g=np.take(["死亡", "存活"], TABLE.income % 2))
+    path = saved(table, "gbk")
+    misread = "死亡".encode("gbk").decode("cp949")
+    assert_refused(["死亡", "encoding='gb18030'", misread, "encoding='cp949'"], FORMULA, path)
+    assert_matches(lr.fit(FORMULA, path, encoding="gb18030"), FORMULA, table.astype({"g": "category"}))
+    assert_matches(lr.fit("y ~ x", path), "y ~ x", table)
 
 
 def test_decomposed_letters(saved):

@@ -127,6 +127,37 @@ def test_measurements_and_counts_stay_numbers_though_called_nominal(spss):
     assert lr.fit("y ~ x", path, counts="g").statistics()["nobs"] == CODED.g.sum()
 
 
+@pytest.mark.parametrize("measure", ["nominal", "ordinal"])
+@pytest.mark.parametrize(
+    "labels", [None, {99: "무응답"}, {1: "a", 2: "b", 3: "c", 99: "무응답"}, {1: "a", 2: "b", 3: "c"}]
+)
+def test_a_code_among_categories_is_questioned(labels, measure, spss):
+    table = CODED.assign(g=CODED.g.mask(GAPS, 99))
+    path = spss(table, labels and {"g": labels}, g=measure)
+    assert_refused(["missing={'g': [99]}"], "y ~ g", path)
+    assert_matches(lr.fit("y ~ g", path, missing={"g": [99]}), "y ~ C(g)", table[~GAPS], names=False)
+    for fit in (lr.fit("y ~ g", path, missing={"g": []}), lr.fit("y ~ C(g)", path)):
+        assert_matches(fit, "y ~ C(g)", table, names=False)
+
+
+def test_a_code_whose_label_is_an_answer_is_not_questioned(spss):
+    table = CODED.assign(g=CODED.g.mask(GAPS, 99))
+    path = spss(table, {"g": LABELS["g"] | {99: "other"}}, g="nominal")
+    assert_matches(lr.fit("y ~ g", path), "y ~ C(g)", table, names=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "format"), [("a.sav", "TIME8"), ("a.sav", "DTIME11"), ("a.xpt", "HHMM5."), ("a.xpt", "MMSS5.")]
+)
+def test_times_are_durations_even_beyond_a_day(name, format, tmp_path):
+    seconds = (2.0 * TABLE.income).mask(GAPS)
+    write = pyreadstat.write_sav if name == "a.sav" else pyreadstat.write_xport
+    write(TABLE.assign(t=seconds), tmp_path / name, variable_format={"t": format})
+    fit = lr.fit("y ~ t", tmp_path / name)
+    assert_matches(fit, "y ~ t", TABLE.assign(t=seconds / 86_400)[~GAPS])
+    assert "duration" in notes_of(fit)
+
+
 def weighted(spss, text_width):
     """As SPSS saves a file after WEIGHT BY. The weight is the last column, so it has the row's last slot."""
     path = spss(CODED.assign(note="a" * text_width, people=CODED.g))
@@ -176,7 +207,7 @@ def test_stata_labels_in_cp949(version, tmp_path):
     pyreadstat.write_dta(CODED, path := tmp_path / "data.dta", version=version, **STAND_INS)
     assert_korean(lr.fit(FORMULA, in_cp949(path)))
     assert_korean(lr.fit(FORMULA, path, encoding="ms949"))
-    assert_refused(["utf-8", "encoding="], FORMULA, path, encoding="utf_8")
+    assert_refused(["data.dta", "encoding="], FORMULA, path, encoding="utf_8")
 
 
 def declare(path, code_page):
@@ -186,17 +217,29 @@ def declare(path, code_page):
     return path
 
 
-@pytest.mark.parametrize("code_page", [2, 949, 1252, 51949, 65001])
-def test_spss_labels_in_cp949_whatever_the_file_says(code_page, tmp_path):
+@pytest.mark.parametrize(
+    ("code_page", "codec", "label"),
+    [
+        (949, "cp949", "똠양꿍"),
+        (51949, "cp949", "똠양꿍"),
+        (1252, "cp1252", "éé °C"),
+        (1250, "cp1250", "Łódź"),
+        (874, "cp874", "ชาย"),
+        (936, "gbk", "对照组"),
+        (950, "big5", "對照組"),
+    ],
+)
+def test_a_declared_encoding_stands(code_page, codec, label, tmp_path):
     pyreadstat.write_sav(CODED, path := tmp_path / "data.sav", **STAND_INS)
-    assert_korean(lr.fit(FORMULA, declare(in_cp949(path), code_page)))
+    path.write_bytes(path.read_bytes().replace(b"DDDDDD", label.encode(codec).ljust(6)))
+    assert lr.fit(FORMULA, declare(path, code_page))._model.dataset.labels == {"x": label}
 
 
-@pytest.mark.parametrize(("code_page", "label"), [(1252, "20 °C "), (1252, "décès "), (1250, "Łódź  ")])
-def test_a_declared_encoding_that_fits_stands(code_page, label, tmp_path):
+def test_encoding_overrules_a_wrong_declaration(tmp_path):
     pyreadstat.write_sav(CODED, path := tmp_path / "data.sav", **STAND_INS)
-    path.write_bytes(path.read_bytes().replace(b"DDDDDD", label.encode(f"cp{code_page}")))
-    assert lr.fit(FORMULA, declare(path, code_page))._model.dataset.labels == {"x": label.strip()}
+    assert_refused(["data.sav", "encoding="], FORMULA, in_cp949(path))
+    assert_korean(lr.fit(FORMULA, path, encoding="cp949"))
+    assert_korean(lr.fit(FORMULA, declare(path, 1252), encoding="cp949"))
 
 
 def test_text_cells_in_cp949_under_ascii_labels(tmp_path):

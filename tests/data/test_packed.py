@@ -2,13 +2,16 @@
 
 import bz2
 import gc
+import gzip
 import tempfile
 import zipfile
 
+import numpy as np
 import pandas as pd
 import polars as pl
+import pyreadstat
 import pytest
-from clean_table import assert_matches, assert_refused, clean_table
+from clean_table import assert_matches, assert_refused, clean_table, notes_of
 
 import logit_report as lr
 from logit_report.support import limits
@@ -41,6 +44,42 @@ def test_partitioned_folders(writer, keys, memory, tmp_path):
     else:
         TABLE.to_parquet(tmp_path, partition_cols=keys)
     assert_matches(lr.fit(FORMULA, tmp_path, memory=memory), FORMULA, TABLE)
+
+
+@BUDGETS
+@pytest.mark.parametrize(
+    "key",
+    [
+        np.resize(["01", "02", "10"], len(TABLE)),
+        np.resize([1, 2, 10], len(TABLE)),
+        np.resize([0.5, 2, 10], len(TABLE)),
+        pd.Categorical(np.resize(["1", "2", "10"], len(TABLE)), ["1", "2", "10"], ordered=True),
+        pd.Categorical(np.resize(["EU", "NA", "a b/c"], len(TABLE))),
+    ],
+)
+def test_a_key_keeps_the_type_that_it_was_saved_with(key, memory, tmp_path):
+    table = TABLE.assign(k=key)
+    table.to_parquet(tmp_path, partition_cols=["k"])
+    assert_matches(lr.fit("y ~ x + k", tmp_path, memory=memory), "y ~ x + k", table)
+
+
+def test_the_lost_order_of_a_key_is_asked_for(tmp_path):
+    order = ["south", "east", "north"]
+    table = TABLE.assign(g=pd.Categorical(TABLE.g, order, ordered=True))
+    table.to_parquet(tmp_path, partition_cols=["g"])
+    assert_refused(["'g'", "order", "levels="], FORMULA, tmp_path)
+    assert_matches(lr.fit(FORMULA, tmp_path, levels={"g": order}), FORMULA, table)
+
+
+def test_a_readme_is_passed_over_but_a_damaged_part_is_not(tmp_path, monkeypatch):
+    TABLE.to_parquet(tmp_path / "study=1", partition_cols=["g"])
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "study=1" / "README.md").write_text("About")
+    fit = lr.fit("y ~ .", "study=1")
+    assert_matches(fit, FORMULA, TABLE)
+    assert notes_of(fit) == {"other_files": {"spellings": ["README.md"]}}
+    (tmp_path / "study=1" / "g=east" / "more.parquet").write_bytes(TABLE.to_parquet()[:-9])
+    assert_refused(["Cannot read 'more.parquet'"], FORMULA, "study=1")
 
 
 @BUDGETS
@@ -97,6 +136,14 @@ def test_a_zip_with_one_table(memory, zipped):
         assert_matches(fit, FORMULA, TABLE)
         assert len(fit.predict(path)) == len(TABLE)
     assert_matches(lr.fit(FORMULA, zipped({"a.txt": TEXT}), memory=memory), FORMULA, TABLE)
+
+
+def test_packed_files_as_pandas_and_the_cdc_give_them(tmp_path):
+    TABLE.to_csv(path := tmp_path / "data.zip", index=False)
+    assert_matches(lr.fit(FORMULA, path), FORMULA, TABLE)
+    pyreadstat.write_xport(TABLE, plain := tmp_path / "DEMO.XPT")
+    (path := tmp_path / "DEMO.XPT.gz").write_bytes(gzip.compress(plain.read_bytes()))
+    assert_matches(lr.fit(FORMULA, path), FORMULA, TABLE)
 
 
 def test_a_zip_leaves_no_copy_behind(zipped, tmp_path, monkeypatch):

@@ -68,6 +68,11 @@ def _refuse_quantities(name: str, texts: Mapping[str, str], counts: Mapping[str,
         spellings = [spelling for spelling, text in texts.items() if text not in MARKERS]
         odd = spellings[int(np.argmax(np.isnan(dates.read_dates(spellings))))]
         raise about_cell("odd_date", name, odd)
+    if sum(bool(dates.DURATION.match(text)) for text in texts.values()) > len(texts) / 2:
+        odd = min(
+            texts, key=lambda spelling: (texts[spelling] in MARKERS, bool(dates.DURATION.match(spelling)))
+        )
+        raise about_cell("odd_duration", name, odd, answer=Answer("missing"))
     measured = [spelling for spelling, text in texts.items() if _MEASUREMENT.fullmatch(text)]
     with_units = [spelling for spelling in measured if not texts[spelling].removeprefix("-").isdecimal()]
     if with_units and len(measured) > max(len(texts) / 2, 12):

@@ -77,6 +77,7 @@ class Contents:
     emptied: dict[str, int] = field(default_factory=dict)
     extent: Extent = field(default_factory=Extent)  # of the cells that arrived as numbers
     has_gaps: bool = False  # among those
+    has_sas_zeros: bool = False  # among those
     has_text: bool = False  # whether any chunk arrived as text
 
     @classmethod
@@ -90,6 +91,7 @@ class Contents:
                 emptied=dict(cells.emptied),
                 extent=extent,
                 has_gaps=has_gaps,
+                has_sas_zeros=_has_sas_zeros(cells.values, extent, declaration),
             )
         counts = cells.counts
         contents = cls(most=None if declaration.identifier else _MOST_SPELLINGS, emptied=dict(cells.emptied))
@@ -131,6 +133,7 @@ class Contents:
         add(self.emptied, other.emptied)
         self.extent += other.extent
         self.has_gaps |= other.has_gaps
+        self.has_sas_zeros |= other.has_sas_zeros
         self.has_text |= other.has_text
         self.is_ordered |= other.is_ordered
         for mine, theirs in ((self.words, other.words), (self.numerals, other.numerals)):
@@ -153,6 +156,14 @@ def _range_of(values: Array) -> tuple[Extent, bool]:
         return Extent(float(low), float(values.max())), False
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     return Extent() if np.isnan(low) else Extent(float(low), float(high)), True
+
+
+def _has_sas_zeros(values: Array, extent: Extent, declaration: Declaration) -> bool:
+    """In a plain slope with negative values too, such a zero changes nothing and is not worth a pass."""
+    is_slope = declaration.is_amount and not (declaration.calculated or declaration.compared)
+    if extent.low >= 0 or is_slope:
+        return bool(numerals.is_sas_zero(extent.low))
+    return bool(numerals.is_sas_zero(values).any())
 
 
 def _united(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:

@@ -64,7 +64,10 @@ def _without_numbers(cells: Numbers, codes: Sequence[Any]) -> Numbers:
     values, counts = cells.values, {word: count for word, count in cells.markers.items() if word in codes}
     markers = {word: count for word, count in cells.markers.items() if word not in codes}
     for spelling, number in wanted.items():
-        if (found := cells.values == number).any():
+        found = cells.values == number
+        if number == 0:
+            found |= numerals.is_sas_zero(cells.values)
+        if found.any():
             values, counts[spelling] = np.where(found, np.nan, values), int(found.sum())
     return replace(cells, values=values, markers=markers, emptied=counts)
 

@@ -24,7 +24,7 @@ from logit_report.data.numerals import (
     looks_like_choices,
     looks_like_grades,
 )
-from logit_report.support import limits
+from logit_report.support import dates, limits
 from logit_report.support.answers import in_order, is_band
 from logit_report.support.linalg import Array
 from logit_report.support.names import fold, plain_number, tidy
@@ -58,8 +58,13 @@ class Reader:
     notes: Sequence[Note] = ()
     extent: Extent | None = None  # of a column of numbers, where it is known
     is_complete: bool = False  # known to hold an ordinary number in every row
+    has_sas_zeros: bool = False
 
     def read(self, cells: Cells) -> Array:
+        values = self._values(cells)
+        return _without_sas_zeros(values) if self.has_sas_zeros else values
+
+    def _values(self, cells: Cells) -> Array:
         levels = self.variable.levels
         if isinstance(cells, Numbers):
             return cells.values if levels is None else np.full(len(cells.values), -1, np.int8)
@@ -127,16 +132,27 @@ def _reader(name: str, contents: Contents, declaration: Declaration, dialect: Di
     notes = _missing_notes(name, contents, {}) + thousands_notes(name, contents, dialect, mark)
     if kind in ("date", "duration"):
         notes.append(Note(kind, variable=name))
-    extent = contents.extent
+    if kind == "date" and contents.extent.high >= dates.LAST_DAY:
+        notes.append(Note("last_day", variable=name))
+    extent, has_sas_zeros = contents.extent, contents.has_sas_zeros
     if contents.numerals:
-        extent += Extent.of(numerals.values(pa.array(list(contents.numerals)), mark))
+        values = numerals.values(pa.array(list(contents.numerals)), mark)
+        extent += Extent.of(values)
+        has_sas_zeros |= bool(numerals.is_sas_zero(values).any())
+    if has_sas_zeros:
+        notes.append(Note("sas_zeros", variable=name))
+        extent = Extent.of(_without_sas_zeros(np.array([extent.low, extent.high])))
     if declaration.may_hold_codes and kind == "number":
         _ask_about_none(name, contents, extent)
     is_complete = (
         not (contents.has_gaps or contents.has_text) and max(-extent.low, extent.high) < limits.MAGNITUDE
     )
     known = None if contents.is_cut_short else extent
-    return Reader(Variable(name, kind), None, mark, notes, known, is_complete)
+    return Reader(Variable(name, kind), None, mark, notes, known, is_complete, has_sas_zeros)
+
+
+def _without_sas_zeros(values: Array) -> Array:
+    return np.where(numerals.is_sas_zero(values), 0.0, values)
 
 
 def _ask_about_none(name: str, contents: Contents, extent: Extent) -> None:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from logit_report.data.readers.archive import COMPRESSIONS, unpack
 from logit_report.data.readers.table import InputTable, reading
 from logit_report.errors import LogitReportError
 from logit_report.options import Options
@@ -25,6 +26,7 @@ _LABELLED = (".dta", ".sav", ".zsav", ".xpt", ".sas7bdat")
 _FEATHER = (".feather", ".arrow", ".ipc")
 # A second suffix names the compression inside the file, which is still plain Parquet.
 _PARQUET = (".parquet", ".pq", ".parquet.gzip", ".parquet.gz", ".parquet.snappy", ".parquet.zstd")
+_BINARY = _WORKBOOKS + _LABELLED + _FEATHER
 _UNREADABLE = (".json", ".jsonl", ".rds", ".rdata", ".rda", ".pkl", ".pdf", ".docx")
 _ARCHIVES = (".xz", ".zst", ".7z", ".rar", ".tar", ".tgz")
 
@@ -62,7 +64,9 @@ def _open_file(path: Path, names: Sequence[str], options: Options) -> InputTable
     if path.is_file() and not path.stat().st_size:
         raise QuestionError(Question("empty_file", file=path.name))
     suffix = path.suffix.lower()
-    if options.sheet is not None and suffix not in (*_WORKBOOKS, ".zip"):
+    # Compressed text is read as it is, but the libraries of the other formats need a plain file.
+    is_packed = suffix == ".zip" or (suffix in COMPRESSIONS and path.stem.lower().endswith(_BINARY))
+    if options.sheet is not None and not (is_packed or suffix in _WORKBOOKS):
         raise LogitReportError(f"sheet= is for Excel workbooks, and {path.name!r} is not one.")
     if suffix in _ARCHIVES:
         raise LogitReportError(
@@ -73,16 +77,13 @@ def _open_file(path: Path, names: Sequence[str], options: Options) -> InputTable
             f"Cannot read {suffix} files. Save the data as CSV, Excel, Parquet, Stata, SPSS or SAS."
         )
     with reading(path):
-        if path.is_dir() or path.name.lower().endswith(_PARQUET):
-            from logit_report.data.readers.parquet import ParquetTable
+        is_parquet = path.is_dir() or path.name.lower().endswith(_PARQUET)
+        if is_parquet or suffix in _FEATHER:
+            from logit_report.data.readers.columnar import ColumnarTable
 
-            return ParquetTable(path, options)
-        if suffix == ".zip":
-            return _open_zip(path, names, options)
-        if suffix in _FEATHER:
-            from logit_report.data.readers.feather import FeatherTable
-
-            return FeatherTable(path)
+            return ColumnarTable(path, "parquet" if is_parquet else "feather", options)
+        if is_packed:
+            return _open_packed(path, names, options)
         if suffix in _WORKBOOKS:
             from logit_report.data.readers.workbook import open_workbook
 
@@ -96,13 +97,11 @@ def _open_file(path: Path, names: Sequence[str], options: Options) -> InputTable
         return open_delimited(path, names, options)
 
 
-def _open_zip(path: Path, names: Sequence[str], options: Options) -> InputTable:
+def _open_packed(path: Path, names: Sequence[str], options: Options) -> InputTable:
     """The table is unpacked into a private folder, which lasts as long as anything may read from it."""
-    from logit_report.data.readers.archive import unpack_table
-
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        unpacked = unpack_table(path, folder, _TEXT + _WORKBOOKS + _LABELLED + _FEATHER + _PARQUET)
+        unpacked = unpack(path, folder, _TEXT + _BINARY + _PARQUET, _UNREADABLE + _ARCHIVES)
         table = _open_file(unpacked, names, options)
         weakref.finalize(table, cleanup.pop_all().close)
     table.path = path

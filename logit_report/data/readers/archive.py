@@ -1,36 +1,61 @@
-"""A .zip file that holds one table, and the limit on how far any packed file may grow."""
+"""Packed files, and the limit on how far they may grow when they are unpacked."""
 
 from __future__ import annotations
 
-import shutil
 import zipfile
-from collections.abc import Collection
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+import pyarrow as pa
 
 from logit_report.errors import LogitReportError, listed
 from logit_report.support import limits
 
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2"}
 
-def unpack_table(path: Path, folder: Path, suffixes: Collection[str]) -> Path:
-    """Copy the table into `folder`. A .txt file beside another table is taken for its description."""
+
+def open_bytes(path: Path) -> Any:
+    """A file's bytes, decompressed on the way if its suffix says so."""
+    return pa.input_stream(path, compression=COMPRESSIONS.get(path.suffix.lower()))
+
+
+def unpack(path: Path, folder: Path, tables: tuple[str, ...], others: tuple[str, ...]) -> Path:
+    """Copy a packed table into `folder`. Files that end in `tables` can be read, and `others` cannot."""
+    with _packed_table(path, tables, others) as (name, source), (folder / name).open("wb") as target:
+        while piece := source.read(1 << 20):
+            limit_growth(path, target.tell() + len(piece))
+            target.write(piece)
+    return folder / name
+
+
+@contextmanager
+def _packed_table(
+    path: Path, tables: tuple[str, ...], others: tuple[str, ...]
+) -> Iterator[tuple[str, IO[bytes]]]:
+    if path.suffix.lower() in COMPRESSIONS:
+        with open_bytes(path) as source:
+            yield path.stem, source
+        return
     with open_zip(path) as archive:
         files = [
             name
             for name in archive.namelist()
             if not (name.endswith("/") or PurePosixPath(name).name.startswith((".", "~$")))
         ]
-        tables = [name for name in files if name.lower().endswith(tuple(suffixes))]
-        tables = [name for name in tables if not name.lower().endswith(".txt")] or tables
-        if len(tables) != 1:
-            found = f"{len(tables)} tables: {listed(tables)}" if tables else "no table of a known format"
+        known = [name for name in files if name.lower().endswith(tables)]
+        # A .txt file beside another table describes it. pandas gives the table in a .zip no suffix.
+        found = [name for name in known if not name.lower().endswith(".txt")] or known
+        found = found or [name for name in files if not name.lower().endswith(others)]
+        if len(found) != 1:
+            count = f"{len(known)} tables: {listed(known)}" if known else "no table of a known format"
             raise LogitReportError(
-                f"{path.name!r} holds {found}. Unpack it, and name the file with the data."
+                f"{path.name!r} holds {count}. Unpack it, and name the file with the data."
             )
         # Of the name that the archive gives, only the last part is safe to use.
-        unpacked = folder / Path(tables[0]).name
-        with archive.open(tables[0]) as source, unpacked.open("wb") as target:
-            shutil.copyfileobj(source, target)
-    return unpacked
+        with archive.open(found[0]) as source:
+            yield Path(found[0]).name + ("" if known else ".csv"), source
 
 
 def open_zip(path: Path) -> zipfile.ZipFile:

@@ -20,7 +20,8 @@ import pyarrow.csv as arrow_csv
 
 from logit_report.data.numerals import hinted_mark
 from logit_report.data.readers import encoding
-from logit_report.data.readers.archive import limit_growth
+from logit_report.data.readers.archive import limit_growth, open_bytes
+from logit_report.data.readers.encoding import Encoding
 from logit_report.data.readers.sheet import HEADER_SEARCH_ROWS, Grid, Sheet, find_header, line_of
 from logit_report.data.readers.table import batch_bytes, exceeds, reading
 from logit_report.errors import LogitReportError
@@ -40,10 +41,9 @@ _PIECE = 1 << 20
 @dataclass(frozen=True)
 class _File:
     path: Path
-    encoding: str
+    encoding: Encoding
     lines: int
     has_quotes: bool
-    is_encoding_named: bool
 
     @classmethod
     def scan(cls, path: Path, names: Sequence[str], named: str | None) -> _File:
@@ -55,18 +55,15 @@ class _File:
             lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == 10)) or piece.count(b"\r")
             has_quotes = has_quotes or b'"' in piece
         chosen = encoding.named(named) if named else encoding.detected(telling, names)
-        return cls(path, chosen, lines, has_quotes, bool(named))
+        return cls(path, chosen, lines, has_quotes)
 
     @contextmanager
     def text(self) -> Iterator[Iterator[str]]:
         try:
-            with io.TextIOWrapper(_open(self.path), self.encoding, newline="") as text:
+            with io.TextIOWrapper(open_bytes(self.path), self.encoding.name, newline="") as text:
                 yield chain([text.readline().lstrip("\ufeff")], text)
         except UnicodeError:
-            tried = self.encoding if self.is_encoding_named else encoding.RECOGNISED
-            raise LogitReportError(
-                f"{self.path.name!r} is not {tried} text. Name its encoding with encoding=."
-            ) from None
+            raise encoding.undecodable(self.path) from None
 
 
 class _Record(NamedTuple):
@@ -113,7 +110,8 @@ class DelimitedTable(Sheet):
         self._skipped = header.line + len(header.lines) - 1
         top = [record for record in top if not record.is_empty] or [header]
         self.header = [tidy(name) for name in header.cells]
-        self.notes = encoding.notes(file.encoding)
+        self.notes = file.encoding.notes
+        self.doubt_about_text = file.encoding.doubt
         if _has_row_names(header, top, separator):
             self.header = ["", *self.header]
             self.notes = [*self.notes, Note("row_names")]
@@ -141,6 +139,7 @@ class DelimitedTable(Sheet):
         lines = [rows.get(line + 1, empty) for line in range(max(rows))]
         grid = Grid(self.path, lines, self._skipped - 1, None, self.decimal)
         grid.decimal_hints, grid.notes = self.decimal_hints, self.notes
+        grid.doubt_about_text = self.doubt_about_text
         return grid
 
     def _batches(self, places: Sequence[int]) -> Iterator[list[Any]]:
@@ -166,9 +165,9 @@ class DelimitedTable(Sheet):
 
     def _arrow_reader(self, wanted: list[str]) -> Any:
         return arrow_csv.open_csv(
-            _open(self._file.path),
+            open_bytes(self._file.path),
             arrow_csv.ReadOptions(
-                encoding=self._file.encoding,
+                encoding=self._file.encoding.name,
                 skip_rows=self._skipped,
                 column_names=[str(place) for place in range(self._width)],
                 block_size=2 * _PIECE,
@@ -230,14 +229,10 @@ class DelimitedTable(Sheet):
         return self._width > 2 and all(line.count(self.separator) == self._width - 1 for line in lines)
 
 
-def _open(path: Path) -> Any:
-    return pa.input_stream(path, compression={".gz": "gzip", ".bz2": "bz2"}.get(path.suffix.lower()))
-
-
 def _pieces(path: Path) -> Iterator[bytes]:
     """The unpacked file, cut at line ends. Whatever reads it afterwards may hold a whole line in memory."""
     size = 0
-    with io.BufferedReader(_open(path)) as stream:
+    with io.BufferedReader(open_bytes(path)) as stream:
         while piece := stream.read(_PIECE) + stream.readline(limits.LINE_BYTES):
             last_line_start = max(piece.rfind(b"\n", 0, -2), piece.rfind(b"\r", 0, -2)) + 1
             if len(piece) - last_line_start > limits.LINE_BYTES:

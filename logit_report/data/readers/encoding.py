@@ -1,4 +1,4 @@
-"""Which encoding a file's text is in."""
+"""Finds the encoding of text that declares none."""
 
 from __future__ import annotations
 
@@ -6,22 +6,29 @@ import codecs
 import re
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from logit_report.errors import LogitReportError
-from logit_report.support.names import fold_name
 from logit_report.support.notes import Note
+from logit_report.support.questions import Answer, Question, QuestionError
 
-RECOGNISED = "UTF-8, UTF-16, CP949, CP1252, GBK, Shift-JIS or CP1251"
-_NARROW = ["utf_8", "cp949", "cp1252", "gbk", "cp932", "cp1251"]
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
+_CANDIDATES = ("cp949", "cp1252", "gb18030", "cp932", "cp1251", "utf-16", "utf-16-le", "utf-16-be")
 _SAMPLE_BYTES = 4_000
-# A lone €, £, °, ±, ², ³ or µ belongs to no language, which leaves the detector nothing to go by.
-_SIGN = re.compile(rb"(?<![\x80-\xff])[\x80\xa3\xb0-\xb3\xb5](?![\x80-\xff])")
+_SAMPLE_WORDS = 500
 
 
-def named(encoding: Any) -> str:
-    """Python's own name for what the user typed."""
+class Encoding(NamedTuple):
+    name: str = "utf-8"
+    doubt: Question | None = None  # shows two readings, if another encoding is nearly as likely
+
+    @property
+    def notes(self) -> list[Note]:
+        return [] if self.name == "utf-8" else [Note("encoding", encoding=self.name.upper())]
+
+
+def named(encoding: Any) -> Encoding:
+    """The encoding that the user typed, under Python's own name for it."""
     try:
         "a".encode(encoding)
     except (LookupError, TypeError, ValueError):
@@ -29,46 +36,46 @@ def named(encoding: Any) -> str:
             f"encoding= names {encoding!r}, which Python does not know as an encoding of text. "
             "Give a name such as 'cp949' or 'latin-1'."
         ) from None
-    return codecs.lookup(encoding).name.removesuffix("-sig")
+    return Encoding(codecs.lookup(encoding).name.removesuffix("-sig"))
 
 
-def detected(content: bytes, names: Sequence[str]) -> str:
-    """The likeliest encoding. The `names` of the wanted columns settle what a few words leave open."""
-    is_wide = b"\0" in content[:_SAMPLE_BYTES].rstrip(b"\0")
-    sample = content[:_SAMPLE_BYTES] if is_wide else _telling_words(content)
-    if not sample:
-        return "utf-8"
-    from charset_normalizer import from_bytes
+def detected(content: bytes, names: Sequence[str]) -> Encoding:
+    """chardet's choice, among the encodings in which the wanted columns' `names` occur in the content."""
+    if b"\0" in content[:_SAMPLE_BYTES].rstrip(b"\0"):  # only UTF-16 holds zero bytes
+        words = [content[:_SAMPLE_BYTES]]
+    else:
+        words = _words_beyond_ascii(content)
+        # Stata and SAS cut a label to a number of bytes, which may leave a few words incomplete.
+        if sum("\ufffd" in word.decode(errors="replace") for word in words) * 2 < max(len(words), 1):
+            return Encoding()
+    import chardet
 
-    candidates = _WIDE if is_wide else _NARROW
-    matches = from_bytes(
-        sample,
-        cp_isolation=candidates,
-        threshold=100,  # rank all that can decode it, since a list of labels never looks like prose
-        language_threshold=0.5,  # a few Korean words resemble Russian a little, by chance
-        preemptive_behaviour=False,
+    foreign = [name for name in names if not name.isascii()]
+    fitting = [c for c in _CANDIDATES if all(name in content.decode(c, "ignore") for name in foreign)]
+    found = chardet.detect_all(
+        b" ".join(words), ignore_threshold=True, include_encodings=fitting or _CANDIDATES, compat_names=False
     )
-    # One match stands for all the encodings that give the same text.
-    ranked = [min(match.could_be_from_charset, key=candidates.index) for match in matches]
-
-    has_only_signs = _SIGN.sub(b"", sample).isascii()
-
-    def merit(candidate: str) -> tuple[bool, int, bool]:
-        text = fold_name(content[:_SAMPLE_BYTES].decode(candidate, "ignore"))
-        found = sum(fold_name(name) in text for name in names if not name.isascii())
-        return candidate == "utf_8", found, candidate == "cp1252" and has_only_signs
-
-    return named(max(ranked, key=merit, default="utf_8"))
+    likely = [guess for guess in found if 2 * guess["confidence"] >= found[0]["confidence"]]
+    near = {named(guess["encoding"] or "utf-8").name for guess in likely}
+    best, *rivals = [name for name in _CANDIDATES if name in near] or near
+    return Encoding(best, _doubt(words, best, rivals))
 
 
-def notes(encoding: str) -> list[Note]:
-    return [] if encoding == "utf-8" else [Note("encoding", encoding=encoding.upper())]
+def undecodable(path: Path) -> QuestionError:
+    return QuestionError(Question("undecodable", file=path.name, answer=Answer("encoding")))
 
 
-def _telling_words(content: bytes) -> bytes:
-    """Only words beyond ASCII tell encodings apart. A few are repeated, since the detector wants a text."""
-    if content.isascii():
-        return b""
-    words = dict.fromkeys(re.split(rb"[\x00-\x2f;]+", content))
-    text = b" ".join(islice((word for word in words if not word.isascii()), 500)) + b" "
-    return text * (1 + 500 // len(text))
+def _words_beyond_ascii(content: bytes) -> list[bytes]:
+    """Only these tell encodings apart. Each counts once, since a table repeats its labels."""
+    words = dict.fromkeys(() if content.isascii() else re.split(rb"[\x00-\x2f;]+", content))
+    return list(islice((word for word in words if not word.isascii()), _SAMPLE_WORDS))
+
+
+def _doubt(words: Sequence[bytes], best: str, rivals: Sequence[str]) -> Question | None:
+    for rival in rivals:
+        readings = [(word.decode(best, "replace"), word.decode(rival, "replace")) for word in words]
+        if differing := [pair for pair in readings if pair[0] != pair[1]][:3]:
+            first, second = (" ".join(reading)[:60] for reading in zip(*differing, strict=True))
+            answers: dict[str, Any] = {"best": Answer("encoding", best), "rival": Answer("encoding", rival)}
+            return Question("encoding", first=first, second=second, **answers)
+    return None

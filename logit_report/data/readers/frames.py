@@ -60,8 +60,8 @@ class ArrowTable(InputTable):
 
         def read(name: str) -> Cells:
             place = columns[name]
-            column = with_signed_codes(self._table.column(place))
-            return from_arrow(column, name, name in keep_text, self.header[place] in categorical)
+            declared = pd.CategoricalDtype() if self.header[place] in categorical else None
+            return from_arrow(self._table.column(place), name, name in keep_text, declared)
 
         return in_memory(read, columns, self._table.num_rows)
 
@@ -99,18 +99,14 @@ def column_names(schema: Any) -> list[str]:
     return ["" if name.startswith("__index_level_") else name for name in schema.names]
 
 
+def pandas_columns(schema: Any) -> dict[str, Any]:
+    """What pandas recorded about each column, if it wrote the table."""
+    return {column["field_name"]: column for column in (schema.pandas_metadata or {}).get("columns", ())}
+
+
 def categorical_columns(schema: Any) -> set[str]:
     """The columns that were categorical in pandas. Parquet forgets this of any that hold numbers."""
-    described = (schema.pandas_metadata or {}).get("columns", ())
-    return {column["field_name"] for column in described if column["pandas_type"] == "categorical"}
-
-
-def with_signed_codes(column: Any) -> Any:
-    """Polars gives its categories unsigned codes, which older versions of Arrow cannot hand to pandas."""
-    kind = column.type
-    if pa.types.is_dictionary(kind) and pa.types.is_unsigned_integer(kind.index_type):
-        return column.cast(pa.dictionary(pa.int32(), kind.value_type, kind.ordered))
-    return column
+    return {name for name, column in pandas_columns(schema).items() if column["pandas_type"] == "categorical"}
 
 
 def _to_arrow(table: Any) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import math
 import mmap
 import re
@@ -31,44 +30,44 @@ _READERS = {
 }
 # This encoding gives each byte a character of its own, so the library hands over the file's text untouched.
 _AS_BYTES = "ISO-8859-1"
+# Windows writes its own, larger character sets under the names of the standards.
+_SUPERSETS = {"EUC-KR": "cp949", "ISO-8859-1": "cp1252"}
+# The formats of SPSS and SAS for a number of seconds.
+_TIME_FORMAT = re.compile(r"[DM]?TIME(AMPM)?|HHMM|MMSS|HOUR|TOD|(B|E|IS)8601TM")
 
 
 class LabelledTable(InputTable):
     def __init__(self, path: Path, names: Sequence[str], options: Options) -> None:
-        library = optional_module("pyreadstat", "labelled", "Reading Stata, SPSS and SAS files")
+        self._library = optional_module("pyreadstat", "labelled", "Reading Stata, SPSS and SAS files")
         self.path = self._file = path
         self._options = options
-        reader = _READERS[path.suffix.lower()]
-        if reader == "read_xport":
+        self._reader = _READERS[path.suffix.lower()]
+        if self._reader == "read_xport":
             _require_one_data_set(path)
-        self._read = getattr(library, reader)
-        _, self._described = self._read(path, metadataonly=True, encoding=_AS_BYTES)
-        stored, labels = self._described.column_names, self._described.column_labels
-        self._text = _Decoder(path, names, options.encoding, _declared_encoding(library, reader, path))
-        value_labels = (text for known in self._described.value_labels.values() for text in known.values())
-        self._text.learn([*stored, *filter(None, labels), *value_labels])
-        self.header = list(map(self._text, stored))
-        self.labels = {place: self._text(label) for place, label in enumerate(labels) if label}
-        if reader == "read_sav" and (place := _weight_place(path, self._described)) is not None:
+        self._encoding: str | None = None  # None leaves the text in the encoding that the file declares
+        self._encoding_notes: list[Note] = []
+        if options.encoding:
+            self._use(encoding.named(options.encoding))
+        elif self._reader in ("read_dta", "read_xport"):  # these formats declare no encoding
+            self._encoding = _AS_BYTES
+            self._detect(_texts_of(self._read(metadataonly=True)[1]), names)
+        else:
+            self._encoding = _SUPERSETS.get(self._read(metadataonly=True)[1].file_encoding)
+        _, self._described = self._read(metadataonly=True)
+        self.header = self._described.column_names
+        self.labels = {place: label for place, label in enumerate(self._described.column_labels) if label}
+        if self._reader == "read_sav" and (place := _weight_place(path, self._described)) is not None:
             self.saved_weight = self.header[place]
 
     def chunks(self, columns: Mapping[str, int], keep_text: Collection[str]) -> Source[Chunk]:
-        stored = self._described.column_names
         with reading(self._file):
-            frame, _ = self._read(
-                self._file, usecols=[stored[place] for place in selection(columns)[0]], encoding=_AS_BYTES
-            )
-        self._decode(frame)
+            frame = self._frame([self.header[place] for place in selection(columns)[0]])
         measures = declared_measures(self._described)
-        cells, codes, levels_by_code, notes = {}, {}, {}, self._text.notes()
+        cells, codes, levels_by_code, notes = {}, {}, {}, list(self._encoding_notes)
         for name, place in columns.items():
-            labels = self._described.variable_value_labels.get(stored[place], {})
-            column = CodedColumn(
-                name,
-                frame[stored[place]],
-                {self._text(code): self._text(label) for code, label in labels.items()},
-                measures.get(stored[place]),
-            )
+            stored = self.header[place]
+            labels = self._described.variable_value_labels.get(stored, {})
+            column = CodedColumn(name, frame[stored], labels, measures.get(stored))
             values, found, levels, remarks = column.read(name in keep_text, self._options)
             cells[name] = from_series(values, name, name in keep_text)
             notes += remarks
@@ -79,68 +78,46 @@ class LabelledTable(InputTable):
         self.codes, self.levels_by_code, self.notes = codes, levels_by_code, notes
         return in_memory(cells.__getitem__, columns, len(frame))
 
-    def _decode(self, frame: pd.DataFrame) -> None:
-        kinds = self._described.readstat_variable_types
-        texts = {name: frame[name].dropna().unique().tolist() for name in frame if kinds[name] == "string"}
-        self._text.learn(text for distinct in texts.values() for text in distinct)
-        for name, distinct in texts.items():
-            if not all(map(str.isascii, distinct)):
-                frame[name] = frame[name].map(dict(zip(distinct, map(self._text, distinct), strict=True)))
+    def _frame(self, stored: list[str]) -> pd.DataFrame:
+        frame: pd.DataFrame = self._read(usecols=stored)[0]
+        if self._encoding == _AS_BYTES:  # the names and labels were plain ASCII, but the cells may not be
+            texts = [name for name in stored if self._described.readstat_variable_types[name] == "string"]
+            if self._detect((text for name in texts for text in frame[name].dropna().unique()), ()):
+                frame = self._read(usecols=stored)[0]
+        formats = self._described.original_variable_types
+        if times := [
+            name for name in stored if _TIME_FORMAT.fullmatch((formats[name] or "").rstrip(".0123456789"))
+        ]:
+            # The library would make these times of day, and so drop the whole days of a long duration.
+            seconds = self._read(usecols=times, disable_datetime_conversion=True)[0]
+            frame = frame.assign(**{name: pd.to_timedelta(seconds[name], unit="s") for name in times})
+        return frame
 
+    def _detect(self, texts: Iterable[str], names: Sequence[str]) -> bool:
+        """Settles the encoding if any of these undecoded texts goes beyond ASCII."""
+        content = "\n".join(text for text in texts if not text.isascii()).encode(_AS_BYTES)
+        if content:
+            self._use(encoding.detected(content, names))
+        return bool(content)
 
-class _Decoder:
-    """Turns a file's bytes into its text. Old files name no encoding, or one that their text is not in."""
+    def _use(self, found: encoding.Encoding) -> None:
+        self._encoding, self._encoding_notes, self.doubt_about_text = found.name, found.notes, found.doubt
 
-    def __init__(self, path: Path, names: Sequence[str], named: str | None, declared: str | None) -> None:
-        self._path, self._names, self._declared = path, names, declared
-        self._encoding = encoding.named(named) if named else None
-
-    def learn(self, texts: Iterable[str]) -> None:
-        """The first texts that go beyond ASCII settle the encoding."""
-        if self._encoding is None and (telling := [text for text in texts if not text.isascii()]):
-            if self._declared and all(_could_be(self._declared, text) for text in telling):
-                self._encoding = self._declared
-            else:
-                self._encoding = encoding.detected("\n".join(telling).encode(_AS_BYTES), self._names)
-
-    def __call__(self, value: Any) -> Any:
-        if not isinstance(value, str) or value.isascii():
-            return value
+    def _read(self, **settings: Any) -> tuple[Any, Any]:
+        name = self._encoding and self._encoding.replace("euc_", "euc-")  # as iconv spells it
         try:
-            return _decoded(value, self._encoding or "utf-8")
-        except UnicodeError:
-            raise LogitReportError(
-                f"The text in {self._path.name!r} is not {self._encoding or 'utf-8'}. Name its encoding with "
-                "encoding=, such as 'cp949'."
-            ) from None
-
-    def notes(self) -> list[Note]:
-        return encoding.notes(self._encoding or "utf-8")
+            return getattr(self._library, self._reader)(self._file, encoding=name, **settings)  # type: ignore[no-any-return]
+        except (self._library.ReadstatError, UnicodeError) as error:
+            if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
+                raise encoding.undecodable(
+                    self._file,
+                ) from None
+            raise
 
 
-def _decoded(raw: str, name: str) -> str:
-    """These programs cut text to a number of bytes, so the last letter may be incomplete. It is left out."""
-    return codecs.getincrementaldecoder(name)().decode(raw.encode(_AS_BYTES))
-
-
-def _could_be(declared: str, raw: str) -> bool:
-    """Any bytes pass for Western text, which SPSS claims by default. But no word of it is all accents."""
-    try:
-        _decoded(raw, declared)
-    except UnicodeError:
-        return False
-    return declared != "cp1252" or not re.search(r"(?<![A-Za-z\x80-\xff])[\x80-\xff]{2,}(?![A-Za-z])", raw)
-
-
-def _declared_encoding(library: Any, reader: str, path: Path) -> str | None:
-    try:
-        _, described = getattr(library, reader)(path, metadataonly=True)
-        # Stata's formats from 118 on are UTF-8. Like SAS's transport format, the earlier ones do not say.
-        name = codecs.lookup(described.file_encoding or "utf-8").name
-    except (library.ReadstatError, UnicodeError, LookupError):
-        return None
-    # Windows writes its own, larger character sets under the standards' names.
-    return {"euc_kr": "cp949", "iso8859-1": "cp1252", "shift_jis": "cp932", "gb2312": "gbk"}.get(name, name)
+def _texts_of(described: Any) -> list[str]:
+    value_labels = (text for labels in described.value_labels.values() for text in labels.values())
+    return [*described.column_names, *filter(None, described.column_labels), *value_labels]
 
 
 def _require_one_data_set(path: Path) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 from abc import ABC, abstractmethod
 from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -47,6 +48,7 @@ class InputTable(ABC):
     codes: Mapping[str, Mapping[Any, Code]] = {}  # of the columns read that are labelled or nominal
     saved_weight: str | None = None  # the column by which SPSS was weighting rows when it saved the file
     questions: Sequence[Question] = ()
+    doubt_about_text: Question | None = None  # about its encoding; asked only where the text matters
     afterword: Question | None = None  # ends every refusal, if the wrong sheet may have been read
 
     @abstractmethod
@@ -57,7 +59,8 @@ class InputTable(ABC):
         """Each name's place in the header."""
         found = matching_columns(names, self.header)
         if unclear := [self._about_name(name, places) for name, places in found.items() if len(places) != 1]:
-            raise QuestionError(*self.questions, *unclear, afterword=self.afterword)
+            doubts = filter(None, [self.doubt_about_text])
+            raise QuestionError(*self.questions, *doubts, *unclear, afterword=self.afterword)
         return {name: places[0] for name, places in found.items()}
 
     def _about_name(self, name: str, places: Sequence[int]) -> Question:
@@ -169,6 +172,11 @@ def reading(path: Path) -> Iterator[None]:
     except (LogitReportError, MemoryError):
         raise
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise LogitReportError(
+                f"There is no room to unpack {path.name!r} in the temporary folder. Point TMPDIR at a disk "
+                "with room, or unpack the file yourself."
+            ) from None
         reason = str(error).partition("\n")[0].rstrip(".")[:200] or "it is damaged"
         raise LogitReportError(
             f"Cannot read {path.name!r}: {reason}. Check that you may open the file, that it is whole and "
