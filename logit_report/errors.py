@@ -71,7 +71,10 @@ def suggestion(word: str, candidates: Iterable[str]) -> str:
 
 def require_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
-        raise LogitReportError(f"{name}= cannot be {value!r}. Choose from {listed(choices, len(choices))}.")
+        raise LogitReportError(
+            f"{name}= cannot be {value!r}.{suggestion(str(value), choices)} "
+            f"Choose from {listed(choices, len(choices))}."
+        )
 
 
 def optional_module(name: str, extra: str, purpose: str) -> ModuleType:

@@ -135,10 +135,10 @@ def labels_of(keys: Sequence[float], expression: Expression, boolean: bool) -> l
     """The user's values behind raw ones."""
     if (text := text_levels(expression.node)) is not None:
         return [text[int(key)] for key in keys]
-    return list(map(bool if boolean or is_condition(expression.node) else _as_typed, keys))
+    return list(map(bool if boolean or is_condition(expression.node) else as_typed, keys))
 
 
-def _as_typed(key: float) -> int | float:
+def as_typed(key: float) -> int | float:
     """0.1 rather than 0.10000000149, which is what a 32-bit column makes of it."""
     short = float(f"{key:.6g}")
     return plain_number(short if key % 1 and single_precision(short) == key else key)

@@ -26,7 +26,7 @@ def read_columns(
     table: InputTable, formula: Formula, companions: Sequence[Formula], options: Options
 ) -> tuple[Options, Columns]:
     """The options come back with names and levels spelt as the formula and the data spell them."""
-    options = _with_formula_spelling(options, [formula, *companions], table.header)
+    options = with_formula_spelling(options, [formula, *companions], table.header)
     declarations = declarations_for([formula, *companions], options)
     columns = inspect_columns(table, declarations, options.decimal)
     if not columns.rows:
@@ -35,21 +35,16 @@ def read_columns(
     # Whoever imputed the data has said what is missing, and the copies would repeat a single outlier.
     if not options.imputed:
         ask_about_codes(table, columns, declarations)
-    labels: dict[str, str] = {}
     for name, levels in table.levels_by_code.items():
-        codes, words = (
-            [code if isinstance(code, str) else plain_number(code) for code in levels],
-            list(levels.values()),
-        )
-        is_outcome = name == formula.outcome.column
+        codes = [code if isinstance(code, str) else plain_number(code) for code in levels]
+        words, is_outcome = list(levels.values()), name == formula.outcome.column
         if columns.readers[name].variable.levels is not None:
             options = _respelt(options, name, is_outcome, codes, words)
         elif (use := declarations_for([formula], options).get(name)) and not use.calculated:
-            # Read as codes for a comparison's sake, it is still categories under its labels.
+            # A comparison made it a column of codes, but as a term it is still categories with labels.
             options = _respelt(options, name, is_outcome, words, codes)
-            labels |= {f"{name}[{code}]": word for code, word in zip(codes, words, strict=True)}
-    if labels:
-        options = options.changed(labels=labels | dict(options.labels))
+            labels = {f"{name}[{code}]": word for code, word in zip(codes, words, strict=True)}
+            options = options.changed(labels=labels | dict(options.labels))
     return options, columns
 
 
@@ -70,7 +65,7 @@ def has_labelled_values(options: Options, name: str) -> bool:
     )
 
 
-def _with_formula_spelling(
+def with_formula_spelling(
     options: Options, all_formulas: Sequence[Formula], header: Sequence[str]
 ) -> Options:
     """Key the per-variable options by the names in the formula, and refuse keys that name nothing."""
@@ -110,7 +105,9 @@ def _respelt(
         reference[name] = spelt(reference[name])
     if name in levels:
         levels[name] = list(map(spelt, levels[name]))
-    options = options.changed(reference=reference, levels=levels)
+    keys = {f"{name}[{before}]": f"{name}[{spelt(before)}]" for before in old}
+    labels = {keys.get(key, key): label for key, label in options.labels.items()}
+    options = options.changed(reference=reference, levels=levels, labels=labels)
     if not is_outcome:
         return options
     return options.changed(

@@ -84,7 +84,8 @@ class InputTable(ABC):
         """Keep a question for `require_answers`, so that reading can go on and find the others."""
         if question.position is not None:
             question.place = self.locate(question.position)
-        if repr(question) not in map(repr, self.questions):  # a table may be read more than once
+        # A table may be read more than once.
+        if not any(known.column == question.column and known.key == question.key for known in self.questions):
             self.questions = [*self.questions, question]
 
     def require_answers(self) -> None:

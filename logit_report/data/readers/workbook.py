@@ -44,7 +44,7 @@ def open_workbook(path: Path, names: Sequence[str], options: Options) -> Grid:
             rows, merges = _load(library, workbook, sheet, path)
             score, header_row = _settle_header(rows, merges, names)
             candidates.append(_Candidate(score, sheet, rows, header_row, outline.hidden_rows))
-            if score[0] == len(names):
+            if score[0] == len(names) and score[1]:
                 break
     if not candidates:
         raise LogitReportError(f"{path.name!r} holds only charts. Name a workbook with a sheet of data.")

@@ -1,0 +1,208 @@
+"""Describes every column of a table as a fit would read it, with all the questions that a fit might ask."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from logit_report.blocks.reducers import Extent
+from logit_report.data.cells import Chunk
+from logit_report.data.cleaning.codes import ask_about_codes
+from logit_report.data.cleaning.columns import Columns, inspect_columns
+from logit_report.data.cleaning.declarations import (
+    declarations_for,
+    has_labelled_values,
+    with_formula_spelling,
+)
+from logit_report.data.cleaning.totals import refuse_totals
+from logit_report.data.cleaning.variables import Reader
+from logit_report.data.levels import as_typed
+from logit_report.data.readers import open_table
+from logit_report.data.readers.table import InputTable
+from logit_report.formula.expressions import ColumnRef, Constant
+from logit_report.formula.parser import Expression, Formula
+from logit_report.options import Options
+from logit_report.support.catalogue import Catalogue
+from logit_report.support.names import find_level
+from logit_report.support.questions import Question, QuestionError, Spell, as_keyword
+
+_FEW_VALUES = 12  # more than these are summed up, and not listed
+_MANY_LEVELS = 50
+_KINDS = {"number": "numbers", "boolean": "boolean", "date": "dates", "duration": "durations"}
+
+_Tally = tuple[int, Extent, dict[float, int]]  # the gaps, the range, and the cells of each raw value
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    label: str | None
+    kind: str  # numbers, categories, boolean, dates, durations, text (too varied for categories) or empty
+    values: Mapping[Any, str | None]  # each level, code or one of a few whole numbers, with its label
+    extent: Extent | None  # of numbers, dates and durations
+    reference: Any
+    missing: int
+    questions: Sequence[Question]
+
+    @property
+    def suspects(self) -> list[Any]:
+        """The values that may stand for no answer."""
+        return [value for question in self.questions for value in question.suspects]
+
+    def values_in(self, words: Catalogue) -> str:
+        if self.values:
+            texts = [f"{value} = {label}" if label else str(value) for value, label in self.values.items()]
+            rest = [words("list.others", count=len(texts) - _FEW_VALUES)] if texts[_FEW_VALUES:] else []
+            return ", ".join(texts[:_FEW_VALUES] + rest)
+        if self.extent is None:
+            return ""
+        return words("columns.range", low=self._shown(self.extent.low), high=self._shown(self.extent.high))
+
+    def _shown(self, value: float) -> str:
+        if self.kind == "dates":
+            return str(date(1970, 1, 1) + timedelta(value))
+        if self.kind == "durations":
+            return str(timedelta(seconds=round(value * 86_400)))
+        return str(as_typed(value)) if value % 1 == 0 else f"{value:.6g}"
+
+
+@dataclass(frozen=True)
+class Overview:
+    rows: int
+    columns: Sequence[Column]
+    questions: Sequence[Question]  # those about the columns, and those about the file as a whole
+
+    def frame(self, lang: str = "en", spell: Spell = as_keyword) -> pd.DataFrame:
+        """One row for each column. A question about the whole file stands with the first."""
+        words, names = Catalogue(lang), {column.name for column in self.columns}
+        general = [question for question in self.questions if question.column not in names]
+        return pd.DataFrame(
+            {
+                "name": column.name,
+                "label": column.label or "",
+                "read_as": words(f"columns.{column.kind}"),
+                "values": column.values_in(words),
+                "missing": column.missing,
+                "question": " ".join(
+                    question.worded(lang, spell)
+                    for question in (*([] if place else general), *column.questions)
+                ),
+            }
+            for place, column in enumerate(self.columns)
+        )
+
+    def to_text(self, lang: str = "en", spell: Spell = as_keyword) -> str:
+        words = Catalogue(lang)
+        lines = [words("columns.size", rows=self.rows, count=len(self.columns)), ""]
+        for column in self.columns:
+            gaps = words("columns.gaps", count=column.missing) if column.missing else ""
+            facts = filter(None, [words(f"columns.{column.kind}"), column.values_in(words), gaps])
+            lines.append(f"{column.name}{f' ({column.label})' if column.label else ''}: {'; '.join(facts)}")
+        if self.questions:
+            lines += ["", QuestionError(*self.questions).worded(lang, spell)]
+        return "\n".join(lines)
+
+
+def overview(data: Any, options: Options, names: Sequence[str] = ()) -> Overview:
+    """`names` are columns that the table is known to have. They help to find its sheet and its header."""
+    table = open_table(data, names, options)
+    uses = Counter(name for name in table.header if name.strip())
+    for name in (name for name, count in uses.items() if count > 1):
+        with suppress(QuestionError), table.locating_errors():
+            table.find([name])
+    terms = tuple((Expression(name, ColumnRef(name)),) for name, count in uses.items() if count == 1)
+    everything = Formula("", Expression("1", Constant(1)), terms, True, ())
+    options = with_formula_spelling(options, [everything], table.header)
+    declarations = declarations_for([everything], options)
+    if not (options.counts or options.weights or options.unweighted):
+        table.ask_about_saved_weight()
+    columns = inspect_columns(table, declarations, options.decimal)
+    if not columns.rows:
+        raise QuestionError(Question("no_rows"))
+    ask_about_codes(table, columns, declarations)
+    with suppress(QuestionError), table.locating_errors():
+        refuse_totals(table, columns, None, options)
+    return Overview(columns.rows, _described(table, columns, options), _questions(table))
+
+
+def _questions(table: InputTable) -> list[Question]:
+    """Free text is a fault only in a model, and here it is a kind of column."""
+    return [question for question in table.questions if question.key != "free_text"]
+
+
+def _described(table: InputTable, columns: Columns, options: Options) -> list[Column]:
+    tallies = columns.chunks.sum(partial(_tallies, columns.readers))
+    described = []
+    for name, place in table.find(columns.readers).items():
+        gaps, extent, cells = tallies[name]
+        reader, filled = columns.readers[name], columns.rows - gaps
+        kind = _kind(reader, filled, len(cells), options)
+        values = (
+            {} if kind in ("text", "dates", "durations") else _values(table, reader, cells, kind, options)
+        )
+        described.append(
+            Column(
+                name,
+                options.labels.get(name, table.labels.get(place)),
+                kind,
+                values,
+                extent if filled and reader.variable.levels is None else None,
+                _reference(values, options.reference.get(name)) if kind == "categories" else None,
+                gaps,
+                [question for question in _questions(table) if question.column == name],
+            )
+        )
+    return described
+
+
+def _kind(reader: Reader, filled: int, distinct: int, options: Options) -> str:
+    name, kind = reader.variable.name, reader.variable.kind
+    if not filled:
+        return "empty"
+    if kind == "text":
+        return "text" if distinct > max(_MANY_LEVELS, filled / 10) or distinct == filled > 2 else "categories"
+    is_named = name in options.reference or name in options.levels or has_labelled_values(options, name)
+    return "categories" if is_named else _KINDS[kind]
+
+
+def _values(
+    table: InputTable, reader: Reader, cells: Mapping[float, int], kind: str, options: Options
+) -> dict[Any, str | None]:
+    name, levels = reader.variable.name, reader.variable.levels
+    if levels is not None:
+        code_of = {level: code for code, level in table.levels_by_code.get(name, {}).items()}
+        found = [code_of.get(levels[int(key)], levels[int(key)]) for key in sorted(cells)]
+    elif len(cells) <= _FEW_VALUES and (kind == "categories" or all(key % 1 == 0 for key in cells)):
+        found = [bool(key) if kind == "boolean" else key for key in sorted(cells)]
+    else:
+        return {}
+    typed = [as_typed(value) if isinstance(value, float) else value for value in found]
+    own = {code: known.label for code, known in table.codes.get(name, {}).items()}
+    return {value: options.labels.get(f"{name}[{value}]", own.get(value)) for value in typed}
+
+
+def _reference(values: Mapping[Any, str | None], chosen: Any) -> Any:
+    """The option may name a code or its label. Without it, the first level is the reference."""
+    places = (find_level(chosen, list(names)) for names in (values, values.values()) if chosen is not None)
+    return list(values)[next((place for place in places if place is not None), 0)] if values else chosen
+
+
+def _tallies(readers: Mapping[str, Reader], chunk: Chunk) -> dict[str, _Tally]:
+    tallies = {}
+    for name, reader in readers.items():
+        values, is_text = reader.read(chunk.cells[name]), reader.variable.levels is not None
+        filled = values[values >= 0] if is_text else values[~np.isnan(values)]
+        # The first cells show whether numbers are too varied to list, which spares sorting them all.
+        is_varied = not is_text and len(np.unique(filled[:200])) > _FEW_VALUES
+        keys, counts = np.unique(filled[:200] if is_varied else filled, return_counts=True)
+        cells = dict(zip(keys.tolist(), counts.tolist(), strict=True))
+        tallies[name] = len(values) - len(filled), Extent.of(filled), cells
+    return tallies

@@ -1,0 +1,76 @@
+"""The overview says of each column what a fit would make of it."""
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+from clean_table import ROWS, clean_table
+
+import logit_report as lr
+from logit_report.data.overview import overview
+from logit_report.options import Options
+
+TABLE = clean_table()
+ROW = TABLE.index
+
+
+@pytest.fixture
+def survey(tmp_path):
+    table = TABLE[["y", "x", "g"]].assign(k=TABLE.k.mask(ROW < 4, 99), x=TABLE.x.mask(ROW > 150))
+    labels = {"y": {0: "No", 1: "Yes"}, "k": {1: "low", 2: "mid", 3: "high", 99: "무응답"}}
+    pyreadstat.write_sav(
+        table, tmp_path / "a.sav", column_labels={"k": "Level"}, variable_value_labels=labels
+    )
+    return tmp_path / "a.sav"
+
+
+def test_a_labelled_file(survey):
+    found = overview(survey, Options())
+    y, x, g, k = found.columns
+    assert (y.kind, y.values, y.reference, y.suspects) == ("categories", {0: "No", 1: "Yes"}, 0, [])
+    assert (x.kind, x.values, x.missing, x.extent.high) == ("numbers", {}, 9, TABLE.x[:151].max())
+    assert (list(g.values), g.reference) == (["east", "north", "south"], "east")
+    assert (k.label, k.values[99], k.suspects) == ("Level", "무응답", [99])
+    assert "k (Level): 범주; 1 = low, 2 = mid, 3 = high, 99 = 무응답" in found.to_text("ko")
+    assert found.frame().question.str.contains("missing={'k': [99]}", regex=False).tolist() == [0, 0, 0, 1]
+
+
+def test_options_answer_its_questions(survey):
+    found = overview(survey, Options.of({"missing": {"K": [99]}, "reference": {"k": "mid"}}))
+    k = found.columns[-1]
+    assert (found.questions, k.missing, list(k.values), k.reference) == ([], 4, [1, 2, 3], 2)
+
+
+def test_labels_may_name_a_labelled_code(survey):
+    labels = {"k[2]": "Middling", "y[1]": "Ill", "k[3]": "high"}
+    text = lr.fit("y ~ k", survey, missing=[99], labels=labels).table().to_text()
+    assert all(label in text for label in labels.values())
+
+
+@pytest.mark.parametrize("memory", [None, "1KB"])
+def test_every_kind_of_column_in_an_untidy_file(memory, tmp_path):
+    table = pd.DataFrame(
+        {
+            "id": [f"P{row}" for row in ROW],
+            "k": TABLE.k,
+            "flag": TABLE.flag,
+            "dose": np.resize(["1.5", "2.5", "refused", ""], ROWS),
+            "seen": np.resize(["2024-01-02", "2023-05-06"], ROWS),
+            "stay": np.resize(["1:30:00", "26:00:00"], ROWS),
+            "blank": "",
+            "twin": 1,
+        }
+    )
+    pd.concat([table, table.twin], axis=1).to_csv(tmp_path / "a.csv", index=False)
+    frame = overview(tmp_path / "a.csv", Options.of({"memory": memory})).frame()
+    assert frame[["name", "read_as", "values", "missing"]].to_numpy().tolist() == [
+        ["id", "free text", "", 0],
+        ["k", "numbers", "1, 2, 3", 0],
+        ["flag", "true or false", "False, True", 0],
+        ["dose", "numbers", "1.5 to 2.5", 80],
+        ["seen", "dates", "2023-05-06 to 2024-01-02", 0],
+        ["stay", "durations", "1:30:00 to 1 day, 2:00:00", 0],
+        ["blank", "empty", "", ROWS],
+    ]
+    assert "'twin' more than once" in frame.question[0]
+    assert "missing={'dose': ['refused']}" in frame.question[3]
