@@ -9,6 +9,9 @@ from typing import Any
 
 from logit_report.data.readers import open_table
 from logit_report.data.readers.table import InputTable
+from logit_report.data.sample.criteria import Step
+from logit_report.data.sample.doubts import ask_about_copies
+from logit_report.data.sample.replicates import require_replicates, with_prefix
 from logit_report.errors import LogitReportError
 from logit_report.formula.expressions import ColumnRef
 from logit_report.formula.parser import OTHER_COLUMNS, Expression, Formula, parse, parse_condition
@@ -19,18 +22,26 @@ from logit_report.support.names import fold_name
 @dataclass(frozen=True)
 class Request:
     formulas: Sequence[Formula]
-    subset: Expression | None
+    steps: Sequence[Step]  # of the subset
     subgroups: Sequence[Expression]  # columns or conditions
     auxiliary: Sequence[Expression]
+    described: Sequence[Expression]
+    replicates: tuple[str, ...] = ()
 
     @property
     def extras(self) -> list[Expression]:
-        """What is read beside the formulas. A gap in these costs no row."""
-        return [*filter(None, [self.subset]), *self.subgroups, *self.auxiliary]
+        """What is read beside the formulas. A gap in these does not make a row incomplete."""
+        return [*(step.condition for step in self.steps), *self.subgroups, *self.auxiliary, *self.described]
 
     @property
     def groups(self) -> list[str]:
         return [formula.group for formula in self.formulas if formula.group]
+
+
+def steps_of(options: Options) -> list[Step]:
+    return [
+        Step(words, parse_condition(text, options.functions, "subset")) for words, text in options.criteria
+    ]
 
 
 def open_data(texts: Sequence[str], data: Any, options: Options) -> tuple[InputTable, Request]:
@@ -39,31 +50,42 @@ def open_data(texts: Sequence[str], data: Any, options: Options) -> tuple[InputT
     names = [name for formula in formulas for name in formula.mentioned if name != OTHER_COLUMNS]
     request = Request(
         formulas,
-        parse_condition(options.subset, options.functions, "subset") if options.subset is not None else None,
+        steps_of(options),
         [_subgroup(text, names, options) for text in options.subgroups],
         [_column(name, names) for name in options.auxiliary],
+        [_column(name, names) for name in options.describe],
     )
-    roles = [*options.roles.values(), *request.groups]
+    roles = [*(name for parts in options.role_columns.values() for name in parts), *request.groups]
     wanted = [*names, *roles, *(name for extra in request.extras for name in extra.variables)]
     table = open_table(data, list(dict.fromkeys(wanted)), options)
     if not (options.counts or options.weights or options.unweighted):
         table.ask_about_saved_weight()
-    places = table.find(wanted)
+    ask_about_copies(table, options, [*names, *roles])
+    replicates = options.replicates or ()
+    if isinstance(replicates, str):
+        replicates = with_prefix(replicates, table.header, wanted)
+    if options.replicates:
+        require_replicates(replicates, options, table.header)
+    places = table.find([*wanted, *replicates])
+    aside = [*roles, *replicates, *(part.name for part in (*request.auxiliary, *request.described))]
     expanded = []
     for formula in formulas:
         outcomes = {places.get(name) for name in formula.outcome.variables}
         for name in formula.predictors:
             if places.get(name, -1) in outcomes:
                 raise LogitReportError(f"{name!r} is on both sides of ~. Remove it from the predictors.")
+        for part in request.described:
+            if places[part.name] in outcomes and formula.outcome.column:
+                raise LogitReportError(f"{part.name!r} is the outcome. Leave it out of describe=.")
         if OTHER_COLUMNS in formula.mentioned:
-            taken = outcomes | {places[name] for name in (*roles, *(part.name for part in request.auxiliary))}
+            taken = outcomes | {places[name] for name in aside}
             spelt = dict(enumerate(table.header)) | {places[name]: name for name in names}
             others = [name for place, name in spelt.items() if place not in taken and name.strip()]
             if not others:
                 raise LogitReportError("The data has no other columns for '.' to stand for. Write 1 instead.")
             formula = parse(formula.text, options.functions, others)
         expanded.append(formula)
-    return table, replace(request, formulas=expanded)
+    return table, replace(request, formulas=expanded, replicates=replicates)
 
 
 def _subgroup(text: str, names: Sequence[str], options: Options) -> Expression:

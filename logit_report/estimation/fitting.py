@@ -12,10 +12,13 @@ import numpy as np
 
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Memory, Source, single_threaded_blas
+from logit_report.data.cleaning.variables import Variable
 from logit_report.data.dataset import Dataset, prepare
 from logit_report.data.request import open_data
-from logit_report.data.selection import pilot_rows
+from logit_report.data.sample.roles import is_missing
+from logit_report.data.sample.selection import pilot_rows
 from logit_report.errors import LogitReportError
+from logit_report.estimation.described import described
 from logit_report.estimation.imputation.copies import fit_imputed
 from logit_report.estimation.imputation.pooling import Copy, fit_copies
 from logit_report.estimation.model import FittedModel, once_per_model
@@ -43,6 +46,7 @@ def fit_models(formulas: Sequence[str], data: Any, options: Options) -> list[Fit
         for formula in request.formulas:
             with table.locating_errors():
                 model = _fit(*prepare(table, request, formula, options))
+                described(model)  # refuse an unsuitable column now, and not when a table is asked for
             _question_few_clusters(model)
             models.append(model)
     return models
@@ -53,9 +57,13 @@ def refit(
 ) -> FittedModel:
     """Other terms by the same method and design, on the model's rows or on those that meet a condition.
 
-    In a survey the other rows stay in the design. Imputed copies are each refitted, and pooled.
+    Rows with a gap in a variable from outside the formula, such as one of `describe=`, are left out. In a
+    survey, all rows that are left out stay in the design. Imputed copies are each refitted, and pooled.
     """
     names = {name for term in terms for factor in term for name in factor.variables}
+    dataset = model.dataset
+    if outside := [dataset.other_variables[name] for name in names & dataset.other_gaps.keys()]:
+        where = partial(_are_known, outside, where or _every_row)
     copies = [_narrowed(copy.dataset, copy.rows, names, where) for copy in model.copies]
     return (
         fit_copies(copies, terms, intercept) if model.imputations else fit_rows(*copies[0], terms, intercept)
@@ -104,6 +112,11 @@ def _outer_groups(rows: Rows) -> list[float]:
 
 def _every_row(rows: Rows) -> Array:
     return np.ones(len(rows), bool)
+
+
+def _are_known(variables: Sequence[Variable], where: Condition, rows: Rows) -> Array:
+    gaps = [is_missing(variable, rows.columns[variable.name]) for variable in variables]
+    return np.asarray(where(rows) & ~np.any(gaps, axis=0))
 
 
 def _chosen(names: set[str], where: Condition | None, rows: Rows) -> list[Rows]:

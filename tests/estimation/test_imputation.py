@@ -185,3 +185,47 @@ def test_a_separated_level_stays_infinite():
 def test_refusals(table, options, mentions):
     with pytest.raises(lr.LogitReportError, match=mentions):
         lr.fit(FORMULA, table, **options)
+
+
+def gaps_in_exposed_events(rows=4000):
+    """x does nothing. Leaving out the rows without a BMI halves its odds ratio."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"bmi": rng.normal(28, 5, rows), "x": rng.integers(2, size=rows)})
+    table["y"] = (rng.logistic(size=rows) < -0.5 + 0.05 * (table.bmi - 28)) * 1
+    lost = rng.random(rows) < np.where(table.x & table.y, 0.5, 0.1)
+    return table, table.assign(bmi=table.bmi.mask(lost), waist=3 * table.bmi + rng.normal(0, 9, rows))
+
+
+@pytest.mark.parametrize(("formula", "auxiliary"), [("y ~ bmi + x", []), ("y ~ x", ["bmi"])])
+def test_a_subset_on_an_imputed_variable_is_applied_to_each_copy(formula, auxiliary):
+    whole, table = gaps_in_exposed_events()
+    truth = lr.fit(formula, whole, subset="bmi >= 25")
+    fit = lr.fit(formula, table, subset="bmi >= 25", impute=10, auxiliary=[*auxiliary, "waist"])
+    assert_allclose(
+        fit.coefficients()["estimate"].iloc[-1], truth.coefficients()["estimate"].iloc[-1], atol=0.06
+    )
+    assert_allclose(fit.statistics()["nobs"], truth.statistics()["nobs"], rtol=0.02)
+    dataset, sizes = fit._model.dataset, [copy.dataset.nobs for copy in fit._model.copies]
+    (step,) = dataset.steps
+    assert len(set(sizes)) > 1 and abs(step.remaining - np.mean(sizes)) <= 0.5
+    assert (step.failed + dataset.rows_used, step.unknown, dataset.nobs) == (4000, 0, dataset.rows_used)
+    assert dataset.missing["bmi"] == dataset.rows_used - (table.bmi >= 25).sum()
+    assert set(fit.complete_cases()["complete_nobs"]) == {(table.bmi >= 25).sum()}
+    assert "applied to the imputed values" in " ".join(fit.notes)
+
+
+def test_rows_whose_criterion_is_unknown_are_counted_or_left_out_on_purpose():
+    _, table = gaps_in_exposed_events(400)
+    on_purpose = lr.fit("y ~ bmi + x", table, subset="notna(bmi) and bmi >= 25", impute=5)
+    assert on_purpose.statistics()["nobs"] == (table.bmi >= 25).sum()
+    notes = " ".join(lr.fit("y ~ x", table, subset="bmi >= 25", impute=5).notes)
+    assert f"{table.bmi.isna().sum()} lacked a value" in notes and "auxiliary=" in notes
+
+
+def test_a_criterion_without_gaps_is_applied_before_imputing():
+    table = with_gaps(complete())
+    fit = lr.fit(FORMULA, table, subset="z > -1", impute=3)
+    assert_allclose(
+        fit.coefficients()["estimate"],
+        lr.fit(FORMULA, table[table.z > -1], impute=3).coefficients()["estimate"],
+    )

@@ -16,7 +16,7 @@ from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import in_threads
 from logit_report.data.dataset import Dataset
 from logit_report.data.levels import Levels
-from logit_report.data.roles import is_missing
+from logit_report.data.sample.roles import is_missing
 from logit_report.data.strata import unit_of
 from logit_report.encoding.coding import code
 from logit_report.encoding.encoder import Design
@@ -38,8 +38,10 @@ _OUTCOME = "~outcome"  # no column of a table can be named so
 
 def gaps_of(dataset: Dataset, rows: Rows) -> dict[str, Array]:
     """The places of the missing values, for each variable that has any."""
-    variables = {**dataset.variables, **dataset.other_variables}
-    places = {name: np.flatnonzero(is_missing(variables[name], rows.columns[name])) for name in rows.columns}
+    variables = dataset.all_variables
+    places = {
+        name: np.flatnonzero(is_missing(variables[name], rows.columns[name])) for name in dataset.imputable
+    }
     for name, gaps in places.items():
         if len(gaps) == len(rows):
             raise LogitReportError(
@@ -58,10 +60,13 @@ def filled_at_random(rows: Rows, gaps: Mapping[str, Array], random: np.random.Ge
 
 def completed_copies(dataset: Dataset, filled: Rows, gaps: Mapping[str, Array], terms: Terms) -> list[Rows]:
     """`filled` has any values in the `gaps`, and `terms` are the formula's."""
-    chain = _Chain.of(dataset, filled, gaps, terms)
+    modelled = [name for name in filled.columns if name in dataset.imputable or name in dataset.variables]
+    chain = _Chain.of(dataset, filled.keeping(modelled), gaps, terms)
     copies = range(dataset.options.impute or 0)
     seeds = track([np.random.default_rng([dataset.options.seed, copy]) for copy in copies], "Imputations")
-    return [replace(filled, columns=columns) for columns in in_threads(chain.run, seeds)]
+    return [
+        replace(filled, columns={**filled.columns, **columns}) for columns in in_threads(chain.run, seeds)
+    ]
 
 
 @dataclass(frozen=True)

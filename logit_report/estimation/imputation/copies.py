@@ -9,7 +9,9 @@ import numpy as np
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Memory, Source
 from logit_report.data.dataset import Dataset
-from logit_report.data.selection import pilot_rows
+from logit_report.data.sample.criteria import Criteria, with_counts
+from logit_report.data.sample.roles import is_missing
+from logit_report.data.sample.selection import pilot_rows
 from logit_report.errors import LogitReportError
 from logit_report.estimation.imputation.chained import completed_copies, filled_at_random, gaps_of
 from logit_report.estimation.imputation.pooling import Copy, fit_copies, share_of
@@ -31,7 +33,7 @@ def fit_imputed(dataset: Dataset, source: Source[Rows]) -> FittedModel:
     filled = filled_at_random(rows, gaps, np.random.default_rng(dataset.options.seed))
     dataset, source = _copy(dataset, filled)
     terms = terms_of(dataset, source)
-    incomplete = [places for name, places in gaps.items() if name in dataset.variables]
+    incomplete = [places for name, places in gaps.items() if name in (*dataset.variables, *dataset.pending)]
     if not incomplete:
         unneeded = replace(dataset, notes=[*dataset.notes, Note("nothing_to_impute")])
         return fit_rows(unneeded, Memory([rows]), terms, dataset.formula.intercept)
@@ -42,7 +44,41 @@ def fit_imputed(dataset: Dataset, source: Source[Rows]) -> FittedModel:
             "allowed. Raise memory=, or lower impute=."
         )
     complete = rows.take(np.delete(np.arange(len(rows)), np.concatenate(incomplete)))
-    return _pooled(dataset, completed_copies(dataset, filled, gaps, terms), complete.detached())
+    completed = completed_copies(dataset, filled, gaps, terms)
+    if dataset.pending:
+        criteria = Criteria(dataset.steps, dataset.all_variables)
+        complete = complete.where(criteria.judge(complete).met == len(dataset.steps))
+        dataset, completed = _within_subset(dataset, rows, completed)
+    return _pooled(dataset, completed, complete.detached())
+
+
+def _within_subset(dataset: Dataset, original: Rows, completed: list[Rows]) -> tuple[Dataset, list[Rows]]:
+    """Each copy's rows that meet the criteria, and a dataset whose counts are means over the copies."""
+    variables, steps = dataset.all_variables, len(dataset.steps)
+    criteria = Criteria(dataset.steps, variables)
+    was_inside = replace(criteria, imputed=dataset.pending).judge(original).met == steps
+    verdicts = [criteria.judge(rows, original) for rows in completed]
+    are_inside = [verdict.met == steps for verdict in verdicts]
+    leaving = (
+        np.mean([verdict.exclusions(steps, was_inside) for verdict in verdicts], axis=0).round().astype(int)
+    )
+    exclusions = np.array([(step.failed, step.unknown) for step in dataset.steps]) + leaving
+    shares = np.mean(are_inside, axis=0)
+    gaps = {
+        name: round(shares @ is_missing(variables[name], values)) for name, values in original.columns.items()
+    }
+    dataset = replace(
+        dataset,
+        steps=with_counts(dataset.steps, dataset.rows_read, exclusions),
+        rows_outside=int(exclusions.sum()),
+        rows_used=dataset.rows_used - int(leaving.sum()),
+        missing={name: gaps[name] if name in dataset.imputable else n for name, n in dataset.missing.items()},
+        other_gaps={name: gaps.get(name, count) for name, count in dataset.other_gaps.items()},
+        groups=(),
+    )
+    return dataset, [
+        rows.where(inside).detached() for rows, inside in zip(completed, are_inside, strict=True)
+    ]
 
 
 def _pooled(dataset: Dataset, completed: list[Rows], complete: Rows) -> FittedModel:

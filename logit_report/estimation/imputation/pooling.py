@@ -38,7 +38,6 @@ _GAPS: Gaps = {
         "A row's influence differs between imputed copies. Look at the fit to the complete rows, without "
         "impute= or imputed=.",
     ),
-    Need.PEER: Gap("pooled_peer"),
 }
 
 

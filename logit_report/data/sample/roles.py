@@ -56,10 +56,11 @@ def label_of(variable: Variable, value: float) -> Any:
 
 
 def require_numbers(outcome: Expression, variables: Mapping[str, Variable], options: Options) -> None:
-    numeric = {f"{role}=": name for role, name in options.roles.items() if role not in GROUPING_ROLES}
+    numeric = {name: f"{role}=" for role, name in options.roles.items() if role not in GROUPING_ROLES}
+    numeric |= dict.fromkeys(options.replicates or (), "replicates=")
     if options.trials and outcome.column:
-        numeric["With trials=, the outcome"] = outcome.column
-    for what, name in numeric.items():
+        numeric[outcome.column] = "With trials=, the outcome"
+    for name, what in numeric.items():
         if variables[name].kind == "date":
             raise LogitReportError(f"{what} needs numbers, but {name!r} holds dates.")
         if levels := variables[name].levels:

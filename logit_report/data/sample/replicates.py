@@ -1,0 +1,92 @@
+"""The columns of a survey's replicate weights: which they are, and whether they fit the full weights.
+
+They travel with the rows as *factors*, each replicate weight divided by the row's full weight. A replicate
+then follows whatever else multiplies the weights, such as counts or a propensity weight.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from logit_report.blocks.rows import Rows
+from logit_report.blocks.sources import Source
+from logit_report.options import Options
+from logit_report.support.linalg import Array
+from logit_report.support.names import fold
+from logit_report.support.questions import Answer, Question, QuestionError
+
+_WIDEST_RATIO = 10  # between the totals of one replicate and of the full weights
+_WIDEST_MEAN_RATIO = 1.5  # the same for the mean of all replicates
+
+
+def with_prefix(prefix: str, header: Sequence[str], taken: Collection[str]) -> tuple[str, ...]:
+    """The header's columns that start so and have no other use, in its order."""
+    start, others = fold(prefix), set(map(fold, taken))
+    alike = [name for name in header if fold(name).startswith(start) and fold(name) not in others]
+    # Beside rep1 and rep2, the prefix "rep" does not mean reported_age.
+    numbered = [name for name in alike if re.fullmatch(r"[\W_]*\d+", fold(name).removeprefix(start))]
+    return tuple(numbered or alike)
+
+
+def require_replicates(names: Sequence[str], options: Options, header: Sequence[str]) -> None:
+    option = Answer("replicates")
+    if len(names) < 2:
+        raise QuestionError(Question("few_replicates", option=option, count=len(names), names=list(header)))
+    if options.weights in names:
+        raise QuestionError(Question("weight_among_replicates", options.weights, option=option))
+
+
+def replicate_factors(rows: Rows, options: Options) -> Array:
+    """Rows × replicates. A row whose full weight is zero is dropped later, whatever its factors."""
+    weights = rows.columns[options.weights]
+    return np.asarray(_replicates(rows, options) / np.where(weights > 0, weights, 1)).T
+
+
+def check_replicates(table: Source[Rows], options: Options) -> None:
+    """`table` has all rows, since a replicate may well leave a subset empty."""
+    totals, weight, off_weights, off_one = table.sum(partial(_checked_totals, options))
+    if not weight or _is_confirmed(options):
+        return
+    ratios = totals / weight
+    worst = int(np.argmax(np.abs(np.log(np.abs(ratios)))))
+    if off_one < off_weights / 4:
+        raise _doubt("replicate_multipliers", options.replicates[0], weights=options.weights)
+    is_one_off = not 1 / _WIDEST_RATIO < ratios[worst] < _WIDEST_RATIO
+    if is_one_off or not 1 / _WIDEST_MEAN_RATIO < ratios.mean() < _WIDEST_MEAN_RATIO:
+        name = options.replicates[worst]
+        raise _doubt("replicate_scale", name, total=totals[worst], weights=options.weights, full=weight)
+
+
+def _doubt(key: str, column: str, position: int | None = None, **fields: Any) -> QuestionError:
+    return QuestionError(Question(key, column, position, insist=Answer("confirmed", [column]), **fields))
+
+
+def _replicates(rows: Rows, options: Options) -> Array:
+    return np.array([rows.columns[name] for name in options.replicates], float)
+
+
+def _is_confirmed(options: Options) -> bool:
+    return not set(map(fold, options.confirmed)).isdisjoint(map(fold, options.replicates))
+
+
+def _checked_totals(options: Options, rows: Rows) -> tuple[Array, float, float, float]:
+    """The totals of each replicate and of the full weights.
+
+    Then the squared distances of the rows' mean replicate from their full weight, and from 1.
+    """
+    rows = rows.where(rows.columns[options.weights] > 0)
+    weights, values = rows.columns[options.weights].astype(float), _replicates(rows, options)
+    if not np.isfinite(values).all():
+        row, place = np.argwhere(~np.isfinite(values.T))[0]
+        raise QuestionError(Question("replicate_gap", options.replicates[place], int(rows.position[row])))
+    if values.min(initial=0) < 0 and not _is_confirmed(options):
+        row, place = np.argwhere(values.T < 0)[0]
+        name, value = options.replicates[place], values[place, row]
+        raise _doubt("negative_replicate", name, int(rows.position[row]), value=value)
+    means = values.mean(axis=0)
+    return values.sum(axis=1), weights.sum(), np.sum((means - weights) ** 2), np.sum((means - 1) ** 2)
