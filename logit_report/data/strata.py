@@ -16,7 +16,7 @@ from logit_report.blocks.reducers import Tally, coded
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Source
 from logit_report.data.cleaning.variables import Variable
-from logit_report.data.roles import is_missing, label_of, role_values
+from logit_report.data.sample.roles import is_missing, label_of, role_values
 from logit_report.errors import LogitReportError, RowError
 from logit_report.options import Options
 from logit_report.support.linalg import Array

@@ -71,7 +71,7 @@ def with_formula_spelling(
     """Key the per-variable options by the names in the formula, and refuse keys that name nothing."""
     parts = [part for formula in all_formulas for part in (formula.outcome, *formula.expressions)]
     names = [name for part in parts for name in part.variables]
-    names += options.roles.values()
+    names += [name for parts in options.role_columns.values() for name in parts]
     changes = {}
     for option in ("reference", "levels", "labels", "units", "missing"):
         if (given := getattr(options, option)) and isinstance(given, Mapping):
@@ -134,10 +134,12 @@ def declarations_for(all_formulas: Sequence[Formula], options: Options) -> dict[
             for variable in part.variables:
                 declarations.setdefault(variable, Declaration(levels=options.levels.get(variable)))
     groups = [formula.group for formula in all_formulas if formula.group]
-    for name in (*groups, *(name for role, name in options.roles.items() if role in GROUPING_ROLES)):
+    groups += [name for role in GROUPING_ROLES for name in options.role_columns.get(role, ())]
+    for name in groups:
         declarations.setdefault(name, Declaration(identifier=True))
-    calculated = {name for role, name in options.roles.items() if role not in GROUPING_ROLES}
-    for name in options.roles.values():
+    numbers = [name for role, name in options.roles.items() if role not in GROUPING_ROLES]
+    calculated = {*numbers, *(options.replicates or ())}
+    for name in (*numbers, *(options.replicates or ())):
         declarations.setdefault(name, Declaration(levels=options.levels.get(name)))
     compared: dict[str, list[Any]] = {}
     for name, constant in (use for node in nodes for use in _uses(node)):

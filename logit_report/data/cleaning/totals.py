@@ -52,7 +52,7 @@ class _Contrast:
 
 
 def refuse_totals(table: InputTable, columns: Columns, outcome: str | None, options: Options) -> None:
-    groups = [name for role, name in options.roles.items() if role in GROUPING_ROLES]
+    groups = [name for role in GROUPING_ROLES for name in options.role_columns.get(role, ())]
     numeric = {
         name: partial(_values, reader)
         for name, reader in columns.readers.items()

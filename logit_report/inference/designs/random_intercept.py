@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from logit_report.data.roles import label_of
+from logit_report.data.sample.roles import label_of
 from logit_report.errors import LogitReportError
 from logit_report.estimation.likelihood import Equations
 from logit_report.estimation.methods.marginal_likelihood import (

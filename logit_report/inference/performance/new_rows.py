@@ -15,7 +15,7 @@ from logit_report.blocks.sources import Source
 from logit_report.data.dataset import Dataset
 from logit_report.data.new_data import Unseen
 from logit_report.data.observed import Observed, Reading, read_observed
-from logit_report.data.selection import Account, Selected
+from logit_report.data.sample.selection import Account, Selected
 from logit_report.encoding.encoder import Design
 from logit_report.encoding.factors import with_seen_levels
 from logit_report.errors import LogitReportError
@@ -78,11 +78,7 @@ def new_rows(model: FittedModel, data: Any, reading: Reading) -> NewRows:
 
 def _dataset(model: FittedModel, observed: Observed, account: Account) -> Dataset:
     return replace(
-        model.dataset,
-        rows_read=account.read,
-        rows_outside=account.read - account.inside,
-        rows_incomplete=account.inside - account.complete,
-        missing=account.missing,
+        model.dataset.with_account(account, observed.steps),
         notes=observed.cell_notes,
         path=observed.path,
         index=observed.index,

@@ -15,7 +15,7 @@ from logit_report.blocks.sources import Source
 from logit_report.data.cleaning.declarations import has_labelled_values
 from logit_report.data.cleaning.variables import Variable
 from logit_report.data.levels import Counts, Levels, count_values, labels_of, raw_values
-from logit_report.data.roles import is_missing
+from logit_report.data.sample.roles import is_missing
 from logit_report.encoding.factors import Factor
 from logit_report.encoding.transforms import learn
 from logit_report.errors import LogitReportError

@@ -13,6 +13,7 @@ from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.statsmodels.crosscheck import Verdict
 from logit_report.report.wording.names import Names, printable
 from logit_report.report.wording.numerals import marks, plain
+from logit_report.report.wording.subset import subset_sentences
 from logit_report.support.notes import Note
 
 
@@ -41,12 +42,9 @@ def has_grouped_rows(names: Names) -> bool:
 
 def rows_left_out(names: Names) -> list[str]:
     dataset, words = names.model.dataset, names.words
-    sentences, inside = [], dataset.rows_read - dataset.rows_outside
+    inside = dataset.rows_read - dataset.rows_outside
     grouped = "_grouped" if has_grouped_rows(names) else ""
-    if subset := dataset.options.subset:
-        sentences.append(
-            words(f"rows.subset{grouped}", condition=printable(subset), count=inside, total=dataset.rows_read)
-        )
+    sentences = subset_sentences(names, bool(grouped))
     if dataset.rows_incomplete:
         columns = [
             words("rows.missing_in", name=names.variable(name), count=count)
