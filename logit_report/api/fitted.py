@@ -14,7 +14,7 @@ from logit_report.api.keywords import Choices, PathName, spelt_out
 from logit_report.api.presentation import context_of
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import computing
-from logit_report.estimation.rowless import Rowless
+from logit_report.estimation.gaps import Need
 from logit_report.inference.results import Results
 from logit_report.report import contents
 from logit_report.report.choices import require_honoured
@@ -247,7 +247,7 @@ class Fit(Results, Evaluating):
         return fit_record(context)
 
     def __getstate__(self) -> dict[str, Any]:
-        if not (self._model.blocks.resident or isinstance(self._model, Rowless)):
+        if self._model.provides(Need.ROWS) and not self._model.blocks.resident:
             raise LogitReportError(
                 "This fit cannot be pickled, since its rows are in a temporary file or on Dask's workers. "
                 "Use save(), which keeps the model without its rows."

@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 
 class Need(Enum):
+    ROWS = auto()  # those that were fitted, which a loaded model lacks
     LOGLIK = auto()
     CRITERIA = auto()  # AIC, BIC and pseudo-R²
     LR_TESTS = auto()  # and profile intervals
@@ -32,3 +33,10 @@ Gaps = Mapping[Need, Gap]
 
 
 NO_FIRTH = Gap("no_firth")
+
+
+def needs_rows(what: str) -> str:
+    return (
+        f"{what} needs the rows that the model was fitted to, and a saved model has none. Fit the model "
+        "again, or judge it on new rows with evaluate()."
+    )

@@ -1,12 +1,15 @@
-"""A fitted model, and the one place where linear combinations of its coefficients get their values."""
+"""A model, which needs no rows, and a fitted model, which is a model together with its rows.
+
+Every linear combination of the coefficients gets its estimate and standard error from `Model.combine`.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -17,47 +20,52 @@ from logit_report.data.dataset import Dataset
 from logit_report.encoding.coding import Term
 from logit_report.encoding.encoder import Design
 from logit_report.errors import LogitReportError
-from logit_report.estimation.gaps import Gaps, Need
+from logit_report.estimation.gaps import Gaps, Need, needs_rows
 from logit_report.estimation.likelihood import Equations, Likelihood
 from logit_report.estimation.methods import Method
-from logit_report.estimation.separation.detection import Separation
-from logit_report.estimation.variance import Variance
+from logit_report.estimation.separation.detection import Boundary, Separation
+from logit_report.estimation.variance import Estimator, Variance, estimator_for
 from logit_report.families import Family, Multinomial, Ordinal, Parameter
 from logit_report.options import Options
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 from logit_report.support.notes import Note
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False)
-class FittedModel:
-    """Coefficients, curvature and variance are in the design's working basis."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model:
+    """All that is needed to predict and to make Wald tests. A saved file is loaded as one of these.
+
+    The coefficients and their variance are in the design's working basis.
+    """
 
     dataset: Dataset
     design: Design
     method: Method
-    likelihood: Likelihood
-    null_beta: Array  # no slopes, and intercepts that give the outcomes' shares
+    family: Family
+    response: Family  # gives the probabilities: the family, or its average over a random intercept
     beta: Array
-    loss: float  # what the method minimised
-    curvature: Array
-    bread: Array  # the inverse curvature
     variance: Variance
-    response: Family  # turns linear predictors into probabilities
-    history: Sequence[tuple[float, float]]
-    gaps: Gaps  # what this fit cannot give
+    gaps: Gaps  # what this model cannot give
     figures: Mapping[str, float]  # what its method and variance add to the statistics
     notes: Sequence[Note]  # how it differs from plain maximum likelihood
-    separation: Separation | None = None
-    learning_rate: float | None = None
-    imputations: Sequence[FittedModel] = ()  # the fits to completed copies, if this model pools them
-    original: Source[Rows] | None = None  # then also the rows that were complete from the start
-    _memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    separations: Sequence[Boundary] = ()  # one if the data is separated, or one for each imputed copy that is
+    kept: Mapping[Callable[..., Any], Any] = field(default_factory=dict)  # see `kept_in_file`
 
     def __getstate__(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)} | {"_memo": {}}
+        """A pickle leaves out the results that were cached."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @property
+    def fitted(self) -> FittedModel:
+        """This model with its rows. Ask `provides(Need.ROWS)` first where an output can do without them."""
+        raise LogitReportError(needs_rows("This"))
+
+    @property
+    def separation(self) -> Boundary | None:
+        return next(iter(self.separations), None)
 
     def provides(self, need: Need) -> bool:
         return need not in self.gaps
@@ -67,44 +75,17 @@ class FittedModel:
             raise LogitReportError(gap.message)
 
     @property
-    def copies(self) -> Sequence[FittedModel]:
-        """The fits whose results are to be pooled: just this one, unless values were imputed."""
-        return self.imputations or [self]
-
-    @property
     def options(self) -> Options:
         return self.dataset.options
 
     @property
-    def family(self) -> Family:
-        return self.likelihood.family
-
-    @property
-    def blocks(self) -> Source[Block]:
-        return self.likelihood.blocks
-
-    @property
-    def rows(self) -> Source[Rows]:
-        return self.blocks.map(Block.unencoded)
-
-    @property
-    def limit(self) -> Likelihood:
-        """The objective whose minimum `beta` is: under separation, that of the limiting model."""
-        return self.separation.limit if self.separation else self.likelihood
-
-    @property
     def equations(self) -> Equations:
-        """What gives the probabilities."""
-        return replace(self.limit.equations(self.beta), family=self.response)
+        drift = self.separation.drift if self.separation else None
+        return Equations(self.response, self.beta.reshape(-1, self.design.width), drift)
 
     @property
     def terms(self) -> Sequence[Term]:
         return self.design.coding.terms
-
-    @property
-    def rank(self) -> int:
-        """The number of parameters that were estimated."""
-        return self.likelihood.rank + self.method.nuisance_parameters
 
     @property
     def is_ordinal(self) -> bool:
@@ -170,7 +151,7 @@ class FittedModel:
     def combine(self, contrasts: Array, estimable: Array) -> tuple[Array, Array, Array]:
         """The like of `estimates` for the rows of `contrasts`: ±inf if diverging, NaN if undefined."""
         estimates = np.where(estimable, contrasts @ self.beta, np.nan)
-        for separation in filter(None, (copy.separation for copy in self.copies)):
+        for separation in self.separations:
             signs = separation.signs(contrasts)
             estimates[signs != 0] += signs[signs != 0] * np.inf
         errors, df = self.variance.errors(contrasts)
@@ -178,15 +159,7 @@ class FittedModel:
 
     def diverges(self, contrasts: Array) -> bool:
         """Whether separation leaves any of these without a finite limit."""
-        return any(copy.separation and copy.separation.loose_parts(contrasts).any() for copy in self.copies)
-
-    def holding(self, contrasts: Array) -> Likelihood:
-        """The objective with these contrasts fixed. It attains its minimum, even under separation."""
-        if not len(contrasts):
-            return self.limit
-        if self.separation:
-            return self.separation.holding(self.likelihood, contrasts, self.null_beta)
-        return self.likelihood.holding(contrasts)
+        return any(separation.loose_parts(contrasts).any() for separation in self.separations)
 
     def places_of(self, terms: Sequence[Term]) -> list[int]:
         """The estimable parameters of these terms, in all equations."""
@@ -217,19 +190,78 @@ class FittedModel:
         return relations
 
 
-def once_per_model(
-    function: Callable[Concatenate[FittedModel, P], T],
-) -> Callable[Concatenate[FittedModel, P], T]:
-    """Keep each result with the model, so that no output computes it twice. Callers must not change it."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FittedModel(Model):
+    """A model together with the likelihood of its rows, from which it can be refitted and checked."""
+
+    likelihood: Likelihood
+    null_beta: Array  # no slopes, and intercepts that give the outcomes' shares
+    loss: float  # what the method minimised
+    curvature: Array
+    bread: Array  # the inverse curvature
+    history: Sequence[tuple[float, float]]
+    separations: Sequence[Separation] = ()
+    learning_rate: float | None = None
+    imputations: Sequence[FittedModel] = ()  # the fits to completed copies, if this model pools them
+    original: Source[Rows] | None = None  # then also the rows that were complete from the start
+
+    @property
+    def fitted(self) -> FittedModel:
+        return self
+
+    @property
+    def separation(self) -> Separation | None:
+        return next(iter(self.separations), None)
+
+    @property
+    def copies(self) -> Sequence[FittedModel]:
+        """The fits whose results are to be pooled: just this one, unless values were imputed."""
+        return self.imputations or [self]
+
+    @property
+    def blocks(self) -> Source[Block]:
+        return self.likelihood.blocks
+
+    @property
+    def rows(self) -> Source[Rows]:
+        return self.blocks.map(Block.unencoded)
+
+    @property
+    def limit(self) -> Likelihood:
+        """The objective whose minimum `beta` is: under separation, that of the limiting model."""
+        return self.separation.limit if self.separation else self.likelihood
+
+    @property
+    def estimator(self) -> Estimator:
+        """It depends on the options alone, so every refit has the same kind."""
+        return estimator_for(self.dataset)
+
+    @property
+    def rank(self) -> int:
+        """The number of parameters that were estimated."""
+        return self.likelihood.rank + self.method.nuisance_parameters
+
+    def holding(self, contrasts: Array) -> Likelihood:
+        """The objective with these contrasts fixed. It attains its minimum, even under separation."""
+        if not len(contrasts):
+            return self.limit
+        if self.separation:
+            return self.separation.holding(self.likelihood, contrasts, self.null_beta)
+        return self.likelihood.holding(contrasts)
+
+
+once_per_model = once
+
+
+def kept_in_file(function: Callable[[FittedModel], T]) -> Callable[[Model], T]:
+    """Marks a result that a fit computes from its rows, once, and that a loaded model has from its file."""
+    computed = once(function)
 
     @wraps(function)
-    def remembering(model: FittedModel, /, *arguments: P.args, **keywords: P.kwargs) -> T:
-        key = function, arguments, tuple(keywords.items())
-        if key not in model._memo:
-            model._memo[key] = function(model, *arguments, **keywords)
-        return cast(T, model._memo[key])
+    def result(model: Model) -> T:
+        return cast(T, model.kept[result]) if result in model.kept else computed(model.fitted)
 
-    return remembering
+    return result
 
 
 @once_per_model

@@ -62,6 +62,7 @@ def fit_blocks(dataset: Dataset, design: Design, blocks: Source[Block]) -> Fitte
         dataset=dataset,
         design=optimum.design,
         method=method,
+        family=optimum.likelihood.family,
         likelihood=optimum.likelihood,
         null_beta=optimum.null_beta,
         beta=point.beta,
@@ -74,7 +75,7 @@ def fit_blocks(dataset: Dataset, design: Design, blocks: Source[Block]) -> Fitte
         gaps={**_family_gaps(optimum.likelihood.family), **estimator.gaps, **method.gaps},
         figures={**optimum.figures, **response.figures, **variance.figures},
         notes=optimum.notes,
-        separation=separation,
+        separations=[separation] if separation else [],
         learning_rate=optimum.learning_rate,
     )
 

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import block_diag
 
 from logit_report.data.dataset import Dataset
 from logit_report.encoding.coding import Coding, code
 from logit_report.encoding.encoder import Design
-from logit_report.estimation.gaps import Gap, Need
-from logit_report.estimation.likelihood import Likelihood
+from logit_report.estimation.gaps import Gap, Need, needs_rows
 from logit_report.estimation.methods import method_for
 from logit_report.estimation.methods.marginal_likelihood import LARGEST_SD
-from logit_report.estimation.rowless import NoRows, Rowless, Summary, needs_rows
-from logit_report.estimation.separation.detection import Separation
+from logit_report.estimation.model import Model
+from logit_report.estimation.separation.detection import Boundary
 from logit_report.estimation.single import Terms
 from logit_report.estimation.variance import Variance, estimator_for
 from logit_report.estimation.variance.pooled import PooledVariance
@@ -25,13 +24,17 @@ from logit_report.export import layout
 from logit_report.export.entries import JsonEntry
 from logit_report.families import Family, family_for
 from logit_report.families.averaged import Averaged
-from logit_report.inference.estimates.predictors import displayed
-from logit_report.inference.performance.case_mix import described
+from logit_report.inference.diagnostics.fit_statistics import fit_statistics
+from logit_report.inference.estimates.predictors import displayed, two_valued
+from logit_report.inference.estimates.summaries import Summarised, Summary, measurements
+from logit_report.inference.performance.case_mix import case_mix, described
+from logit_report.inference.performance.metrics import original_performance
 from logit_report.support.linalg import Array
 from logit_report.support.notes import Note
 
 _MOST_DENSE = 8  # columns of one product; more are kept as indicators
 _NEED_ROWS = {
+    Need.ROWS: "This",
     Need.LR_TESTS: "A likelihood-ratio test or profile interval",
     Need.SCORE_TESTS: "A score test",
     Need.NESTED_TESTS: "A test between models",
@@ -42,28 +45,23 @@ _NEED_ROWS = {
 
 def restored_model(
     file: JsonEntry, dataset: Dataset, terms: Terms, summaries: Mapping[str, Summary]
-) -> Rowless:
+) -> Model:
     entry, method = file["standardised"], method_for(dataset.options)
     family = family_for(len(dataset.outcome), dataset.options)
     file["family"].require(file["family"].value == family.name, "does not suit the outcome")
     intercept = dataset.formula.intercept or not method.estimates_intercept
     file["terms"].require(intercept or (terms and not family.has_cut_points), "need an intercept")
     design = _design(entry, code(terms, intercept, family.equations))
-    likelihood, unknown = Likelihood(family, NoRows(), design.width, 0), np.zeros(0)
+    unknown = np.zeros(0)
     statistics = {name: figure.figure() for name, figure in file["statistics"].members().items()}
-    model = Rowless(
+    model = Model(
         dataset=dataset,
         design=design,
         method=method,
-        likelihood=likelihood,
-        null_beta=unknown,
+        family=family,
         beta=unknown,
-        loss=math.nan,
-        curvature=unknown,
-        bread=unknown,
         variance=Variance(unknown),
         response=_response(file["group_sd"], family) if dataset.options.group else family,
-        history=[],
         gaps={
             **estimator_for(dataset).gaps,
             **method.gaps,
@@ -71,24 +69,27 @@ def restored_model(
         },
         figures=statistics | ({"group_sd": file["group_sd"].number()} if dataset.options.group else {}),
         notes=_notes(file["notes"]["estimates"]),
-        summaries=summaries,
-        statistics=statistics,
-        performance={name: figure.figure() for name, figure in file["performance"].members().items()},
     )
     # These two are for readers. Their size is checked before any matrix of that size is made.
     file["coefficients"].items(len(model.parameters))
     file["covariance"].items(len(model.parameters))
     spread = _spreading(model)
-    separations = [_separation(each, likelihood, spread) for each in entry["separations"].items()]
+    separations = [_separation(each, design.width, spread) for each in entry["separations"].items()]
     model = replace(
         model,
         beta=spread @ entry["coefficients"].numbers(spread.shape[1]),
         variance=_variance(file, spread, method.nuisance_parameters),
-        case_mix=_case_mix(file["case_mix"], model),
-        separation=separations[0] if separations else None,
+        separations=separations,
+        kept={
+            measurements: Summarised(summaries),
+            two_valued: {name: each.two_values for name, each in summaries.items() if each.two_values},
+            fit_statistics: pd.Series(statistics, dtype=float),
+            original_performance: {
+                name: each.figure() for name, each in file["performance"].members().items()
+            },
+            case_mix: _case_mix(file["case_mix"], model),
+        },
     )
-    if len(separations) > 1:
-        model = replace(model, imputations=[replace(model, separation=each) for each in separations])
     for predictor in displayed(model):
         file["summaries"].require(
             predictor.levels or predictor.name in summaries, f"lacks {predictor.name!r}"
@@ -122,10 +123,10 @@ def _design(entry: JsonEntry, coding: Coding) -> Design:
     )
 
 
-def _spreading(model: Rowless) -> Array:
+def _spreading(model: Model) -> Array:
     """The matrix that turns the parameters into `beta`, where ordinal equations repeat their slopes."""
     (places, signs), width = layout.selection(model), model.design.width
-    spread = np.zeros((model.likelihood.size, len(places)))
+    spread = np.zeros((width * model.family.equations, len(places)))
     spread[places, np.arange(len(places))] = signs
     if model.is_ordinal:
         by_equation = spread.reshape(-1, width, len(places))
@@ -162,7 +163,7 @@ def _variance(file: JsonEntry, spread: Array, nuisance_parameters: int) -> Varia
     return PooledVariance(**vars(variance), added=matrix("imputation_covariance"), copies=copies)
 
 
-def _separation(entry: JsonEntry, likelihood: Likelihood, spread: Array) -> Separation:
+def _separation(entry: JsonEntry, width: int, spread: Array) -> Boundary:
     count = spread.shape[1]
     drift = spread @ entry["direction"].numbers(count)
     directions = [direction.numbers(count) for direction in entry["undetermined"].items()]
@@ -172,11 +173,10 @@ def _separation(entry: JsonEntry, likelihood: Likelihood, spread: Array) -> Sepa
     entry["undetermined"].require(np.allclose(loose.T @ loose, np.eye(len(directions))), "is not orthonormal")
     is_valid = np.allclose(np.linalg.norm(margins, axis=1), 1) and np.all(margins @ (drift @ loose) > 0)
     entry["margins"].require(is_valid, "are not unit vectors that the direction raises")
-    limit = replace(likelihood, drift=drift.reshape(-1, likelihood.width))
-    return Separation(limit, loose, margins, is_complete=True)
+    return Boundary(drift.reshape(-1, width), loose, margins)
 
 
-def _case_mix(entry: JsonEntry, model: Rowless) -> dict[str, list[float]]:
+def _case_mix(entry: JsonEntry, model: Model) -> dict[str, list[float]]:
     mixes = {}
     for name, (levels, _) in described(model).items():
         if name in entry and levels:

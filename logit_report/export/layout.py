@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from logit_report.errors import LogitReportError
-from logit_report.estimation.model import FittedModel
-from logit_report.estimation.rowless import SHARES, Summary
-from logit_report.formula.expressions import Node, evaluate, variables_in
+from logit_report.estimation.model import Model
+from logit_report.formula.expressions import Node
+from logit_report.inference.estimates.summaries import SHARES, Summarised, Summary
 from logit_report.support.linalg import Array
 
 FORMAT = "logit_report model"
@@ -35,19 +35,13 @@ def checksum(entries: Mapping[str, Any]) -> str:
 
 def probe(node: Node, summaries: Mapping[str, Summary]) -> Array:
     """An expression at its variables' percentiles, to tell whether a function is the one that was fitted."""
-    columns = {
-        name: np.array(summaries[name].percentiles, float)
-        if name in summaries
-        else np.zeros(len(SHARES), int)
-        for name in variables_in(node)
-    }
     try:
-        return np.ravel(evaluate(node, columns)).astype(float)
+        return np.ravel(Summarised(summaries).evaluated(node, SHARES)).astype(float)
     except (LogitReportError, LookupError):  # a function need not accept values that no row had
         return np.zeros(0)
 
 
-def selection(model: FittedModel) -> tuple[Array, Array]:
+def selection(model: Model) -> tuple[Array, Array]:
     """Each parameter's place in `beta`, and the sign that it has there."""
     places = [parameter.equation * model.design.width + parameter.column for parameter in model.parameters]
     return np.array(places), np.array([-1.0 if parameter.is_cut else 1.0 for parameter in model.parameters])

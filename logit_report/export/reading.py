@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from logit_report.errors import LogitReportError, listed
-from logit_report.estimation.rowless import Rowless
+from logit_report.estimation.model import Model
 from logit_report.export import layout
 from logit_report.export.entries import DamageError, JsonEntry
 from logit_report.export.estimates import restored_model
@@ -17,7 +17,7 @@ from logit_report.export.terms import check_functions, restored_terms
 from logit_report.options import Options
 
 
-def read_model(path: str | os.PathLike[str], functions: Mapping[str, Callable[..., Any]] | None) -> Rowless:
+def read_model(path: str | os.PathLike[str], functions: Mapping[str, Callable[..., Any]] | None) -> Model:
     if not isinstance(path, str | os.PathLike):
         raise LogitReportError(f"load() takes the path of a saved model, not a {type(path).__name__}.")
     name, own = repr(str(path)), Options.of({"functions": functions}).functions

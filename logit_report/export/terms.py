@@ -15,20 +15,19 @@ from logit_report.data.dataset import Dataset
 from logit_report.data.levels import Levels
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, listed
-from logit_report.estimation.rowless import SHARES, Rowless, Summary
+from logit_report.estimation.model import Model
 from logit_report.estimation.single import Terms
 from logit_report.export import layout
 from logit_report.export.entries import JsonEntry
 from logit_report.formula.expressions import bind, text_levels
 from logit_report.formula.learnt import curve_of, restored
 from logit_report.formula.parser import OTHER_COLUMNS, Expression, Formula, parse
+from logit_report.inference.estimates.summaries import SHARES, Summary, summaries_of
 from logit_report.inference.prediction.portable import own_functions
 from logit_report.options import Options
 from logit_report.support import limits
 
 Functions = Mapping[str, Callable[..., Any]]
-
-_PILOT_ROWS = 200
 
 
 def restored_terms(file: JsonEntry, functions: Functions) -> tuple[Dataset, Terms, dict[str, Summary]]:
@@ -66,7 +65,7 @@ def restored_terms(file: JsonEntry, functions: Functions) -> tuple[Dataset, Term
         rows_incomplete=rows["incomplete"].count(),
         rows_outside=rows["outside_subset"].count(),
         missing={name: entry.count() for name, entry in rows["missing"].members().items()},
-        pilot=_made_up_rows(file, predictors, factors, summaries),
+        pilot=Rows({}, np.zeros(0, int), np.zeros(0, int)),
         notes=[],
         path=None,
         index=None,
@@ -74,12 +73,12 @@ def restored_terms(file: JsonEntry, functions: Functions) -> tuple[Dataset, Term
     return dataset, terms, summaries
 
 
-def check_functions(file: JsonEntry, model: Rowless) -> None:
+def check_functions(file: JsonEntry, model: Model) -> None:
     """Another function under the same name would give wrong predictions without a sign."""
     parts = [(factor.expression, file["factors"][factor.name]) for factor in model.design.factors]
     for part, entry in [(model.dataset.formula.outcome, file["outcome"]), *parts]:
         if names := list(dict.fromkeys(own_functions(part.node))):
-            fitted, given = entry["at_percentiles"].figures(), layout.probe(part.node, model.summaries)
+            fitted, given = entry["at_percentiles"].figures(), layout.probe(part.node, summaries_of(model))
             if fitted.shape != given.shape or not np.allclose(fitted, given, 1e-7, 1e-12, equal_nan=True):
                 raise LogitReportError(
                     f"With these functions, {part.name} has other values than it had in the fit. Give the "
@@ -167,22 +166,3 @@ def _options(file: JsonEntry, functions: Functions, outcome: Levels) -> Options:
             "functions": functions,
         }
     )
-
-
-def _made_up_rows(
-    file: JsonEntry,
-    variables: Mapping[str, Variable],
-    factors: Mapping[str, Factor],
-    summaries: Mapping[str, Summary],
-) -> Rows:
-    """Contrasts are built by setting values in some rows. The first of these has the medians."""
-    rng, columns = np.random.default_rng(0), {}
-    keys = {factor.expression.column: factor.levels.keys for factor in factors.values() if factor.levels}
-    for name, variable in variables.items():
-        if name in keys or variable.levels:
-            columns[name] = np.resize(keys.get(name, np.arange(len(variable.levels or ()))), _PILOT_ROWS)
-            continue
-        file["summaries"].require(name in summaries, f"lacks {name!r}")
-        values = summaries[name].two_values or summaries[name].at([0.5, *rng.random(_PILOT_ROWS - 1)])
-        columns[name] = np.resize(values, _PILOT_ROWS)
-    return Rows(columns, np.arange(_PILOT_ROWS), np.zeros(_PILOT_ROWS, int))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,17 +12,18 @@ from logit_report.data.levels import Levels
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, listed
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel
-from logit_report.estimation.rowless import SHARES, Rowless, Summary
+from logit_report.estimation.model import FittedModel, Model
 from logit_report.estimation.variance.pooled import PooledVariance
 from logit_report.export import layout
 from logit_report.formula.expressions import Call, ColumnRef, Node, text_levels
 from logit_report.formula.learnt import state_of
 from logit_report.formula.parser import Expression
-from logit_report.inference.estimates.summaries import summaries_of
+from logit_report.inference.diagnostics.fit_statistics import fit_statistics
+from logit_report.inference.estimates.intervals import covariance
+from logit_report.inference.estimates.summaries import SHARES, Summary, summaries_of
 from logit_report.inference.performance.case_mix import case_mix, described
+from logit_report.inference.performance.metrics import original_performance
 from logit_report.inference.prediction.portable import exposed_measurements, own_functions, portable
-from logit_report.inference.results import Results
 from logit_report.report.wording import remarks
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.wording.names import Names
@@ -34,7 +35,7 @@ from logit_report.support.strict_json import plain
 from logit_report.version import VERSION
 
 
-def model_file(model: FittedModel, boundary_rows: bool) -> bytes:
+def model_file(model: Model, boundary_rows: bool) -> bytes:
     if not boundary_rows and (exposed := exposed_measurements(model)):
         raise LogitReportError(
             f"{listed(exposed)} together separate the outcomes, so this model's predictions rest on the few "
@@ -52,8 +53,8 @@ def model_file(model: FittedModel, boundary_rows: bool) -> bytes:
     return content
 
 
-def _entries(model: FittedModel) -> dict[str, Any]:
-    dataset, results, summaries = model.dataset, Results(model), summaries_of(model)
+def _entries(model: Model) -> dict[str, Any]:
+    dataset, summaries = model.dataset, summaries_of(model)
     outcome, natural = dataset.formula.outcome, list(dataset.outcome.natural)
     estimates, errors, _ = model.estimates
     return {
@@ -76,7 +77,7 @@ def _entries(model: FittedModel) -> dict[str, Any]:
             | {"term": parameter.term, "estimate": estimate, "std_error": error}
             for parameter, estimate, error in zip(model.parameters, estimates, errors, strict=True)
         ],
-        "covariance": _triangle(results.covariance().to_numpy()),
+        "covariance": _triangle(covariance(model)),
         "covariance_type": model.variance.kind,
         "degrees_of_freedom": float(model.variance.df),
         "group_sd": model.figures.get("group_sd"),
@@ -91,18 +92,18 @@ def _entries(model: FittedModel) -> dict[str, Any]:
             "used": dataset.rows_used,
             "missing": dataset.missing,
         },
-        "statistics": model.statistics if isinstance(model, Rowless) else results.statistics().to_dict(),
+        "statistics": fit_statistics(model).to_dict(),
         "performance": _performance(model),
         "case_mix": _case_mix(model),
         "standardised": _standardised(model),
     }
 
 
-def _parts(model: FittedModel) -> list[Expression]:
+def _parts(model: Model) -> list[Expression]:
     return [model.dataset.formula.outcome, *(factor.expression for factor in model.design.factors)]
 
 
-def _variables(model: FittedModel) -> dict[str, Any]:
+def _variables(model: Model) -> dict[str, Any]:
     """A column that is only used as categories keeps just the levels of the rows that were fitted."""
     dataset, parts = model.dataset, _parts(model)
     codings = [dataset.outcome, *(factor.levels for factor in model.design.factors)]
@@ -151,7 +152,7 @@ def _summary(summary: Summary) -> dict[str, Any]:
     return {"range": [summary.low, summary.high], "percentiles": percentiles, "step": summary.step}
 
 
-def _options(model: FittedModel) -> dict[str, Any]:
+def _options(model: Model) -> dict[str, Any]:
     options = {name: value for name, value in model.options.given().items() if name in layout.OPTIONS}
     named = _named(model)
     return {
@@ -162,7 +163,7 @@ def _options(model: FittedModel) -> dict[str, Any]:
     }
 
 
-def _labels(model: FittedModel) -> dict[str, str]:
+def _labels(model: Model) -> dict[str, str]:
     """Only those of the model's own variables and levels. A codebook may also name clusters."""
     named = _named(model)
     starts = tuple(fold(f"{name}[") for name in named)
@@ -170,15 +171,15 @@ def _labels(model: FittedModel) -> dict[str, str]:
     return {key: labels[key] for key in labels if key in named or fold(key).startswith(starts)}
 
 
-def _named(model: FittedModel) -> set[str]:
+def _named(model: Model) -> set[str]:
     options = model.options
     amounts = filter(None, (options.counts, options.trials, options.offset, options.weights))
     return {*amounts, *(name for part in _parts(model) for name in (part.name, *part.variables))}
 
 
-def _worded(model: FittedModel, notes: Iterable[Note]) -> list[dict[str, str]]:
+def _worded(model: Model, notes: Iterable[Note]) -> list[dict[str, str]]:
     """As finished sentences, which a later release can print whatever its catalogues hold."""
-    names = {language: Names(model, Words(language)) for language in LANGUAGES}
+    names = {language: Names(cast(FittedModel, model), Words(language)) for language in LANGUAGES}
     return [
         {language: remarks.worded([note], names[language])[0] for language in LANGUAGES}
         for note in notes
@@ -186,13 +187,12 @@ def _worded(model: FittedModel, notes: Iterable[Note]) -> list[dict[str, str]]:
     ]
 
 
-def _performance(model: FittedModel) -> Mapping[Any, float]:
-    if isinstance(model, Rowless):
-        return model.performance
-    return Results(model).performance().to_dict() if model.provides(Need.PROBABILITIES) else {}
+def _performance(model: Model) -> dict[str, float]:
+    figures = original_performance(model) if model.provides(Need.PROBABILITIES) else {}
+    return {name: float(figure) for name, figure in figures.items()}
 
 
-def _case_mix(model: FittedModel) -> dict[str, Any]:
+def _case_mix(model: Model) -> dict[str, Any]:
     levels = {name: own for name, (own, _) in described(model).items()}
     return {
         name: {"levels": levels[name], "shares": mix} if levels[name] else {"mean": mix[0], "sd": mix[1]}
@@ -200,7 +200,7 @@ def _case_mix(model: FittedModel) -> dict[str, Any]:
     }
 
 
-def _standardised(model: FittedModel) -> dict[str, Any]:
+def _standardised(model: Model) -> dict[str, Any]:
     """Predictions are made from these, since the raw covariance of year and year² has lost its digits."""
     kept = portable(model)
     design, variance, names = kept.design, kept.variance, kept.design.coding.names
@@ -226,9 +226,9 @@ def _standardised(model: FittedModel) -> dict[str, Any]:
         entry |= {"imputations": variance.copies, "imputation_covariance": triangle(variance.added)}
     entry["separations"] = [
         {
-            "direction": boundary.drift[places] * signs,
+            "direction": boundary.drift.ravel()[places] * signs,
             "undetermined": boundary.loose.T[:, places] * signs,
-            "margins": boundary.margins,
+            "margins": boundary.generators,
         }
         for boundary in kept.boundaries
     ]

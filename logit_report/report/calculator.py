@@ -164,9 +164,9 @@ def _for_script(context: Context, fields: Sequence[Field]) -> dict[str, Any]:
         "inverse_critical": _inverse_critical(variance, context.level),
         "separation": boundary
         and {
-            "drift": boundary.drift.tolist(),
+            "drift": boundary.drift.ravel().tolist(),
             "loose": boundary.loose.T.tolist(),
-            "margins": boundary.margins.tolist(),
+            "margins": boundary.generators.tolist(),
             "contrasts": model.family.contrasts().tolist(),
         },
         "words": {

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from logit_report.errors import require_choice
+from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel
-from logit_report.estimation.rowless import Rowless
 from logit_report.inference.diagnostics.checks import Checks, rows_in_sample
 from logit_report.inference.estimates.explanations import aliasing_notes, separation_notes
 from logit_report.inference.estimates.main_table import Estimates
@@ -61,7 +61,7 @@ class Context:
     @property
     def has_rows(self) -> bool:
         """False for a model that was saved and loaded."""
-        return not isinstance(self.model, Rowless)
+        return self.model.provides(Need.ROWS)
 
     @property
     def predictors(self) -> list[Predictor]:
@@ -97,10 +97,9 @@ class Context:
     @cached_property
     def separation(self) -> list[str]:
         """One paragraph, or none."""
-        fitted = next((copy for copy in self.model.copies if copy.separation), self.model)
-        if not fitted.separation:
+        if not self.model.separation:
             return []
-        causes = separation_notes(fitted, self.predictors) if self.has_rows else []
+        causes = separation_notes(self.model, self.predictors)
         return [" ".join([self.words("note.separated"), *remarks.worded(causes, self.names)])]
 
     @cached_property

@@ -94,6 +94,6 @@ def _pooled(fits: Sequence[FittedModel]) -> FittedModel:
         gaps={**_GAPS, **first.gaps},
         figures={**of_design, **response.figures, "imputations": count},
         notes=[*first.notes, Note("pooled", count=count)],
-        separation=next((fit.separation for fit in fits if fit.separation), None),
+        separations=[fit.separation for fit in fits if fit.separation],
         imputations=fits,
     )

@@ -33,11 +33,12 @@ _ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
-class Separation:
-    limit: Likelihood  # the limiting model, in which separated margins are infinite
+class Boundary:
+    """What a model must know of a separation to tell which contrasts and predictions have a limit."""
+
+    drift: Array  # one row for each equation
     loose: Array  # orthonormal columns: the directions about which the limiting model says nothing
     generators: Array  # separated margins, as functions of those directions
-    is_complete: bool  # whether `generators` holds them all
 
     def signs(self, contrasts: Array) -> Array:
         """0 for a contrast with a finite limit, ±1 for one that diverges, NaN if it could go either way."""
@@ -57,6 +58,20 @@ class Separation:
     def never_negative(self, parts: Array) -> Array:
         """For each loose part of a contrast, whether no direction of the cone lowers it."""
         return self._cone.contains(parts)
+
+    @cached_property
+    def _cone(self) -> Cone:
+        return Cone(self.generators, None)
+
+    @property
+    def _loose_drift(self) -> Array:
+        return np.asarray(self.drift.ravel() @ self.loose)
+
+
+@dataclass(frozen=True)
+class Separation(Boundary):
+    limit: Likelihood  # the limiting model, in which separated margins are infinite
+    is_complete: bool  # whether `generators` holds all the separated margins
 
     def holding(self, whole: Likelihood, contrasts: Array, null_beta: Array) -> Likelihood:
         """The limit of the `whole` model once these contrasts are fixed, whatever their values are."""
@@ -89,11 +104,6 @@ class Separation:
     def _cone(self) -> Cone:
         return Cone(self.generators, None if self.is_complete else self._violated)
 
-    @property
-    def _loose_drift(self) -> Array:
-        assert self.limit.drift is not None
-        return np.asarray(self.limit.drift.ravel() @ self.loose)
-
     def _violated(self, direction: Array) -> Array:
         return np.asarray(_violated_margins(self.limit.rowwise, self.loose @ direction) @ self.loose)
 
@@ -107,7 +117,8 @@ def find_separation(likelihood: Likelihood, null_beta: Array) -> Separation | No
     found, skipped = limit.rowwise.blocks.sum(partial(_separated_margins, limit.family, drift, loose))
     margins = np.concatenate(found)
     chosen, dropped = _lowest_distinct(margins @ (drift @ loose), margins @ generic_direction(loose.shape[1]))
-    return Separation(limit, loose, directions(margins[chosen]), is_complete=not (skipped or dropped))
+    by_equation, is_complete = drift.reshape(-1, likelihood.width), not (skipped or dropped)
+    return Separation(by_equation, loose, directions(margins[chosen]), limit, is_complete)
 
 
 def undecidable() -> LogitReportError:

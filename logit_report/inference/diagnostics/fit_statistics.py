@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel, once_per_model
-from logit_report.estimation.rowless import Rowless
+from logit_report.estimation.model import FittedModel, kept_in_file, once_per_model
 from logit_report.inference.hypotheses.classical import joint_test, lowest_loss, lr_test
 from logit_report.support.distributions import HypothesisTest
 
@@ -37,11 +36,9 @@ def global_tests(model: FittedModel) -> dict[str, HypothesisTest]:
     return {"lr": lr} | {test: joint_test(model, model.terms, test) for test in ("score", "wald")}
 
 
-@once_per_model
+@kept_in_file
 def fit_statistics(model: FittedModel) -> pd.Series[float]:
     """NaN marks a figure that has no meaning for this fit."""
-    if isinstance(model, Rowless):
-        return pd.Series(model.statistics, dtype=float)
     nobs, tests, fitted = model.dataset.nobs, global_tests(model), loglik(model)
     comparable = fitted if model.provides(Need.CRITERIA) else math.nan
     null = comparable - tests["lr"].statistic / 2 if tests else math.nan

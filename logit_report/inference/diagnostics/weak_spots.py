@@ -16,7 +16,7 @@ from logit_report.encoding.collinearity import weighted_gram
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.leverage import Leverage
 from logit_report.estimation.likelihood import Equations
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel, Model, once_per_model
 from logit_report.estimation.variance.pooled import pooled_test
 from logit_report.inference.hypotheses.classical import score_tests
 from logit_report.inference.prediction.probabilities import input_index
@@ -114,7 +114,7 @@ def dfbetas(model: FittedModel) -> pd.DataFrame:
     return _per_row(model, partial(_dfbetas, model.equations, model.bread, pull), parameter_index(model))
 
 
-def parameter_index(model: FittedModel) -> pd.Index[str]:
+def parameter_index(model: Model) -> pd.Index[str]:
     if model.is_multinomial:
         return pd.MultiIndex.from_tuples(
             [(p.outcome, p.term) for p in model.parameters], names=["outcome", "term"]

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from logit_report.blocks.quantiles import quantiles
+from logit_report.blocks.rows import Rows
 from logit_report.errors import LogitReportError, RowError, listed
-from logit_report.estimation.model import FittedModel, once_per_model
-from logit_report.estimation.rowless import Rowless
+from logit_report.estimation.model import Model, once_per_model
 from logit_report.formula.learnt import curve_of
 from logit_report.inference.estimates.intervals import estimate_contrasts
 from logit_report.inference.estimates.predictors import Predictor, displayed, find_predictor, moderators
+from logit_report.inference.estimates.summaries import measurements
 from logit_report.support.linalg import Array, thin_product
 from logit_report.support.names import find_level, plain_number, require_level
 
@@ -70,7 +70,7 @@ class Contrast:
 
 
 @once_per_model
-def standard_comparisons(model: FittedModel, predictor: Predictor) -> list[Contrast]:
+def standard_comparisons(model: Model, predictor: Predictor) -> list[Contrast]:
     """What the main table shows. Empty if an interaction has too many strata to print."""
     within = plain_comparisons(model, predictor)
     strata = [
@@ -83,7 +83,7 @@ def standard_comparisons(model: FittedModel, predictor: Predictor) -> list[Contr
 
 
 @once_per_model
-def plain_comparisons(model: FittedModel, predictor: Predictor) -> list[Contrast]:
+def plain_comparisons(model: Model, predictor: Predictor) -> list[Contrast]:
     """Those within any one stratum."""
     unit = model.options.units.get(predictor.name)
     if predictor.levels and not unit:
@@ -108,7 +108,7 @@ def plain_comparisons(model: FittedModel, predictor: Predictor) -> list[Contrast
     ]
 
 
-def reference_value(model: FittedModel, predictor: Predictor) -> float | None:
+def reference_value(model: Model, predictor: Predictor) -> float | None:
     """The value that the user chose to compare a curve with: by `reference=`, or else in the formula."""
     references, curves = model.options.reference, (curve_of(f.expression.node) for f in predictor.factors)
     names = [predictor.name, *(factor.name for factor in predictor.factors if not factor.levels)]
@@ -116,26 +116,18 @@ def reference_value(model: FittedModel, predictor: Predictor) -> float | None:
     if given is None:
         return next((c.reference for c in curves if c and c.reference is not None), None)
     value = Setting.of(predictor, given).value
-    if not isinstance(model, Rowless):
-        extent, margin = predictor.distribution(model).extent(), 1e-7 * abs(value)
-        if not extent.low - margin <= value <= extent.high + margin:
-            raise LogitReportError(
-                f"reference= must be within the values of {predictor.name!r}, {extent.low:g} to "
-                f"{extent.high:g}, not {given!r}."
-            )
+    extent, margin = measurements(model).extent(predictor), 1e-7 * abs(value)
+    if not extent.low - margin <= value <= extent.high + margin:
+        raise LogitReportError(
+            f"reference= must be within the values of {predictor.name!r}, {extent.low:g} to "
+            f"{extent.high:g}, not {given!r}."
+        )
     return value
 
 
-def readable_unit(model: FittedModel, predictor: Predictor) -> float:
-    """The user's choice; else 1, unless that is far too small or too large a step to read."""
-    if chosen := model.options.units.get(predictor.name):
-        return float(chosen)
-    if isinstance(model, Rowless):
-        return model.summaries[predictor.name].step
-    spread = float(np.std(predictor.values(model.dataset.pilot)))
-    variable = model.dataset.variables.get(predictor.name)
-    is_readable = not spread or 0.02 < spread < (30 if variable and variable.kind == "date" else 500)
-    return 1.0 if is_readable else float(10.0 ** math.floor(math.log10(spread)))
+def readable_unit(model: Model, predictor: Predictor) -> float:
+    """The step that an odds ratio is given for: the user's choice, or else one that suits the spread."""
+    return float(model.options.units.get(predictor.name) or measurements(model).step(predictor))
 
 
 def chosen_comparison(
@@ -158,13 +150,13 @@ def chosen_comparison(
 
 
 def estimate_comparisons(
-    model: FittedModel, comparisons: Sequence[Contrast], level: float, interval: str
+    model: Model, comparisons: Sequence[Contrast], level: float, interval: str
 ) -> pd.DataFrame:
     """Log odds ratios of one predictor: a row per comparison, for each equation in turn."""
     return estimate_contrasts(model, *contrast_rows(model, comparisons), level, interval)
 
 
-def contrast_rows(model: FittedModel, comparisons: Sequence[Contrast]) -> tuple[Array, Array]:
+def contrast_rows(model: Model, comparisons: Sequence[Contrast]) -> tuple[Array, Array]:
     """The contrasts, and whether each is estimable."""
     design = model.design
     raw = raw_design(model, [(c.value, *c.stratum) for c in comparisons])
@@ -177,9 +169,7 @@ def contrast_rows(model: FittedModel, comparisons: Sequence[Contrast]) -> tuple[
     return model.in_each_equation(working), np.tile(estimable, len(model.compared_outcomes))
 
 
-def odds_ratio_frame(
-    model: FittedModel, comparisons: Sequence[Contrast], estimates: pd.DataFrame
-) -> pd.DataFrame:
+def odds_ratio_frame(model: Model, comparisons: Sequence[Contrast], estimates: pd.DataFrame) -> pd.DataFrame:
     """`estimates` are laid out as `estimate_comparisons` gives them."""
     described = pd.DataFrame(
         {
@@ -202,33 +192,26 @@ def as_ratios(estimates: pd.DataFrame, units: Array | float = 1.0) -> pd.DataFra
     return pd.DataFrame(ratios | {"p_value": estimates["p_value"]})
 
 
-def landmarks(model: FittedModel, predictor: Predictor, shares: Sequence[float]) -> list[float]:
+def landmarks(model: Model, predictor: Predictor, shares: Sequence[float]) -> list[float]:
     """Quantiles, rounded to values that a reader can remember but that stay within the data."""
-    if isinstance(model, Rowless):
-        return model.summaries[predictor.name].at(shares)
-    distinct, frequency = predictor.distribution(model).tally()
-    values = quantiles(distinct, frequency, shares)
-    spread = np.ptp(quantiles(distinct, frequency, [0.1, 0.9])) or np.ptp(distinct) or 1.0
-    decimals = 1 - math.floor(math.log10(spread))
-    if np.all(distinct == np.round(distinct)):
-        decimals = min(decimals, 0)
-    return [
-        float(np.clip(round(float(value), decimals), distinct[0], distinct[-1])) + 0.0 for value in values
-    ]
+    return measurements(model).landmarks(predictor, shares)
 
 
-def _stratum_values(model: FittedModel, predictor: Predictor) -> Sequence[float]:
+def _stratum_values(model: Model, predictor: Predictor) -> Sequence[float]:
     if predictor.levels:
         return range(len(predictor.levels))
     quartiles = list(dict.fromkeys(landmarks(model, predictor, [0.25, 0.5, 0.75])))
     return quartiles if len(quartiles) > 1 else list(dict.fromkeys(landmarks(model, predictor, [0, 1])))
 
 
-def raw_design(model: FittedModel, settings: Sequence[Sequence[Setting]]) -> Array:
-    """One row of the design per list of settings. Columns that they cannot change are left at zero."""
-    rows = model.dataset.pilot.take(np.zeros(len(settings), int))
+def raw_design(model: Model, settings: Sequence[Sequence[Setting]]) -> Array:
+    """One row of the design for each list of settings, with just the columns of the first one's predictor.
+
+    The other settings in a list are those of the predictors that this one interacts with.
+    """
     values = {same[0].predictor.name: np.array([s.raw for s in same]) for same in zip(*settings, strict=True)}
+    rows = Rows(values, np.arange(len(settings)), np.zeros(len(settings), int))
     try:
-        return model.design.raw_columns(rows.setting(values), values)
+        return model.design.raw_columns(rows, [settings[0][0].predictor.name])
     except RowError as error:
         raise LogitReportError(error.problem) from None

@@ -12,7 +12,7 @@ from logit_report.blocks.rows import Block
 from logit_report.encoding.collinearity import repeated_columns
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.likelihood import Equations
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import FittedModel, Model
 from logit_report.estimation.separation.detection import find_separation
 from logit_report.inference.estimates.predictors import Predictor, cell_codes
 from logit_report.support.linalg import Array
@@ -25,7 +25,7 @@ _Cells = tuple[Sequence[Predictor], Array]
 """Some predictors, and which outcomes each of their cells rules out."""
 
 
-def aliasing_notes(model: FittedModel) -> list[Note]:
+def aliasing_notes(model: Model) -> list[Note]:
     notes = []
     for column in model.design.aliased:
         others = repeated_columns(model.design, column)
@@ -42,9 +42,13 @@ def aliasing_notes(model: FittedModel) -> list[Note]:
     return _abridged(notes)
 
 
-def separation_notes(model: FittedModel, predictors: Sequence[Predictor]) -> list[Note]:
-    if not model.separation:
-        return []
+def separation_notes(model: Model, predictors: Sequence[Predictor]) -> list[Note]:
+    """The causes are found in the rows, so a loaded model has none. Imputed copies give their first."""
+    copies = model.fitted.copies if model.provides(Need.ROWS) else []
+    return next((_causes(copy, predictors) for copy in copies if copy.separation), [])
+
+
+def _causes(model: FittedModel, predictors: Sequence[Predictor]) -> list[Note]:
     estimates = model.estimates[0]
     involved = [p for p in predictors if not np.isfinite(estimates[model.places_of(p.terms)]).all()]
     if not model.provides(Need.PROBABILITIES):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from logit_report.errors import require_choice
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import Model
 from logit_report.inference.estimates.profile import profile
 from logit_report.inference.hypotheses.wald import Wald
 from logit_report.support.distributions import critical_z, two_sided_p
@@ -18,7 +18,7 @@ INTERVALS = ("wald", "profile")
 
 
 def estimate_contrasts(
-    model: FittedModel, contrasts: Array, estimable: Array, level: float, interval: str
+    model: Model, contrasts: Array, estimable: Array, level: float, interval: str
 ) -> pd.DataFrame:
     """With profile intervals, the statistic is the signed root of the likelihood-ratio statistic."""
     require_choice("interval", interval, INTERVALS)
@@ -29,15 +29,22 @@ def estimate_contrasts(
     if interval == "profile":
         model.require(Need.LR_TESTS)
         for row in track(np.flatnonzero(estimable), "Profile intervals"):
-            found = profile(model, contrasts[row], wald.estimate[row], critical_z(level))
+            found = profile(model.fitted, contrasts[row], wald.estimate[row], critical_z(level))
             columns["statistic"][row], columns["conf_low"][row], columns["conf_high"][row] = found
         columns["p_value"] = two_sided_p(columns["statistic"])
     return pd.DataFrame(columns)
 
 
-def coefficients(model: FittedModel, level: float = 0.95, interval: str = "wald") -> pd.DataFrame:
+def coefficients(model: Model, level: float = 0.95, interval: str = "wald") -> pd.DataFrame:
     frame = estimate_contrasts(model, model.to_parameters, model.estimable, level, interval)
     frame.insert(0, "term", [parameter.term for parameter in model.parameters])
     if model.is_multinomial:
         frame.insert(0, "outcome", [parameter.outcome for parameter in model.parameters])
     return frame
+
+
+def covariance(model: Model) -> Array:
+    """Of the coefficients. It is NaN for those that have no standard error."""
+    defined = np.where(np.isnan(model.estimates[1]), np.nan, 1.0)
+    matrix = model.variance.of(model.to_parameters).matrix * np.outer(defined, defined)
+    return np.asarray((matrix + matrix.T) / 2)

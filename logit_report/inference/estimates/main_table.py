@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,7 @@ from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, require_choice
 from logit_report.estimation.fitting import refit
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel, once_per_model
-from logit_report.estimation.rowless import Rowless
+from logit_report.estimation.model import FittedModel, Model, once_per_model
 from logit_report.inference.estimates.contrasts import (
     Contrast,
     contrast_rows,
@@ -115,7 +115,7 @@ class Estimates:
     @property
     def has_crude(self) -> bool:
         """Whether crude odds ratios would differ from the adjusted ones, and can be had."""
-        return self.is_adjusted and not isinstance(self.model, Rowless)
+        return self.is_adjusted and self.model.provides(Need.ROWS)
 
     def overall(self, entry: Entry) -> Entry | None:
         """From the model without this variable's interactions. None if that cannot be fitted."""
@@ -128,7 +128,7 @@ class Estimates:
 
     def _without_interactions(self, predictor: Predictor) -> Entry | None:
         with suppress(LogitReportError):
-            model = _refitted(self.model, additive_terms(self.model, predictor))
+            model = _refitted(self.model.fitted, additive_terms(self.model, predictor))
             if own := [term for term in model.terms if set(term.factors) <= set(predictor.factors)]:
                 comparisons = plain_comparisons(self.model, predictor)
                 test = self._tested(partial(joint_test, model, own), model)
@@ -142,7 +142,11 @@ class Estimates:
     @cached_property
     def _crudes(self) -> dict[Entry, Sequence[Sequence[Estimate]]]:
         comparisons = {entry.predictor: entry.comparisons for entry in self.entries if entry.comparisons}
-        known = without_refits(self.model, comparisons, self.level, self.interval) if self.is_adjusted else {}
+        known = (
+            without_refits(self.model.fitted, comparisons, self.level, self.interval)
+            if self.is_adjusted
+            else {}
+        )
         return {
             entry: self._listed(known[entry.predictor]) if entry.predictor in known else self._crude(entry)
             for entry in track(self.entries, "Crude odds ratios")
@@ -154,7 +158,7 @@ class Estimates:
 
     def _crude(self, entry: Entry) -> Sequence[Sequence[Estimate]]:
         """From a model with just this variable and those that it interacts with, on the same rows."""
-        if model := crude_model(self.model, entry.predictor):
+        if model := crude_model(self.model.fitted, entry.predictor):
             with suppress(LogitReportError):
                 return self._compare(model, entry.comparisons)
         return [[Estimate()] * len(entry.comparisons)] * len(entry.adjusted)
@@ -183,14 +187,14 @@ class Estimates:
             predictor, comparisons, adjusted, test, interactions, bends if bends and bends.result.df else None
         )
 
-    def _tested(self, run: Callable[[str], HypothesisTest], refitted: FittedModel | None = None) -> JointTest:
+    def _tested(self, run: Callable[[str], HypothesisTest], refitted: Model | None = None) -> JointTest:
         model, test = refitted or self.model, run("lr" if self.interval == "profile" else "wald")
         if model.separation and math.isnan(test.statistic) and test.df and model.provides(Need.LR_TESTS):
             with suppress(LogitReportError):
                 return JointTest(run("lr"), by_likelihood=True)
         return JointTest(test)
 
-    def _compare(self, model: FittedModel, comparisons: Sequence[Contrast]) -> list[list[Estimate]]:
+    def _compare(self, model: Model, comparisons: Sequence[Contrast]) -> list[list[Estimate]]:
         flat = self.of_contrasts(model, *contrast_rows(model, comparisons)) if comparisons else []
         return self._by_equation(flat)
 
@@ -202,7 +206,7 @@ class Estimates:
     def _lacks_limits(self, estimate: Estimate) -> bool:
         return math.isinf(estimate.value) and self.interval == "wald"
 
-    def of_contrasts(self, model: FittedModel, contrasts: Array, estimable: Array) -> list[Estimate]:
+    def of_contrasts(self, model: Model, contrasts: Array, estimable: Array) -> list[Estimate]:
         """Of this model or a refit. An infinite estimate gets its profile limit, since Wald's has none."""
         estimates = self._by_interval(model, contrasts, estimable, self.interval)
         for place in track(range(len(estimates)), "Intervals"):
@@ -212,21 +216,19 @@ class Estimates:
                     estimates[place] = _standing_in(profiled)
         return estimates
 
-    def _by_interval(
-        self, model: FittedModel, contrasts: Array, estimable: Array, interval: str
-    ) -> list[Estimate]:
+    def _by_interval(self, model: Model, contrasts: Array, estimable: Array, interval: str) -> list[Estimate]:
         figures = estimate_contrasts(model, contrasts, estimable, self.level, interval).to_numpy().tolist()
         return [Estimate(bool(known), *row) for known, row in zip(estimable, figures, strict=True)]
 
     @cached_property
     def _frequency(self) -> dict[Entry, tuple[Array, Array]]:
-        if isinstance(self.model, Rowless):
+        if not self.model.provides(Need.ROWS):
             return {}
         groups = {
             entry: [entry.predictor, *entry.interactions] for entry in self.entries if entry.comparisons
         }
         groups = {entry: group for entry, group in groups.items() if all(p.levels for p in group)}
-        counts, weights = frequencies_and_weights(self.model, list(groups.values()))
+        counts, weights = frequencies_and_weights(self.model.fitted, list(groups.values()))
         return dict(zip(groups, zip(counts, weights, strict=True), strict=True))
 
 
@@ -236,11 +238,11 @@ def _standing_in(profiled: Estimate) -> Estimate:
 
 
 @once_per_model
-def estimates_of(model: FittedModel, level: float, interval: str) -> Estimates:
-    return Estimates(model, level, interval)
+def estimates_of(model: Model, level: float, interval: str) -> Estimates:
+    return Estimates(cast(FittedModel, model), level, interval)
 
 
-def own_terms(model: FittedModel, predictor: Predictor) -> list[Term]:
+def own_terms(model: Model, predictor: Predictor) -> list[Term]:
     """Those of a variable and of the variables that it interacts with."""
     factors = {f for other in (predictor, *moderators(predictor, displayed(model))) for f in other.factors}
     return [term for term in model.terms if factors.issuperset(term.factors)]
@@ -257,7 +259,7 @@ def crude_model(model: FittedModel, predictor: Predictor) -> FittedModel | None:
         return None
 
 
-def additive_terms(model: FittedModel, predictor: Predictor) -> tuple[tuple[Factor, ...], ...]:
+def additive_terms(model: Model, predictor: Predictor) -> tuple[tuple[Factor, ...], ...]:
     """The model's terms with this variable taken out of its interactions: `a*b*c` becomes `a + b*c`."""
     shared = {f for other in displayed(model) if other is not predictor for f in other.factors}
     terms: dict[frozenset[Factor], tuple[Factor, ...]] = {}

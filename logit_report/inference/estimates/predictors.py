@@ -15,8 +15,7 @@ from logit_report.data.levels import Levels, raw_values
 from logit_report.encoding.coding import Term
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, listed, suggestion
-from logit_report.estimation.model import FittedModel, once_per_model
-from logit_report.estimation.rowless import Rowless
+from logit_report.estimation.model import FittedModel, Model, kept_in_file, once_per_model
 from logit_report.formula.expressions import ColumnRef, is_condition
 from logit_report.formula.parser import Expression
 from logit_report.support.linalg import Array
@@ -61,7 +60,7 @@ class Predictor:
 
 
 @once_per_model
-def variables_of(model: FittedModel) -> list[Predictor]:
+def variables_of(model: Model) -> list[Predictor]:
     """In formula order. A variable that is only ever cut into categories is represented by those."""
     users: dict[str, list[Factor]] = {}
     terms_of: dict[Factor, list[Term]] = {}
@@ -71,7 +70,7 @@ def variables_of(model: FittedModel) -> list[Predictor]:
     for factor in model.design.factors:
         for name in factor.variables:
             users.setdefault(name, []).append(factor)
-    pairs = _two_valued(model)
+    pairs = two_valued(model)
 
     def predictor(expression: Expression, factors: Sequence[Factor], levels: Levels | None) -> Predictor:
         terms = {term for factor in factors for term in terms_of[factor]}
@@ -101,14 +100,14 @@ def variables_of(model: FittedModel) -> list[Predictor]:
 
 
 @once_per_model
-def displayed(model: FittedModel) -> list[Predictor]:
+def displayed(model: Model) -> list[Predictor]:
     """For tables, a variable that enters only as one number, such as `log(x)`, is shown as that number."""
     own_scales = {*model.options.units, *model.options.reference}
     shown = (p if p.name in own_scales else as_entered(model, p) for p in variables_of(model))
     return list({predictor.name: predictor for predictor in shown}.values())
 
 
-def as_entered(model: FittedModel, predictor: Predictor) -> Predictor:
+def as_entered(model: Model, predictor: Predictor) -> Predictor:
     """The one number that stands for a variable in the formula, if there is one; else the variable."""
     (factor, *others) = predictor.factors
     if others or factor.levels or factor.suffixes != ("",) or predictor.is_linear:
@@ -173,10 +172,9 @@ def _cross_tabulate(
     return tuple(tables)
 
 
-def _two_valued(model: FittedModel) -> dict[str, tuple[float, float]]:
+@kept_in_file
+def two_valued(model: FittedModel) -> dict[str, tuple[float, float]]:
     """The numbers that have just two values. With `units=`, any pair but 0 and 1 stays a number."""
-    if isinstance(model, Rowless):
-        return {name: pair for name, summary in model.summaries.items() if (pair := summary.two_values)}
     pilot, variables = model.dataset.pilot, model.dataset.variables
     likely = [
         name

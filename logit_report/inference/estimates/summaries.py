@@ -1,52 +1,167 @@
-"""A few round numbers for each measurement, which can be passed on without giving away anyone's value."""
+"""What tables and pages need to know of a measurement: its range, its percentiles and a readable step.
+
+A fit works these out from its rows. A saved file keeps them as a `Summary`, in round numbers that give away
+nobody's own value, and a loaded model answers from that.
+"""
 
 from __future__ import annotations
 
 import math
-from dataclasses import replace
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from logit_report.blocks.quantiles import Distribution
-from logit_report.blocks.rows import Rows
-from logit_report.estimation.model import FittedModel, once_per_model, sample_of
-from logit_report.estimation.rowless import SHARES, Rowless, Summary
-from logit_report.formula.expressions import ColumnRef
+from logit_report.blocks.quantiles import Distribution, quantiles
+from logit_report.blocks.reducers import Extent
+from logit_report.blocks.rows import Block, Rows
+from logit_report.estimation.model import FittedModel, Model, kept_in_file, sample_of
+from logit_report.formula.expressions import ColumnRef, Node, evaluate, variables_in
 from logit_report.formula.parser import Expression
-from logit_report.inference.estimates.contrasts import landmarks, readable_unit
 from logit_report.inference.estimates.predictors import Predictor, displayed, moderators, variables_of
 from logit_report.support.linalg import Array
 
+SHARES = (0.1, 0.25, 0.5, 0.75, 0.9)
 _ENOUGH_ROWS = 50_000  # for round numbers
 
 
-@once_per_model
-def summaries_of(model: FittedModel) -> dict[str, Summary]:
-    """Of each column of numbers that is not used as categories, and each number that a table shows."""
-    if isinstance(model, Rowless):
-        return dict(model.summaries)
-    columns = {
-        name: Predictor(Expression(name, ColumnRef(name)), (), ())
-        for name, variable in model.dataset.variables.items()
-        if variable.levels is None
-    }
-    sample = replace(model, likelihood=replace(model.likelihood, blocks=sample_of(model, _ENOUGH_ROWS)))
-    summaries, shown = {}, displayed(model)
-    for name, predictor in (columns | {p.name: p for p in (*variables_of(model), *shown)}).items():
-        if predictor.levels is None:
-            low, high = _usual_range(*predictor.distribution(sample).tally())
-            # The main table compares a curve, and splits an interaction, at percentiles of all rows.
-            is_in_table = predictor in shown and (predictor.is_curved or moderators(predictor, shown))
-            percentiles = np.clip(
-                landmarks(model if is_in_table else sample, predictor, SHARES), low, high
-            ).tolist()
-            summaries[name] = Summary(low, high, percentiles, readable_unit(model, predictor))
-        elif predictor.is_indicator and name in columns:
-            summaries[name] = Summary.of_two(*sorted(predictor.levels.keys.tolist()))
-    if (offset := model.options.offset) and offset not in summaries:
-        low, high = _usual_range(*Distribution(sample.rows, _offsets).tally())
-        summaries[offset] = Summary(low, high, [_roundest(low, high)] * len(SHARES))
-    return summaries
+@dataclass(frozen=True)
+class Summary:
+    """A measurement in round numbers. Only a few rows lie beyond `low` and `high`."""
+
+    low: float
+    high: float
+    percentiles: Sequence[float]  # at `SHARES`
+    step: float = 1.0  # the increase that its odds ratio is given for
+    two_values: tuple[float, float] | None = None  # if it only ever has these, such as 0 and 1
+
+    @classmethod
+    def of_two(cls, low: float, high: float) -> Summary:
+        return cls(low, high, [low] * len(SHARES), two_values=(low, high))
+
+    @property
+    def is_indicator(self) -> bool:
+        return self.two_values is not None
+
+    def at(self, shares: Sequence[float]) -> list[float]:
+        values = np.interp(shares, (0, *SHARES, 1), (self.low, *self.percentiles, self.high))
+        return list(map(float, values))
+
+
+class Measurements(ABC):
+    summaries: Mapping[str, Summary]  # of each column of numbers, and each number that a table shows
+
+    @abstractmethod
+    def landmarks(self, predictor: Predictor, shares: Sequence[float]) -> list[float]:
+        """Quantiles, rounded to values that a reader can remember but that stay within the data."""
+
+    @abstractmethod
+    def step(self, predictor: Predictor) -> float:
+        """1, unless that is far too small or too large a step to read."""
+
+    @abstractmethod
+    def extent(self, predictor: Predictor) -> Extent:
+        """Bounds that no fitted row exceeds."""
+
+    @abstractmethod
+    def some_values(self, node: Node) -> Array:
+        """Values of an expression from across its range."""
+
+
+@dataclass(frozen=True)
+class Summarised(Measurements):
+    summaries: Mapping[str, Summary]
+
+    def landmarks(self, predictor: Predictor, shares: Sequence[float]) -> list[float]:
+        return self.summaries[predictor.name].at(shares)
+
+    def step(self, predictor: Predictor) -> float:
+        return self.summaries[predictor.name].step
+
+    def extent(self, predictor: Predictor) -> Extent:
+        return Extent(-math.inf, math.inf)
+
+    def some_values(self, node: Node) -> Array:
+        return self.evaluated(node, np.linspace(0, 1, 101).tolist())
+
+    def evaluated(self, node: Node, shares: Sequence[float]) -> Array:
+        """An expression with its measurements at these quantiles, and its categories at their first level."""
+        columns = {
+            name: np.array(self.summaries[name].at(shares))
+            if name in self.summaries
+            else np.zeros(len(shares), int)
+            for name in variables_in(node)
+        }
+        return np.asarray(evaluate(node, columns))
+
+
+@dataclass(frozen=True)
+class _Measured(Measurements):
+    model: FittedModel
+
+    def landmarks(self, predictor: Predictor, shares: Sequence[float]) -> list[float]:
+        return _round_quantiles(*predictor.distribution(self.model).tally(), shares)
+
+    def step(self, predictor: Predictor) -> float:
+        spread = float(np.std(predictor.values(self.model.dataset.pilot)))
+        variable = self.model.dataset.variables.get(predictor.name)
+        is_readable = not spread or 0.02 < spread < (30 if variable and variable.kind == "date" else 500)
+        return 1.0 if is_readable else float(10.0 ** math.floor(math.log10(spread)))
+
+    def extent(self, predictor: Predictor) -> Extent:
+        return predictor.distribution(self.model).extent()
+
+    def some_values(self, node: Node) -> Array:
+        return np.asarray(evaluate(node, self.model.dataset.pilot.columns))
+
+    @cached_property
+    def summaries(self) -> dict[str, Summary]:  # type: ignore[override]
+        model, shown = self.model, displayed(self.model)
+        columns = {
+            name: Predictor(Expression(name, ColumnRef(name)), (), ())
+            for name, variable in model.dataset.variables.items()
+            if variable.levels is None
+        }
+        sample, summaries = sample_of(model, _ENOUGH_ROWS).map(Block.unencoded), {}
+        for name, predictor in (columns | {p.name: p for p in (*variables_of(model), *shown)}).items():
+            if predictor.levels is None:
+                tally = Distribution(sample, predictor.values).tally()
+                low, high = _usual_range(*tally)
+                # The main table compares a curve, and splits an interaction, at percentiles of all rows.
+                is_in_table = predictor in shown and (predictor.is_curved or moderators(predictor, shown))
+                values = (
+                    self.landmarks(predictor, SHARES) if is_in_table else _round_quantiles(*tally, SHARES)
+                )
+                step = model.options.units.get(name) or self.step(predictor)
+                summaries[name] = Summary(low, high, np.clip(values, low, high).tolist(), step)
+            elif predictor.is_indicator and name in columns:
+                summaries[name] = Summary.of_two(*sorted(predictor.levels.keys.tolist()))
+        if (offset := model.options.offset) and offset not in summaries:
+            low, high = _usual_range(*Distribution(sample, _offsets).tally())
+            summaries[offset] = Summary(low, high, [_roundest(low, high)] * len(SHARES))
+        return summaries
+
+
+@kept_in_file
+def measurements(model: FittedModel) -> Measurements:
+    return _Measured(model)
+
+
+def summaries_of(model: Model) -> Mapping[str, Summary]:
+    return measurements(model).summaries
+
+
+def _round_quantiles(distinct: Array, frequency: Array, shares: Sequence[float]) -> list[float]:
+    values = quantiles(distinct, frequency, shares)
+    spread = np.ptp(quantiles(distinct, frequency, [0.1, 0.9])) or np.ptp(distinct) or 1.0
+    decimals = 1 - math.floor(math.log10(spread))
+    if np.all(distinct == np.round(distinct)):
+        decimals = min(decimals, 0)
+    return [
+        float(np.clip(round(float(value), decimals), distinct[0], distinct[-1])) + 0.0 for value in values
+    ]
 
 
 def _offsets(rows: Rows) -> Array:

@@ -13,7 +13,7 @@ from logit_report.encoding.coding import Term
 from logit_report.errors import ConvergenceError, LogitReportError, require_choice
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.likelihood import Likelihood
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel, Model, once_per_model
 from logit_report.estimation.solver.descent import Descent, Point
 from logit_report.estimation.variance import estimator_for
 from logit_report.estimation.variance.pooled import pooled_test
@@ -28,7 +28,7 @@ from logit_report.support.progress import track
 TESTS = {"wald": None, "lr": Need.LR_TESTS, "score": Need.SCORE_TESTS}  # and what each needs
 
 
-def term_tests(model: FittedModel, test: str) -> pd.DataFrame:
+def term_tests(model: Model, test: str) -> pd.DataFrame:
     require_choice("test", test, TESTS)
     if need := TESTS[test]:
         model.require(need)
@@ -39,17 +39,17 @@ def term_tests(model: FittedModel, test: str) -> pd.DataFrame:
     )
 
 
-def valid_tests(model: FittedModel) -> list[str]:
+def valid_tests(model: Model) -> list[str]:
     return [test for test, need in TESTS.items() if need is None or model.provides(need)]
 
 
-def joint_test(model: FittedModel, terms: Sequence[Term], test: str) -> HypothesisTest:
+def joint_test(model: Model, terms: Sequence[Term], test: str) -> HypothesisTest:
     """LR and score tests respect marginality: interactions that contain a tested term are left out."""
     return _joint_test(model, tuple(terms), test)
 
 
 @once_per_model
-def _joint_test(model: FittedModel, terms: Sequence[Term], test: str) -> HypothesisTest:
+def _joint_test(model: Model, terms: Sequence[Term], test: str) -> HypothesisTest:
     others = [other for other in model.terms if other not in terms]
     relatives = [other for other in others if len(other.factors) > 1 and any(map(other.contains, terms))]
     tested = model.testable(terms, beside=[other for other in others if other not in relatives])
@@ -57,6 +57,7 @@ def _joint_test(model: FittedModel, terms: Sequence[Term], test: str) -> Hypothe
         return HypothesisTest(df=len(tested))
     if test == "wald":
         return wald_test(model, tested)
+    model = model.fitted
     held = model.to_parameters[model.places_of(relatives)]
     both = np.vstack([tested, held])
     if test == "lr":
@@ -144,7 +145,7 @@ def proportional_odds_test(model: FittedModel) -> HypothesisTest:
     return pooled_test(tests)
 
 
-def linear_hypothesis(model: FittedModel, hypothesis: str) -> HypothesisTest:
+def linear_hypothesis(model: Model, hypothesis: str) -> HypothesisTest:
     """In a multinomial model, `[k]age` is age in outcome k's equation, and a bare `age` is age in each."""
     parsed = [
         parse_constraints(hypothesis, _places_by_name(model, equation), len(model.parameters))
@@ -167,7 +168,7 @@ def linear_hypothesis(model: FittedModel, hypothesis: str) -> HypothesisTest:
     return wald_test(model, weights @ model.to_parameters, values)
 
 
-def _places_by_name(model: FittedModel, equation: int) -> dict[str, int]:
+def _places_by_name(model: Model, equation: int) -> dict[str, int]:
     places = {}
     for place, parameter in enumerate(model.parameters):
         if parameter.outcome is not None:

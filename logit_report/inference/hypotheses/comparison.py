@@ -15,7 +15,7 @@ import pandas as pd
 from logit_report.blocks.rows import Block
 from logit_report.encoding.encoder import Design
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel, Model, once_per_model
 from logit_report.inference.hypotheses.classical import lr_test
 from logit_report.inference.performance.paired import paired_auc_test
 from logit_report.inference.performance.sample import fitted_rows
@@ -134,13 +134,13 @@ def _regression_sums(
 
 
 @once_per_model
-def _fingerprints(model: FittedModel) -> dict[str, Array]:
+def _fingerprints(model: Model) -> dict[str, Array]:
     """Sums with a pseudo-random weight for each row's label. They do not depend on the rows' order."""
     dataset = model.dataset
     codes = {name: _hashed(list(map(str, v.levels))) for name, v in dataset.variables.items() if v.levels}
     codes[_OUTCOME] = _hashed(list(map(str, dataset.outcome.labels)))
     labels = None if dataset.index is None else _hashed(dataset.index)
-    return model.blocks.sum(partial(_block_fingerprints, labels, codes))
+    return model.fitted.blocks.sum(partial(_block_fingerprints, labels, codes))
 
 
 def _block_fingerprints(labels: Array | None, codes: Mapping[str, Array], block: Block) -> dict[str, Array]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from logit_report.encoding.coding import Term
 from logit_report.encoding.factors import Factor
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import Model
 from logit_report.formula.bases import nonlinear_contrasts
 from logit_report.formula.learnt import curve_of
 from logit_report.inference.estimates.predictors import Predictor
@@ -16,7 +16,7 @@ from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array, row_space
 
 
-def nonlinearity_test(model: FittedModel, predictor: Predictor, test: str) -> HypothesisTest:
+def nonlinearity_test(model: Model, predictor: Predictor, test: str) -> HypothesisTest:
     """Of all its bends, in every stratum of an interaction. `test` is "wald" or "lr".
 
     It has no degrees of freedom unless the model could reduce the variable to a straight line.
@@ -36,7 +36,7 @@ def nonlinearity_test(model: FittedModel, predictor: Predictor, test: str) -> Hy
     contrasts = model.in_each_equation(spanned @ model.design.to_raw)
     if test == "wald":
         return wald_test(model, contrasts)
-    return lr_test(lowest_loss(model, contrasts), model.loss, len(contrasts))
+    return lr_test(lowest_loss(model.fitted, contrasts), model.fitted.loss, len(contrasts))
 
 
 def _bending_factors(predictor: Predictor) -> list[Factor]:
@@ -49,7 +49,7 @@ def _bending_factors(predictor: Predictor) -> list[Factor]:
     return own if len(own) == 1 and curve_of(own[0].expression.node) else []
 
 
-def _bends(model: FittedModel, term: Term, factor: Factor) -> Array:
+def _bends(model: Model, term: Term, factor: Factor) -> Array:
     """Rows over the raw coefficients, which are zero just if this factor adds no bend to the term."""
     curve, identity = curve_of(factor.expression.node), np.eye(model.design.width)
     if curve is None:

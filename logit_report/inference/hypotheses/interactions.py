@@ -7,9 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from logit_report.encoding.coding import Term
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import Model
 from logit_report.inference.estimates.contrasts import Setting, raw_design
 from logit_report.inference.estimates.predictors import Predictor, moderators
+from logit_report.inference.estimates.summaries import measurements
 from logit_report.inference.hypotheses.classical import joint_test, lowest_loss, lr_test
 from logit_report.inference.hypotheses.wald import wald_test
 from logit_report.support.distributions import HypothesisTest
@@ -20,7 +21,7 @@ _DRAWS_PER_COLUMN = 15  # each draw covers four cells, so none is missed
 
 
 def interaction_test(
-    model: FittedModel, pair: Sequence[Predictor], everyone: Sequence[Predictor], test: str
+    model: Model, pair: Sequence[Predictor], everyone: Sequence[Predictor], test: str
 ) -> HypothesisTest:
     """In `a + a:b` the shared term also holds b's own effect, which must not count as interaction."""
     shared = [term for term in pair[0].terms if term in pair[1].terms]
@@ -35,24 +36,26 @@ def interaction_test(
     contrasts = model.in_each_equation(spanned * model.design.scale[columns] @ model.design.to_raw[columns])
     if test == "wald" or not len(contrasts):
         return wald_test(model, contrasts) if len(contrasts) else HypothesisTest()
-    return lr_test(lowest_loss(model, contrasts), model.loss, len(contrasts))
+    return lr_test(lowest_loss(model.fitted, contrasts), model.fitted.loss, len(contrasts))
 
 
-def _has_margins(model: FittedModel, term: Term) -> bool:
+def _has_margins(model: Model, term: Term) -> bool:
     """Whether the model also has the term without each of its factors of levels."""
     present = {frozenset(other.factors) for other in model.terms}
     return all(frozenset(term.factors) - {factor} in present for factor in term.factors if factor.levels)
 
 
 def _double_differences(
-    model: FittedModel, pair: Sequence[Predictor], everyone: Sequence[Predictor], columns: int
+    model: Model, pair: Sequence[Predictor], everyone: Sequence[Predictor], columns: int
 ) -> Array:
     """Rows of the design: the change that one variable makes, at one value of the other minus at another."""
     rng, count = np.random.default_rng(0), _DRAWS_PER_COLUMN * (columns + 4)
 
     def drawn(predictor: Predictor) -> list[Setting]:
         values = (
-            np.arange(len(predictor.levels)) if predictor.levels else predictor.values(model.dataset.pilot)
+            np.arange(len(predictor.levels))
+            if predictor.levels
+            else measurements(model).some_values(predictor.expression.node)
         )
         return [Setting(predictor, value) for value in rng.choice(values, count)]
 

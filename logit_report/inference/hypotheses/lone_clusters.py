@@ -9,8 +9,8 @@ import numpy as np
 
 from logit_report.blocks.rows import Rows
 from logit_report.data.strata import unit_of
+from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel, once_per_model
-from logit_report.estimation.rowless import Rowless
 from logit_report.inference.estimates.predictors import variables_of
 from logit_report.support.linalg import Array
 from logit_report.support.notes import Note
@@ -20,7 +20,7 @@ Coding = tuple[Callable[[Rows], Array], int]  # each row's level or −1, and th
 
 def in_one_cluster(model: FittedModel, codings: Sequence[Coding]) -> list[Array]:
     """For each coding, which of its levels have all their rows in one cluster."""
-    if not (model.options.cluster and codings) or isinstance(model, Rowless):
+    if not (model.options.cluster and codings and model.provides(Need.ROWS)):
         return [np.zeros(count, bool) for _, count in codings]
     by_coding = model.rows.sum(partial(_specimens, codings))
     found = []

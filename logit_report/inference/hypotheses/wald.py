@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from logit_report.errors import LogitReportError
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import Model
 from logit_report.support.distributions import HypothesisTest, critical_t, two_sided_p
 from logit_report.support.linalg import Array, row_space
 
@@ -38,7 +38,7 @@ class Wald:
         }
 
 
-def wald_test(model: FittedModel, contrasts: Array, values: Array | None = None) -> HypothesisTest:
+def wald_test(model: Model, contrasts: Array, values: Array | None = None) -> HypothesisTest:
     """That the contrasts have these values, or are zero. Undefined if one of them diverges."""
     basis = row_space(contrasts)  # orthonormal, since raw year and year² are nearly the same contrast
     if model.diverges(contrasts):

@@ -10,8 +10,7 @@ import numpy as np
 from logit_report.blocks.rows import Rows
 from logit_report.data.levels import raw_values
 from logit_report.encoding.factors import Factor
-from logit_report.estimation.model import FittedModel, once_per_model
-from logit_report.estimation.rowless import Rowless
+from logit_report.estimation.model import FittedModel, Model, kept_in_file
 from logit_report.support.linalg import Array
 
 CaseMix = Mapping[str, Sequence[float]]
@@ -21,16 +20,14 @@ Parts = dict[str, list[Array]]
 Described = Mapping[str, tuple[Sequence[Any], Factor | None]]
 
 
-@once_per_model
+@kept_in_file
 def case_mix(model: FittedModel) -> CaseMix:
-    if isinstance(model, Rowless):
-        return model.case_mix
     variables = described(model)
     parts = model.blocks.sum(lambda block: parts_of(variables, block.unencoded()))
     return combined(variables, parts, model.dataset.nobs)
 
 
-def described(model: FittedModel) -> Described:
+def described(model: Model) -> Described:
     """Each predictor's levels, if any, and the factor that codes them. Dates and durations are left out."""
     factors = {factor.expression.column: factor for factor in model.design.factors if factor.levels}
     variables: dict[str, tuple[Sequence[Any], Factor | None]] = {}

@@ -12,13 +12,15 @@ import numpy as np
 from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.rows import Block
 from logit_report.estimation.likelihood import Equations
+from logit_report.estimation.model import FittedModel, kept_in_file
 from logit_report.estimation.variance import Variance
 from logit_report.estimation.variance.pooled import rubin
 from logit_report.inference.hypotheses.wald import Wald
 from logit_report.inference.performance import calibration, decisions
 from logit_report.inference.performance.calibration import Recalibration
 from logit_report.inference.performance.ranking import Ranking, Target, cells_of
-from logit_report.inference.performance.sample import Sample, Values, dense
+from logit_report.inference.performance.sample import Sample, Values, dense, fitted_rows
+from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.support.distributions import critical_z
 from logit_report.support.linalg import Array
 
@@ -69,6 +71,12 @@ def summary(sample: Sample, codes: Sequence[int], level: float, threshold: float
     add("calibration_slope", _slope, (None,) if is_ordered else tuple(codes))
     add("observed_expected", _observed_expected, tuple(codes))
     return figures | {"nobs": sample.dataset.nobs}
+
+
+@kept_in_file
+def original_performance(model: FittedModel) -> dict[str, float]:
+    """On the rows that the model was fitted to, for an evaluation to show beside that on new rows."""
+    return summary(fitted_rows(model), reported_outcomes(model), 0.95, 0.5)
 
 
 def delong_influence(sample: Sample, ranking: Ranking) -> Array:

@@ -21,7 +21,7 @@ from logit_report.encoding.factors import with_seen_levels
 from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.likelihood import Equations
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import Model
 from logit_report.inference.performance import case_mix
 from logit_report.inference.performance.case_mix import CaseMix, Described, Parts
 from logit_report.inference.performance.sample import Sample, dense, sampling_of
@@ -46,7 +46,7 @@ class _Part:
     case_mix: Parts
 
 
-def new_rows(model: FittedModel, data: Any, reading: Reading) -> NewRows:
+def new_rows(model: Model, data: Any, reading: Reading) -> NewRows:
     model.require(Need.PROBABILITIES)
     mixes = np.reshape(list(model.design.aliased.values()), (-1, model.design.width)).T
     support, variables = Support.of(model, mixes), case_mix.described(model)
@@ -76,7 +76,7 @@ def new_rows(model: FittedModel, data: Any, reading: Reading) -> NewRows:
     return NewRows(sample, case_mix.combined(variables, mix, dataset.nobs), notes, unpredicted)
 
 
-def _dataset(model: FittedModel, observed: Observed, account: Account) -> Dataset:
+def _dataset(model: Model, observed: Observed, account: Account) -> Dataset:
     return replace(
         model.dataset.with_account(account, observed.steps),
         notes=observed.cell_notes,
@@ -92,7 +92,7 @@ def _encoded(design: Design, unseen: Unseen, rows: Rows) -> Block | None:
     return Block(rows, design.matrix(rows), {}) if len(rows) else None
 
 
-def _left_open(model: FittedModel, support: Support, blocks: Source[Block | None]) -> Array:
+def _left_open(model: Model, support: Support, blocks: Source[Block | None]) -> Array:
     """The positions of the rows that may fall on either side of a separating boundary."""
 
     def doubts(block: Block | None) -> list[tuple[Array, Array]]:
@@ -142,7 +142,7 @@ def _block(rescale: float, part: _Part) -> list[Block]:
     ]
 
 
-def _require_outcomes(model: FittedModel, account: Account, unpredicted: int, frequency: Array) -> None:
+def _require_outcomes(model: Model, account: Account, unpredicted: int, frequency: Array) -> None:
     if np.count_nonzero(frequency) > 1:
         return
     if frequency.any():

@@ -13,7 +13,6 @@ from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.rows import Block
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel
-from logit_report.estimation.rowless import Rowless
 from logit_report.inference.performance.metrics import delong_influence
 from logit_report.inference.performance.ranking import Ranking, cells_of
 from logit_report.inference.performance.sample import Sample, dense, fitted_rows
@@ -31,7 +30,7 @@ def paired_auc_test(first: FittedModel, second: FittedModel) -> HypothesisTest:
     On those rows more parameters raise the AUC even if they add nothing. So if the larger model wins, its
     gain in likelihood must exceed chance too, and P is the higher of the two tests' values.
     """
-    if any(not model.provides(Need.PROBABILITIES) or isinstance(model, Rowless) for model in (first, second)):
+    if not all(model.provides(Need.PROBABILITIES) and model.provides(Need.ROWS) for model in (first, second)):
         return HypothesisTest()
     smaller, larger = sorted((first, second), key=lambda model: model.rank)
     surplus = larger.rank - smaller.rank

@@ -8,9 +8,8 @@ from itertools import product
 
 import numpy as np
 
-from logit_report.blocks.rows import Rows
 from logit_report.encoding.factors import Factor
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import Model, once_per_model
 from logit_report.formula.arithmetic import (
     Pieces,
     Tree,
@@ -23,8 +22,9 @@ from logit_report.formula.arithmetic import (
     within_band,
 )
 from logit_report.formula.bases import BSpline
-from logit_report.formula.expressions import Call, evaluate, text_levels
+from logit_report.formula.expressions import Call, text_levels
 from logit_report.formula.learnt import Curve, bands_of, curve_of
+from logit_report.inference.estimates.summaries import Measurements, measurements
 from logit_report.support.linalg import Array
 
 _FEWEST_DIGITS, _MOST_DIGITS = 8, 17
@@ -50,9 +50,9 @@ class _Atom:
 
 
 @once_per_model
-def equation_of(model: FittedModel) -> Equation:
+def equation_of(model: Model) -> Equation:
     design = model.design
-    atoms = {factor: _atoms(factor, model.dataset.pilot) for factor in design.factors}
+    atoms = {factor: _atoms(factor, measurements(model)) for factor in design.factors}
     mixes: dict[tuple[str, ...], Array] = {}
     sizes: dict[tuple[str, ...], float] = {}
     for column in design.estimable:
@@ -86,15 +86,15 @@ def level_tests(factor: Factor) -> list[Tree]:
     return [("==", tree, ("value", plain_level(label))) for label in levels.labels]
 
 
-def _atoms(factor: Factor, rows: Rows) -> list[_Atom]:
+def _atoms(factor: Factor, known: Measurements) -> list[_Atom]:
     node, unit = factor.expression.node, np.eye(len(factor.levels or factor.suffixes))
     if factor.levels:
         return [
             _Atom(text_of(test), shares, 1) for test, shares in zip(level_tests(factor), unit, strict=True)
         ]
     if curve := curve_of(node):
-        return _curve_atoms(curve, evaluate(curve.argument, rows.columns))
-    text, size = text_of(tree_of(node)), _largest(evaluate(node, rows.columns))
+        return _curve_atoms(curve, known.some_values(curve.argument))
+    text, size = text_of(tree_of(node)), _largest(known.some_values(node))
     return [_Atom(text + suffix, shares, size) for suffix, shares in zip(factor.suffixes, unit, strict=True)]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from logit_report.errors import LogitReportError, listed
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import Model
 from logit_report.inference.estimates.contrasts import Setting, raw_design
 from logit_report.inference.estimates.predictors import Predictor, displayed, moderators, variables_of
 from logit_report.inference.estimates.summaries import summaries_of
@@ -23,7 +23,7 @@ _GRID = 401
 class Scoring:
     """The variable with the widest effect runs from 0 to 100 points, and each of the others starts at 0."""
 
-    model: FittedModel
+    model: Model
 
     def __post_init__(self) -> None:
         model = self.model

@@ -10,24 +10,15 @@ import numpy as np
 
 from logit_report.blocks.rows import Block
 from logit_report.encoding.encoder import Design
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import Model, once_per_model
 from logit_report.estimation.separation.cones import directions, in_cone
-from logit_report.estimation.separation.detection import Separation
+from logit_report.estimation.separation.detection import Boundary, Separation
 from logit_report.estimation.variance import Variance
 from logit_report.families import Family
 from logit_report.families.base import MARGIN_TOLERANCE
 from logit_report.formula.expressions import Call, Node
 from logit_report.inference.estimates.summaries import summaries_of
 from logit_report.support.linalg import Array
-
-
-@dataclass(frozen=True)
-class Boundary:
-    """What predictions need of a `Separation`. `margins` are the fewest generators that span its cone."""
-
-    drift: Array
-    loose: Array
-    margins: Array
 
 
 @dataclass(frozen=True)
@@ -41,7 +32,7 @@ class Portable:
 
 
 @once_per_model
-def portable(model: FittedModel) -> Portable:
+def portable(model: Model) -> Portable:
     design, equations = model.design, model.family.equations
     centre = np.round(design.centre / design.scale) * design.scale + 0.0
     shifts = (centre - design.centre) / design.scale
@@ -53,10 +44,10 @@ def portable(model: FittedModel) -> Portable:
         for start in range(0, equations * design.width, design.width):
             change[start, start : start + design.width] += shifts
     of_beta = change[: len(model.beta), : len(model.beta)]
-    boundaries = [_boundary(copy.separation, of_beta) for copy in model.copies if copy.separation]
+    boundaries = [_boundary(separation, of_beta) for separation in model.separations]
     distinct: dict[frozenset[bytes], Boundary] = {}
     for boundary in boundaries:
-        cone = (boundary.margins @ boundary.loose.T).round(8) + 0.0
+        cone = (boundary.generators @ boundary.loose.T).round(8) + 0.0
         distinct.setdefault(frozenset(margin.tobytes() for margin in cone), boundary)
     return Portable(
         replace(design, centre=centre, repairs=repairs, aliased=aliased),
@@ -66,12 +57,12 @@ def portable(model: FittedModel) -> Portable:
     )
 
 
-def exposed_measurements(model: FittedModel) -> list[str]:
+def exposed_measurements(model: Model) -> list[str]:
     """Those that separate the outcomes together. The margins then hold the rows next to the boundary."""
     if not model.separation:
         return []
     design = model.design
-    loose = np.hstack([copy.separation.loose for copy in model.copies if copy.separation])
+    loose = np.hstack([separation.loose for separation in model.separations])
     loose = loose.reshape(model.family.equations, design.width, -1)
     moved = np.abs(design.mixing @ loose).max(axis=(0, 2)) > 1e-9
     factors = (factor for column in np.flatnonzero(moved) for factor, _ in design.coding.pieces[column])
@@ -95,16 +86,17 @@ def _shifted(mix: Array, shifts: Array) -> Array:
     return np.concatenate([[mix[0] + shifts @ mix], mix[1:]])
 
 
-def _boundary(separation: Separation, change: Array) -> Boundary:
-    limit, loose = separation.limit.rowwise, separation.loose
-    assert limit.drift is not None
-    drift, margins = limit.drift.ravel(), separation.generators
-    if not separation.is_complete:
+def _boundary(separation: Boundary, change: Array) -> Boundary:
+    """The same boundary in the new basis, with the fewest generators that span its cone."""
+    drift, loose, margins = separation.drift.ravel(), separation.loose, separation.generators
+    if isinstance(separation, Separation) and not separation.is_complete:
+        limit = separation.limit.rowwise
         margins = np.concatenate(limit.blocks.sum(partial(_outermost_in, limit.family, drift, loose)))
     margins = _outermost(margins, drift @ loose)
     # Dividing by the triangle makes the columns orthonormal again, and keeps rows of zeros exactly zero.
     inverse = np.linalg.inv(np.linalg.qr(change @ loose, mode="r"))
-    return Boundary(change @ drift, change @ loose @ inverse, directions(margins @ inverse))
+    moved = (change @ drift).reshape(separation.drift.shape)
+    return Boundary(moved, change @ loose @ inverse, directions(margins @ inverse))
 
 
 def _outermost_in(family: Family, drift: Array, loose: Array, block: Block) -> list[Array]:

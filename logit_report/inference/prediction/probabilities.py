@@ -18,8 +18,7 @@ from logit_report.encoding.factors import with_seen_levels
 from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.likelihood import Equations, predictor_covariance
-from logit_report.estimation.model import FittedModel
-from logit_report.estimation.rowless import Rowless
+from logit_report.estimation.model import FittedModel, Model
 from logit_report.estimation.separation.cones import in_cone, surely_all_in_cone
 from logit_report.estimation.variance import Variance
 from logit_report.families.base import MARGIN_TOLERANCE, sigmoid
@@ -43,7 +42,7 @@ class Support:
     generators: Array | None
 
     @classmethod
-    def of(cls, model: FittedModel, relations: Array) -> Support:
+    def of(cls, model: Model, relations: Array) -> Support:
         separation = model.separation
         if separation is None:
             return cls(model.equations, relations, None, None)
@@ -78,7 +77,7 @@ class Support:
         return np.where(np.abs(parts) < MARGIN_TOLERANCE, 0, parts)
 
 
-def predict(model: FittedModel, data: Any, level: float | None, unseen: Unseen = "error") -> pd.DataFrame:
+def predict(model: Model, data: Any, level: float | None, unseen: Unseen = "error") -> pd.DataFrame:
     """With a `level`, a tidy frame with intervals; otherwise one column per outcome."""
     model.require(Need.PROBABILITIES)
     if level is not None:
@@ -88,8 +87,8 @@ def predict(model: FittedModel, data: Any, level: float | None, unseen: Unseen =
     if data is not None:
         parts, index = _of_new_rows(model, data, model.dataset, unseen, forecast)
     else:
-        own = partial(_in_known_groups, model, level) if _knows_groups(model) else forecast
-        parts, index = model.blocks.sum(own), input_index(model.dataset.index, model.dataset.rows_read)
+        own = partial(_in_known_groups, model.fitted, level) if _knows_groups(model) else forecast
+        parts, index = model.fitted.blocks.sum(own), input_index(model.dataset.index, model.dataset.rows_read)
     values = np.full((3 if level else 1, model.family.outcomes, len(index)), np.nan)
     repeats = np.zeros(len(index))  # a row with imputed values occurs once per copy, and gets the mean
     for position, figures, _, _ in parts:
@@ -98,7 +97,7 @@ def predict(model: FittedModel, data: Any, level: float | None, unseen: Unseen =
             figures = (np.where(earlier, values[:, :, position], 0) * earlier + figures) / (earlier + 1)
         values[:, :, position], repeats[position] = figures, earlier + 1
     if data is not None and _knows_groups(model):
-        for position, figures, _, _ in _of_known_groups(model, data, level):
+        for position, figures, _, _ in _of_known_groups(model.fitted, data, level):
             values[:, :, position] = np.where(np.isnan(values[0][:, position]), np.nan, figures)
     if model.separation and (doubts := [part[2:] for part in parts if len(part[2])]):
         positions, margins = map(np.concatenate, zip(*doubts, strict=True))
@@ -120,7 +119,7 @@ def predict(model: FittedModel, data: Any, level: float | None, unseen: Unseen =
 
 
 def _of_new_rows(
-    model: FittedModel, data: Any, dataset: Dataset, unseen: Unseen, forecast: Callable[[Block], list[_Part]]
+    model: Model, data: Any, dataset: Dataset, unseen: Unseen, forecast: Callable[[Block], list[_Part]]
 ) -> tuple[list[_Part], pd.Index[Any]]:
     design = model.design
 
@@ -132,8 +131,8 @@ def _of_new_rows(
         return source.sum(of_rows) or [], index
 
 
-def _knows_groups(model: FittedModel) -> bool:
-    return has_groups(model) and not isinstance(model, Rowless)
+def _knows_groups(model: Model) -> bool:
+    return model.provides(Need.ROWS) and has_groups(model.fitted)
 
 
 def _of_known_groups(model: FittedModel, data: Any, level: float | None) -> list[_Part]:
@@ -159,7 +158,7 @@ def input_index(index: pd.Index[Any] | None, rows: int) -> pd.Index[Any]:
     return pd.RangeIndex(rows) if index is None else index
 
 
-def reported_outcomes(model: FittedModel) -> list[int]:
+def reported_outcomes(model: Model) -> list[int]:
     """The event alone if there are two outcomes; otherwise all, in their own order."""
     return [1] if model.family.outcomes == 2 else list(model.dataset.outcome.natural)
 

@@ -11,7 +11,7 @@ import pandas as pd
 from logit_report.errors import require_choice
 from logit_report.estimation.fitting import computing
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import Model
 from logit_report.inference.diagnostics import weak_spots
 from logit_report.inference.estimates import contrasts, intervals
 from logit_report.inference.estimates.main_table import Entry, Estimate, estimates_of
@@ -156,20 +156,18 @@ class Coefficients(Base):
         Example:
             >>> fit.covariance()
         """
-        model, labels = self._model, weak_spots.parameter_index(self._model)
-        defined = np.where(np.isnan(model.estimates[1]), np.nan, 1.0)
-        matrix = model.variance.of(model.to_parameters).matrix * np.outer(defined, defined)
-        return pd.DataFrame((matrix + matrix.T) / 2, labels, labels)
+        labels = weak_spots.parameter_index(self._model)
+        return pd.DataFrame(intervals.covariance(self._model), labels, labels)
 
 
 def _odds_ratios(
-    model: FittedModel, comparisons: Sequence[contrasts.Contrast], level: float, interval: str
+    model: Model, comparisons: Sequence[contrasts.Contrast], level: float, interval: str
 ) -> pd.DataFrame:
     estimates = contrasts.estimate_comparisons(model, comparisons, level, interval)
     return contrasts.odds_ratio_frame(model, comparisons, estimates)
 
 
-def _listed(model: FittedModel, found: Sequence[tuple[Entry, Sequence[Sequence[Estimate]]]]) -> pd.DataFrame:
+def _listed(model: Model, found: Sequence[tuple[Entry, Sequence[Sequence[Estimate]]]]) -> pd.DataFrame:
     frames = []
     for entry, by_equation in found:
         if figures := [(e.value, e.low, e.high, e.p_value) for some in by_equation for e in some]:

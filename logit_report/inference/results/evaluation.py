@@ -10,13 +10,11 @@ import pandas as pd
 
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import computing
-from logit_report.estimation.rowless import Rowless
 from logit_report.inference.performance import calibration, metrics
 from logit_report.inference.performance.case_mix import case_mix, described
 from logit_report.inference.performance.new_rows import NewRows
 from logit_report.inference.performance.paired import paired_test
-from logit_report.inference.performance.sample import Sample, fitted_rows
-from logit_report.inference.prediction.probabilities import reported_outcomes
+from logit_report.inference.performance.sample import Sample
 from logit_report.inference.results.performance import Judged
 
 
@@ -49,12 +47,7 @@ class Validation(Judged):
         Example:
             >>> fit.evaluate("examples/birthwt.csv").original_performance()
         """
-        model = self._model
-        if isinstance(model, Rowless):
-            return pd.Series(model.performance, dtype=float)
-        return pd.Series(
-            metrics.summary(fitted_rows(model), reported_outcomes(model), 0.95, 0.5), dtype=float
-        )
+        return pd.Series(metrics.original_performance(self._model), dtype=float)
 
     @computing()
     def calibration_curve(self, outcome: Any = None, level: float = 0.95) -> pd.DataFrame:

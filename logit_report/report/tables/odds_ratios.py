@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from logit_report.errors import LogitReportError, require_choice
-from logit_report.estimation.rowless import needs_rows
+from logit_report.estimation.gaps import needs_rows
 from logit_report.formula.learnt import bands_of
 from logit_report.inference.estimates.contrasts import Contrast, Setting
 from logit_report.inference.estimates.main_table import Entry, Estimate, JointTest
