@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel, once_per_model
-from logit_report.estimation.rowless import Rowless
 from logit_report.inference.designs.matched_sets import matched_sets
 from logit_report.support.names import fold
 
@@ -55,7 +55,7 @@ def _is_spelt_case_and_control(model: FittedModel) -> bool:
 
 def _has_one_case_a_set(model: FittedModel) -> bool:
     """A few sets may have lost their case to a missing value. In a panel, most subjects could have none."""
-    if not model.options.matched or isinstance(model, Rowless):
+    if not model.options.matched or not model.provides(Need.ROWS):
         return False
     sets = matched_sets(model).groupby("cases")["sets"].sum()
     return bool(sets.index.max() == 1 and sets[1] > sets.get(0, 0))
