@@ -4,7 +4,7 @@ from logit_report.api.adoption import from_statsmodels
 from logit_report.api.comparison import Comparison, compare
 from logit_report.api.evaluation import Evaluation
 from logit_report.api.fitted import CrossCheck, Fit
-from logit_report.api.functions import fit, fit_arrays, fit_models
+from logit_report.api.functions import columns, fit, fit_arrays, fit_models
 from logit_report.api.loaded import load
 from logit_report.options.of_fit import FitOptions
 from logit_report.options.of_presentation import Choices
@@ -18,6 +18,7 @@ __all__ = [
     "Fit",
     "FitOptions",
     "Output",
+    "columns",
     "compare",
     "fit",
     "fit_arrays",

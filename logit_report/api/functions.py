@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Unpack
 
+import pandas as pd
+
 from logit_report.api.comparison import Comparison, compare
 from logit_report.api.fitted import Fit
 from logit_report.api.keywords import spelt_out
@@ -13,7 +15,7 @@ from logit_report.errors import LogitReportError
 from logit_report.estimation import fitting
 from logit_report.inference.exposure.study import check_study
 from logit_report.options import Options
-from logit_report.options.of_fit import FitOptions
+from logit_report.options.of_fit import FitOptions, ReadingOptions
 
 
 @spelt_out(FitOptions)
@@ -28,7 +30,7 @@ def fit(formula: str, data: Any, **options: Unpack[FitOptions]) -> Fit:
         >>> fit = lr.fit("low ~ age + lwt + race + smoke", "examples/birthwt.csv", units={"lwt": 10})
         >>> fit.report("report.html")
     """
-    return _fits([formula], data, Options.of(options))[0]
+    return fit_each([formula], data, Options.of(options))[0]
 
 
 @spelt_out(FitOptions)
@@ -59,7 +61,7 @@ def fit_models(formulas: Sequence[str], data: Any, **options: Unpack[FitOptions]
     """Fit several models on the rows that are complete for all of them, and set them side by side.
 
     Args:
-        formulas: Two or more, usually each with a further block of terms.
+        formulas: Two or more. One such as "+ age + race" adds a block of terms to the one before.
         data: A path, or a pandas, Polars, Arrow or Dask table.
 
     Example:
@@ -67,11 +69,37 @@ def fit_models(formulas: Sequence[str], data: Any, **options: Unpack[FitOptions]
     """
     if isinstance(formulas, str) or len(formulas) < 2:
         raise LogitReportError("fit_models() takes a list of two or more formulas. For one, use fit().")
-    return compare(*_fits(formulas, data, Options.of(options)))
+    return compare(*fit_each(formulas, data, Options.of(options)))
 
 
-def _fits(formulas: Sequence[str], data: Any, options: Options) -> list[Fit]:
-    models = fitting.fit_models(formulas, data, options)
+@spelt_out(ReadingOptions)
+@fitting.computing()
+def columns(data: Any, *, lang: str = "en", **options: Unpack[ReadingOptions]) -> pd.DataFrame:
+    """One row for each column: its label, how it would be read, its values, its gaps, and any question.
+
+    Args:
+        data: A path, or a pandas, Polars, Arrow or Dask table.
+        lang: The language: en or ko.
+
+    Example:
+        >>> lr.columns("examples/birthwt.csv")
+    """
+    from logit_report.data.overview import overview
+
+    return overview(data, Options.of(options)).frame(lang)
+
+
+def whole_formulas(formulas: Sequence[str]) -> list[str]:
+    """A formula that starts with + is a block of terms, which is added to the formula before it."""
+    whole: list[str] = []
+    for formula in formulas:
+        is_block = whole and isinstance(formula, str) and formula.lstrip().startswith("+")
+        whole.append(f"{whole[-1]} {formula.lstrip()}" if is_block else formula)
+    return whole
+
+
+def fit_each(formulas: Sequence[str], data: Any, options: Options) -> list[Fit]:
+    models = fitting.fit_models(whole_formulas(formulas), data, options)
     for model in models:
         check_study(model)
     return list(map(Fit, models))

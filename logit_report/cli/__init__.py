@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import argparse
 import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-from logit_report.cli import arguments
-from logit_report.cli.flags import with_flags
+from logit_report.cli.invocation import Invocation
 from logit_report.errors import LogitReportError
 
 REFUSED, DIFFERS, INTERRUPTED = 1, 3, 130
@@ -20,33 +18,35 @@ def launch() -> NoReturn:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser, given = arguments.parser(), argparse.Namespace()
+    invocation = Invocation()
 
     def work() -> int:
-        parser.parse_intermixed_args(argv, given)
-        arguments.check_usage(parser, given)
+        invocation.read(argv)
+        # numpy and pandas are imported only now, so that --help and a slip in the flags answer at once.
         from logit_report.cli.command import run
 
-        return 0 if run(parser, given) else DIFFERS
+        return 0 if run(invocation) else DIFFERS
 
-    return guarded(work, parser.prog, given)
+    return guarded(work, invocation.parser.prog, invocation.worded)
 
 
-def guarded(work: Callable[[], int], program: str, given: argparse.Namespace) -> int:
-    """No traceback for a user's mistake, a full disk, a closed pipe or Ctrl-C."""
+def guarded(work: Callable[[], int], program: str, worded: Callable[[LogitReportError], str]) -> int:
+    """A user's mistake, a full disk, a closed pipe or Ctrl-C gets a message, and never a traceback."""
     try:
         try:
             return work()
         finally:
             print(end="", flush=True)
     except LogitReportError as refusal:
-        print(f"{program}: {with_flags(str(refusal), vars(given))}", file=sys.stderr)
+        print(f"{program}: {worded(refusal)}", file=sys.stderr)
         return REFUSED
     except MemoryError:
         print(f"{program}: Out of memory. Use a smaller model, or a lower --memory.", file=sys.stderr)
         return REFUSED
-    except OSError as error:  # files have messages of their own, so this is the standard output
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try to flush it again at exit
+    except OSError as error:
+        # Files have messages of their own, so it is the standard output that failed. It is pointed at
+        # nothing, or else Python would try to flush it again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         if isinstance(error, BrokenPipeError):
             return 0
         print(f"{program}: Cannot print the result: {error.strerror}. Write it with -o.", file=sys.stderr)

@@ -11,86 +11,104 @@ from typing import Any, cast
 
 from logit_report.api.evaluation import Evaluation
 from logit_report.api.fitted import Fit
-from logit_report.api.keywords import Choices
+from logit_report.api.functions import fit_each, whole_formulas
 from logit_report.api.loaded import load
 from logit_report.cli import documents, frames
+from logit_report.cli.invocation import Invocation
+from logit_report.data.readers import open_table
 from logit_report.errors import LogitReportError
-from logit_report.estimation.fitting import fit_models
-from logit_report.inference.exposure.study import check_study
 from logit_report.inference.statsmodels.crosscheck import verdicts
 from logit_report.options import Options
+from logit_report.options.declaration import declared
 from logit_report.options.kinds import key_and_value
 from logit_report.options.of_fit import NewRowsOptions, ReadingOptions
+from logit_report.options.of_presentation import Choices, Wording
 from logit_report.report.writers.files import checked_target
 from logit_report.report.writers.terminal import for_stdout
 
-# With a saved model, these options are about the new rows.
-_OF_NEW_FILES = tuple(ReadingOptions.__annotations__)
-_OF_NEW_COHORTS = ("subset", *NewRowsOptions.__annotations__)
-_OF_WORDING = ("lang", "unit", "templates")
 
+def run(invocation: Invocation) -> bool:
+    """Return False if a cross-check differs. Files come first, in case nobody reads what is printed."""
+    given = invocation.given
+    if given.init or not (given.formulas or given.load):
+        from logit_report.cli.overview import describe_data
 
-def run(parser: argparse.ArgumentParser, given: argparse.Namespace) -> bool:
-    """False if a cross-check differs. Files come first, so that they are written even if nobody reads."""
-    values = {name: value for name, value in vars(given).items() if value is not None and value is not False}
+        describe_data(invocation)
+        return True
     offered = frames.results_of(Evaluation if given.evaluate else Fit)
     if given.result and given.result[0] not in offered:
-        parser.error(f"--result takes one of {', '.join(offered)}")
-    options = _among(values, Options.keywords())
-    choices = cast(Choices, _among(values, Choices.__annotations__))
-    if not (given.result or given.predict or given.evaluate):
-        documents.require_choices_honoured(given, choices)
-        choices["strict"] = False  # they are shared by several outputs, of which one honours each
+        invocation.parser.error(f"--result takes one of {', '.join(offered)}")
+    choices = _choices(invocation)
     inputs = _inputs(given)
     written = _checked_outputs(given, inputs)
 
-    fits = [_loaded(given, options)] if given.load else _fitted(given, options)
-    fit, unseen = fits[0], _among(values, ["unseen"])
+    fits = [_loaded(invocation)] if given.load else _fitted(invocation)
+    if given.manuscript:
+        documents.write_manuscript(fits, _sensitivity_fits(invocation), given, choices)
     if given.save:
-        fit.save(given.save, boundary_rows=given.boundary_rows)
+        fits[0].save(given.save, boundary_rows=given.boundary_rows)
     if given.calculator:
-        fit.calculator(given.calculator, **_among(values, ["title", "level", *_OF_WORDING]))
-    if given.predict:
-        predicted = fit.predict(given.predict, True, **_among(values, ["level", "unseen"]))
-        text = frames.written(frames.numbered(predicted), given.output, inputs) + frames.gaps_in(predicted)
-    elif given.evaluate:
-        about_rows = options if given.load else {}
-        if about_rows.get("subset") == "False":  # all rows, though the fit had a subset
-            about_rows["subset"] = False
-        evaluation = fit.evaluate(given.evaluate, independent=given.independent, **unseen, **about_rows)
-        if given.result:
-            text = _result(evaluation, given, choices, inputs)
-        else:
-            text = documents.of_evaluation(evaluation, given, choices)
-    elif given.result:
-        text = _result(fit, given, {**choices, **unseen}, inputs)
-    else:
-        text = documents.of_fits(fits, given, choices)
-
-    print(for_stdout(text), flush=True)
+        fits[0].calculator(given.calculator, **invocation.among(["title", *declared(Wording)]))
+    print(for_stdout(_main_output(fits, invocation, choices, inputs)), flush=True)
     for fit in fits:
         if given.check or _differs(fit):
-            print(f"\n{fit.crosscheck(bool(given.check), **_among(values, _OF_WORDING))}", flush=True)
+            print(f"\n{fit.crosscheck(given.check, **invocation.among(declared(Wording)))}", flush=True)
     for path in written:
         print(f"Wrote {path}", file=sys.stderr)
     return not any(map(_differs, fits))
 
 
-def _among(values: Mapping[str, Any], names: Any) -> dict[str, Any]:
-    return {name: values[name] for name in names if name in values}
+def _choices(invocation: Invocation) -> Choices:
+    """Refuse, before any work is done, a choice that would change none of the outputs."""
+    given, choices = invocation.given, cast(Choices, invocation.among(declared(Choices)))
+    if given.predict:
+        of_calculator = ["title", *declared(Wording)] if given.calculator else []
+        # The language also words the questions about the rows.
+        for name in invocation.among(["title", *choices]).keys() - {"level", "lang", "check", *of_calculator}:
+            raise LogitReportError(f"{name}= would change nothing in the predictions. Leave it out.")
+    elif not (given.result or given.evaluate):
+        documents.require_choices_honoured(given, choices)
+        choices["strict"] = False  # Several outputs share them, and each is honoured by at least one.
+    return choices
+
+
+def _main_output(
+    fits: Sequence[Fit], invocation: Invocation, choices: Choices, inputs: Sequence[Path]
+) -> str:
+    """Write the files that -o names, and return the text to print."""
+    given, unseen = invocation.given, invocation.among(["unseen"])
+    if given.predict:
+        predicted = fits[0].predict(given.predict, True, **invocation.among(["level", "unseen"]))
+        return frames.written(frames.numbered(predicted), given.output, inputs) + frames.gaps_in(predicted)
+    if given.evaluate:
+        about_rows = invocation.among(Options.keywords()) if given.load else {}
+        if about_rows.get("subset") == "False":  # This asks for all rows, though the fit had a subset.
+            about_rows["subset"] = False
+        evaluation = fits[0].evaluate(given.evaluate, independent=given.independent, **unseen, **about_rows)
+        if given.result:
+            return _result(evaluation, given, choices, inputs)
+        return documents.of_evaluation(evaluation, given, choices)
+    if given.result:
+        return _result(fits[0], given, {**choices, **unseen}, inputs)
+    return documents.of_fits(fits, given, choices)
 
 
 def _inputs(given: argparse.Namespace) -> list[Path]:
     pairs = [pair for pair in (given.result or ())[1:] if pair.replace(" ", "").startswith("data=")]
-    names = [given.data, given.load, given.predict, given.evaluate, *(key_and_value(p)[1] for p in pairs)]
+    others = [
+        analysis.get("data") for analysis in (given.sensitivity or {}).values() if isinstance(analysis, dict)
+    ]
+    names = [given.data, given.load, given.predict, given.evaluate, given.validation, *others]
+    names += [key_and_value(pair)[1] for pair in pairs]
     return [Path(name).expanduser().resolve() for name in names if name]
 
 
 def _checked_outputs(given: argparse.Namespace, inputs: Sequence[Path]) -> list[str]:
-    """All the files to write. What could not be written is refused before any work is done."""
+    """List all the files to write. One that could not be written is refused before any work is done."""
     suffixes = frames.SUFFIXES if given.result or given.predict else documents.suffixes(given)
     wanted = [(given.save, [".json"]), (given.calculator, [".html", ".htm"])]
     wanted = [(path, endings) for path, endings in wanted if path]
+    wanted += [(path, documents.MANUSCRIPT_SUFFIXES) for path in dict.fromkeys(given.manuscript or ())]
     wanted += [(path, list(suffixes)) for path in dict.fromkeys(given.output)]
     targets = [checked_target(path, endings, inputs) for path, endings in wanted]
     if len(set(targets)) < len(targets):
@@ -98,21 +116,39 @@ def _checked_outputs(given: argparse.Namespace, inputs: Sequence[Path]) -> list[
     return [path for path, _ in wanted]
 
 
-def _fitted(given: argparse.Namespace, options: Mapping[str, Any]) -> list[Fit]:
-    if given.textbook and given.solver != "plain":  # the rate is then the lesson's alone
-        options = {**options, "learning_rate": None}
-    models = fit_models(given.formulas, given.data, Options.of(options))
-    for model in models:
-        check_study(model)
-    return list(map(Fit, models))
+def _fitted(invocation: Invocation) -> list[Fit]:
+    given, options = invocation.given, invocation.among(Options.keywords())
+    if given.textbook and given.solver != "plain":
+        options["learning_rate"] = None  # The rate is then the lesson's alone.
+    if invocation.study and (columns := invocation.study.columns):
+        # A fit passes over the settings of columns that it does not use, so a typo would go unseen.
+        open_table(given.data, columns, Options.of(invocation.among(declared(ReadingOptions)))).find(columns)
+    return fit_each(given.formulas, given.data, Options.of(options))
 
 
-def _loaded(given: argparse.Namespace, options: Mapping[str, Any]) -> Fit:
-    allowed = _OF_NEW_COHORTS if given.evaluate else _OF_NEW_FILES if given.predict else ()
-    for name in sorted(options.keys() - allowed):
-        raise LogitReportError(
-            f"{name}= belongs to fitting, and a saved model is fitted already. Leave it out."
-        )
+def _sensitivity_fits(invocation: Invocation) -> dict[str, Fit]:
+    """Each analysis is the main one, but for what it changes."""
+    fits, main = {}, invocation.among(["data", "formulas", *Options.keywords()])
+    for name, changes in (invocation.given.sensitivity or {}).items():
+        own = main | ({"formulas": [changes]} if isinstance(changes, str) else changes)
+        formula = whole_formulas([*main["formulas"], *own.pop("formulas")])[-1]
+        data = own.pop("data")
+        try:
+            fits[name] = fit_each([formula], data, Options.of(own))[0]
+        except LogitReportError as refusal:
+            raise LogitReportError(f"In the analysis {name!r}: {refusal}") from None
+    return fits
+
+
+def _loaded(invocation: Invocation) -> Fit:
+    """With a saved model, the options that remain are about the new rows."""
+    given, options = invocation.given, invocation.among(Options.keywords())
+    allowed = ["subset", *declared(NewRowsOptions)] if given.evaluate else declared(ReadingOptions)
+    for name in options:
+        if name not in allowed or not (given.evaluate or given.predict):
+            raise LogitReportError(
+                f"{name}= belongs to fitting, and a saved model is fitted already. Leave it out."
+            )
     if given.check:
         raise LogitReportError("check=True needs the fitted rows, and a saved model has none. Leave it out.")
     fit = load(given.load)
@@ -126,8 +162,9 @@ def _loaded(given: argparse.Namespace, options: Mapping[str, Any]) -> Fit:
 
 
 def _result(owner: Any, given: argparse.Namespace, choices: Mapping[str, Any], inputs: Sequence[Path]) -> str:
-    text = frames.written(frames.result(owner, given.result, choices), given.output, inputs)
-    return "\n\n".join([text, *owner.notes])
+    shared = ["lang", "check", *(declared(Wording) if given.calculator or given.check else ())]
+    frame = frames.result(owner, given.result, choices, shared)
+    return "\n\n".join([frames.written(frame, given.output, inputs), *owner.notes])
 
 
 def _differs(fit: Fit) -> bool:

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _FIGURE_SUFFIXES = (".png", ".pdf", ".svg", ".eps", ".tif", ".tiff")
+MANUSCRIPT_SUFFIXES = list(WRITERS)
 _TABLE_SUFFIXES = (".txt", ".md", ".tex")  # these hold no figures
 
 
@@ -47,7 +48,8 @@ def require_choices_honoured(given: argparse.Namespace, choices: Choices) -> Non
             "--exposure takes one formula, the full model. Give its other models with --adjust."
         )
     if requests := requests_in(choices):
-        require_honoured(requests, _honoured(given), "these outputs")
+        of_manuscript = [*ESTIMATES, "by", "test", "threshold", "bootstrap"] if given.manuscript else []
+        require_honoured(requests, [*_honoured(given), *of_manuscript], "these outputs")
 
 
 def _honoured(given: argparse.Namespace) -> Collection[str]:
@@ -103,6 +105,17 @@ def of_fits(fits: Sequence[Fit], given: argparse.Namespace, choices: Choices) ->
     if given.textbook and not given.output:
         print("The lesson is a page: add -o lesson.html to write it.", file=sys.stderr)
     return str(page() if given.sections and not given.output else table)
+
+
+def write_manuscript(
+    fits: Sequence[Fit], sensitivity: Mapping[str, Fit], given: argparse.Namespace, choices: Choices
+) -> None:
+    additions = {"validation": given.validation, "propensity": given.propensity, "sensitivity": sensitivity}
+    additions = {name: value for name, value in additions.items() if value}
+    study: Any = compare(*fits) if len(fits) > 1 else fits[0]
+    manuscript = study.manuscript(title=given.title, **additions, **choices)
+    for path in given.manuscript:
+        manuscript.save(path)
 
 
 def of_evaluation(evaluation: Evaluation, given: argparse.Namespace, choices: Mapping[str, Any]) -> str:

@@ -29,11 +29,18 @@ def results_of(owner: type) -> list[str]:
     ]
 
 
-def result(owner: object, request: Sequence[str], choices: Mapping[str, Any]) -> pd.DataFrame:
-    """`request` is a method's name, and then its KEY=VALUE arguments. Flags such as --level reach it too."""
+def result(
+    owner: object, request: Sequence[str], choices: Mapping[str, Any], shared: Sequence[str]
+) -> pd.DataFrame:
+    """`request` is a method's name, and then its KEY=VALUE arguments.
+
+    Flags such as --level reach it too. One that it lacks is refused, unless another output `shared` it.
+    """
     name, *pairs = request
     method = getattr(owner, name)
     signature = inspect.signature(method)
+    for key in choices.keys() - signature.parameters.keys() - set(shared):
+        raise LogitReportError(f"{key}= would change nothing in --result {name}. Leave it out.")
     keywords = {key: value for key, value in choices.items() if key in signature.parameters}
     try:
         keywords |= {key: literal(value) for key, value in map(key_and_value, pairs)}

@@ -25,6 +25,7 @@ class Kind:
     """Any value, such as one of the outcome's."""
 
     metavar = "VALUE"  # This stands for the value in the command's help.
+    is_value_optional = False  # If so, the flag alone means True.
 
     def check(self, name: str, value: Any) -> Any:
         """Return the value as it is kept. Lists are copied, so that later changes do not reach a fit."""
@@ -53,7 +54,13 @@ class Text(Kind):
         return value
 
 
-class Folder(Text):
+class File(Text):
+    """A path. In a study file it is relative to that file."""
+
+    metavar = "FILE"
+
+
+class Folder(File):
     metavar = "FOLDER"
 
 
@@ -255,6 +262,8 @@ class Levels(Kind):
 class LevelsOrSwitch(Levels):
     """Levels in their order, or True for the order that they have already."""
 
+    is_value_optional = True
+
     def check(self, name: str, value: Any) -> Any:
         return (value or None) if isinstance(value, bool) else super().check(name, value)
 
@@ -269,8 +278,8 @@ class Label(Kind):
 class PerVariable(Kind):
     """A dictionary with a value of one kind for each variable."""
 
-    def __init__(self, each: Kind) -> None:
-        self.metavar = f"VAR={each.metavar}"
+    def __init__(self, each: Kind, key: str = "VAR") -> None:
+        self.metavar = f"{key}={each.metavar}"
         self.each = each
 
     def check(self, name: str, value: Any) -> Any:

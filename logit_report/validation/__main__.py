@@ -17,7 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("-o", "--output", metavar="FILE", help="write the report, such as validation.html")
     parser.add_argument("--quick", action="store_true", help="run a small subset, in a few seconds")
     chosen = parser.parse_args(arguments)
-    return guarded(lambda: _validate(chosen), "validation", chosen)
+    return guarded(lambda: _validate(chosen), "validation", str)
 
 
 def _validate(chosen: argparse.Namespace) -> int:

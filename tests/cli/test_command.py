@@ -12,13 +12,12 @@ import pytest
 from samples import BIRTHWT, DATA, ROOT, read, sample
 
 import logit_report as lr
-from logit_report.cli import command, main
+from logit_report.cli import main
 from logit_report.cli.arguments import parser
 from logit_report.cli.frames import results_of
+from logit_report.estimation import fitting
 from logit_report.estimation.variance import Variance
-from logit_report.inference.statsmodels import crosscheck
 from logit_report.options import Options
-from logit_report.report.registry import SECTIONS
 from logit_report.report.wording.numerals import STYLES
 
 BIRTHS = str(DATA / "birthwt.csv")
@@ -82,7 +81,7 @@ def test_flags_mean_what_options_do(run, data, formula, flags, options):
 def test_every_option_has_a_flag_and_the_help_is_complete():
     text = parser().format_help()
     assert set(Options.keywords()) - vars(parser().parse_args(["data", "formula"])).keys() == {"functions"}
-    assert all(name in text for name in (*SECTIONS, *STYLES))
+    assert all(name in text for name in STYLES)
     assert lr.Choices.__annotations__.keys() - vars(parser().parse_args([])).keys() == {"strict"}
 
 
@@ -114,14 +113,14 @@ def test_a_study_of_an_exposure_prints_its_models(run):
 def test_a_choice_that_no_output_honours_is_refused(run, tmp_path):
     model = [BIRTHS, "low ~ smoke + age"]
     for outputs in (["--exposure", "smoke", "-o", "paper.html"], ["-o", "table.md"]):
-        assert "--bootstrap 5 is for" in run(*model, *outputs, "--bootstrap", "5", status=1)
+        assert "--bootstrap 5 would change nothing" in run(*model, *outputs, "--bootstrap", "5", status=1)
     assert not list(tmp_path.iterdir())
     run(*model, "--exposure", "smoke", "--bootstrap", "5", "-o", "all.json")
     assert json.loads((tmp_path / "all.json").read_text("utf-8"))["performance"]["bootstrap"] == 5
     assert "Exp(B)" in run(*model, "--exposure", "smoke", "--sections", "appendix", "--style", "textbook")
 
     evaluation = [*model, "--evaluate", BIRTHS, "--threshold", "0.3"]
-    assert "--threshold 0.3 is for" in run(*evaluation, status=1)
+    assert "--threshold 0.3 would change nothing" in run(*evaluation, status=1)
     run(*evaluation, "-o", "new.json")
     assert json.loads((tmp_path / "new.json").read_text("utf-8"))["threshold"] == 0.3
 
@@ -173,7 +172,13 @@ def test_predictions_for_a_new_file(run, tmp_path):
         ([BIRTHS, "low ~ age", "--result", "wald_test"], "hypothesis"),
         ([BIRTHS, "low ~ age", "-o", "fine.html", "-o", "no/folder.html"], "folder"),
         ([BIRTHS, "low ~ age", "-o", BIRTHS], "overwrite"),
-        ([BIRTHS, "low ~ age", "--bootstrap", "9"], "--bootstrap 9 is for the performance"),
+        ([BIRTHS, "low ~ age", "--bootstrap", "9"], "It is for 'performance'"),
+        (
+            [BIRTHS, "low ~ age", "--predict", BIRTHS, "--threshold", "0.3"],
+            "--threshold would change nothing",
+        ),
+        ([BIRTHS, "low ~ age", "--predict", BIRTHS, "--title", "Risks"], "--title would change nothing"),
+        ([BIRTHS, "low ~ age", "--result", "vif", "--level", "0.9"], "--level would change nothing"),
         ([BIRTHS, "low ~ age", "--save", "m.json", "-o", "m.json"], "the same file"),
         ([BIRTHS, "low ~ age", "--save", "m.json", "--calculator", "risk.pdf"], "'.html'"),
     ],
@@ -211,13 +216,14 @@ def test_a_differing_cross_check_exits_with_3(run, monkeypatch, flags):
         ]
 
     assert "differs" not in run(BIRTHS, "low ~ age", *flags)
-    fit_models = command.fit_models
-    monkeypatch.setattr(command, "fit_models", spoilt)
+    fit_models = fitting.fit_models
+    monkeypatch.setattr(fitting, "fit_models", spoilt)
     assert "The cross-check differs" in run(BIRTHS, "low ~ age", *flags, status=3)
 
 
 def test_check_fits_all_rows_where_a_report_would_sample(run, monkeypatch):
-    monkeypatch.setattr(crosscheck, "_WORK_PER_SECOND", 1)
+    for budget in ("_SECONDS_FOR_ALL", "_MOST_SECONDS"):
+        monkeypatch.setattr(f"logit_report.inference.statsmodels.comparison.{budget}", 0)
     assert "fitted all 189" not in run(BIRTHS, "low ~ age", "--table", "crosscheck")
     assert "fitted all 189" in run(BIRTHS, "low ~ age", "--check")
 
@@ -226,7 +232,7 @@ def test_ctrl_c_stops_cleanly(run, monkeypatch):
     def interrupted(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(command, "fit_models", interrupted)
+    monkeypatch.setattr(fitting, "fit_models", interrupted)
     assert run(BIRTHS, "low ~ age", status=130) == ""
 
 

@@ -3,10 +3,8 @@ import shlex
 
 import pytest
 
+from logit_report.cli.advice import as_flag, respelt
 from logit_report.cli.arguments import parser
-from logit_report.cli.flags import with_flags
-
-OPTIONS = vars(parser().parse_args([]))
 
 
 @pytest.mark.parametrize(
@@ -19,6 +17,10 @@ OPTIONS = vars(parser().parse_args([]))
         ("cluster='a b'", '--cluster "a b"', "a b"),
         ('matched="it\'s $5"', None, "it's $5"),
         ("cov='CR3'", "--cov CR3", "CR3"),
+        ("strata=['year', 'stratum']", "--strata year,stratum", ["year", "stratum"]),
+        ("subset=['a > 1', 'b in [1, 2]']", None, ["a > 1", "b in [1, 2]"]),
+        ("subset={'adults': 'age >= 18'}", '--subset "adults: age >= 18"', {"adults": "age >= 18"}),
+        ("subset='time == \"12:30\"'", None, 'time == "12:30"'),
         ("ordinal=True", "--ordinal", True),
         ("decimal=','", "--decimal ,", ","),
         ("max_steps=900", "--max-steps 900", 900),
@@ -27,16 +29,23 @@ OPTIONS = vars(parser().parse_args([]))
     ],
 )
 def test_a_remedy_can_be_pasted_into_the_command(python, flags, parsed):
-    given = re.fullmatch(r"Use (.*)\.", with_flags(f"Use {python}.", OPTIONS))[1]
+    given = re.fullmatch(r"Use (.*)\.", respelt(f"Use {python}.", as_flag))[1]
     assert flags in (None, given)
     assert getattr(parser().parse_args(shlex.split(given)), python.partition("=")[0]) == parsed
 
 
 @pytest.mark.parametrize("text", ["at={'sex': ...}", "rcs(x, 4, reference=25)", "the column 'level=3'"])
 def test_what_is_no_option_stays(text):
-    assert with_flags(text, OPTIONS) == text
+    assert respelt(text, as_flag) == text
 
 
 def test_a_list_in_a_subgroups_condition_keeps_its_commas():
     given = parser().parse_args(["--subgroups", 'sex, site in ["a", "b"], age > 60'])
     assert given.subgroups == ["sex", 'site in ["a", "b"]', "age > 60"]
+
+
+def test_a_file_name_that_the_shell_split_is_advised_whole(run, tmp_path, capsys):
+    (tmp_path / "my survey.csv").write_text("y,x\n0,1\n1,2\n")
+    with pytest.raises(SystemExit, match="2"):
+        run("my", "survey.csv", "y ~ x")
+    assert 'put it in quotes: "my survey.csv"' in capsys.readouterr().err

@@ -1,0 +1,108 @@
+"""The options that only the command has. Each is a flag, and a key of the study file."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypedDict
+
+from logit_report.errors import LogitReportError
+from logit_report.options import kinds
+from logit_report.options.declaration import Declared, Option, declared
+from logit_report.options.of_fit import SUBJECTS
+from logit_report.options.of_presentation import Choices
+
+
+class Files(kinds.File):
+    def check(self, name: str, value: Any) -> Any:
+        return [kinds.File().check(name, file) for file in (value if isinstance(value, list) else [value])]
+
+    def read(self, text: str, earlier: Any) -> Any:
+        return [*earlier, text] if isinstance(earlier, list) else [text]
+
+
+class FilesOrSwitch(Files):
+    is_value_optional = True
+
+
+class Analysis(kinds.Kind):
+    """Another formula or, in a study file, a table of whatever differs from the main analysis."""
+
+    metavar = "FORMULA"
+
+    def check(self, name: str, value: Any) -> Any:
+        if not isinstance(value, str | Mapping):
+            raise LogitReportError(f"{name}= takes a formula or a table of options, not {value!r}.")
+        return value
+
+
+class Outputs(TypedDict, total=False):
+    """Output."""
+
+    output: Annotated[
+        list[str],
+        Option(
+            "The report as .html, .docx or .xlsx; the table as .tex, .md or .txt; coefficients as .csv; "
+            "every number as .json.",
+            Files(),
+            (),
+        ),
+    ]
+    title: Annotated[str, Option("The title of the page or table.", kinds.Text())]
+    sections: Annotated[list[str], Option("Only these sections of the report or lesson.", kinds.Names())]
+    table: Annotated[str, Option("Only this table, such as characteristics or effects.", kinds.Text())]
+    figure: Annotated[str, Option("Only this figure, such as forest, as .png, .pdf or .svg.", kinds.Text())]
+
+
+class Manuscript(TypedDict, total=False):
+    """The manuscript."""
+
+    manuscript: Annotated[
+        list[str] | bool, Option("Write the paper for a journal here, or else to -o.", FilesOrSwitch())
+    ]
+    validation: Annotated[str, Option("New rows on which it validates the model.", kinds.File())]
+    propensity: Annotated[
+        Literal["ate", "att", "overlap", "match"], Option("The analysis by propensity score that it adds.")
+    ]
+    sensitivity: Annotated[
+        dict[str, Any],
+        Option("Other analyses of the exposure, by name.", kinds.PerVariable(Analysis(), "NAME")),
+    ]
+
+
+class Lesson(TypedDict, total=False):
+    """The lesson."""
+
+    textbook: Annotated[
+        bool, Option("Write a textbook's chapter, worked on this data.", kinds.Switch(), False)
+    ]
+    standardise: Annotated[bool, Option("Whether it descends on standardised columns.", kinds.Switch(), True)]
+
+
+class Travel(TypedDict, total=False):
+    """A model that travels."""
+
+    save: Annotated[str, Option("Write the model, without its rows, as .json.", kinds.File())]
+    boundary_rows: Annotated[
+        bool, Option("Save it even if it rests on rows at a separating boundary.", kinds.Switch(), False)
+    ]
+    calculator: Annotated[str, Option("Write an offline page that gives probabilities.", kinds.File())]
+    load: Annotated[str, Option("Use a saved model in place of DATA and FORMULA.", kinds.File())]
+    predict: Annotated[str, Option("Give the probabilities of these rows, with intervals.", kinds.File())]
+    evaluate: Annotated[str, Option("Judge the model on these rows. -o writes the report.", kinds.File())]
+    independent: Annotated[
+        bool, Option("Those rows lack the fit's weights, strata and clusters.", kinds.Switch(), False)
+    ]
+    unseen: Annotated[
+        Literal["error", "missing"], Option("What a level that the fit never saw is. By default an error.")
+    ]
+
+
+# Only Python has functions, and the command itself decides when outputs share their choices.
+_PYTHON_ONLY = ("functions", "strict")
+
+GROUPS: dict[str, list[Declared]] = {
+    str(subject.__doc__).partition(".")[0].lower(): [
+        option for option in declared(subject).values() if option.name not in _PYTHON_ONLY
+    ]
+    for subject in (Outputs, Manuscript, Choices, *SUBJECTS, Lesson, Travel)
+}
+OUTPUT_FILES = ("output", "manuscript", "save", "calculator")
+OPTIONS = {option.name: option for group in GROUPS.values() for option in group}
