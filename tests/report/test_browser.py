@@ -1,5 +1,6 @@
 """The pages in headless Chromium."""
 
+import io
 import shutil
 import subprocess
 
@@ -8,10 +9,12 @@ import pytest
 import statsmodels.formula.api as smf
 from axe_playwright_python.sync_playwright import Axe
 from lessons import descent, lesson
+from PIL import Image
 from playwright.sync_api import sync_playwright
 from samples import HOSTILE, html_tables, numbers, read, sample
 
 import logit_report as lr
+from logit_report.report.wording.capitals import capitalised
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
@@ -85,6 +88,18 @@ def test_in_a_notebook_styles_stay_in_their_cell_and_follow_a_dark_theme(phone):
     assert not results.violations_count, results.generate_report()
 
 
+@pytest.mark.parametrize("form", ["to_html", "_repr_html_"])
+def test_a_figure_can_be_read_when_the_browser_darkens_the_page(phone, form):
+    phone.context.new_cdp_session(phone).send("Emulation.setAutoDarkModeOverride", {"enabled": True})
+    phone.set_content(getattr(sample("binary").report(sections=["performance"]), form)())
+
+    def brightness(selector):
+        return np.asarray(Image.open(io.BytesIO(phone.locator(selector).first.screenshot())).convert("L"))
+
+    assert np.median(brightness("figcaption")) < 50
+    assert np.ptp(brightness("figure .tick-y text")) > 150
+
+
 @pytest.mark.parametrize("name", ["binary", "long_labels", "table", "korean"])
 def test_a_phone_shows_the_main_table_s_p_column(phone, name):
     phone.set_content(PAGES[name]().to_html())
@@ -121,7 +136,7 @@ def test_a_button_copies_a_table_with_its_rules_and_without_its_plot(phone, tmp_
     )
     table = next(report.document.tables).without_forest()
     rows = [[table.stub, *(column.title for column in table.columns)]]
-    rows += [[row.label, *map(str, table.cells(row))] for row in table.rows]
+    rows += [[capitalised(row.label, report.words), *map(str, table.cells(row))] for row in table.rows]
     assert html_tables(html.replace("&nbsp;", ""))[0][-len(rows) :] == rows
     lines = text.splitlines()
     assert lines[0] == f"Table 1. {table.title}"
@@ -135,10 +150,9 @@ def drawn(figure):
     """A figure's moving line and dot, in the units of its axes, as their printed ticks give them."""
     found = figure.locator("> svg").evaluate(
         """svg => {
-            const groups = svg.querySelectorAll("g:has(> g > g > use):has(> g > text):not(:has(g g text))");
-            const ticks = [...groups].map(tick => {
-                const mark = tick.querySelector("use"), text = tick.querySelector("text");
-                return [text.style.textAnchor, mark.x.baseVal.value, mark.y.baseVal.value, text.textContent];
+            const ticks = [...svg.querySelectorAll(".tick-x, .tick-y")].map(tick => {
+                const {x, y} = tick.querySelector("path").getPointAtLength(0);
+                return [tick.getAttribute("class"), x, y, tick.textContent];
             });
             const line = svg.querySelector("polyline"), dot = svg.querySelector(".now");
             const [left, top] = [line.parentNode.x.baseVal.value, line.parentNode.y.baseVal.value];
@@ -147,7 +161,7 @@ def drawn(figure):
         }"""
     )
     values = []
-    for axis, anchor in enumerate(("middle", "end")):
+    for axis, anchor in enumerate(("tick-x", "tick-y")):
         ticks = np.array(
             [[tick[1 + axis], *numbers(tick[3])] for tick in found["ticks"] if tick[0] == anchor]
         )

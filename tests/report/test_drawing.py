@@ -1,4 +1,4 @@
-"""What matplotlib draws of a forest figure, a spline's extras, stacked bars and a flow diagram."""
+"""How it is drawn: a forest figure, a spline's extras, stacked bars and a flow diagram."""
 
 import itertools
 import math
@@ -11,6 +11,7 @@ from PIL import Image
 from samples import sample
 
 from logit_report.report.document.chart import Axis, Chart, FlowBox, Histogram, Series
+from logit_report.report.document.nomogram import Nomogram, Ruler
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.tables.forest import forest_chart, in_parts, scale_for
 from logit_report.report.writers import drawing
@@ -63,16 +64,16 @@ def test_a_forest_figure_sets_each_mark_beside_its_own_text():
         height = axes.transData.transform((1, y))[1]
         return [text.get_text().strip() for text, box in placed if box.y0 < height < box.y1]
 
-    marks = {line.get_marker(): [(x, *beside(y)) for x, y in line.get_xydata()] for line in axes.lines[:4]}
+    marked = [line for line in axes.lines if line.get_marker()]
+    marks = {line.get_marker(): [(x, *beside(y)) for x, y in line.get_xydata()] for line in marked}
     assert marks == {
         "s": [(2, "South", "9/60", "2 (1.5–3)"), (0.8, "East", "1/70", "0.8 (0.1–2)")],
         "o": [(1, "North", "5/50", "reference")],
         "<": [(0.5, "East", "1/70", "0.8 (0.1–2)")],
         ">": [(4, "West", "8/8", "∞ (3–∞)†")],
     }
-    bars = {
-        beside(ends[0, 1])[0]: list(ends[:, 0]) for ends in axes.collections[0].get_segments() if len(ends)
-    }
+    strokes = axes.lines[1].get_xydata().reshape(-1, 3, 2)
+    bars = {beside(ends[0, 1])[0]: list(ends[:2, 0]) for ends in strokes if not np.isnan(ends[0, 0])}
     assert bars == {"South": [1.5, 3], "East": [0.5, 2], "West": [3, 4]}
     assert (axes.get_xscale(), axes.get_xlim()) == ("log", (0.5, 4))
     after = [text.get_text() for text, box in placed if box.x0 > axes.bbox.x1]
@@ -130,9 +131,9 @@ def test_a_curve_has_its_knots_reference_and_histogram():
     marks = {line.get_marker(): line for line in plot.lines}
     assert list(marks["^"].get_xdata()) == [12, 25, 37]
     assert marks["D"].get_xydata().tolist() == [[25, 1]]
-    assert [text.get_text() for text in figure.legends[0].texts] == ["Knots", "Reference"]
-    counts, edges, _ = below.patches[0].get_data()
-    assert (list(counts), list(edges)) == ([5, 80, 15], [10, 20, 30, 90])
+    assert [text.get_text() for text in figure.texts] == ["Knots", "Reference"]
+    outline = [[10, 0], [10, 5], [20, 5], [20, 80], [30, 80], [30, 15], [90, 15], [90, 0], [10, 0]]
+    assert below.patches[0].get_xy().tolist() == outline
     assert below.get_xlim() == plot.get_xlim() == pytest.approx((10, 40), abs=2)
     assert (below.get_xlabel(), below.get_ylabel(), below.get_yscale()) == ("BMI", "N", "linear")
     assert below.bbox.y1 < plot.bbox.y0
@@ -140,8 +141,10 @@ def test_a_curve_has_its_knots_reference_and_histogram():
 
 @pytest.mark.parametrize(("slope", "side"), [(0.1, "left"), (-0.1, "right")])
 def test_remarks_take_an_empty_corner(slope, side):
-    (text,) = drawing.figure(replace(spline(slope), remarks=["P < 0.001", "P = 0.3"])).axes[0].texts
-    assert (text.get_text(), text.get_va(), text.get_ha()) == ("P < 0.001\nP = 0.3", "top", side)
+    figure = drawing.figure(replace(spline(slope), remarks=["P < 0.001", "P = 0.3"]))
+    (box,), plot = boxes(figure, figure.texts[-1:]), figure.axes[0].bbox
+    assert [text.get_text() for text in figure.texts[-2:]] == ["P < 0.001", "P = 0.3"]
+    assert box.y0 > plot.intervaly.mean() and (box.x1 < plot.intervalx.mean()) == (side == "left")
 
 
 def test_bars_are_stacked_in_order_with_every_percentage():
@@ -149,12 +152,31 @@ def test_bars_are_stacked_in_order_with_every_percentage():
     series = [Series("bars", x, [0, 1], label=str(level)) for level, x in enumerate(shares)]
     figure = drawing.figure(Chart("arms", "", Axis("%"), Axis(), series, ["Placebo", "Drug"], wide=True))
     (axes,) = figure.axes
-    drawn = [(bar.get_center()[1], bar.get_x(), bar.get_width()) for bar in axes.patches]
+    corners = [bar.get_xy() for bar in axes.patches]
+    drawn = [(xy[:4, 1].mean(), xy[0, 0], np.ptp(xy[:, 0])) for xy in corners]
     expected = [(0, 0, 0.4), (1, 0, 10), (0, 0.4, 0.6), (1, 10, 0), (0, 1, 99), (1, 10, 90)]
     assert np.array(drawn) == pytest.approx(np.array(expected))
-    texts = [(round(text.get_position()[1]), text.get_text()) for text in axes.texts]
-    assert texts == [(0, "0.4"), (1, "10.0"), (0, "0.6"), (0, "99.0"), (1, "90.0")]
-    assert_legible(figure, axes.texts)
+    to_data, shown = axes.transData.inverted(), figure.texts[-5:]
+    rows = [round(to_data.transform(box.min)[1]) for box in boxes(figure, shown)]
+    assert rows == [0, 1, 0, 0, 1]
+    assert [text.get_text() for text in shown] == ["0.4", "10.0", "0.6", "99.0", "90.0"]
+    assert_legible(figure, figure.texts)
+
+
+@pytest.mark.parametrize("width", [7, 3.7])
+def test_a_nomogram_cuts_no_label(width):
+    title, level = "Time from the onset of symptoms to arrival in hospital (hours)", "Transfer from elsewhere"
+    rulers = [Ruler(title, 0, 1, [(0, level), (0.05, "Home"), (1, level.upper())], has_levels=True)] * 2
+    figure = drawing.figure(Nomogram("nomogram", "", Axis(), Axis(), [], wide=True, rulers=rulers), width)
+    assert_legible(figure, figure.texts)
+    assert " ".join(text.get_text() for text in figure.texts).count(f"{title} {level} Home") == 2
+
+
+def test_on_a_phone_a_forest_figure_keeps_its_labels_ratios_and_tests():
+    figure = drawing.figure(forest_chart(SUBGROUPS, ""), 3.7)
+    assert figure.get_figwidth() == pytest.approx(3.7)
+    assert_legible(figure, figure.texts)
+    assert {"South", "2 (1.5–3)", "P = 0.31"} <= {text.get_text().strip() for text in figure.texts}
 
 
 def test_a_flow_diagram_boxes_each_text_with_exclusions_between_the_stages():
@@ -165,9 +187,9 @@ def test_a_flow_diagram_boxes_each_text_with_exclusions_between_the_stages():
     ]
     chart = Chart.flow("flow", "Flow.", stages)
     figure = drawing.figure(chart)
-    (axes,) = figure.axes
-    assert_legible(figure, axes.texts)
-    frames, texts = boxes(figure, axes.patches), list(zip(axes.texts, boxes(figure, axes.texts), strict=True))
+    assert_legible(figure, figure.texts)
+    frames = boxes(figure, [line for line in figure.artists if len(line.get_xdata()) == 5])
+    texts = list(zip(figure.texts, boxes(figure, figure.texts), strict=True))
     inside = [
         " ".join(
             text.get_text() for text, box in texts if frame.contains(*box.min) and frame.contains(*box.max)

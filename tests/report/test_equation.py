@@ -109,9 +109,7 @@ def test_a_loaded_model_draws_the_same_nomogram(tmp_path):
     ours, theirs = (
         fit.figure("nomogram") for fit in (model("splines"), reloaded(model("splines"), tmp_path))
     )
-    assert [text.get_text() for text in ours.axes[0].texts] == [
-        text.get_text() for text in theirs.axes[0].texts
-    ]
+    assert [text.get_text() for text in ours.texts] == [text.get_text() for text in theirs.texts]
     assert "Total points" in ours._repr_html_()
 
 

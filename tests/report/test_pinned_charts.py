@@ -1,7 +1,9 @@
 """Every series of every chart against the fit's tidy frames, and what matplotlib draws against the series."""
 
+import re
 from dataclasses import replace
 from functools import cache
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -29,6 +31,8 @@ from pinned import (
 )
 
 from logit_report.report.writers import drawing
+from logit_report.report.writers.sheets import sheet_of
+from logit_report.report.writers.svg import svg
 
 PROBABILITY = words("figure.probability_axis")
 
@@ -209,20 +213,7 @@ def test_curves_by_stratum():
             assert_close(shown, ratio_of(contrast))
 
 
-# What matplotlib draws
-
-
-def assert_draws_limits(drawn, line, series):
-    x, y = (np.asarray(values, float) for values in line.get_data())
-    low, high = np.asarray(series.low), np.asarray(series.high)
-    if series.shape == "line":
-        outline, edges = drawn.get_paths()[0].vertices, np.column_stack([[*x, *x], [*low, *high]])
-        assert is_among(outline, edges).all()
-        assert is_among(edges, outline).all()
-        return
-    ends = [[low, y], [high, y]] if series.shape == "rows" else [[x, low], [x, high]]
-    bars = [bar for bar in drawn.get_segments() if len(bar) == 2]
-    assert_close(np.reshape(bars, (-1, 2, 2)), np.transpose(ends, (2, 0, 1))[~np.isnan(low)])
+# What is drawn
 
 
 def assert_draws_axis(drawn, axis, values):
@@ -234,38 +225,57 @@ def assert_draws_axis(drawn, axis, values):
         assert_prints(label.get_text().replace("10⁻", "1×10⁻"), position)
 
 
+def points_of(chart):
+    """Every point and limit of its series. Marks that share a row stand a little apart from it."""
+    for series in chart.series:
+        yield np.column_stack([series.x, series.y])
+        for limit in (series.low, series.high) if series.low is not None else ():
+            yield np.column_stack([limit, series.y] if series.shape == "rows" else [series.x, limit])
+
+
+def points_in_svg(chart):
+    """Read back through the axes' printed ticks, or for categories through their labels."""
+    root = ElementTree.fromstring(svg(chart))
+
+    def vertices(element):
+        paths = (re.sub("[a-z][^M]*", "", path.get("d")) for path in element.iterfind(".//{*}path"))
+        return np.array(" ".join(paths).replace("M", " ").split(), float).reshape(-1, 2)
+
+    found = vertices(root.find("{*}svg"))
+    for place, (name, axis) in enumerate((("x", chart.x), ("y", chart.y))):
+        if ticks := root.findall(f"{{*}}g[@class='tick-{name}']"):
+            at = [vertices(tick)[0, place] for tick in ticks]
+            values = [value for value, _ in getattr(sheet_of(chart).panels[0], name).ticks]
+        else:
+            heights = {text.text: float(text.get("y")) - 3.2 for text in root.iterfind("{*}text")}
+            at, values = [heights[label] for label in chart.categories], range(len(chart.categories))
+        line = np.polyval(np.polyfit(at, np.log(values) if axis.log else values, 1), found[:, place])
+        found[:, place] = np.exp(line) if axis.log else line
+    return found
+
+
 @pytest.mark.parametrize("kind", ["binary", "interaction", "multinomial"])
-def test_matplotlib_draws_the_series(kind):
-    case = CASES[kind]
-    for name, chart in charts(case).items():
+def test_matplotlib_and_the_page_draw_the_series(kind):
+    for name, chart in charts(CASES[kind]).items():
         if chart.columns is not None:  # test_drawing.py holds the forest figure to its table
             continue
         if name.startswith("curve"):  # and draws a curve's marks
             chart = replace(chart, series=list(series_of(chart).values()))
         figure = drawing.figure(chart)
         (axes,) = figure.axes
-        lines = [line for line in axes.lines if line.get_transform() is axes.transData]
-        for line, series in zip(lines, chart.series, strict=True):
-            assert_close(line.get_xdata(), series.x, name)
-            # Marks that share a row stand a little apart.
-            assert_close(np.round(line.get_ydata()) if chart.categories else line.get_ydata(), series.y, name)
-        pairs = list(zip(lines, chart.series, strict=True))
-        with_limits = [(line, series) for line, series in pairs if series.low is not None]
-        for drawn, pair in zip(axes.collections, with_limits, strict=True):
-            assert_draws_limits(drawn, *pair)
+        artists = [line.get_xydata() for line in axes.lines] + [area.get_xy() for area in axes.patches]
+        expected = np.concatenate(list(points_of(chart)))
+        expected = expected[np.isfinite(expected).all(axis=1)]
+        for drawn in (np.concatenate(artists), points_in_svg(chart)):
+            spans = np.abs([np.diff(axes.get_xlim()), np.diff(axes.get_ylim())]).ravel()
+            slack = np.where([chart.x.log, chart.y.log], 2e-3 * expected, 1e-3 * spans)
+            slack[:, 1] += 0.3 * bool(chart.categories)
+            assert (np.abs(drawn[:, None] - expected) <= slack).all(axis=2).any(axis=0).all(), name
 
-        legend = [pair for one in figure.legends for pair in zip(one.texts, one.legend_handles, strict=True)]
-        colours = {series.label: line.get_color() for line, series in pairs if series.label}
-        assert {text.get_text(): handle.get_color() for text, handle in legend} == colours
-        assert len(set(colours.values())) == len(colours)
-
-        guides = [line for line in axes.lines if line not in lines]
-        shown = [line.get_xdata()[0] if chart.x.guide else line.get_ydata()[0] for line in guides]
-        assert shown == [axis.guide for axis in (chart.x, chart.y) if axis.guide is not None]
+        labels = [series.label for series in chart.series if series.label]
+        assert [text.get_text() for text in figure.texts][: len(labels)] == labels
+        colours = list(dict.fromkeys(key.get_color() for key in figure.artists))
+        assert len(colours) == len(labels) and set(colours) <= {line.get_color() for line in axes.lines}
         assert_draws_axis(axes.xaxis, chart.x, np.concatenate([series.x for series in chart.series]))
-        if chart.categories:
-            labels = {label.get_position()[1]: label.get_text() for label in axes.get_yticklabels()}
-            assert labels == dict(enumerate(chart.categories))
-            assert axes.yaxis_inverted()
-        else:
+        if not chart.categories:
             assert_draws_axis(axes.yaxis, chart.y, np.concatenate([series.y for series in chart.series]))

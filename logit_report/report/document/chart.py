@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 MOST_SERIES = 8  # that colours can tell apart
@@ -145,3 +147,20 @@ class Chart:
     @property
     def full_caption(self) -> str:
         return f"{self.label}. {self.caption}" if self.label else self.caption
+
+    def extent(self, name: str) -> tuple[float, float]:
+        """The limits of the "x" or "y" axis: its own, or else those of what it shows, with a margin."""
+        axis: Axis = getattr(self, name)
+        parts = [getattr(one, name) for one in (*self.series, self.contours) if one]
+        for series in self.series:
+            if series.low is not None and name == ("x" if series.shape == "rows" else "y"):
+                parts += [series.low, series.high]
+        values = np.concatenate([[math.nan if axis.guide is None else axis.guide], *map(np.ravel, parts)])
+        values = np.log(values[values > 0]) if axis.log else values.astype(float)
+        values = values[np.isfinite(values)]
+        ends = np.full(2, math.nan)
+        if len(values):
+            ends = np.array([values.min(), values.max()]) + 0.05 * np.ptp(values) * np.array([-1, 1])
+        given = np.array(axis.limits or (math.nan, math.nan))
+        low, high = np.where(np.isnan(given), np.exp(ends) if axis.log else ends, given).tolist()
+        return low, high

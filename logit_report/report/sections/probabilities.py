@@ -52,7 +52,7 @@ def probability_chart(context: Context, predictor: Predictor) -> Chart | None:
     caption = words(
         "figure.probability" if has_intervals else "figure.probability_alone",
         target=names.event if len(codes) == 1 else names.outcome,
-        variable=names.predictor(predictor),
+        variable=names.in_sentence(predictor.expression),
         level=context.numerals.confidence,
     )
     name, caption = f"probability:{predictor.name}", " ".join([caption, *sampled])

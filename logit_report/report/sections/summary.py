@@ -50,7 +50,7 @@ def status(context: Context) -> str:
 def cautions(context: Context) -> list[str]:
     words, model, checks = context.words, context.model, context.checks
     found = []
-    if (verdict := context.verdict()).status == "differs":
+    if not context.for_journal and (verdict := context.verdict()).status == "differs":
         found.append(status(context) if verdict.is_explained else words("check.differs"))
     found += [*context.notes, *_incomplete(context)]
     if model.separation and model.provides(Need.FIRTH):

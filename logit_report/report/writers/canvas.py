@@ -1,89 +1,170 @@
-"""What every drawing shares: colours, fonts, the size of a text and the look of an axis."""
+"""A drawing as plain marks on a sheet, which `svg` and `drawing` then paint.
+
+A chart is laid out once, in inches, so that it looks the same in a page, in Word and in matplotlib, and a
+page needs no matplotlib. A panel is a rectangle of the sheet with two scales. Marks in a panel are placed
+in the data's units, and other marks in inches from the sheet's top left.
+"""
 
 from __future__ import annotations
 
 import math
-import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
-from typing import Any
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
-import matplotlib as mpl
-from matplotlib import font_manager, ticker
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.textpath import text_to_path
+import numpy as np
+from numpy.typing import ArrayLike
 
 from logit_report.report.document.chart import Axis
 from logit_report.report.wording import numerals
 from logit_report.report.writers.text import display_width
+from logit_report.support.linalg import Array
 
 INK, FAINT = "#222222", "#8a8f98"
 COLOURS = ("#2a72b5", "#d55e00", "#00936b", "#b85c9e", "#c48a00", "#56b4e9", "#7f7f7f", "#8c564b")
-CHARACTER = 0.072  # inches, on average
-_JOURNAL_FONTS = ("Arial", "Liberation Sans")
-_HANGUL_FONTS = (
-    "Malgun Gothic",
-    "Apple SD Gothic Neo",
-    "Noto Sans CJK KR",
-    "Noto Sans CJK JP",
-    "NanumGothic",
-)
-_SETTINGS: dict[Any, Any] = {
-    "font.size": 9.5,
-    "text.parse_math": False,
-    "text.color": INK,
-    "axes.edgecolor": INK,
-    "axes.labelcolor": INK,
-    "axes.linewidth": 0.7,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "xtick.color": INK,
-    "ytick.color": INK,
-    "legend.loc": "upper center",
-    "legend.frameon": False,
-    "legend.borderaxespad": 0,
-    "legend.columnspacing": 1.2,
-    "legend.handlelength": 1.6,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "logit_report",
+SIZE, SMALL = 9.5, 8.5  # of text, in points
+TICK = 3.5  # points: the length of a tick, and the gap between it and its label
+# The widths of Arial's characters, as shares of the font's size. Any other is as wide as a digit.
+_WIDTHS = {
+    character: width
+    for characters, width in {
+        "ijl'’|": 0.23,
+        " \xa0.,:;!/ftI[]": 0.28,
+        "r()-²³": 0.34,
+        "ckszvxyJ": 0.5,
+        "<>=≤≥+−×~": 0.59,
+        "ABEFKPSTVXYZ&": 0.67,
+        "CDGHNOQRUw∞": 0.75,
+        "mM%": 0.87,
+        "W@—…\u2003": 1.0,
+    }.items()
+    for character in characters
 }
-settings_lock = threading.RLock()  # matplotlib's settings are global
 
 
-@contextmanager
-def styled(for_page: bool = False) -> Iterator[None]:
-    """Free of the user's own matplotlib settings, so that the same input gives the same page.
+@dataclass(frozen=True)
+class Line:
+    """A line through points, with a marker on each if it has one. NaN leaves a gap. Sizes are in points."""
 
-    A page sets the text in its own font, so it is laid out in matplotlib's, which is wide and always there.
-    """
-    settings = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
-    fonts = ["DejaVu Sans", *_first_installed(_HANGUL_FONTS)]
-    if not for_page:
-        fonts = [*_first_installed(_JOURNAL_FONTS), *fonts]
-    with (
-        settings_lock,
-        mpl.rc_context(settings | _SETTINGS | {"font.family": fonts}),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # SVG leaves glyphs to the browser
-        yield
+    x: ArrayLike
+    y: ArrayLike
+    colour: str = INK
+    width: float = 0.8  # 0 for markers alone
+    dashes: Literal["-", "--", ":"] = "-"
+    marker: str = ""  # by matplotlib's name, one of "os^Dv<>P"
+    size: float = 4.5
+    hollow: bool = False
+    opacity: float = 1
+    live: bool = False  # a page's script may draw it anew
 
 
-def add_axes(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
-    """Placed in inches."""
-    across, up = figure.get_size_inches()
-    return figure.add_axes((left / across, bottom / up, width / across, height / up))
+@dataclass(frozen=True)
+class Area:
+    """A filled polygon."""
+
+    x: ArrayLike
+    y: ArrayLike
+    colour: str
+    opacity: float = 1
+
+
+@dataclass(frozen=True)
+class Text:
+    """One line of text, whose baseline is at `y`."""
+
+    x: float
+    y: float
+    text: str
+    size: float = SIZE
+    align: Literal["left", "center", "right"] = "left"
+    bold: bool = False
+    colour: str = INK
+
+
+Mark = Line | Area | Text
+
+
+@dataclass(frozen=True)
+class Scale:
+    """An axis as it is drawn, from the left or the bottom. One without ticks is not shown."""
+
+    start: float
+    end: float
+    ticks: Sequence[tuple[float, str]] = ()
+    title: str = ""
+    log: bool = False
+    size: float = SIZE
+
+    def share(self, values: ArrayLike) -> Array:
+        """How far along the axis they lie, from 0 to 1."""
+        start, end, own = self.start, self.end, np.asarray(values, float)
+        if self.log:
+            start, end, own = math.log(start), math.log(end), np.log(np.maximum(own, 1e-300))
+        return np.asarray((own - start) / (end - start))
+
+    @property
+    def label_width(self) -> float:
+        return max((inches(label, self.size) for _, label in self.ticks), default=0)
+
+
+@dataclass(frozen=True)
+class Panel:
+    left: float
+    top: float
+    width: float
+    height: float
+    x: Scale
+    y: Scale
+    marks: Sequence[Line | Area]
+    clips: bool = True  # whether marks end at its edges
+
+    def on_sheet(self, x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+        return self.left + self.width * self.x.share(x), self.top + self.height * (1 - self.y.share(y))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The title of a panel's y axis stands at the sheet's left edge."""
+
+    width: float
+    height: float
+    marks: Sequence[Mark]
+    panels: Sequence[Panel] = field(default_factory=list)
+
+
+def segments(*ends: ArrayLike) -> Array:
+    """One coordinate of many separate strokes, for a single `Line`: each stroke's ends, then a gap."""
+    return np.column_stack(np.broadcast_arrays(*ends, np.nan)).ravel()
+
+
+def rectangle(left: float, top: float, right: float, bottom: float) -> tuple[list[float], list[float]]:
+    return [left, right, right, left, left], [top, top, bottom, bottom, top]
 
 
 def inches(text: str, size: float, bold: bool = False) -> float:
-    """The width of a line. Hangul gets its room even on a machine that has no font for it."""
-    font = font_manager.FontProperties(size=size, weight="bold" if bold else "normal")
-    narrow = "".join(character for character in text if display_width(character) < 2)
-    width = text_to_path.get_text_width_height_descent(narrow, font, ismath=False)[0] if narrow else 0
-    return (width + size * (len(text) - len(narrow))) / 72
+    """The width of a line of text."""
+    widths = (_WIDTHS.get(c) or (1 if unicodedata.east_asian_width(c) in "WF" else 0.56) for c in text)
+    return sum(widths) * size / 72 * (1.08 if bold else 1.01)
+
+
+def broken(text: str, width: float, size: float, bold: bool = False) -> list[str]:
+    """Lines of at most so many inches, each with the text's indent. Only an overlong word is divided."""
+    words, lines = text.lstrip("\u2003"), [""]
+    indent = text.removesuffix(words)
+    width -= inches(indent, size)
+    for word in filter(None, words.split(" ")):
+        joined = f"{lines[-1]} {word}" if lines[-1] else word
+        if inches(joined, size, bold) <= width:
+            lines[-1] = joined
+            continue
+        if lines[-1]:
+            lines.append("")
+        for character in word:
+            if lines[-1] and inches(lines[-1] + character, size, bold) > width:
+                lines.append("")
+            lines[-1] += character
+    return [indent + line for line in lines]
 
 
 def shortened(text: str, most: int) -> str:
@@ -94,42 +175,46 @@ def shortened(text: str, most: int) -> str:
     return f"{text[: kept * 2 // 3]}…{text[-(kept // 3) :]}"
 
 
-def set_up(axes: Axes, name: str, axis: Axis, length: float) -> None:
-    """Gives the "x" or "y" axis, which is so many inches long, its title, scale, limits and ticks."""
-    drawn = axes.xaxis if name == "x" else axes.yaxis
-    drawn.set_label_text(shortened(axis.title, int(length / CHARACTER) + 8))
-    if axis.log:
-        axes.set(**{f"{name}scale": "log"})
-        drawn.set_minor_locator(ticker.NullLocator())
-    if axis.limits:
-        axes.set(**{f"{name}lim": [None if math.isnan(limit) else limit for limit in axis.limits]})
-    if axis.guide is not None:
-        (axes.axvline if name == "x" else axes.axhline)(axis.guide, color=FAINT, linewidth=0.8, zorder=0)
+def scale_of(axis: Axis, limits: tuple[float, float], length: float, is_level: bool) -> Scale:
+    """For an axis of so many inches, which is level or upright. Its title may overhang it a little."""
+    low, high = sorted(limits)
     if axis.ticks:
-        drawn.set_ticks(*zip(*axis.ticks, strict=True))
-        return
-    is_long = name == "x" and len(numerals.plain(round(max(map(abs, axes.get_xlim()))))) > 6
-    most = 3 if is_long else 2 if length < 1 else 6
-    evenly = ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=axis.whole)
-    drawn.set_major_locator(ticker.LogLocator(numticks=6) if axis.log else evenly)
-    drawn.set_major_formatter(
-        ticker.FuncFormatter(_power_of_ten if axis.log else lambda value, _: _tick(value, name))
+        ticks = list(axis.ticks)
+    elif axis.log:
+        ticks = _powers_of_ten(low, high)
+    else:
+        is_long = is_level and len(numerals.plain(round(max(abs(low), abs(high))))) > 6
+        values = _round_values(low, high, 3 if is_long else 2 if length < 1 else 6, axis.whole)
+        ticks = [(value, _label(value, is_level)) for value in values]
+    slack = 1e-9 * (high - low) * (not axis.log)
+    ticks = [(value, label) for value, label in ticks if low - slack <= value <= high + slack]
+    return Scale(*limits, ticks, shortened(axis.title, int(length * 15) + 8), axis.log)
+
+
+def _round_values(low: float, high: float, most_steps: int, whole: bool) -> list[float]:
+    """Multiples of 1, 2 or 5 times a power of ten: at least two, and at most so many steps if possible."""
+    power = 10.0 ** math.floor(math.log10((high - low) / most_steps))
+    steps = [step for step in (power / 2, power, 2 * power, 5 * power, 10 * power) if step >= 1 or not whole]
+    ladders = [
+        [k * step for k in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
+        for step in steps or [1]
+    ]
+    usable = [values for values in ladders if len(values) >= 2] or ladders[:1]
+    return next(
+        (v for v in usable if v[1:] and (high - low) / (v[1] - v[0]) <= most_steps + 1e-9), usable[-1]
     )
 
 
-@cache
-def _first_installed(fonts: tuple[str, ...]) -> list[str]:
-    installed = set(font_manager.get_font_names())
-    return [name for name in fonts if name in installed][:1]
+def _powers_of_ten(low: float, high: float) -> list[tuple[float, str]]:
+    exponents = range(math.ceil(math.log10(low)), math.floor(math.log10(high)) + 1)
+    if len(exponents) < 2:
+        return [(value, _label(value, False)) for value in _round_values(low, high, 4, False)]
+    return [
+        (10.0**k, numerals.plain(10.0**k) if abs(k) < 3 else "10" + str(k).translate(numerals.SUPERSCRIPTS))
+        for k in exponents[:: math.ceil(len(exponents) / 6)]
+    ]
 
 
-def _tick(value: float, axis: str) -> str:
+def _label(value: float, is_level: bool) -> str:
     text = numerals.plain(value)
-    return numerals.significant(value, 2).text if axis == "y" and len(text) > 7 else text
-
-
-def _power_of_ten(value: float, _: int) -> str:
-    exponent = round(math.log10(value))
-    return (
-        numerals.plain(value) if abs(exponent) < 3 else "10" + str(exponent).translate(numerals.SUPERSCRIPTS)
-    )
+    return text if is_level or len(text) <= 7 else numerals.significant(value, 2).text

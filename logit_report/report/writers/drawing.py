@@ -1,27 +1,48 @@
-"""Charts as matplotlib figures, as pictures, and as SVG that can stand inside a page."""
+"""Paints a chart with matplotlib, as a figure for the user or as a picture for Word."""
 
 from __future__ import annotations
 
-import hashlib
 import io
-import re
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
-from xml.etree import ElementTree
 
 import matplotlib as mpl
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+import numpy as np
+from matplotlib import font_manager, lines, patches, text, ticker, transforms
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 
 from logit_report.report.document.chart import Chart
-from logit_report.report.document.nomogram import Nomogram
-from logit_report.report.writers import flow_diagram, forest_plot, nomogram_plot, plots
-from logit_report.report.writers.canvas import INK, settings_lock, styled
+from logit_report.report.writers.canvas import INK, TICK, Area, Line, Panel, Sheet, Text
+from logit_report.report.writers.sheets import sheet_of
+from logit_report.report.writers.svg import svg
 from logit_report.report.writers.text import display_width
 
 _DOTS_PER_INCH = 300
-_WIDE, _NARROW = 7.0, 4.4  # inches
-_NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+_JOURNAL_FONTS = ("Arial", "Liberation Sans", "Helvetica")
+_HANGUL_FONTS = (
+    "Malgun Gothic",
+    "Apple SD Gothic Neo",
+    "Noto Sans CJK KR",
+    "Noto Sans CJK JP",
+    "NanumGothic",
+)
+_SETTINGS: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.color": INK,
+    "axes.edgecolor": INK,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.7,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.color": INK,
+    "ytick.color": INK,
+}
+_settings_lock = threading.RLock()  # matplotlib's settings are global
 
 
 class _Figure(Figure):
@@ -30,10 +51,10 @@ class _Figure(Figure):
     def savefig(self, fname: Any, **choices: Any) -> None:
         """As matplotlib's, but as journals ask: at 300 dots per inch, or with TrueType fonts in a PDF."""
         choices.setdefault("dpi", _DOTS_PER_INCH)
-        texts = "".join(text.get_text() for text in self.findobj(Text))
+        texts = "".join(one.get_text() for one in self.findobj(text.Text))
         # Embedded as TrueType, Noto's Korean font makes a PDF that readers find fault with.
         font_type = 3 if display_width(texts) > len(texts) else 42
-        with settings_lock, mpl.rc_context({"pdf.fonttype": font_type, "ps.fonttype": font_type}):
+        with _settings_lock, mpl.rc_context({"pdf.fonttype": font_type, "ps.fonttype": font_type}):
             super().savefig(fname, **choices)
 
     def _repr_html_(self) -> str:
@@ -41,86 +62,104 @@ class _Figure(Figure):
         return svg(self.chart)
 
 
-def figure(chart: Chart) -> Figure:
-    with styled():
-        return _drawn(chart)
+def figure(chart: Chart, width: float | None = None) -> Figure:
+    sheet = sheet_of(chart, width)
+    with _styled():
+        made = _Figure((sheet.width, sheet.height))
+        made.chart = chart
+        for panel in sheet.panels:
+            _add_panel(made, panel, sheet)
+        from_top_left = transforms.Affine2D().scale(1 / sheet.width, -1 / sheet.height).translate(0, 1)
+        place = from_top_left + made.transFigure
+        for mark in sheet.marks:
+            if not isinstance(mark, Text):
+                made.add_artist(_artist(mark)).set_transform(place)
+            elif mark.text:
+                look: dict[str, Any] = {"ha": mark.align, "weight": "bold" if mark.bold else "normal"}
+                made.text(
+                    mark.x,
+                    mark.y,
+                    mark.text,
+                    size=_size(mark.size),
+                    color=mark.colour,
+                    transform=place,
+                    **look,
+                )
+    return made
 
 
 def png(chart: Chart, width: float) -> tuple[bytes, float, float]:
     """The picture, with its width and height in inches. Its labels may need more than the `width` asked."""
-    buffer = io.BytesIO()
-    with styled():
-        made = _drawn(chart, width)
-        made.savefig(buffer, format="png")
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from PIL import Image
+
+    made, buffer = figure(chart, width), io.BytesIO()
+    made.set_dpi(_DOTS_PER_INCH)
+    canvas: Any = FigureCanvasAgg(made)
+    with _styled():
+        canvas.draw()
+    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    picture.save(buffer, "png", dpi=(_DOTS_PER_INCH,) * 2, compress_level=1)
     return buffer.getvalue(), made.get_figwidth(), made.get_figheight()
 
 
-def svg(chart: Chart) -> str:
-    """It takes its font and its ink from the page, and shares no style or id with other figures."""
-    buffer = io.BytesIO()
-    with styled(for_page=True):
-        made = _drawn(chart)
-        made.patch.set_visible(False)
-        for axes in made.axes:
-            axes.patch.set_visible(False)
-        FigureCanvasSVG(made).print_svg(buffer, metadata=_NO_METADATA)  # type: ignore[no-untyped-call]
-    prefix = hashlib.sha1(buffer.getvalue() + f"{chart.label}{chart.name!a}".encode()).hexdigest()[:6]
-    root = ElementTree.fromstring(buffer.getvalue())
-    root.remove(root[0])  # a rule for *, which would restyle the whole page
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
-        if element.tag == "g" and element.attrib.pop("id", None) == "live":
-            element.set("class", "live")
-        if element.tag != "text":
-            element.text = None
-        element.tail = None
-        element.attrib = {
-            name.rpartition("}")[2]: _own(name, value, prefix) for name, value in element.items()
-        }
-    root.attrib |= {
-        "role": "img",
-        "aria-label": " ".join([chart.caption, *chart.remarks, *_stages_in_words(chart)]),
-        "fill": "currentColor",
-        "stroke-linejoin": "round",
-    }
-    if any(series.live for series in chart.series):
-        root.set("data-plot", _plot_area(made))
-    return ElementTree.tostring(root, "unicode")
+@contextmanager
+def _styled() -> Iterator[None]:
+    """Free of the user's own matplotlib settings, so that the same input gives the same picture."""
+    settings = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
+    fonts = [*_first_installed(_JOURNAL_FONTS), "DejaVu Sans", *_first_installed(_HANGUL_FONTS)]
+    with (
+        _settings_lock,
+        mpl.rc_context(settings | _SETTINGS | {"font.family": fonts}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
 
 
-def _plot_area(made: Figure) -> str:
-    """For a script: the plot's left, top, width and height in the SVG's points, then both axes' limits."""
-    axes, (across, up) = made.axes[0], 72 * made.get_size_inches()
-    box = axes.get_position()
-    area = box.x0 * across, (1 - box.y1) * up, box.width * across, box.height * up
-    return " ".join(f"{value:.12g}" for value in (*area, *axes.get_xlim(), *axes.get_ylim()))
+def _add_panel(made: Figure, panel: Panel, sheet: Sheet) -> None:
+    left, width = panel.left / sheet.width, panel.width / sheet.width
+    bottom, height = 1 - (panel.top + panel.height) / sheet.height, panel.height / sheet.height
+    axes: Axes = made.add_axes((left, bottom, width, height))
+    for name, axis, scale, side in (("x", axes.xaxis, panel.x, "bottom"), ("y", axes.yaxis, panel.y, "left")):
+        axes.set(**{f"{name}scale": "log" if scale.log else "linear", f"{name}lim": (scale.start, scale.end)})
+        axis.set_major_locator(ticker.FixedLocator([value for value, _ in scale.ticks]))
+        axis.set_major_formatter(ticker.FixedFormatter([label for _, label in scale.ticks]))
+        axis.set_minor_locator(ticker.NullLocator())
+        axis.set_tick_params(labelsize=_size(scale.size), length=TICK, pad=TICK)
+        axis.set_label_text(scale.title, size=_size(scale.size))
+        axes.spines[side].set_visible(bool(scale.ticks))
+    axes.yaxis.set_label_coords((0.2 - panel.left) / panel.width, 0.5)
+    for mark in panel.marks:
+        artist = _artist(mark)
+        artist.set_clip_on(panel.clips)
+        axes.add_artist(artist)
 
 
-def _own(attribute: str, value: str, prefix: str) -> str:
-    if attribute == "id":
-        return f"f{prefix}{value}"
-    if attribute == "style":
-        return re.sub(r"font-family:[^;]*;? ?", "", value).replace(INK, "currentColor")
-    if value.startswith(("#", "url(#")):
-        return value.replace("#", f"#f{prefix}")
-    return " ".join(re.sub(r"(\.\d\d)\d+", r"\1", value).split())
+def _artist(mark: Line | Area) -> lines.Line2D | patches.Polygon:
+    x, y = np.asarray(mark.x, float), np.asarray(mark.y, float)
+    if isinstance(mark, Area):
+        return patches.Polygon(np.column_stack([x, y]), color=mark.colour, alpha=mark.opacity, linewidth=0)
+    return lines.Line2D(
+        x,
+        y,
+        color=mark.colour,
+        alpha=mark.opacity,
+        linewidth=mark.width,
+        linestyle=mark.dashes if mark.width else "",
+        marker=mark.marker,
+        markersize=mark.size,
+        markeredgewidth=mark.hollow,
+        markerfacecolor="white" if mark.hollow else mark.colour,
+    )
 
 
-def _drawn(chart: Chart, width: float | None = None) -> Figure:
-    made = _Figure()
-    made.chart = chart
-    width = width or (_WIDE if chart.wide else _NARROW)
-    if isinstance(chart, Nomogram):
-        nomogram_plot.draw(made, chart, width)
-    elif chart.stages:
-        flow_diagram.draw(made, chart, width)
-    elif chart.columns is not None:
-        forest_plot.draw(made, chart, width)
-    else:
-        plots.draw(made, chart, width)
-    return made
+def _size(points: float) -> float:
+    """Sheets are laid out for Arial. Without it, matplotlib's own wider font is set smaller."""
+    return points if _first_installed(_JOURNAL_FONTS) else 0.87 * points
 
 
-def _stages_in_words(chart: Chart) -> list[str]:
-    """For a screen reader, since a flow diagram's numbers may stand nowhere else."""
-    return [f"{line}." for stage in chart.stages for line in (*stage.text.split("\n"), *stage.excluded)]
+@cache
+def _first_installed(fonts: tuple[str, ...]) -> list[str]:
+    installed = set(font_manager.get_font_names())
+    return [name for name in fonts if name in installed][:1]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,6 +13,7 @@ import numpy as np
 from logit_report.report.document.chart import Axis, Chart
 from logit_report.report.document.citations import cite_figure, cite_table, resolved
 from logit_report.report.document.elements import Bullets, Document, Element, Figures, Paragraph, Section
+from logit_report.report.document.nomogram import Nomogram
 from logit_report.report.document.table import Table
 from logit_report.report.tables.forest import MOST_FOREST_ROWS, forest_chart, scale_for
 from logit_report.report.wording.capitals import capitalised
@@ -62,6 +62,8 @@ def _with_capitals(block: Element, words: Words) -> Element:
 
 
 def chart_with_capitals(chart: Chart, words: Words) -> Chart:
+    if isinstance(chart, Nomogram):
+        return replace(chart, rulers=[replace(r, title=capitalised(r.title, words)) for r in chart.rulers])
     labels = _all_capitalised([series.label for series in chart.series], words)
     return replace(
         chart,
@@ -90,7 +92,7 @@ def sharing_axes(charts: Sequence[Chart]) -> list[Chart]:
     for uses in alike.values():
         if len({place for place, _ in uses}) < 2:
             continue
-        lows, highs = zip(*(_extent(charts[place], name) for place, name in uses), strict=True)
+        lows, highs = zip(*(charts[place].extent(name) for place, name in uses), strict=True)
         limits = float(np.fmin.reduce(lows)), float(np.fmax.reduce(highs))
         for place, name in uses:
             chart = shared[place]
@@ -99,24 +101,6 @@ def sharing_axes(charts: Sequence[Chart]) -> list[Chart]:
             else:
                 shared[place] = replace(chart, y=_spanning(chart.y, limits))
     return shared
-
-
-def _extent(chart: Chart, name: str) -> tuple[float, float]:
-    """The axis's own limits, and where it has none, those of what it shows, with a margin."""
-    axis: Axis = getattr(chart, name)
-    parts = [getattr(series, name) for series in chart.series]
-    for series in chart.series:
-        if series.low is not None and name == ("x" if series.shape == "rows" else "y"):
-            parts += [series.low, series.high]
-    values = np.concatenate([np.empty(0), *map(np.ravel, parts)]).astype(float)
-    values = np.log(values[values > 0]) if axis.log else values
-    values = values[np.isfinite(values)]
-    ends = np.full(2, math.nan)
-    if len(values):
-        ends = np.array([values.min(), values.max()]) + 0.05 * np.ptp(values) * np.array([-1, 1])
-    given = np.array(axis.limits or (math.nan, math.nan))
-    low, high = np.where(np.isnan(given), np.exp(ends) if axis.log else ends, given)
-    return low, high
 
 
 def _spanning(axis: Axis, limits: tuple[float, float]) -> Axis:

@@ -1,71 +1,60 @@
-"""Draws a flow diagram: boxes from the top down, with exclusions to the side."""
+"""Lays out a flow diagram: boxes from the top down, with exclusions to the side."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
+from collections.abc import Iterable, Iterator, Sequence
 
 from logit_report.report.document.chart import Chart
-from logit_report.report.writers.canvas import INK, add_axes, inches
-from logit_report.report.writers.text import wrapped
+from logit_report.report.writers.canvas import SIZE, Line, Mark, Sheet, Text, broken, inches, rectangle
 
-_SIZE = 9.5  # points
-_LINE, _PADDING, _ARROW, _EDGE = 0.18, 0.1, 0.3, 0.03  # inches
-_LONGEST_LINE = 44  # characters
+_LINE, _PADDING, _ARROW, _EDGE, _BRANCH = 0.18, 0.1, 0.3, 0.03, 0.4  # inches
+_LONGEST_LINE = 3.0  # inches
 
 
-def draw(figure: Figure, chart: Chart, width: float) -> None:
-    """The diagram is as wide as its texts need, whatever `width` is on offer. Its units are inches."""
-    stages = [_lines(stage.text.split("\n")) for stage in chart.stages]
-    exclusions = [_lines(stage.excluded) for stage in chart.stages]
+def sheet(chart: Chart, width: float) -> Sheet:
+    """The diagram is no wider than its texts need."""
+    longest = min(0.55 * width - 3 * _PADDING, _LONGEST_LINE)
+    stages = [_lines(stage.text.split("\n"), longest) for stage in chart.stages]
+    exclusions = [_lines(stage.excluded, longest) for stage in chart.stages]
     main, side = _width(stages), _width(exclusions)
-    middle, aside = main / 2, main / 2 + 0.6
-    axes = add_axes(figure, 0, 0, *figure.get_size_inches())
-    y = 0.0
+    middle = _EDGE + main / 2
+    aside, y = middle + _BRANCH, _EDGE
+    marks: list[Mark] = []
     for place, (lines, excluded) in enumerate(zip(stages, exclusions, strict=True), 1):
-        y += _box(axes, lines, 0, y, main, centred=True)
-        start, is_last = y, place == len(stages)
+        marks += _box(lines, _EDGE, y, main, centred=True)
+        start = y = y + _height(lines)
         if excluded:
-            height = _box(axes, excluded, aside, y + _ARROW / 2, side, centred=False)
-            branch = y + (_ARROW + height) / 2
-            _arrow(axes, [middle, middle, aside], [start, branch, branch], ">")
-            y += height
-        y += _ARROW
-        if not is_last:
-            _arrow(axes, [middle, middle], [start, y], "v")
-    right = max(main, aside + side) if any(exclusions) else main
-    if not exclusions[-1]:
-        y -= _ARROW
-    figure.set_size_inches(right + 2 * _EDGE, y + 2 * _EDGE)
-    axes.set(xlim=(-_EDGE, right + _EDGE), ylim=(y + _EDGE, -_EDGE))
-    axes.set_axis_off()
+            branch = y + (_ARROW + _height(excluded)) / 2
+            marks += _box(excluded, aside, y + _ARROW / 2, side, centred=False)
+            marks += _arrow([middle, middle, aside - 0.04], [start, branch, branch], ">")
+            y += _height(excluded)
+        if excluded or place < len(stages):
+            y += _ARROW
+        if place < len(stages):
+            marks += _arrow([middle, middle], [start, y - 0.04], "v")
+    right = max(_EDGE + main, aside + side if any(exclusions) else 0)
+    return Sheet(right + _EDGE, y + _EDGE, marks)
 
 
-def _lines(texts: Iterable[str]) -> list[str]:
-    return [line for text in texts for line in wrapped(text, _LONGEST_LINE, break_words=True).split("\n")]
+def _lines(texts: Iterable[str], width: float) -> list[str]:
+    return [line for text in texts for line in broken(text, width, SIZE)]
 
 
 def _width(boxes: Sequence[Sequence[str]]) -> float:
-    return max([1.5, *(inches(line, _SIZE) for lines in boxes for line in lines)]) + 3 * _PADDING
+    return max([1.4, *(inches(line, SIZE) for lines in boxes for line in lines)]) + 3 * _PADDING
 
 
-def _box(axes: Axes, lines: Sequence[str], left: float, top: float, width: float, centred: bool) -> float:
-    """Gives its height."""
-    height = _LINE * len(lines) + 2 * _PADDING
-    axes.add_patch(Rectangle((left, top), width, height, fill=False, edgecolor=INK, linewidth=0.8))
-    x, align = (left + width / 2, "center") if centred else (left + 1.5 * _PADDING, "left")
+def _height(lines: Sequence[str]) -> float:
+    return _LINE * len(lines) + 2 * _PADDING
+
+
+def _box(lines: Sequence[str], left: float, top: float, width: float, centred: bool) -> Iterator[Mark]:
+    yield Line(*rectangle(left, top, left + width, top + _height(lines)))
+    x = left + (width / 2 if centred else 1.5 * _PADDING)
     for line, text in enumerate(lines):
-        axes.text(x, top + _PADDING + (line + 0.75) * _LINE, text, size=_SIZE, ha=align)
-    return height
+        yield Text(x, top + _PADDING + (line + 0.75) * _LINE, text, align="center" if centred else "left")
 
 
-def _arrow(axes: Axes, x: list[float], y: list[float], head: str) -> None:
-    """The head is a marker, set back by half its length so that its tip touches the box."""
-    if head == ">":
-        x[-1] -= 0.04
-    else:
-        y[-1] -= 0.04
-    axes.plot(x, y, color=INK, linewidth=0.8, marker=head, markersize=4.5, markevery=[-1])
+def _arrow(x: list[float], y: list[float], head: str) -> list[Line]:
+    """The head is a marker, so the line must stop short of the box by half of that."""
+    return [Line(x, y), Line(x[-1:], y[-1:], width=0, marker=head, size=5.5)]

@@ -1,23 +1,33 @@
-"""Draws a forest figure: columns of text, with the plot standing among them."""
+"""Lays out a forest figure: columns of text, with the plot standing among them."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from logit_report.report.document.chart import Chart, TextColumn
-from logit_report.report.writers.canvas import COLOURS, FAINT, INK, add_axes, inches, set_up
-from logit_report.report.writers.text import display_width, wrapped
+from logit_report.report.writers.canvas import (
+    COLOURS,
+    FAINT,
+    SMALL,
+    Line,
+    Mark,
+    Panel,
+    Scale,
+    Sheet,
+    Text,
+    broken,
+    inches,
+    scale_of,
+    segments,
+)
+from logit_report.support.linalg import Array
 
-_SIZE, _NOTE_SIZE = 8.5, 7.5  # points
-_LINE, _GAP, _EDGE, _AXIS, _LEAST_PLOT = 0.185, 0.17, 0.05, 0.48, 1.7  # inches
-_LONGEST_LABEL = 34  # characters in a line
+_NOTE_SIZE = 7.5  # points
+_LINE, _GAP, _EDGE, _AXIS = 0.185, 0.15, 0.04, 0.46  # inches
+_NARROW = 4.5  # inches, below which only the plotted ratio keeps its column
 
 
 @dataclass(frozen=True)
@@ -30,89 +40,101 @@ class _Column:
     width: float
 
     @classmethod
-    def of(cls, column: TextColumn, longest: int | None = None, bold: Collection[int] = ()) -> _Column:
-        rows = [_label_lines(text, longest) if longest else [text] for text in column.texts]
-        lengths = [display_width(line) for lines in rows for line in lines]
-        header = (
-            wrapped(column.title.replace("% ", "%\xa0"), max(*lengths, 12)).replace("\xa0", " ").split("\n")
-        )
-        widths = [inches(line, _SIZE, row in bold) for row, lines in enumerate(rows) for line in lines]
-        return cls(header, rows, bold, max(*widths, *(inches(line, _SIZE, True) for line in header)))
+    def of(cls, title: str, rows: list[list[str]], bold: Collection[int] = ()) -> _Column:
+        body = max(inches(line, SMALL, row in bold) for row, lines in enumerate(rows) for line in lines)
+        header = broken(title.replace("% ", "%\xa0"), max(body, 0.85), SMALL, bold=True)
+        header = [line.replace("\xa0", " ") for line in header]
+        return cls(header, rows, bold, max(body, *(inches(line, SMALL, True) for line in header)))
 
-
-def draw(figure: Figure, chart: Chart, width: float) -> None:
-    labels = _Column.of(TextColumn(chart.y.title, chart.categories), _LONGEST_LABEL, chart.headings)
-    before = [labels, *(_Column.of(column) for column in chart.columns or () if not column.after)]
-    after = [_Column.of(column) for column in chart.columns or () if column.after]
-    taken = 2 * _EDGE + _GAP + sum(column.width + _GAP for column in before + after)
-    plot = max(width - taken, _LEAST_PLOT)
-    width = taken + plot
-    # Heights are counted in lines, down from the first row.
-    starts = np.cumsum([0, *map(len, labels.rows)])
-    header_lines = max(len(column.header) for column in before + after)
-    notes = [line for note in chart.remarks for line in wrapped(note, int(width * 16)).split("\n")]
-    bottom, body = _AXIS + 0.14 * len(notes), (starts[-1] + 0.4) * _LINE
-    top = bottom + body + (0.8 * header_lines + 0.5) * _LINE
-    figure.set_size_inches(width, top + _EDGE)
-
-    def write(x: float, y: float, text: str, **look: Any) -> None:
-        if text:
-            figure.text(x, y, text, transform=figure.dpi_scale_trans, **{"size": _SIZE, **look})
-
-    def write_column(column: _Column, x: float) -> float:
-        for line, text in enumerate(reversed(column.header)):
-            write(x, bottom + body + (0.8 * line + 0.4) * _LINE, text, weight="bold")
-        for row, lines in enumerate(column.rows):
-            weight = "bold" if row in column.bold else "normal"
+    def texts(self, x: float, rule: float, starts: Array) -> Iterator[Text]:
+        """`rule` is the height of the line under the header, and `starts` count the lines above each row."""
+        for line, text in enumerate(reversed(self.header)):
+            yield Text(x, rule - (0.8 * line + 0.4) * _LINE, text, SMALL, bold=True)
+        for row, lines in enumerate(self.rows):
             for line, text in enumerate(lines):
-                write(x, bottom + body - (starts[row] + 0.85 * line + 0.92) * _LINE, text, weight=weight)
-        return x + column.width + _GAP
+                y = rule + (starts[row] + 0.85 * line + 0.92) * _LINE
+                yield Text(x, y, text, SMALL, bold=row in self.bold)
 
+
+def sheet(chart: Chart, width: float) -> Sheet:
+    """It is wider than `width` if its columns need that."""
+    is_narrow = width < _NARROW
+    chart = _with_one_column(chart) if is_narrow else chart
+    rows = [broken(label, 1.3 if is_narrow else 2.2, SMALL, bold=True) for label in chart.categories]
+    labels = _Column.of(chart.y.title, rows, chart.headings)
+    others = [(_Column.of(c.title, [[text] for text in c.texts]), c.after) for c in chart.columns or ()]
+    before = [labels, *(column for column, is_after in others if not is_after)]
+    after = [column for column, is_after in others if is_after]
+    taken = 2 * _EDGE + _GAP + sum(column.width + _GAP for column in before + after)
+    across = max(width - taken, 1.1 if is_narrow else 1.6)
+    width = taken + across
+    starts = np.cumsum([0, *map(len, rows)])
+    rule = _EDGE + (0.8 * max(len(column.header) for column in before + after) + 0.5) * _LINE
+    body = (starts[-1] + 0.4) * _LINE
+    marks: list[Mark] = [Line([_EDGE, width - _EDGE], [y, y], width=w) for y, w in ((_EDGE, 1), (rule, 0.6))]
     x = _EDGE
     for column in before:
-        x = write_column(column, x)
-    axes = add_axes(figure, x + _GAP / 2, bottom, plot, body)
-    x += plot + 2 * _GAP
+        marks += column.texts(x, rule, starts)
+        x += column.width + _GAP
+    assert chart.x.limits is not None
+    ratios = _thinned(
+        replace(scale_of(chart.x, chart.x.limits, across + 1, is_level=True), size=SMALL), across
+    )
+    if is_narrow:  # the title stands over its column, and would not fit under the plot
+        ratios = replace(ratios, title="")
+    drawn = list(_intervals(chart, starts[:-1] + 0.7, starts[-1] + 0.4))
+    plot = Panel(x + _GAP / 2, rule, across, body, ratios, Scale(starts[-1] + 0.4, 0), drawn, clips=False)
+    x += across + 2 * _GAP
     for column in after:
-        x = write_column(column, x)
-    for y, thickness in ((top, 1.0), (bottom + body, 0.6)):
-        ends = [_EDGE, width - _EDGE]
-        figure.add_artist(
-            Line2D(ends, [y, y], linewidth=thickness, color=INK, transform=figure.dpi_scale_trans)
-        )
-    for line, text in enumerate(reversed(notes)):
-        write(_EDGE, 0.05 + 0.14 * line, text, size=_NOTE_SIZE)
-    _draw_marks(axes, chart, starts[:-1] + 0.7)
-    set_up(axes, "x", chart.x, plot + 1)
-    axes.set_ylim(starts[-1] + 0.4, 0)
-    axes.tick_params("x", labelsize=_SIZE)
-    axes.xaxis.label.set_fontsize(_SIZE)
-    axes.yaxis.set_visible(False)
-    axes.spines["left"].set_visible(False)
+        marks += column.texts(x, rule, starts)
+        x += column.width + _GAP
+    bottom = rule + body + (_AXIS if ratios.title else 0.3)
+    notes = [line for note in chart.remarks for line in broken(note, width - 2 * _EDGE, _NOTE_SIZE)]
+    marks += [Text(_EDGE, bottom + 0.14 * line + 0.08, text, _NOTE_SIZE) for line, text in enumerate(notes)]
+    return Sheet(width, bottom + 0.14 * len(notes), marks, [plot])
 
 
-def _draw_marks(axes: Axes, chart: Chart, rows: Any) -> None:
+def _with_one_column(chart: Chart) -> Chart:
+    """For a phone. A row that has no ratio, such as a variable's heading, shows its P in that place."""
+    columns: Sequence[TextColumn] = chart.columns or ()
+    plotted = next((column for column in columns if column.title == chart.x.title), None)
+    if plotted is None:
+        return replace(chart, columns=[])
+    last, remarks = columns[-1], list(chart.remarks)
+    texts = [
+        own or (_as_p(p.strip()) if last.after else "")
+        for own, p in zip(plotted.texts, last.texts, strict=True)
+    ]
+    if texts != list(plotted.texts) and len(last.title) > 4:
+        remarks.insert(0, f"P: {last.title}")
+    return replace(chart, columns=[TextColumn(plotted.title, texts)], remarks=remarks)
+
+
+def _as_p(text: str) -> str:
+    return f"P {text}" if text[:1] in ("<", ">") else text and f"P = {text}"
+
+
+def _thinned(scale: Scale, across: float) -> Scale:
+    """If the ticks' labels would touch, only those of the ends and of 1 stay."""
+    if sum(inches(label, scale.size) + 0.08 for _, label in scale.ticks) <= across:
+        return scale
+    kept = (scale.start, 1, scale.end)
+    return replace(scale, ticks=[(value, label if value in kept else "") for value, label in scale.ticks])
+
+
+def _intervals(chart: Chart, rows: Array, bottom: float) -> Iterator[Line]:
     """An interval that runs past the axis ends in an arrowhead. A reference level is a small hollow ring."""
     assert chart.x.limits is not None
     first, last = chart.x.limits
-    series = chart.series[0]
+    series, colour = chart.series[0], COLOURS[0]
     estimate, low, high = (np.asarray(values, float) for values in (series.x, series.low, series.high))
     is_reference = (estimate == chart.x.guide) & np.isnan(low) & np.isnan(high)
     is_shown = (first <= estimate) & (estimate <= last) & ~is_reference
-    look: dict[str, Any] = {"color": COLOURS[0], "clip_on": False}
-    axes.plot(estimate[is_shown], rows[is_shown], "s", markersize=4.5, **look)
-    axes.hlines(rows, low.clip(first, last), high.clip(first, last), linewidth=1.1, **look)
-    for end, arrow, is_beyond in (
-        (first, "<", np.fmin(low, estimate) < first),
-        (last, ">", np.fmax(high, estimate) > last),
-    ):
-        axes.plot(np.full(is_beyond.sum(), end), rows[is_beyond], arrow, markersize=4, **look)
-    ring: dict[str, Any] = {"color": FAINT, "markerfacecolor": "white", "markersize": 3.5, "clip_on": False}
-    axes.plot(estimate[is_reference], rows[is_reference], "o", **ring)
-
-
-def _label_lines(label: str, longest: int) -> list[str]:
-    """A long label is wrapped, never cut, and keeps its indent."""
-    text = label.lstrip("\u2003")
-    indent = label[: len(label) - len(text)]
-    return [indent + line for line in wrapped(text, longest, break_words=True).split("\n")]
+    yield Line(estimate[is_shown], rows[is_shown], colour, 0, marker="s")
+    yield Line(segments(low.clip(first, last), high.clip(first, last)), segments(rows, rows), colour, 1.1)
+    beyond = {"<": (first, np.fmin(low, estimate) < first), ">": (last, np.fmax(high, estimate) > last)}
+    for arrow, (end, is_beyond) in beyond.items():
+        yield Line(np.full(is_beyond.sum(), end), rows[is_beyond], colour, 0, marker=arrow)
+    if chart.x.guide is not None:
+        yield Line([chart.x.guide] * 2, [0, bottom], FAINT)
+    yield Line(estimate[is_reference], rows[is_reference], FAINT, 0, marker="o", size=3.5, hollow=True)

@@ -92,10 +92,10 @@ def _escaped(escape: Callable[[str], str], value: Any) -> str:
     return value if isinstance(value, Markup) else escape(str(value))
 
 
-def _svg(chart: Chart) -> Markup:
-    from logit_report.report.writers import drawing
+def _svg(chart: Chart, width: float | None = None) -> Markup:
+    from logit_report.report.writers.svg import svg
 
-    return Markup(drawing.svg(chart))
+    return Markup(svg(chart, width))
 
 
 def _mathml(equation: str) -> Markup:

@@ -1,60 +1,66 @@
-"""Draws a nomogram: rulers one beneath the other, with their titles to the left."""
+"""Lays out a nomogram: rulers one beneath the other, with their titles to the left."""
 
 from __future__ import annotations
 
 from itertools import count
 
-from matplotlib.figure import Figure
-
 from logit_report.report.document.nomogram import Nomogram, Ruler
-from logit_report.report.writers.canvas import COLOURS, INK, add_axes, inches, shortened
+from logit_report.report.writers.canvas import COLOURS, INK, SIZE, Line, Mark, Sheet, Text, broken, inches
 
-_TITLE, _LABEL = 9.5, 8  # points
+_LABEL = 8  # points
 _LINE, _TICK, _GAP, _SPACE = 0.15, 0.045, 0.15, 0.06  # inches
-_LONGEST_TITLE, _LONGEST_LABEL = 34, 26  # characters
+_NARROW = 4.5  # inches, below which each title stands above its ruler
 
 _Label = tuple[float, str, int]  # its place, its text, and its tier: even ones are above the line
 
 
-def draw(figure: Figure, chart: Nomogram, width: float) -> None:
-    """Its units are inches, from the top left."""
-    titles = [shortened(ruler.title, _LONGEST_TITLE) for ruler in chart.rulers]
-    texts = [shortened(text, _LONGEST_LABEL) for ruler in chart.rulers for _, text in ruler.ticks]
-    overhang = max(inches(text, _LABEL) for text in texts) / 2 + _SPACE
-    left = max(inches(title, _TITLE, bold=True) for title in titles) + overhang + _SPACE
-    length = max(width - left - overhang, 4.0)
-    axes, y = add_axes(figure, 0, 0, *figure.get_size_inches()), 0.0
+def sheet(chart: Nomogram, width: float) -> Sheet:
+    """No text is cut. A title is wrapped, and a label that would pass an edge is moved in from it."""
+    is_narrow = width < _NARROW
+    titles = [
+        broken(r.title, width - _SPACE if is_narrow else 0.26 * width, SIZE, True) for r in chart.rulers
+    ]
+    margin = 0 if is_narrow else max(inches(line, SIZE, True) for lines in titles for line in lines) + _SPACE
+    left, length = margin + 0.2, width - margin - 0.4
+    marks: list[Mark] = []
+    y = 0.0
     for ruler, title in zip(chart.rulers, titles, strict=True):
-        labels, colour = _labels(ruler, length), INK if ruler.is_sum else COLOURS[0]
+        labels, colour = _labels(ruler, left, length, margin, width), INK if ruler.is_sum else COLOURS[0]
         deepest = max((tier for _, _, tier in labels), default=0)
-        y += _GAP + _LINE * (deepest // 2 + 1)
-        axes.text(0.02, y, title, size=_TITLE, va="center", weight="bold" if ruler.is_sum else "normal")
-        axes.plot([left + ruler.start * length, left + ruler.end * length], [y, y], color=colour, linewidth=1)
-        for place, text, tier in labels:
-            reach = (_TICK + _LINE * (tier // 2)) * (1 if tier % 2 else -1)
-            axes.plot([left + place * length] * 2, [y, y + reach], color=colour, linewidth=0.7)
-            baseline = y + reach + (0.115 if tier % 2 else -0.035)
-            axes.text(left + place * length, baseline, text, size=_LABEL, ha="center")
-        y += _LINE * ((deepest + 1) // 2)
-    figure.set_size_inches(left + length + overhang, y + _GAP)
-    axes.set(xlim=(0, left + length + overhang), ylim=(y + _GAP, 0))
-    axes.set_axis_off()
+        above, below, tall = _LINE * (deepest // 2 + 1), _LINE * ((deepest + 1) // 2), _LINE * len(title)
+        y += _GAP + (above + tall + _SPACE if is_narrow else max(above, tall / 2))
+        first = y - (above + tall + _SPACE if is_narrow else tall / 2) + 0.12
+        marks += [Text(0.02, first + _LINE * k, line, bold=ruler.is_sum) for k, line in enumerate(title)]
+        marks.append(Line([left + ruler.start * length, left + ruler.end * length], [y, y], colour, 1))
+        for x, text, tier in labels:
+            end = y + (_TICK + _LINE * (tier // 2)) * (1 if tier % 2 else -1)
+            baseline = end + (0.115 if tier % 2 else -0.035)
+            marks.append(Line([x, x], [y, end], colour, 0.7))
+            marks.append(Text(_centre(x, text, margin, width), baseline, text, _LABEL, "center"))
+        y += below if is_narrow else max(below, tall / 2 - _LINE / 2)
+    return Sheet(width, y + _GAP, marks)
 
 
-def _labels(ruler: Ruler, length: float) -> list[_Label]:
+def _centre(x: float, text: str, first: float, last: float) -> float:
+    half = inches(text, _LABEL) / 2 + 0.02
+    return min(max(x, first + half), last - half)
+
+
+def _labels(ruler: Ruler, left: float, length: float, first: float, last: float) -> list[_Label]:
     placed: list[_Label] = []
 
-    def has_room(place: float, text: str, tier: int) -> bool:
+    def has_room(x: float, text: str, tier: int) -> bool:
         return all(
-            abs(place - other) * length > (inches(text, _LABEL) + inches(its, _LABEL)) / 2 + _SPACE
+            abs(_centre(x, text, first, last) - _centre(other, its, first, last))
+            > (inches(text, _LABEL) + inches(its, _LABEL)) / 2 + _SPACE
             for other, its, own in placed
             if own == tier
         )
 
-    for place, whole in ruler.ticks:
-        text = shortened(whole, _LONGEST_LABEL)
+    for place, text in ruler.ticks:
+        x = left + place * length
         # Even a ruler too short for two numbers in a row must show which way it runs.
         tiers = count() if ruler.has_levels else range(2 if len(placed) < 2 else 1)
-        if (tier := next((tier for tier in tiers if has_room(place, text, tier)), None)) is not None:
-            placed.append((place, text, tier))
+        if (tier := next((tier for tier in tiers if has_room(x, text, tier)), None)) is not None:
+            placed.append((x, text, tier))
     return placed

@@ -1,190 +1,238 @@
-"""Draws a chart of curves, points or bars. Margins follow from the labels: a layout engine is slow."""
+"""Lays out a chart of curves, points or bars, with margins that follow from its labels."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from logit_report.report.document.chart import Axis, Chart, Histogram, Series
+from logit_report.report.document.chart import Axis, Chart, Contours, Histogram, Series
 from logit_report.report.wording import numerals
 from logit_report.report.writers.canvas import (
-    CHARACTER,
     COLOURS,
     FAINT,
     INK,
-    add_axes,
+    SIZE,
+    SMALL,
+    Area,
+    Line,
+    Mark,
+    Panel,
+    Scale,
+    Sheet,
+    Text,
+    broken,
     inches,
-    set_up,
+    rectangle,
+    scale_of,
+    segments,
     shortened,
 )
-from logit_report.report.writers.text import display_width
 
 _MARKERS = "os^Dv<>P"
-_LONGEST_LABEL = 36
-_HISTOGRAM, _GAP = 0.55, 0.14  # inches: its height, and the room above it
+_LONGEST_LABEL = 40  # characters, in a legend
+_EDGE, _LINE, _BELOW, _HISTOGRAM, _GAP = 0.05, 0.17, 0.5, 0.55, 0.14  # inches
 _BAR = 0.52  # of a category's height
-_SMALL = 8.5  # points
+_BLUES = np.array([[222, 235, 247], [107, 174, 214], [8, 69, 148]])  # from light to dark, as RGB
 
 
-def draw(figure: Figure, chart: Chart, width: float) -> None:
-    labels = [shortened(series.label, _LONGEST_LABEL) for series in chart.series if series.label]
+def sheet(chart: Chart, width: float) -> Sheet:
     shapes = [series.shape for series in chart.series]
-    categories = [shortened(category, _LONGEST_LABEL if chart.wide else 24) for category in chart.categories]
-    left = (0.5 if chart.y.title else 0.3) + CHARACTER * max(map(display_width, categories), default=5)
-    width = max(width, left + 2.4)
-    entry = 0.55 + CHARACTER * max(map(display_width, labels), default=0)
-    legend_lines = math.ceil(len(labels) / max(int((width - 0.2) / entry), 1))
-    across, up = width - left - 0.25, min(0.52 * width, 2.9)
-    if categories:
-        up = max(len(categories) * (0.66 if "bars" in shapes else 0.13 + 0.1 * shapes.count("rows")), 0.9)
-    bottom = 0.55 + _HISTOGRAM + _GAP if chart.histogram else 0.55
-    figure.set_size_inches(width, bottom + up + 0.12 + 0.21 * legend_lines)
-    axes = add_axes(figure, left, bottom, across, up)
-    if contours := chart.contours:
-        axes.contour(contours.x, contours.y, contours.heights, contours.levels, colors=FAINT, linewidths=0.6)
-    handles = _draw_series(axes, chart.series, across)
-    set_up(axes, "x", chart.x, across)
-    set_up(axes, "y", chart.y, up)
-    if categories:
-        _label_rows(axes, categories, chart.headings, left - 0.12)
-    if chart.histogram:
-        _draw_histogram(
-            add_axes(figure, left, 0.55, across, _HISTOGRAM), chart.histogram, axes, chart.x, across
-        )
-    if chart.remarks:
-        _add_remarks(axes, chart, across, up)
-    if handles:
-        _add_legend(figure, handles, labels, legend_lines)
+    labels = [broken(shortened(text, 80), 0.38 * width, SIZE, bold=True) for text in chart.categories]
+    up = min(0.52 * width, 2.9)
+    if labels:
+        row = 0.66 if "bars" in shapes else 0.13 + 0.1 * shapes.count("rows")
+        up = max(len(labels) * max(row, _LINE * max(map(len, labels)) + 0.04), 0.9)
+        y = Scale(len(labels) - 0.5, -0.5)
+        left = 0.2 + max(inches(line, SIZE, bold=True) for lines in labels for line in lines)
+    else:
+        y = scale_of(chart.y, _limits(chart, "y"), up, is_level=False)
+        left = (0.42 if y.title else 0.2) + max(y.label_width, 0.4 if chart.histogram else 0.22)
+    across = width - left - 0.25
+    x = scale_of(chart.x, (0, 100) if "bars" in shapes else _limits(chart, "x"), across, is_level=True)
+    drawn = list(_marks_by_series(chart.series, y))
+    keys = [
+        (series.label, marks[-1]) for series, marks in zip(chart.series, drawn, strict=True) if series.label
+    ]
+    legend, top = _legend(keys, width)
+    marks = [*_background(chart, x, y), *(mark for some in drawn for mark in some)]
+    panels = [Panel(left, top, across, up, x, y, marks)]
+    if chart.histogram:  # it takes over the x axis's title and labels
+        panels.append(_histogram(chart.histogram, panels[0]))
+        panels[0] = replace(panels[0], x=replace(x, title="", ticks=[(value, "") for value, _ in x.ticks]))
+    plot = panels[0]
+    texts = [*_row_labels(labels, chart.headings, plot), *_percentages(chart, plot), *_remarks(chart, plot)]
+    return Sheet(width, panels[-1].top + panels[-1].height + _BELOW, [*legend, *texts], panels)
 
 
-def _draw_series(axes: Axes, every: Sequence[Series], across: float) -> list[Any]:
-    """Gives the legend's handles."""
-    bars = iter(_draw_bars(axes, [series for series in every if series.shape == "bars"], across))
-    rows = sum(series.shape == "rows" for series in every)
-    handles, coloured = [], 0
+def _limits(chart: Chart, name: str) -> tuple[float, float]:
+    """Some span, even if the chart shows just one value or none."""
+    low, high = chart.extent(name)
+    if not math.isfinite(low + high):
+        return 1, 10
+    if math.isclose(low, high, rel_tol=1e-12):
+        return low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
+    return low, high
+
+
+def _background(chart: Chart, x: Scale, y: Scale) -> Iterator[Line]:
+    if chart.contours:
+        yield _contours(chart.contours)
+    if chart.x.guide is not None:
+        yield Line([chart.x.guide] * 2, [y.start, y.end], FAINT)
+    if chart.y.guide is not None:
+        yield Line([x.start, x.end], [chart.y.guide] * 2, FAINT)
+
+
+def _contours(contours: Contours) -> Line:
+    import contourpy  # only the lesson has contours
+
+    lines: Any = contourpy.contour_generator(contours.x, contours.y, contours.heights).lines
+    gap = np.full((1, 2), np.nan)
+    pieces = [part for level in np.ravel(contours.levels) for line in lines(level) for part in (line, gap)]
+    x, y = np.concatenate([gap, *pieces]).T
+    return Line(x, y, FAINT, 0.6)
+
+
+def _marks_by_series(every: Sequence[Series], y: Scale) -> Iterator[Sequence[Line | Area]]:
+    """The last of each series' marks is the one that stands for it in the legend."""
+    bars = _bars([series for series in every if series.shape == "bars"])
+    rows, coloured = sum(series.shape == "rows" for series in every), 0
     for series in every:
         if series.shape == "bars":
-            handle = next(bars)
-        elif series.shape in ("knots", "reference"):
-            handle = _draw_landmarks(axes, series)
+            starts, ends, colour = next(bars)
+            yield [
+                Area(*rectangle(start, row - _BAR / 2, end, row + _BAR / 2), colour)
+                for start, end, row in zip(starts, ends, np.ravel(series.y), strict=True)
+            ]
+        elif series.shape == "knots":
+            above_axis = y.start * (y.end / y.start) ** 0.02 if y.log else y.start + 0.02 * (y.end - y.start)
+            yield [Line(series.x, np.full(np.size(series.x), above_axis), width=0, marker="^")]
+        elif series.shape == "reference":
+            upright = segments(series.x, series.x), segments(np.full(np.size(series.x), y.start), y.end)
+            yield [
+                Line(*upright, FAINT, dashes=":"),
+                Line(series.x, series.y, INK, 0, marker="D", hollow=True),
+            ]
         else:
             place = coloured if series.colour is None else series.colour
             shift = (place - (rows - 1) / 2) * 0.6 / rows if rows > 1 else 0
-            handle = _draw_values(axes, series, place, shift)
-            if series.label:
-                coloured += 1
-        if series.label:
-            handles.append(handle)
-    return handles
+            yield list(_values(series, place, shift))
+            coloured += bool(series.label)
 
 
-def _draw_values(axes: Axes, series: Series, place: int, shift: float) -> Any:
+def _values(series: Series, place: int, shift: float) -> Iterator[Line | Area]:
     x, y = np.asarray(series.x, float), np.asarray(series.y, float) + shift
     colour, marker = COLOURS[place % len(COLOURS)], _MARKERS[place % len(_MARKERS)]
-    looks: dict[str, dict[str, Any]] = {
-        "line": {"linewidth": 1.6},
-        "path": {"linewidth": 1.1, "marker": marker, "markersize": 3},
-        "guide": {"linewidth": 0.8, "linestyle": "--", "color": FAINT},
-        "cloud": {"linestyle": "", "marker": "o", "markersize": 3, "alpha": 0.45, "markeredgewidth": 0},
-    }
-    look: dict[str, Any] = {"color": colour} | looks.get(
-        series.shape, {"linestyle": "", "marker": marker, "markersize": 4.5}
-    )
     if series.low is not None and series.high is not None:
-        if series.shape == "line":
-            axes.fill_between(x, series.low, series.high, color=colour, alpha=0.15, linewidth=0)
-        elif series.shape == "rows":
-            axes.hlines(y, series.low, series.high, colors=colour, linewidth=1.2)
+        low, high = np.asarray(series.low, float), np.asarray(series.high, float)
+        if series.shape == "rows":
+            yield Line(segments(low, high), segments(y, y), colour, 1.2)
+        elif series.shape != "line":
+            yield Line(segments(x, x), segments(low, high), colour, 1.0)
         else:
-            axes.vlines(x, series.low, series.high, colors=colour, linewidth=1.0)
-    return axes.plot(x, y, gid="live" if series.live else None, **look)[0]
+            known = np.flatnonzero(np.isfinite(low + high))
+            for run in filter(len, np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)):
+                yield Area(np.r_[x[run], x[run[::-1]]], np.r_[low[run], high[run[::-1]]], colour, 0.15)
+    looks: dict[str, dict[str, Any]] = {
+        "line": {"width": 1.6},
+        "path": {"width": 1.1, "marker": marker, "size": 3.5},
+        "guide": {"dashes": "--", "colour": FAINT},
+        "cloud": {"width": 0, "marker": "o", "size": 3, "opacity": 0.45},
+    }
+    look: dict[str, Any] = {"colour": colour} | looks.get(
+        series.shape, {"width": 0, "marker": marker, "size": 5}
+    )
+    yield Line(x, y, live=series.live, **look)
 
 
-def _draw_landmarks(axes: Axes, series: Series) -> Any:
-    x = np.asarray(series.x, float)
-    if series.shape == "knots":
-        on_axis = axes.get_xaxis_transform()  # x in the data's units, y as a share of the height
-        return axes.plot(x, np.full(len(x), 0.02), "^", color=INK, markersize=4.5, transform=on_axis)[0]
-    for value in x:
-        axes.axvline(value, color=FAINT, linewidth=0.8, linestyle=":", zorder=0)
-    return axes.plot(x, series.y, "D", color=INK, markerfacecolor="white", markersize=5, zorder=3)[0]
+def _bars(every: Sequence[Series]) -> Iterator[tuple[list[float], list[float], str]]:
+    """Where each series' segments start and end, and their colour."""
+    reached: dict[float, float] = {}
+    for series, darkness in zip(every, np.linspace(0, 2, len(every)), strict=True):
+        rows = np.ravel(series.y).tolist()
+        starts = [reached.get(row, 0.0) for row in rows]
+        ends = np.add(starts, np.nan_to_num(np.ravel(series.x))).tolist()
+        reached |= zip(rows, ends, strict=True)
+        yield starts, ends, "#" + bytes(round(np.interp(darkness, range(3), part)) for part in _BLUES.T).hex()
 
 
-def _draw_bars(axes: Axes, every: Sequence[Series], across: float) -> list[Any]:
-    """A percentage that is too wide for its segment stands above the bar, clear of the one before."""
-    handles = []
-    ends: dict[float, float] = {}  # of each row's bar so far
-    free_above: dict[float, float] = {}  # where the next text above it can start
-    for series, darkness in zip(every, np.linspace(0.12, 0.92, len(every)), strict=True):
-        shares, rows = np.nan_to_num(np.asarray(series.x, float)), np.asarray(series.y, float)
-        starts = [ends.get(row, 0.0) for row in rows]
-        colour = mpl.colormaps["Blues"](darkness)
-        handles.append(axes.barh(rows, shares, _BAR, starts, color=colour, edgecolor=FAINT, linewidth=0.5))
-        for row, start, share in zip(rows, starts, shares, strict=True):
-            ends[row] = start + share
-            if not share:
-                continue
-            text = numerals.percent(share / 100).text
-            needed = 100 * (inches(text, _SMALL) + 0.05) / across
-            x, y, ink = start + share / 2, row, "white" if darkness > 0.65 else "black"
-            if needed > share:
-                x, y, ink = max(x, free_above.get(row, 0) + needed / 2), row - _BAR / 2 - 0.13, INK
-                free_above[row] = x + needed / 2
-            axes.text(x, y, text, size=_SMALL, color=ink, ha="center", va="center_baseline")
-    if every:
-        axes.set_xlim(0, 100)
-    return handles
+def _percentages(chart: Chart, plot: Panel) -> Iterator[Text]:
+    """One that is too wide for its segment stands above the bar, clear of the one before."""
+    every = [series for series in chart.series if series.shape == "bars"]
+    free: dict[float, float] = {}  # where the next text above each row can start
+    for series, (starts, ends, colour) in zip(every, _bars(every), strict=True):
+        for start, end, row in zip(starts, ends, np.ravel(series.y), strict=True):
+            text = numerals.percent((end - start) / 100).text
+            needed = inches(text, SMALL) + 0.05
+            (left, right), (middle, top) = plot.on_sheet([start, end], [row, row - _BAR / 2])
+            if needed <= right - left:
+                ink = "white" if int(colour[3:5], 16) < 140 else "black"
+                yield Text((left + right) / 2, middle + 0.04, text, SMALL, "center", colour=ink)
+            elif end > start:
+                x = min(max((left + right) / 2, free.get(row, 0) + needed / 2), plot.left + plot.width + 0.1)
+                free[row] = x + needed / 2
+                yield Text(x, top - 0.04, text, SMALL, "center")
 
 
-def _draw_histogram(axes: Axes, histogram: Histogram, above: Axes, x: Axis, across: float) -> None:
-    """It takes over the x axis's title and labels, and keeps the limits of the plot above."""
-    axes.stairs(histogram.counts, histogram.edges, fill=True, color=FAINT, alpha=0.55)
-    set_up(axes, "x", x, across)
-    set_up(axes, "y", Axis(histogram.title), _HISTOGRAM)
-    axes.set_xlim(above.get_xlim())
-    above.set_xlabel("")
-    above.tick_params("x", labelbottom=False, length=0)
-    above.figure.align_ylabels([above, axes])
+def _histogram(histogram: Histogram, above: Panel) -> Panel:
+    x, counts = np.repeat(np.ravel(histogram.edges), 2), np.repeat(np.ravel(histogram.counts), 2)
+    y = scale_of(Axis(histogram.title), (0, 1.05 * counts.max() or 1), _HISTOGRAM, is_level=False)
+    top = above.top + above.height + _GAP
+    return replace(above, top=top, height=_HISTOGRAM, y=y, marks=[Area(x, np.r_[0, counts, 0], FAINT, 0.55)])
 
 
-def _add_remarks(axes: Axes, chart: Chart, across: float, up: float) -> None:
+def _remarks(chart: Chart, plot: Panel) -> Iterator[Text]:
     """In the corner where the fewest of the drawn points, bands included, would lie under the text."""
-    wide = max(inches(line, _SMALL) for line in chart.remarks) / across + 0.04
-    high = 0.17 * len(chart.remarks) / up + 0.06
-    points = [np.empty((0, 2))]
-    for series in chart.series:
-        if series.shape in ("line", "path", "points", "cloud"):
-            for heights in (series.y, series.low, series.high):
-                if heights is not None:
-                    points.append(np.column_stack([series.x, heights]))
-    axes.autoscale_view()
-    x, y = (axes.transData - axes.transAxes).transform(np.concatenate(points)).T
-    sides = {"left": x < wide, "right": x > 1 - wide, "top": y > 1 - high, "bottom": y < high}
-    corners = [(level, side) for level in ("top", "bottom") for side in ("left", "right")]
-    level, side = min(corners, key=lambda corner: np.sum(sides[corner[0]] & sides[corner[1]]))
-    at = {"left": 0.025, "right": 0.985, "top": 0.985, "bottom": 0.06}
-    look: dict[str, Any] = {"ha": side, "va": level, "size": _SMALL, "linespacing": 1.4}
-    axes.text(at[side], at[level], "\n".join(chart.remarks), transform=axes.transAxes, **look)
+    if not chart.remarks:
+        return
+    wide, high = max(inches(line, SMALL) for line in chart.remarks), _LINE * len(chart.remarks)
+    x, y = np.concatenate([plot.on_sheet(mark.x, mark.y) for mark in plot.marks], axis=1)
+    corners = [
+        (left, top)
+        for top in (plot.top, plot.top + plot.height - high - 0.14)
+        for left in (plot.left + 0.1, plot.left + plot.width - wide - _EDGE)
+    ]
+
+    def covered(corner: tuple[float, float]) -> int:
+        return int(
+            np.sum((abs(x - corner[0] - wide / 2) < wide / 2 + 0.1) & (abs(y - corner[1] - high / 2) < high))
+        )
+
+    left, top = min(corners, key=covered)
+    for line, text in enumerate(chart.remarks):
+        yield Text(left, top + (line + 0.8) * _LINE, text, SMALL)
 
 
-def _add_legend(figure: Figure, handles: list[Any], labels: list[str], lines: int) -> None:
-    """Ordered so as to read along the lines, though matplotlib fills column by column."""
-    columns = math.ceil(len(labels) / lines)
-    order = sorted(range(len(labels)), key=lambda place: place % columns)
-    figure.legend([handles[k] for k in order], [labels[k] for k in order], ncols=columns)
+def _legend(keys: Sequence[tuple[str, Line | Area]], width: float) -> tuple[list[Mark], float]:
+    """Centred lines above the plot, and where they end."""
+    lines: list[list[tuple[str, Line | Area, float]]] = []
+    for whole, mark in keys:
+        label = shortened(whole, _LONGEST_LABEL)
+        room = 0.45 + inches(label, SIZE)
+        if not lines or room + sum(taken for *_, taken in lines[-1]) > width:
+            lines.append([])
+        lines[-1].append((label, mark, room))
+    marks: list[Mark] = []
+    for place, entries in enumerate(lines):
+        x, y = (width - sum(room for *_, room in entries)) / 2 + 0.08, 0.11 + 0.2 * place
+        for label, mark, room in entries:
+            if isinstance(mark, Area):
+                marks.append(Area(*rectangle(x, y - 0.05, x + 0.22, y + 0.05), mark.colour))
+            else:
+                marks.append(replace(mark, x=[x, x + 0.22], y=[y, y], marker="", live=False))
+                marks.append(replace(mark, x=[x + 0.11], y=[y], width=0, live=False))
+            marks.append(Text(x + 0.28, y + 0.045, label))
+            x += room
+    return marks, 0.1 + 0.2 * len(lines)
 
 
-def _label_rows(axes: Axes, categories: list[str], headings: Sequence[int], margin: float) -> None:
-    """As in a table: flush left, starting so many inches before the plot."""
-    ticks = axes.set_yticks(range(len(categories)), categories, ha="left")
-    axes.set_ylim(len(categories) - 0.5, -0.5)
-    axes.tick_params("y", length=0, pad=72 * margin)
-    axes.spines["left"].set_visible(False)
-    for place in headings:
-        ticks[place].label1.set_fontweight("bold")
+def _row_labels(labels: Sequence[Sequence[str]], headings: Sequence[int], plot: Panel) -> Iterator[Text]:
+    """Flush left, as in a table."""
+    for row, lines in enumerate(labels):
+        first = float(plot.on_sheet(plot.x.start, row)[1]) + 0.045 - _LINE * (len(lines) - 1) / 2
+        for line, text in enumerate(lines):
+            yield Text(_EDGE, first + line * _LINE, text, bold=row in headings)
