@@ -1,67 +1,176 @@
-"""Figure 1: from those read to those analysed."""
+"""From the rows read to those analysed: the flow diagram, and the sentence that opens Results."""
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
+from logit_report.data.sample.criteria import Step
+from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.chart import Chart, FlowBox
+from logit_report.report.document.citations import cite_figure
 from logit_report.report.registry import FIGURES
-from logit_report.report.wording import remarks
+from logit_report.report.wording.capitals import capitalised
+from logit_report.report.wording.conditions import condition_in_words
 from logit_report.report.wording.names import printable
+from logit_report.support.names import fold_name
 
 _MOST_REASONS = 8
+# What groups are, by the label or name of their column.
+_GROUP_KINDS = {
+    "patient": r"\bpatient|환자",
+    "child": r"\bchild|아동",
+    "participant": r"\b(participant|subject|subjid|usubjid|person|respondent)|대상자|참여자",
+    "household": r"\b(household|hhid)|가구",
+    "hospital": r"\bhospital|병원",
+    "clinic": r"\bclinics?(id)?\b|의원",
+    "school": r"\bschool|학교",
+    "centre": r"\b(centre|center|site)|기관|센터",
+    "pair": r"\bpair",
+}
 
 
 @FIGURES.register("flow")
 def flow_chart(context: Context) -> Chart:
-    model, words = context.model, context.words
-    dataset, subset = model.dataset, model.options.subset
-    inside = dataset.rows_read - dataset.rows_outside
-    excluded = _exclusions(context, inside)
-    stages = []
-    if dataset.rows_outside:
-        outside = words("paper.flow.outside", count=dataset.rows_outside, condition=printable(subset))
-        stages.append(FlowBox(words("paper.flow.read", size=size(context, dataset.rows_read)), [outside]))
-    if excluded or not stages:
-        key = "paper.flow.eligible" if stages else "paper.flow.read"
-        stages.append(FlowBox(words(key, size=size(context, inside)), excluded))
+    """One box for the data, one for each criterion and one for the analysis, with exclusions between them."""
+    dataset, words = context.model.dataset, context.words
+    texts = [words("paper.flow.read", size=_stage_size(context, dataset.rows_read, 0))]
+    for number, step in enumerate(dataset.steps, 1):
+        criterion = capitalised(_criterion(context, step), words)
+        size = _stage_size(context, step.remaining, number)
+        texts.append(words("paper.flow.criterion", criterion=criterion, size=size))
+    exclusions = [*(_failures(context, step) for step in dataset.steps), _gaps(context)]
+    stages = [FlowBox(text, excluded) for text, excluded in zip(texts, exclusions, strict=True)]
     chart = Chart.flow("flow", words("paper.flow.caption"), [*stages, FlowBox("\n".join(_analysed(context)))])
-    return replace(chart, wide=any(stage.excluded for stage in stages))  # one column of boxes is narrow
+    return replace(chart, wide=any(exclusions))  # one column of boxes is narrow
+
+
+def sample_sentences(context: Context, cites_figure: bool = True) -> list[str]:
+    """Who was analysed, from the same counts as the diagram."""
+    dataset, words = context.model.dataset, context.words
+    unknown = sum(step.unknown for step in dataset.steps)
+    counts = {
+        "ineligible": dataset.rows_outside - unknown,
+        "incomplete": dataset.rows_incomplete + unknown,
+        "weightless": _weightless(context),
+    }
+    reasons = [words(f"paper.sample.{reason}", count=count) for reason, count in counts.items() if count]
+    sample = analysed_size(context)
+    if _has_cases(context):
+        sample = words("paper.sample.including", sample=sample, groups=_cases_and_controls(context))
+    fields = {
+        "sample": sample,
+        "read": _with_groups(context, size(context, dataset.rows_read), 0),
+        "reasons": reasons,
+        "figure": words("paper.sample.figure", figure=cite_figure("flow")) if cites_figure else "",
+    }
+    return [words("paper.sample.some" if reasons else "paper.sample.all", **fields)]
+
+
+def analysed_size(context: Context) -> str:
+    """Repeated rows are counted both ways, as in "444 visits of 111 patients"."""
+    return _with_groups(context, context.words.counted(context.model.dataset.nobs), -1)
 
 
 def size(context: Context, rows: int) -> str:
-    """Where a row of the table stands for several observations, only rows can be counted."""
-    if remarks.has_grouped_rows(context.names):
-        return context.words("paper.flow.rows", count=rows)
-    return context.words.counted(rows)
+    """`unit=` names those who were analysed, so rows that may include others are just records."""
+    return context.words("paper.flow.rows", count=rows)
 
 
-def _exclusions(context: Context, inside: int) -> list[str]:
-    model, words, lines = context.model, context.words, []
-    dataset = model.dataset
-    if dataset.rows_incomplete:
+def _stage_size(context: Context, rows: int, stage: int) -> str:
+    options = context.model.options
+    if context.model.dataset.groups or options.counts or options.trials:
+        return _with_groups(context, size(context, rows), stage)
+    return context.words("paper.flow.n", count=rows)
+
+
+def _with_groups(context: Context, rows: str, stage: int) -> str:
+    groups = context.model.dataset.groups
+    if not groups or study_type(context.model).is_survey:
+        return rows
+    return context.words(f"paper.groups.{_group_kind(context)}", rows=rows, count=groups[stage])
+
+
+def _group_kind(context: Context) -> str:
+    """What the groups are, if their column's label or name says so."""
+    options = context.model.options
+    name = options.group or options.matched or options.cluster
+    spelt = fold_name(f"{context.names.variable(name)} {name}")
+    for kind, pattern in _GROUP_KINDS.items():
+        if re.search(pattern, spelt):
+            return kind
+    if options.matched and _has_cases(context):
+        return "set"
+    return "participant" if "id" in spelt.split() else "cluster" if options.cluster else "group"
+
+
+def _criterion(context: Context, step: Step) -> str:
+    return printable(step.words) if step.words else condition_in_words(context.names, step.condition)
+
+
+def _failures(context: Context, step: Step) -> list[str]:
+    words, names = context.words, context.names
+    variables = list(map(names.column_in_sentence, step.condition.variables))
+    failed = words("paper.flow.not_met") if step.words else condition_in_words(names, step.condition, False)
+    counts = {failed: step.failed, words("paper.flow.unknown", variables=variables): step.unknown}
+    reasons = {reason: count for reason, count in counts.items() if count}
+    if len(reasons) < 2:
+        return [words("paper.flow.excluded_for", reason=reason, count=n) for reason, n in reasons.items()]
+    return [words("paper.flow.excluded", count=sum(reasons.values())), *_listed(context, reasons)]
+
+
+def _gaps(context: Context) -> list[str]:
+    dataset, words, names, lines = context.model.dataset, context.words, context.names, []
+    by_size = sorted(dataset.exclusions.items(), key=lambda gap: -gap[1])
+    gaps = [(names.column_in_sentence(name), count) for name, count in by_size if count]
+    if dataset.rows_incomplete and len(gaps) == 1:
+        reason = words("paper.flow.missing", name=gaps[0][0])
+        lines.append(words("paper.flow.excluded_for", reason=reason, count=dataset.rows_incomplete))
+    elif dataset.rows_incomplete:
         lines.append(words("paper.flow.incomplete", count=dataset.rows_incomplete))
-        by_size = sorted(dataset.exclusions.items(), key=lambda gap: -gap[1])
-        reasons = {name: count for name, count in by_size if count}
-        for name, count in list(reasons.items())[:_MOST_REASONS]:
-            lines.append(words("paper.flow.missing_in", name=context.names.variable(name), count=count))
-        if len(reasons) > _MOST_REASONS:
-            lines.append(words("paper.flow.more", count=len(reasons) - _MOST_REASONS))
-        if sum(reasons.values()) > dataset.rows_incomplete:
+        lines += _listed(context, dict(gaps[:_MOST_REASONS]))
+        if len(gaps) > _MOST_REASONS:
+            lines.append(words("paper.flow.more", count=len(gaps) - _MOST_REASONS))
+        if sum(count for _, count in gaps) > dataset.rows_incomplete:
             lines.append(words("paper.flow.overlap"))
-    if weightless := inside - dataset.rows_incomplete - dataset.rows_used:
+    if weightless := _weightless(context):
         lines.append(words("paper.flow.weightless", count=weightless))
     return lines
 
 
+def _listed(context: Context, counts: dict[str, int]) -> list[str]:
+    words = context.words
+    return [
+        words("paper.flow.missing_in", name=capitalised(name, words), count=n) for name, n in counts.items()
+    ]
+
+
+def _weightless(context: Context) -> int:
+    dataset = context.model.dataset
+    return dataset.rows_read - dataset.rows_outside - dataset.rows_incomplete - dataset.rows_used
+
+
 def _analysed(context: Context) -> list[str]:
     model, words = context.model, context.words
-    lines = [words("paper.flow.analysed", count=model.dataset.nobs)]
-    if model.family.outcomes == 2:
-        events = round(model.dataset.frequency[1])
-        lines.append(words("paper.flow.events", count=events, event=context.names.event))
-    for name in ("clusters", "groups", "sets", "imputations"):
-        if name in model.figures and not (name == "clusters" and model.options.strata):
+    is_plain = not (context.unit or model.dataset.groups or model.dataset.nobs != model.dataset.rows_used)
+    sample = words("paper.flow.n", count=model.dataset.nobs) if is_plain else analysed_size(context)
+    lines = [words("paper.flow.analysed", size=sample, count=model.dataset.nobs)]
+    if _has_cases(context):
+        lines.append(_cases_and_controls(context))
+    elif model.family.outcomes == 2:
+        events, event = round(model.dataset.frequency[1]), capitalised(context.names.event, words)
+        lines.append(words("paper.flow.events", count=events, event=event))
+    for name in ("sets", "imputations"):
+        if name in model.figures:
             lines.append(words(f"paper.flow.{name}", count=int(model.figures[name])))
     return lines
+
+
+def _has_cases(context: Context) -> bool:
+    return study_type(context.model).is_case_control and context.model.family.outcomes == 2
+
+
+def _cases_and_controls(context: Context) -> str:
+    controls, cases = map(round, context.model.dataset.frequency)
+    return context.words("paper.sample.cases", cases=cases, controls=controls)

@@ -1,0 +1,76 @@
+"""The flow diagram and the sentence that goes with it, held to counts made in pandas."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import logit_report as lr
+from logit_report.api.presentation import context_of
+from logit_report.report.paper.flow import flow_chart, sample_sentences
+
+
+def visits():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"patient": np.arange(400) // 4, "x": rng.normal(size=400)})
+    table["age"] = (10.0 + table.patient * 7 % 70).mask(table.patient < 3)
+    table["vent"] = np.where(rng.random(400) < 0.6, "yes", "no")
+    table["died"] = (rng.logistic(size=400) < table.x) * 1
+    return table.assign(x=table.x.mask(table.index % 9 == 0))
+
+
+def told(fit, **choices):
+    context = context_of(fit._model, choices)
+    (sentence,) = sample_sentences(context, cites_figure=False)
+    return [(box.text, list(box.excluded)) for box in flow_chart(context).stages], sentence
+
+
+def test_each_criterion_has_its_box_in_words():
+    table = visits()
+    adults = table[table.age >= 18]
+    ventilated = adults[adults.vent == "yes"]
+    used, young = ventilated.dropna(), (table.age < 18).sum()
+    subset = ["age >= 18", {"ventilated": "vent == 'yes'"}]
+    boxes, sentence = told(lr.fit("died ~ x", table, subset=subset, labels={"age": "Age (years)"}))
+    assert boxes == [
+        (
+            "Assessed for eligibility\n(n = 400)",
+            [f"Excluded (n = {young + 12})", f"– Age <18 years (n = {young})", "– Age unknown (n = 12)"],
+        ),
+        (
+            f"Age ≥18 years\n(n = {len(adults)})",
+            [f"Excluded: criterion not met (n = {len(adults) - len(ventilated)})"],
+        ),
+        (f"Ventilated\n(n = {len(ventilated)})", [f"Excluded: x missing (n = {ventilated.x.isna().sum()})"]),
+        (f"Included in the analysis\n(n = {len(used)})\nDied: {used.died.sum()}", []),
+    ]
+    assert sentence == (
+        f"Of 400 records, {388 - len(ventilated)} did not meet the inclusion criteria and "
+        f"{12 + ventilated.x.isna().sum()} had missing data, which left {len(used)} observations "
+        "for analysis."
+    )
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"), [("died ~ x", {"cluster": "patient"}), ("died ~ x + (1 | patient)", {})]
+)
+def test_repeated_rows_are_counted_both_ways(formula, options):
+    table = visits()
+    fit = lr.fit(formula, table, subset="age >= 18", **options)
+    adults = table[table.age >= 18]
+    boxes, sentence = told(fit, unit="visits")
+    assert [text.split("\n")[1] for text, _ in boxes] == [
+        "(400 records of 100 patients)",
+        f"({len(adults)} records of {adults.patient.nunique()} patients)",
+        f"({adults.x.count()} visits of {adults.patient.nunique()} patients)",
+    ]
+    assert f"left {adults.x.count()} visits of {adults.patient.nunique()} patients for" in sentence
+    assert (
+        f"환자 {adults.patient.nunique()}명의 {adults.x.count()}건을 분석"
+        in told(fit, lang="ko", unit="건")[1]
+    )
+
+
+def test_a_case_control_study_has_cases_and_controls():
+    boxes, sentence = told(lr.fit("case ~ spontaneous", "examples/infert.csv", matched="set"), unit="women")
+    assert sentence == "The analysis included 248 women in 83 matched sets (83 cases and 165 controls)."
+    assert "83 cases and 165 controls" in boxes[-1][0]
