@@ -250,9 +250,10 @@ def test_the_flow_accounts_for_everyone():
     inside = table[table["age"] >= 40]
     used = inside.dropna()
     read_, eligible, analysed = charts_of(fit.report(sections=["participants"]).document)["flow"].stages
-    assert_prints(" ".join([read_.text, *read_.excluded]), len(table), len(table) - len(inside), 40)
+    assert_prints(" ".join([read_.text, *read_.excluded]), len(table), 40, len(table) - len(inside))
     gaps = inside[["income", "smoker"]].isna().sum()
-    assert_prints(" ".join([eligible.text, *eligible.excluded]), len(inside), len(inside) - len(used), *gaps)
+    text = " ".join([eligible.text, *eligible.excluded])
+    assert_prints(text, 40, len(inside), len(inside) - len(used), *gaps)
     assert_prints(analysed.text, len(used), used["y"].sum())
 
 
