@@ -16,10 +16,10 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial, reduce
 from itertools import chain, pairwise
-from typing import Any, Generic, TypeVar, cast
+from typing import IO, Any, Generic, TypeVar, cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -146,19 +146,16 @@ class _Spill:
     """Blocks in a nameless temporary file, which the system removes with this object."""
 
     def __init__(self, blocks: Iterable[Any]) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        with _temporary_disk():
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, _discard, self._file)
         self._lock = threading.Lock()
         self._starts = []
         for block in blocks:
             self._starts.append(self._file.tell())
-            try:
+            with _temporary_disk():
                 pickle.dump(block, self._file, protocol=5)
-            except OSError as error:
-                raise LogitReportError(
-                    f"Streaming keeps the model's columns in the temporary folder, which failed "
-                    f"({error.strerror}). Point TMPDIR at a disk with room, or raise memory=."
-                ) from None
+                self._file.flush()
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -169,6 +166,22 @@ class _Spill:
                 self._file.seek(start)
                 block = pickle.load(self._file)
             yield block
+
+
+@contextmanager
+def _temporary_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LogitReportError(
+            f"Streaming keeps the model's columns in the temporary folder, which failed ({error.strerror}). "
+            "Point TMPDIR at a disk with room, or raise memory=."
+        ) from None
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # Closing tries again to write what a full disk refused.
+        file.close()
 
 
 def _blocks_of(steps: Sequence[Step], partition: Any) -> Iterable[Any]:

@@ -92,6 +92,10 @@ class Likelihood:
     def with_expected_information(self) -> Self:
         return replace(self, family=self.family.with_expected_information())
 
+    def for_score_test(self, point: Point) -> Point:
+        """A restricted maximum, with the information that a score test there should use."""
+        return point
+
     def within_free(self, curvature: Array) -> Array:
         return curvature if self.free is None else self.free.T @ curvature @ self.free
 

@@ -1,5 +1,6 @@
-"""What the estimates maximise. A method is one class, and one entry here."""
+"""The methods of estimation. A new method is one subclass of `Method`, and one entry in `METHODS`."""
 
+from logit_report.errors import LogitReportError, require_choice
 from logit_report.estimation.methods.base import Method, Optimum
 from logit_report.estimation.methods.firth import FirthsMethod
 from logit_report.estimation.methods.matched import ConditionalLogit
@@ -9,14 +10,19 @@ from logit_report.options import Options
 
 __all__ = ["METHODS", "Method", "Optimum", "method_for"]
 
-METHODS: tuple[Method, ...] = (
+METHODS: list[Method] = [
     ConditionalLogit(),
     RandomIntercept(),
-    FirthsMethod(),
     PseudoLikelihood(),
     MaximumLikelihood(),
-)  # the first that applies
+    FirthsMethod(),
+]
 
 
 def method_for(options: Options) -> Method:
-    return next(method for method in METHODS if method.applies(options))
+    """The first method that answers to `method=` and suits the design."""
+    require_choice("method", options.method, list(dict.fromkeys(method.keyword for method in METHODS)))
+    for method in METHODS:
+        if method.keyword == options.method and method.applies(options):
+            return method
+    raise LogitReportError(f"method={options.method!r} is not offered for this design. Leave it out.")

@@ -23,7 +23,7 @@ from logit_report.support.notes import Note
 
 @dataclass(frozen=True)
 class Optimum:
-    """Where a method's descent ended. `point` has its curvature."""
+    """Where a method's descent ended. `point` must hold the curvature there, and its inverse."""
 
     design: Design
     likelihood: Likelihood
@@ -33,25 +33,35 @@ class Optimum:
     separation: Separation | None = None
     learning_rate: float | None = None
     covariance: Array | None = None  # the inverse Hessian, if it also covers nuisance parameters
-    response: Family | None = None  # from linear predictors to probabilities, if the family itself is not
+    response: Family | None = None  # what gives probabilities, if that is not the likelihood's family
     figures: Mapping[str, float] = field(default_factory=dict)  # for `statistics()`
     notes: Sequence[Note] = ()  # for the foot of every table of estimates
 
 
 class Method(ABC):
-    name: ClassVar[str]  # the catalogues describe it under this name
+    """A method needs only a name, a keyword and `estimate`. Every other result then comes from refitting.
+
+    The remaining members describe the method, or permit shortcuts that hold for it.
+    """
+
+    name: ClassVar[str]  # the catalogues describe the method in `estimation.NAME`
+    keyword: ClassVar[str] = "ml"  # the value of `method=` that asks for it
     gaps: ClassVar[Gaps] = {}
-    interval: ClassVar[str] = "wald"  # in tables, unless the user chooses
-    is_penalised: ClassVar[bool] = False
+    interval: ClassVar[str] = "wald"  # the kind that tables show, unless the user chooses
+    is_penalised: ClassVar[bool] = False  # whether sentences call its likelihood penalised
     estimates_intercept: ClassVar[bool] = True
     nuisance_parameters: ClassVar[int] = 0
+    # A shortcut for crude ratios: a lone factor's estimates are those of its table of counts, once this
+    # much is added to each cell. Zero also says that the method is plain maximum likelihood.
+    added_to_cells: ClassVar[float | None] = None
 
-    @abstractmethod
-    def applies(self, options: Options) -> bool: ...
+    def applies(self, options: Options) -> bool:
+        """Whether the method suits this design. Several methods can share a keyword."""
+        return not (options.matched or options.group)
 
     @abstractmethod
     def estimate(self, dataset: Dataset, design: Design, blocks: Source[Block]) -> Optimum: ...
 
     def null_loss(self, dataset: Dataset) -> float | None:
-        """The loss of the model without slopes, if that needs no fit."""
+        """A shortcut: the loss of the model without slopes, if that has a closed form."""
         return None

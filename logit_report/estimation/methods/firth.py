@@ -28,7 +28,6 @@ from logit_report.estimation.solver.descent import Descent, Point, Preconditione
 from logit_report.estimation.solver.plain import descend_from_zero
 from logit_report.estimation.solver.problem import Problem
 from logit_report.estimation.solver.warm_start import fit_ridge
-from logit_report.options import Options
 from logit_report.support.bordered import inverse_and_log_determinant
 from logit_report.support.linalg import Array, invert, row_space
 from logit_report.support.notes import Note
@@ -36,6 +35,8 @@ from logit_report.support.notes import Note
 _FAR = 6.0  # a row is far if its log-odds vary more; those of a level with a single row have 5.3
 _ROWS_TRIED = 6
 _SAME_LOSS = 1e-6
+_LAST_DIGIT = 1e-11  # of a coefficient of a standardised column
+_MOST_REFINING_STEPS = 20
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Firth(Likelihood):
         return self.rowwise
 
     def _given_held(self, inverse: Array) -> Array:
-        """The full model's inverse becomes this one's as a covariance becomes a conditional one."""
+        """The restricted inverse Hessian is a Schur complement of the full one."""
         if self.held is None:
             return inverse
         across = self.held @ inverse
@@ -83,6 +84,8 @@ class Firth(Likelihood):
 
 class FirthsMethod(Method):
     name: ClassVar[str] = "firth"
+    keyword: ClassVar[str] = "firth"
+    added_to_cells: ClassVar[float | None] = 0.5
     interval: ClassVar[str] = "profile"
     is_penalised: ClassVar[bool] = True
     gaps: ClassVar[Gaps] = {
@@ -93,9 +96,6 @@ class FirthsMethod(Method):
         ),
         Need.NESTED_TESTS: Gap("firth_nested"),
     }
-
-    def applies(self, options: Options) -> bool:
-        return bool(options.method == "firth")
 
     def estimate(self, dataset: Dataset, design: Design, blocks: Source[Block]) -> Optimum:
         problem = Problem.of(dataset, design, blocks)
@@ -114,6 +114,7 @@ class FirthsMethod(Method):
         else:
             descent = _highest_maximum(problem, firth, problem.max_steps)
             require_convergence(descent, dataset)
+            descent = _refined(firth, descent)
         point, kept = descent.point, np.ix_(design.estimable, design.estimable)
         # The determinant depends on the columns' scale, so it is reported for the formula's own columns.
         rescaling = plain.family.equations * np.linalg.slogdet(design.to_raw[kept])[1]
@@ -139,6 +140,18 @@ def _highest_maximum(problem: Problem, firth: Firth, max_steps: int) -> Descent:
             break
         best = other
     return best
+
+
+def _refined(firth: Firth, descent: Descent) -> Descent:
+    """Go on until the coefficients have ten digits.
+
+    The information leaves out the penalty's own curvature, so a last Newton step would not square the
+    error, as it does for the plain likelihood.
+    """
+    assert descent.point.inverse is not None
+    tolerance = _LAST_DIGIT / np.sqrt(descent.point.inverse.diagonal().max())
+    rule = Preconditioned(None, hessian_cost=0, certify=False, tolerance=tolerance)
+    return descent.then(descend(firth, descent.point, rule, _MOST_REFINING_STEPS))
 
 
 def _other_starts(problem: Problem, firth: Firth, point: Point) -> Iterator[Array]:

@@ -52,6 +52,12 @@ class Groups:
         """Per group, over the observations. Rows run along the last axis."""
         return np.asarray(np.add.reduceat(self.block.rows.weigh(values), self.starts, axis=-1))
 
+    def column_totals(self, weights: Array) -> Array:
+        """Each group's total of the design's columns, under one set of weights for each equation."""
+        count = len(self.starts)
+        codes, weights = self.spread(np.arange(count)), self.block.rows.weigh(weights)
+        return np.hstack([self.block.matrix.sums_by(codes, count, part) for part in weights])
+
     def spread(self, values: Array) -> Array:
         """From one per group to one per row."""
         return np.repeat(values, self.sizes, axis=-1)
@@ -77,13 +83,18 @@ class Marginal(Likelihood):
         return Joint(*shared, groups=self.groups, points=self.points, modes=modes, judged_at=self.sd)
 
     def at(self, beta: Array, curvature: bool = False) -> Point:
-        held = replace(self, free=np.zeros((self.size, 0))).joint()
-        best = held.minimise(np.append(beta, max(self.sd, LEAST_START)), certify=True).point
-        return self.profiled(best)
+        return self.profiled(self._with_best_sd(beta))
 
     def minimise(self, start: Array, inverse: Array | None = None, certify: bool = False) -> Descent:
         descent = self.joint().minimise(np.append(start, max(self.sd, LEAST_START)), None, certify)
         return replace(descent, point=self.profiled(descent.point))
+
+    def for_score_test(self, point: Point) -> Point:
+        """With the expected information. Far from the maximum, the observed one can be nearly singular."""
+        sd = float(self._with_best_sd(point.beta).beta[-1])
+        equations = replace(self.equations(point.beta), family=self.family.with_expected_information())
+        information = self.groups.sum(partial(_expected_information, equations, sd, self.points))
+        return self._point(point.beta, point.loss, point.full_gradient, information)
 
     def profiled(self, joint: Point) -> Point:
         """A point of `joint` at which sd is at its best, as a point of this objective."""
@@ -92,6 +103,10 @@ class Marginal(Likelihood):
             across = curvature[-1, :-1]
             curvature = curvature[:-1, :-1] - np.outer(across, across) / max(curvature[-1, -1], 1e-12)
         return self._point(joint.beta[:-1], joint.loss, joint.full_gradient[:-1], curvature)
+
+    def _with_best_sd(self, beta: Array) -> Point:
+        held = replace(self, free=np.zeros((self.size, 0))).joint()
+        return held.minimise(np.append(beta, max(self.sd, LEAST_START)), certify=True).point
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,30 +155,54 @@ class Joint(Likelihood):
     def _group_sums(
         self, equations: Equations, sd: float, curvature: bool, groups: Groups
     ) -> tuple[float, Array, Array | None]:
-        family, block, eta = self.family, groups.block, equations.of(groups.block)
-        mode, precision = likeliest_intercepts(family, groups, eta, sd, self.modes[groups.places])
-        self.modes[groups.places] = sd * mode
-        nodes, log_weights = _quadrature(self.points)
-        z = mode + nodes[:, None] / np.sqrt(precision)  # nodes × groups
-        at_nodes = (eta[:, None] + groups.spread(sd * z)).reshape(len(eta), -1)
-        y, shape = np.tile(block.rows.y, len(nodes)), (len(nodes), len(block.rows))
-        loglik, residual = family.loglik_and_score(at_nodes, y)
-        residual = residual.reshape(-1, *shape)
-        logs = groups.totals(loglik.reshape(shape)) + log_weights[:, None] - z**2 / 2
-        top = logs.max(axis=0)
-        posterior = np.exp(logs - top)
-        total = posterior.sum(axis=0)
-        posterior /= total
-        by_row = groups.spread(posterior)
-        by_sd = z * groups.totals(residual).sum(axis=0)
-        by_beta = block.matrix.transposed_times(block.rows.weigh(np.einsum("akn,kn->an", residual, by_row)))
-        score = np.append(by_beta, np.sum(posterior * by_sd))
+        """One block's log-likelihood, score and, if asked for, information."""
+        block, nodes = groups.block, Nodes.of(equations, sd, groups, self.points, self.modes[groups.places])
+        self.modes[groups.places] = sd * nodes.mode
+        by_sd = nodes.z * groups.totals(nodes.residual).sum(axis=0)
+        mean_residual = np.einsum("akn,kn->an", nodes.residual, groups.spread(nodes.posterior))
+        by_beta = block.matrix.transposed_times(block.rows.weigh(mean_residual))
         information = None
         if curvature:
-            weights = {pair: w.reshape(shape) * by_row for pair, w in family.curvature(at_nodes, y).items()}
-            information = _mean_information(groups, weights, groups.spread(z))
-            information -= _variance_of_score(groups, residual, by_sd, posterior)
-        return float(np.sum(top + np.log(total) - np.log(precision) / 2)), score, information
+            information = _mean_information(groups, nodes.curvature(equations.family), groups.spread(nodes.z))
+            information -= _variance_of_score(groups, nodes.residual, by_sd, nodes.posterior)
+        return nodes.loglik, np.append(by_beta, np.sum(nodes.posterior * by_sd)), information
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """Each group's posterior of z, on quadrature nodes that are centred at its mode."""
+
+    groups: Groups
+    mode: Array
+    z: Array  # nodes × groups
+    posterior: Array  # nodes × groups
+    eta: Array  # the linear predictors of all rows at the first node, then at the second, and so on
+    y: Array  # the outcomes, repeated likewise
+    residual: Array  # equations × nodes × rows
+    loglik: float  # the marginal log-likelihood of all these groups
+
+    @classmethod
+    def of(cls, equations: Equations, sd: float, groups: Groups, points: int, start: Array) -> Nodes:
+        family, block, eta = equations.family, groups.block, equations.of(groups.block)
+        mode, precision = likeliest_intercepts(family, groups, eta, sd, start)
+        standard, log_weights = _quadrature(points)
+        z = mode + standard[:, None] / np.sqrt(precision)
+        at_nodes = (eta[:, None] + groups.spread(sd * z)).reshape(len(eta), -1)
+        y, shape = np.tile(block.rows.y, len(z)), (len(z), len(block.rows))
+        by_row, residual = family.loglik_and_score(at_nodes, y)
+        logs = groups.totals(by_row.reshape(shape)) + log_weights[:, None] - z**2 / 2
+        top = logs.max(axis=0)
+        heights = np.exp(logs - top)
+        total = heights.sum(axis=0)
+        loglik = float(np.sum(top + np.log(total) - np.log(precision) / 2))
+        return cls(groups, mode, z, heights / total, at_nodes, y, residual.reshape(-1, *shape), loglik)
+
+    def curvature(self, family: Family) -> Curvature:
+        """Each row's curvature at each node, times the node's posterior probability: nodes × rows."""
+        shares = self.groups.spread(self.posterior)
+        return {
+            pair: w.reshape(shares.shape) * shares for pair, w in family.curvature(self.eta, self.y).items()
+        }
 
 
 def inflation(sd: float) -> float:
@@ -203,6 +242,22 @@ def _mean_information(groups: Groups, weights: Curvature, z: Array) -> Array:
     across = block.matrix.transposed_times(block.rows.weigh(together.sum(axis=1))).ravel()
     corner = block.rows.weigh(np.einsum("akn,kn->n", together, z)).sum()
     return np.block([[own, across[:, None]], [across, corner]])
+
+
+def _expected_information(equations: Equations, sd: float, points: int, groups: Groups) -> Array:
+    """The expected information has no closed form, so this takes that of the working linear mixed model.
+
+    That is XᵀWX less what each group's intercept absorbs, where W is the posterior mean of the curvature.
+    """
+    block, count = groups.block, len(groups.starts)
+    nodes = Nodes.of(equations, sd, groups, points, np.zeros(count))
+    weights = {pair: w.sum(axis=0) for pair, w in nodes.curvature(equations.family).items()}
+    together = row_sums(weights)
+    absorbed = groups.column_totals(together)
+    shrinkage = sd**2 / (1 + sd**2 * groups.totals(together.sum(axis=0)))
+    return np.asarray(
+        block_information(block.matrix, block.rows, weights) - absorbed.T * shrinkage @ absorbed
+    )
 
 
 def _variance_of_score(groups: Groups, residual: Array, by_sd: Array, posterior: Array) -> Array:

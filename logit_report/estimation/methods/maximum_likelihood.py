@@ -22,9 +22,7 @@ from logit_report.support.notes import Note
 
 class MaximumLikelihood(Method):
     name: ClassVar[str] = "likelihood"
-
-    def applies(self, options: Options) -> bool:
-        return True
+    added_to_cells: ClassVar[float | None] = 0.0
 
     def estimate(self, dataset: Dataset, design: Design, blocks: Source[Block]) -> Optimum:
         return maximum_of(Problem.of(dataset, design, blocks))
@@ -36,6 +34,7 @@ class MaximumLikelihood(Method):
 
 class PseudoLikelihood(MaximumLikelihood):
     name: ClassVar[str] = "pseudo_likelihood"
+    added_to_cells: ClassVar[float | None] = None
     gaps: ClassVar[Gaps] = {
         Need.LOGLIK: Gap("survey_likelihood"),
         Need.CRITERIA: Gap("survey_likelihood"),

@@ -133,7 +133,7 @@ class Preconditioned:
         self.remaining = math.sqrt(max(-float(point.gradient @ self.direction), 0.0))
         self._rate = self.remaining / previous if 0 < previous < math.inf else 1.0
         self._distances.append(self.remaining)
-        at_floor = self.remaining < _ROUNDING_FLOOR and self._rate >= 1
+        at_floor = self._certify and self.remaining < _ROUNDING_FLOOR and self._rate >= 1
         return (self.remaining <= self._tolerance or at_floor) and (fresh or not self._certify)
 
     def start_afresh(self) -> None:

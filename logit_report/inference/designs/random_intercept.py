@@ -107,9 +107,7 @@ def _intercepts(equations: Equations, sd: float, groups: Groups) -> tuple[list[A
     eta, z = equations.of(block), np.zeros(count)
     for _ in range(3):  # each search stops early, and the next one squares its error
         z, precision = likeliest_intercepts(family, groups, eta, sd, sd * z)
-    weights = block.rows.weigh(row_sums(family.curvature(eta + groups.spread(sd * z), block.rows.y)))
-    codes = groups.spread(np.arange(count))
-    by_beta = np.hstack([block.matrix.sums_by(codes, count, part) for part in weights])
+    by_beta = groups.column_totals(row_sums(family.curvature(eta + groups.spread(sd * z), block.rows.y)))
     slopes = np.column_stack([-(sd**2) * by_beta, 2 * z]) / precision[:, None]
     keys, nobs = block.rows.roles["group"][groups.starts], groups.totals(np.ones(len(block.rows)))
     return [keys], [nobs], [sd * z + 0.0], [sd / np.sqrt(precision)], [slopes]

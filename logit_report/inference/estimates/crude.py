@@ -30,8 +30,7 @@ Columns = dict[str, Array]
 _MANY_ROWS = 200_000
 _SAMPLE_CELLS = 4e6
 _MOST_STEPS = 12
-_SETTLED = 1e-5  # the most that the last step may move any row's log-odds
-_CELLS_AT_ONCE = 65_536
+_SETTLED = 3e-6  # the size of the last step, for a standardised column
 _SIGNS = np.array([1, -1, -1, 1])[:, None]  # of a 2 × 2 table's cells in its log odds ratio
 
 
@@ -39,7 +38,11 @@ def without_refits(
     model: FittedModel, comparisons: Mapping[Predictor, Sequence[Contrast]], level: float, interval: str
 ) -> dict[Predictor, Columns]:
     """Log odds ratios for those predictors that allow it. An infinite one always gets profile limits."""
-    if not (model.provides(Need.INDEPENDENT_ROWS) and model.provides(Need.LR_TESTS)) or model.is_ordinal:
+    added = model.method.added_to_cells
+    is_plain = (
+        model.provides(Need.INDEPENDENT_ROWS) and model.provides(Need.LR_TESTS) and not model.is_ordinal
+    )
+    if added is None or not is_plain:
         return {}
     # A condition on several variables is one term, and yet is compared within strata of theirs.
     unstratified = [p for p, some in comparisons.items() if not any(one.stratum for one in some)]
@@ -49,8 +52,8 @@ def without_refits(
         factors = [p for p in alone if p.levels and (p.levels is p.factors[0].levels or p.is_linear)]
         for factor, counts in zip(factors, cross_tabulate(model, [[p] for p in factors]), strict=True):
             if len(counts) > 1 and counts.any(axis=1).all():
-                found[factor] = _from_counts(counts, model.method.is_penalised, level, interval)
-    if model.family.outcomes == 2 and interval == "wald" and not model.method.is_penalised:
+                found[factor] = _from_counts(counts + added, counts.sum(axis=1), level, interval)
+    if model.family.outcomes == 2 and interval == "wald" and added == 0:
         numbers = [p for p in alone if not p.levels and p.name in model.design.held]
         for number, slope, error in zip(numbers, *_lone_slopes(model, numbers), strict=True):
             if np.isfinite(error):
@@ -64,10 +67,9 @@ def _wald(estimates: Array, errors: Array, level: float) -> Columns:
     return Wald(estimates, errors, np.full(len(estimates), np.inf)).columns(level)
 
 
-def _from_counts(counts: Array, is_penalised: bool, level: float, interval: str) -> Columns:
-    """`counts` is levels × outcomes. With one parameter per cell, Firth's penalty adds ½ to each."""
-    cells = counts + 0.5 if is_penalised else counts.astype(float)
-    fitted = cells * (counts.sum(axis=1) / cells.sum(axis=1))[:, None]
+def _from_counts(cells: Array, totals: Array, level: float, interval: str) -> Columns:
+    """`cells` is levels × outcomes, with the method's addition. `totals` has each level's observations."""
+    fitted = cells * (totals / cells.sum(axis=1))[:, None]
     tables = _two_by_two(cells)
     estimates = _log_odds_ratios(tables)
     columns = _wald(estimates, np.sqrt((1 / _two_by_two(fitted)).sum(axis=0)), level)
@@ -131,58 +133,34 @@ def _lone_slopes(model: FittedModel, numbers: Sequence[Predictor]) -> tuple[Arra
 
 
 def _newton(blocks: Source[Block], places: Array, start: Array) -> tuple[Array, Array]:
-    """Intercepts and slopes for these dense columns, and the slopes' standard errors."""
+    """Newton's method for an intercept and a slope on each of these dense columns, in shared passes."""
     coefficients, errors = start.copy(), np.full(len(places), np.nan)
     pending = np.arange(len(places))
-    for step in track(range(_MOST_STEPS), "Crude odds ratios"):
+    for _ in track(range(_MOST_STEPS), "Crude odds ratios"):
         if not len(pending):
             break
-        sums, extents = blocks.sum(partial(_sums, places[pending], coefficients[pending], step == 0))
-        if step == 0:
-            reach = np.max(extents, axis=0)
-        residual, residual_x, weight, weight_x, weight_xx = sums
+        sums = blocks.sum(partial(_scores_and_information, places[pending], coefficients[pending]))
+        residual, residual_x, weight, weight_x, weight_xx = sums.T
         mean = weight_x / weight
         information = weight_xx - mean * weight_x
         slope_step = (residual_x - mean * residual) / information
-        intercept_step = residual / weight - mean * slope_step
-        coefficients[pending] += np.column_stack([intercept_step, slope_step])
-        is_sound = information > 1e-6 * weight_xx  # otherwise the column is nearly constant, or separates
-        shift = np.abs(intercept_step) + np.abs(slope_step) * reach[pending]
-        is_settled = is_sound & (shift < _SETTLED) & (step > 0)
+        steps = np.column_stack([residual / weight - mean * slope_step, slope_step])
+        coefficients[pending] += steps
+        is_sound = information > 1e-6 * weight_xx  # Otherwise the column is nearly constant, or separates.
+        is_settled = is_sound & (np.abs(steps).sum(axis=1) < _SETTLED)
         errors[pending[is_settled]] = information[is_settled] ** -0.5
         pending = pending[is_sound & ~is_settled]
     return coefficients, errors
 
 
-def _sums(places: Array, coefficients: Array, is_first: bool, block: Block) -> tuple[Array, list[Array]]:
-    """For each column, its model's score and information.
-
-    The first pass only has to come near, so single precision will do. It also finds the largest magnitudes.
-    """
-    dtype = np.float32 if is_first else np.float64
-    rows, count = block.rows, max(_CELLS_AT_ONCE // len(block.rows), 1)
-    sums, extents, y = np.empty((5, len(places))), np.zeros(len(places)), rows.y.astype(dtype)
-    coefficients = coefficients.astype(dtype)
-    for first in range(0, len(places), count):
-        some = slice(first, first + count)
-        x = block.matrix.dense[places[some]].astype(dtype, copy=False)
-        # This is most of a large report's arithmetic, so it works in place.
-        p = x * -coefficients[some, 1:]
-        p -= coefficients[some, :1] if rows.offset is None else coefficients[some, :1] + rows.offset
-        np.exp(p, out=p)
-        p += 1
-        np.reciprocal(p, out=p)
-        residuals = rows.weigh(y - p)
-        sums[:2, some] = residuals.sum(axis=1), _dots(residuals, x)
-        p *= np.subtract(1, p, out=residuals)
-        weights = rows.weigh(p)
-        sums[2, some] = weights.sum(axis=1)
-        weights *= x
-        sums[3:, some] = weights.sum(axis=1), _dots(weights, x)
-        if is_first:
-            extents[some] = np.abs(x, out=x).max(axis=1)
-    return sums, [extents] if is_first else []
-
-
-def _dots(left: Array, right: Array) -> Array:
-    return np.asarray((left[:, None] @ right[:, :, None]).ravel())
+def _scores_and_information(places: Array, coefficients: Array, block: Block) -> Array:
+    """For each column, the two entries of its model's score and the three of its information."""
+    rows, sums = block.rows, np.empty((len(places), 5))
+    y, offset = rows.y.astype(float), 0.0 if rows.offset is None else rows.offset
+    for row, (place, (intercept, slope)) in enumerate(zip(places, coefficients, strict=True)):
+        x = block.matrix.dense[place]
+        p = 1 / (1 + np.exp(x * -slope - (intercept + offset)))
+        residual, weight = rows.weigh(y - p), rows.weigh(p * (1 - p))
+        weight_x = weight * x
+        sums[row] = residual.sum(), np.dot(residual, x), weight.sum(), weight_x.sum(), np.dot(weight_x, x)
+    return sums
