@@ -13,7 +13,6 @@ from itertools import accumulate
 import numpy as np
 from scipy import sparse
 
-from logit_report.blocks.grams import dense_grams
 from logit_report.blocks.reducers import membership
 from logit_report.support.linalg import Array
 
@@ -86,7 +85,7 @@ class Matrix:
 
     def grams(self, weights: Array) -> Array:
         """XᵀWX for each row of `weights`."""
-        stacked = dense_grams(self.dense, weights)
+        stacked = _dense_grams(self.dense, weights)
         if self.groups:
             by_row = np.ascontiguousarray(self.dense.T)
             stacked = np.array(
@@ -217,6 +216,18 @@ class Matrix:
             squares = np.bincount(group.codes, group.scaled(group.scaled(weights)), group.width)
             np.fill_diagonal(stacked[part, part], squares)
         return stacked
+
+
+def _dense_grams(dense: Array, weights: Array) -> Array:
+    """XᵀWX as ZᵀZ with Z = √W·X, in which BLAS sees a symmetric product and does half the work."""
+    count, rows = dense.shape
+    rooted = np.empty((count + -count % 4, rows))  # BLAS is up to a fifth faster on whole sets of four.
+    rooted[count:] = 0
+    grams = np.empty((len(weights), len(rooted), len(rooted)))
+    for gram, root in zip(grams, np.sqrt(weights), strict=True):
+        np.multiply(dense, root, out=rooted[:count])
+        np.dot(rooted, rooted.T, out=gram)  # Unlike `@`, `np.dot` always lets other threads run.
+    return grams[:, :count, :count]
 
 
 def joined_or_none(parts: Sequence[Array | None]) -> Array | None:

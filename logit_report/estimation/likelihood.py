@@ -143,9 +143,9 @@ class Ridge(Likelihood):
 def block_sums(equations: Equations, curvature: bool, block: Block) -> tuple[Any, Array, Array | None]:
     """One block's log-likelihood, score and, if asked for, information."""
     rows, family, eta = block.rows, equations.family, equations.of(block)
-    loglik, score = family.total_loglik_and_score(eta, rows.y, rows.weight)
+    loglik, score = family.loglik_and_score(eta, rows.y)
     information = block_information(block.matrix, rows, family.curvature(eta, rows.y)) if curvature else None
-    return loglik, block.matrix.transposed_times(score), information
+    return rows.weigh(loglik).sum(), block.matrix.transposed_times(rows.weigh(score)), information
 
 
 def block_information(matrix: Matrix, rows: Rows, curvature: Curvature) -> Array:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import special
 
 from logit_report.options import Options
 from logit_report.support.linalg import Array
@@ -21,8 +22,6 @@ Curvature = dict[tuple[int, int], Array]
 
 CERTAIN = 800.0  # exp(−800) is exactly zero in floating point
 MARGIN_TOLERANCE = 1e-9
-_ROWS_PER_PRODUCT = 32
-_LEAST_MEAN_LOSS = 1e-3  # below this, the rounding of probabilities near 1 would show in the loss
 
 
 @dataclass(frozen=True)
@@ -63,23 +62,6 @@ class Family(ABC):
     @abstractmethod
     def loglik_and_score(self, eta: Array, y: Array) -> tuple[Array, Array]:
         """Each row's log-likelihood, and its derivatives by eta."""
-
-    def unguarded(self, eta: Array, y: Array) -> tuple[Array, Array] | None:
-        """One over the probability of each row's outcome, and the score, by fast formulas that may overflow.
-
-        None for a family that has no such short cut.
-        """
-        return None
-
-    def total_loglik_and_score(self, eta: Array, y: Array, weight: Array | None) -> tuple[float, Array]:
-        """The weighted log-likelihood of all these rows together, and each row's weighted score."""
-        short_cut = self.unguarded(eta, y)
-        if short_cut and (loss := _sum_of_logs(short_cut[0], weight)):
-            total, score = -loss, short_cut[1]
-        else:
-            loglik, score = self.loglik_and_score(eta, y)
-            total = loglik.sum() if weight is None else float(loglik @ weight)
-        return total, score if weight is None else score * weight
 
     @abstractmethod
     def curvature(self, eta: Array, y: Array) -> Curvature: ...
@@ -184,36 +166,16 @@ def loss_and_residual(against: Array) -> tuple[Array, Array]:
     # This runs in every pass, so it works in place and avoids the slow `np.where` and `np.logaddexp`.
     odds = np.minimum(against, 700.0)
     np.exp(odds, out=odds)
-    loss = log1p(odds)
+    loss = special.log1p(odds)
     np.maximum(loss, against, out=loss)
     odds /= 1 + odds
     return loss, odds
-
-
-def log1p(values: Array) -> Array:
-    """log(1 + x) for finite x > −1, as accurate as numpy's. On most processors it is much faster."""
-    rounded = 1 + values
-    lost: Array = rounded - 1
-    np.subtract(values, lost, out=lost)
-    lost /= rounded
-    lost += np.log(rounded, out=rounded)
-    return lost
 
 
 def density(eta: Array) -> Array:
     """The sigmoid's derivative."""
     small = np.exp(_below_zero(eta))
     return np.asarray(small / (1 + small) ** 2)
-
-
-def _sum_of_logs(reciprocals: Array, weight: Array | None) -> float | None:
-    """The loss, from one over each row's probability. None if overflow or rounding has spoilt it."""
-    if weight is None:  # logarithms are slow, and one serves for the product of many rows
-        starts = np.arange(0, len(reciprocals), _ROWS_PER_PRODUCT)
-        loss, nobs = np.log(np.multiply.reduceat(reciprocals, starts)).sum(), len(reciprocals)
-    else:
-        loss, nobs = np.log(reciprocals) @ weight, weight.sum()
-    return float(loss) if _LEAST_MEAN_LOSS * nobs < loss < np.inf else None
 
 
 def _below_zero(eta: Array) -> Array:

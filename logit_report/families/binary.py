@@ -37,13 +37,6 @@ class Binary(Family):
         loss, residual = loss_and_residual(-sign * eta[0])
         return -loss, (sign * residual)[None]
 
-    def unguarded(self, eta: Array, y: Array) -> tuple[Array, Array]:
-        sign = y * 2.0 - 1
-        odds = np.exp(-sign * eta[0])  # against each row's own outcome
-        reciprocals = 1 + odds
-        odds /= reciprocals
-        return reciprocals, (sign * odds)[None]
-
     def curvature(self, eta: Array, y: Array) -> Curvature:
         return {(0, 0): density(eta[0])}
 

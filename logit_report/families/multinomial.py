@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import special
 
-from logit_report.families.base import CERTAIN, MARGIN_TOLERANCE, Curvature, Family, log1p, own_places
+from logit_report.families.base import CERTAIN, MARGIN_TOLERANCE, Curvature, Family, own_places
 from logit_report.support.linalg import Array
 
 
@@ -30,15 +31,14 @@ class Multinomial(Family):
 
     def loglik_and_score(self, eta: Array, y: Array) -> tuple[Array, Array]:
         shifted, observed = _below_largest(eta), own_places(y)
-        own, others, score = _split(np.exp(shifted), observed)
-        return shifted.take(observed) - log1p(others + (own - 1)), score
-
-    def unguarded(self, eta: Array, y: Array) -> tuple[Array, Array]:
-        odds = np.empty((self.outcomes, len(y)))
-        odds[0] = 1
-        np.exp(eta, out=odds[1:])
-        own, others, score = _split(odds, own_places(y))
-        return (own + others) / own, score
+        loglik, odds = shifted.take(observed), np.exp(shifted, out=shifted)
+        # Summing the other outcomes apart keeps the digits of a probability near 1.
+        own = odds.take(observed)
+        odds.ravel()[observed] = 0
+        others = odds.sum(axis=0)
+        odds.ravel()[observed] = -others
+        odds[1:] *= -1 / (own + others)
+        return loglik - special.log1p(others + (own - 1)), odds[1:]
 
     def curvature(self, eta: Array, y: Array) -> Curvature:
         p, curvature = self.probabilities(eta), {}
@@ -59,19 +59,6 @@ class Multinomial(Family):
         floor = np.where(possible, full.real, -np.inf).max(axis=0) - CERTAIN
         full = np.where(possible, full, floor)
         return np.asarray(full[1:] - full[0])
-
-
-def _split(odds: Array, observed: Array) -> tuple[Array, Array, Array]:
-    """The odds of each row's own outcome, those of the others together, and the score. Overwrites `odds`.
-
-    Summing the other outcomes apart keeps the digits of a probability near 1.
-    """
-    own = odds.take(observed)
-    odds.ravel()[observed] = 0
-    others = odds.sum(axis=0)
-    odds.ravel()[observed] = -others
-    odds[1:] *= -1 / (own + others)
-    return own, others, odds[1:]
 
 
 def _below_largest(eta: Array) -> Array:

@@ -102,18 +102,14 @@ def test_digits_are_kept_far_into_both_tails(family, seed):
 
 
 @pytest.mark.parametrize("family", [Binary(), Multinomial(2)], ids=repr)
-@pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize(
     ("centre", "spread"), [(0, 1), (6, 1), (40, 5), (-30, 5), (0, 1000)], ids="{:g}".format
 )
-def test_the_total_keeps_its_digits(family, centre, spread, is_weighted, seed):
-    """From rows that are all fitted nearly perfectly, to those whose probabilities' product underflows."""
+def test_the_loglik_keeps_its_digits(family, centre, spread, seed):
+    """From rows that are all fitted nearly perfectly, to those whose probabilities underflow."""
     rng = np.random.default_rng(seed)
     sign, margin = rng.choice([-1, 1], 500), rng.normal(centre, spread, 500)
-    weight = rng.lognormal(0, 2, 500) if is_weighted else np.ones(500)
     with np.errstate(all="ignore"):
-        loglik, score = family.total_loglik_and_score(
-            sign * margin[None], (sign > 0).astype(np.int8), weight if is_weighted else None
-        )
-    assert_allclose(loglik, special.log_expit(margin) @ weight, rtol=1e-13)
-    assert_allclose(score[0], weight * sign * special.expit(-margin), rtol=1e-13, atol=1e-290)
+        loglik, score = family.loglik_and_score(sign * margin[None], (sign > 0).astype(np.int8))
+    assert_allclose(loglik, special.log_expit(margin), rtol=1e-13, atol=1e-290)
+    assert_allclose(score[0], sign * special.expit(-margin), rtol=1e-13, atol=1e-290)

@@ -60,4 +60,4 @@ def test_what_separates_interacts_or_has_a_design_is_left_to_a_refit():
     data = table(2).assign(split=lambda d: d.y + d["shift"] / 100, tied=lambda d: d.y * d.n * (d.h + 1) * d.h)
     assert compare("x + split + tied + skewed * h", data, "wald") == {"x"}
     assert not compare("x + h", data, "wald", cov="HC3")
-    assert not compare("x + h", data, "wald", weights="n")
+    assert not compare("x + h", data, "wald", weights="n", confirmed=["n"])
