@@ -1,15 +1,15 @@
-"""From a file's entries to the coefficients and their covariance, and so to a whole model."""
+"""Rebuilds a model, with its coefficients and their covariance, from the entries of a file."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
-from logit_report.data.dataset import Dataset
 from logit_report.encoding.coding import Coding, code
 from logit_report.encoding.encoder import Design
 from logit_report.estimation.gaps import Gap, Need, needs_rows
@@ -17,22 +17,22 @@ from logit_report.estimation.methods import method_for
 from logit_report.estimation.methods.marginal_likelihood import LARGEST_SD
 from logit_report.estimation.model import Model
 from logit_report.estimation.separation.detection import Boundary
-from logit_report.estimation.single import Terms
 from logit_report.estimation.variance import Variance, estimator_for
 from logit_report.estimation.variance.pooled import PooledVariance
 from logit_report.export import layout
-from logit_report.export.entries import JsonEntry
+from logit_report.export.layout import ModelFile, require
+from logit_report.export.terms import Functions, restored_terms
 from logit_report.families import Family, family_for
 from logit_report.families.averaged import Averaged
 from logit_report.inference.diagnostics.fit_statistics import fit_statistics
 from logit_report.inference.estimates.predictors import displayed, two_valued
-from logit_report.inference.estimates.summaries import Summarised, Summary, measurements
+from logit_report.inference.estimates.summaries import SHARES, Summarised, Summary, measurements, summaries_of
 from logit_report.inference.performance.case_mix import case_mix, described
 from logit_report.inference.performance.metrics import original_performance
 from logit_report.support.linalg import Array
 from logit_report.support.notes import Note
 
-_MOST_DENSE = 8  # columns of one product; more are kept as indicators
+_MOST_DENSE = 8  # A product with more columns than this is kept as indicators.
 _NEED_ROWS = {
     Need.ROWS: "This",
     Need.LR_TESTS: "A likelihood-ratio test or profile interval",
@@ -43,74 +43,58 @@ _NEED_ROWS = {
 }
 
 
-def restored_model(
-    file: JsonEntry, dataset: Dataset, terms: Terms, summaries: Mapping[str, Summary]
-) -> Model:
-    entry, method = file["standardised"], method_for(dataset.options)
-    family = family_for(len(dataset.outcome), dataset.options)
-    file["family"].require(file["family"].value == family.name, "does not suit the outcome")
+def restored_model(file: ModelFile, functions: Functions) -> Model:
+    dataset, terms = restored_terms(file, functions)
+    options, entry = dataset.options, file.standardised
+    method, family = method_for(options), family_for(len(dataset.outcome), options)
     intercept = dataset.formula.intercept or not method.estimates_intercept
-    file["terms"].require(intercept or (terms and not family.has_cut_points), "need an intercept")
-    design = _design(entry, code(terms, intercept, family.equations))
-    unknown = np.zeros(0)
-    statistics = {name: figure.figure() for name, figure in file["statistics"].members().items()}
+    require(file.family == family.name, "its family does not suit its outcome")
+    require(intercept or (terms and not family.has_cut_points), "its terms need an intercept")
+    response = _averaged(family, file.group_sd) if options.group else family
+    # The parameters follow from the design alone, and give the shape of every other entry.
     model = Model(
         dataset=dataset,
-        design=design,
+        design=_design(entry, code(terms, intercept, family.equations)),
         method=method,
         family=family,
-        beta=unknown,
-        variance=Variance(unknown),
-        response=_response(file["group_sd"], family) if dataset.options.group else family,
+        response=response,
+        beta=np.zeros(0),
+        variance=Variance(np.zeros((0, 0))),
         gaps={
             **estimator_for(dataset).gaps,
             **method.gaps,
             **{need: Gap("no_rows", needs_rows(what)) for need, what in _NEED_ROWS.items()},
         },
-        figures=statistics | ({"group_sd": file["group_sd"].number()} if dataset.options.group else {}),
-        notes=_notes(file["notes"]["estimates"]),
+        figures=_figures(file.statistics) | ({"group_sd": response.nuisance[0]} if options.group else {}),
+        notes=_notes(file.notes.estimates),
     )
-    # These two are for readers. Their size is checked before any matrix of that size is made.
-    file["coefficients"].items(len(model.parameters))
-    file["covariance"].items(len(model.parameters))
+    # This size is checked before any matrix of that size is made.
+    require(len(file.coefficients) == len(model.parameters), "it lacks coefficients, or has too many")
     spread = _spreading(model)
-    separations = [_separation(each, design.width, spread) for each in entry["separations"].items()]
     model = replace(
         model,
-        beta=spread @ entry["coefficients"].numbers(spread.shape[1]),
-        variance=_variance(file, spread, method.nuisance_parameters),
-        separations=separations,
-        kept={
-            measurements: Summarised(summaries),
-            two_valued: {name: each.two_values for name, each in summaries.items() if each.two_values},
-            fit_statistics: pd.Series(statistics, dtype=float),
-            original_performance: {
-                name: each.figure() for name, each in file["performance"].members().items()
-            },
-            case_mix: _case_mix(file["case_mix"], model),
-        },
+        beta=spread @ _vector(entry.coefficients, spread.shape[1]),
+        variance=_variance(file, block_diag(spread, np.eye(method.nuisance_parameters))),
+        separations=[_boundary(each, model.design.width, spread) for each in entry.separations],
+        kept=_kept(file, model),
     )
-    for predictor in displayed(model):
-        file["summaries"].require(
-            predictor.levels or predictor.name in summaries, f"lacks {predictor.name!r}"
-        )
+    _require_summaries(model)
     return model
 
 
-def _design(entry: JsonEntry, coding: Coding) -> Design:
-    names = list(coding.names)
-    entry["columns"].require(entry["columns"].value == names, "are not those of the terms and their levels")
-    centre, scale = entry["centre"].numbers(len(names)), entry["scale"].numbers(len(names))
+def _design(entry: layout.StandardisedEntry, coding: Coding) -> Design:
+    names = coding.names
+    require(entry.columns == names, "its columns are not those of the terms and their levels")
+    centre, scale = _vector(entry.centre, len(names)), _vector(entry.scale, len(names))
     for product in coding.products:
-        columns, is_centred = list(product.columns), product.numbers and not product.categories
-        entry["scale"].require(scale[columns].min() > 0 and not np.ptp(scale[columns]), "is not valid")
-        entry["centre"].require(
-            (is_centred and coding.intercept) or not centre[columns].any(), "is not valid"
-        )
+        columns = list(product.columns)
+        may_be_centred = product.numbers and not product.categories and coding.intercept
+        is_valid = not np.ptp(scale[columns]) and (may_be_centred or not centre[columns].any())
+        require(is_valid, "a centre or scale does not suit its column")
 
-    def mixes(entry: JsonEntry) -> dict[int, Array]:
-        entry.require(entry.members().keys() <= set(names), "names a column that the model lacks")
-        return {names.index(name): mix.numbers(len(names)) for name, mix in entry.members().items()}
+    def by_column(mixes: Mapping[str, Sequence[float]]) -> dict[int, Array]:
+        require(mixes.keys() <= set(names), "it names a column that the model lacks")
+        return {names.index(name): _vector(mix, len(names)) for name, mix in mixes.items()}
 
     return Design(
         coding,
@@ -118,8 +102,8 @@ def _design(entry: JsonEntry, coding: Coding) -> Design:
         tuple(product for product in coding.products if len(product.columns) > _MOST_DENSE),
         centre,
         scale,
-        mixes(entry["residualised"]),
-        mixes(entry["aliased"]),
+        by_column(entry.residualised),
+        by_column(entry.aliased),
     )
 
 
@@ -134,58 +118,97 @@ def _spreading(model: Model) -> Array:
     return spread
 
 
-def _response(sd: JsonEntry, family: Family) -> Family:
-    sd.require(0 <= sd.number() <= 2 * LARGEST_SD, "is out of range")
-    return Averaged(family.outcomes, family, sd.number())
+def _averaged(family: Family, sd: float | None) -> Family:
+    require(sd is not None and 0 <= sd <= 2 * LARGEST_SD, "its group_sd is out of range")
+    assert sd is not None
+    return Averaged(family.outcomes, family, sd)
 
 
-def _variance(file: JsonEntry, spread: Array, nuisance_parameters: int) -> Variance:
-    spread = block_diag(spread, np.eye(nuisance_parameters))
-    entry, df = file["standardised"], file["degrees_of_freedom"].figure()
-    file["degrees_of_freedom"].require(df > 0, "is not positive")
+def _variance(file: ModelFile, spread: Array) -> Variance:
+    entry, size = file.standardised, spread.shape[1]
 
-    def matrix(key: str) -> Array:
-        covariance = entry[key].symmetric(spread.shape[1])
+    def matrix(rows: layout.Triangle) -> Array:
+        require(list(map(len, rows)) == list(range(1, size + 1)), f"a covariance must have {size} rows")
+        covariance = np.empty((size, size))
+        covariance[np.tril_indices(size)] = covariance.T[np.tril_indices(size)] = np.concatenate(rows)
         sizes = np.linalg.eigvalsh(covariance)
-        entry[key].require(sizes[0] >= -1e-9 * max(sizes[-1], 1e-9), "has a negative variance")
+        require(sizes[0] >= -1e-9 * max(sizes[-1], 1e-9), "it has a negative variance")
         return np.asarray(spread @ covariance @ spread.T)
 
     variance = Variance(
-        matrix("covariance"),
-        df,
-        matrix("model_covariance") if "model_covariance" in entry else None,
-        file["covariance_type"].text(),
-        notes=_notes(file["notes"]["errors"]),
+        matrix(entry.covariance),
+        float(file.degrees_of_freedom),
+        None if entry.model_covariance is None else matrix(entry.model_covariance),
+        file.covariance_type,
+        notes=_notes(file.notes.errors),
     )
-    if "imputations" not in entry:
+    if not entry.imputations:
         return variance
-    entry["imputations"].require((copies := entry["imputations"].count()) > 1, "are too few")
-    return PooledVariance(**vars(variance), added=matrix("imputation_covariance"), copies=copies)
+    added = matrix(entry.imputation_covariance)
+    return PooledVariance(**vars(variance), added=added, copies=entry.imputations)
 
 
-def _separation(entry: JsonEntry, width: int, spread: Array) -> Boundary:
+def _boundary(entry: layout.SeparationEntry, width: int, spread: Array) -> Boundary:
     count = spread.shape[1]
-    drift = spread @ entry["direction"].numbers(count)
-    directions = [direction.numbers(count) for direction in entry["undetermined"].items()]
-    margins = np.array([margin.numbers(len(directions)) for margin in entry["margins"].items()])
-    entry.require(0 < len(directions) <= count and len(margins), "is incomplete")
-    loose = spread @ np.array(directions).T
-    entry["undetermined"].require(np.allclose(loose.T @ loose, np.eye(len(directions))), "is not orthonormal")
+    drift = spread @ _vector(entry.direction, count)
+    loose = spread @ np.array([_vector(direction, count) for direction in entry.undetermined]).T
+    margins = np.array([_vector(margin, loose.shape[1]) for margin in entry.margins])
+    is_orthonormal = loose.shape[1] <= count and np.allclose(loose.T @ loose, np.eye(loose.shape[1]))
+    require(is_orthonormal, "its undetermined directions are not orthonormal")
     is_valid = np.allclose(np.linalg.norm(margins, axis=1), 1) and np.all(margins @ (drift @ loose) > 0)
-    entry["margins"].require(is_valid, "are not unit vectors that the direction raises")
+    require(is_valid, "its margins are not unit vectors that the direction raises")
     return Boundary(drift.reshape(-1, width), loose, margins)
 
 
-def _case_mix(entry: JsonEntry, model: Model) -> dict[str, list[float]]:
+def _kept(file: ModelFile, model: Model) -> dict[Callable[..., Any], Any]:
+    """The results that a fit computes from its rows."""
+    summaries = {name: _summary(entry) for name, entry in file.summaries.items()}
+    return {
+        measurements: Summarised(summaries),
+        two_valued: {name: summary.two_values for name, summary in summaries.items() if summary.two_values},
+        fit_statistics: pd.Series(_figures(file.statistics), dtype=float),
+        original_performance: _figures(file.performance),
+        case_mix: _case_mix(file.case_mix, model),
+    }
+
+
+def _summary(entry: layout.SummaryEntry) -> Summary:
+    if entry.values:
+        require(entry.values[0] < entry.values[1], "a summary is out of order")
+        return Summary.of_two(*entry.values)
+    low, high = entry.range or (np.nan, np.nan)
+    percentiles = [entry.percentiles.get(f"{100 * share:.0f}", np.nan) for share in SHARES]
+    require(np.all(np.diff([low, *percentiles, high]) >= 0), "a summary is incomplete or out of order")
+    return Summary(low, high, percentiles, entry.step)
+
+
+def _require_summaries(model: Model) -> None:
+    categories = {factor.expression.column for factor in model.design.factors if factor.levels}
+    numbers = {name for name, variable in model.dataset.variables.items() if not variable.levels} - categories
+    shown = {predictor.name for predictor in displayed(model) if not predictor.levels}
+    offset = {model.options.offset} - {None, *model.dataset.variables}
+    for name in sorted((numbers | shown | offset) - summaries_of(model).keys()):
+        require(False, f"its summaries lack {name!r:.60}")
+
+
+def _case_mix(entries: Mapping[str, layout.CaseMixEntry], model: Model) -> dict[str, list[float]]:
     mixes = {}
     for name, (levels, _) in described(model).items():
-        if name in entry and levels:
-            entry[name].require(entry[name]["levels"].value == list(levels), "has other levels")
-            mixes[name] = entry[name]["shares"].figures(len(levels)).tolist()
-        elif name in entry:
-            mixes[name] = [entry[name]["mean"].figure(), entry[name]["sd"].figure()]
+        if entry := entries.get(name):
+            is_valid = entry.levels == tuple(levels) and len(entry.shares) == len(levels)
+            require(is_valid, f"the case mix of {name!r:.60} has other levels")
+            mixes[name] = np.array(entry.shares or [entry.mean, entry.sd], float).tolist()
     return mixes
 
 
-def _notes(entry: JsonEntry) -> list[Note]:
-    return [Note("saved", en=note["en"].text(), ko=note["ko"].text()) for note in entry.items()]
+def _vector(values: Sequence[float], length: int) -> Array:
+    require(len(values) == length, f"a list has {len(values):,} numbers in place of {length:,}")
+    return np.array(values)
+
+
+def _figures(entries: Mapping[str, layout.Figure]) -> dict[str, float]:
+    return {name: np.nan if figure is None else float(figure) for name, figure in entries.items()}
+
+
+def _notes(sentences: Sequence[layout.Sentence]) -> list[Note]:
+    return [Note("saved", en=sentence.en, ko=sentence.ko) for sentence in sentences]

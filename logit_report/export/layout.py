@@ -1,18 +1,24 @@
-"""What the writer and the reader of a saved model agree on."""
+"""The entries of a saved file, with their types, and what the writer and the reader both compute.
+
+msgspec checks a file against these types. An entry that a later release added has a default, so that
+earlier files still open.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from msgspec import Meta, Struct
 
 from logit_report.errors import LogitReportError
 from logit_report.estimation.model import Model
 from logit_report.formula.expressions import Node
 from logit_report.inference.estimates.summaries import SHARES, Summarised, Summary
+from logit_report.support import limits
 from logit_report.support.linalg import Array
 
 FORMAT = "logit_report model"
@@ -21,13 +27,129 @@ MOST_BYTES = 100_000_000
 
 # The options that say how the model was fitted, or how new rows are to be read.
 OPTIONS = (
-    *("counts", "trials", "offset", "weights", "cluster", "strata", "fpc", "matched", "subset"),
-    *("impute", "imputed", "cov", "method", "units", "reference", "missing", "encoding", "decimal"),
+    *("study", "subset", "counts", "trials", "offset", "weights", "cluster", "strata", "fpc", "matched"),
+    *("replicates", "replicate_scale", "impute", "imputed", "cov", "method", "units", "reference"),
+    *("missing", "encoding", "decimal"),
 )
+
+Number = Annotated[float, Meta(gt=-1e300, lt=1e300)]
+Positive = Annotated[float, Meta(gt=0, lt=1e300)]
+Count = Annotated[int, Meta(ge=0, lt=2**62)]
+Figure = Number | Literal["inf", "-inf"] | None  # None stands for NaN
+Level = str | int | float | bool
+Triangle = list[list[Number]]  # the rows of a symmetric matrix's lower triangle
+
+
+class VariableEntry(Struct):
+    type: Literal["text", "number", "boolean", "date", "duration"]
+    levels: tuple[Level, ...] = ()
+
+
+class FactorEntry(Struct, kw_only=True):
+    levels: Annotated[tuple[Level, ...], Meta(min_length=2, max_length=limits.PARAMETERS)] | None = None
+    reference: Level | None = None
+    values: list[Number] | None = None
+    columns: tuple[str, ...] = ("",)
+    transforms: list[dict[str, Any]] = []
+    at_percentiles: list[Figure] = []
+
+
+class OutcomeEntry(FactorEntry, kw_only=True):
+    counts: list[Positive]
+    weighted_counts: list[Positive]
+
+
+class SummaryEntry(Struct):
+    """It has either two `values`, or all of the rest."""
+
+    values: tuple[Number, Number] | None = None
+    range: tuple[Number, Number] | None = None
+    percentiles: dict[str, Number] = {}
+    step: Positive = 1.0
+
+
+class CaseMixEntry(Struct):
+    levels: tuple[Level, ...] = ()
+    shares: list[Figure] = []
+    mean: Figure = None
+    sd: Figure = None
+
+
+class Sentence(Struct):
+    en: str
+    ko: str
+
+
+class NotesEntry(Struct):
+    estimates: list[Sentence]
+    errors: list[Sentence]
+
+
+class RowsEntry(Struct):
+    read: Count
+    outside_subset: Count
+    incomplete: Count
+    used: Count
+    missing: dict[str, Count]
+
+
+class SeparationEntry(Struct):
+    direction: list[Number]
+    undetermined: Annotated[list[list[Number]], Meta(min_length=1)]
+    margins: Annotated[list[list[Number]], Meta(min_length=1)]
+
+
+class StandardisedEntry(Struct):
+    columns: tuple[str, ...]
+    centre: list[Number]
+    scale: list[Positive]
+    residualised: dict[str, list[Number]]
+    aliased: dict[str, list[Number]]
+    coefficients: list[Number]
+    covariance: Triangle
+    separations: list[SeparationEntry]
+    model_covariance: Triangle | None = None
+    imputations: Annotated[int, Meta(ge=2, lt=2**62)] | None = None
+    imputation_covariance: Triangle = []
+
+
+class ModelFile(Struct):
+    """The outer `coefficients` and `covariance` are for other programs. This one reads `standardised`."""
+
+    formula: str
+    family: Literal["binary", "multinomial", "ordinal"]
+    outcome: OutcomeEntry
+    variables: dict[str, VariableEntry]
+    factors: dict[str, FactorEntry]
+    terms: list[list[str]]
+    functions: list[str]
+    coefficients: list[Any]
+    covariance_type: str
+    degrees_of_freedom: Positive | Literal["inf"]
+    group_sd: Number | None
+    summaries: dict[str, SummaryEntry]
+    options: dict[str, Any]
+    labels: dict[str, str]
+    notes: NotesEntry
+    rows: RowsEntry
+    standardised: StandardisedEntry
+    statistics: dict[str, Figure] = {}
+    performance: dict[str, Figure] = {}
+    case_mix: dict[str, CaseMixEntry] = {}
+
+
+class DamageError(Exception):
+    """Its message says what is wrong with a file, as the end of a sentence."""
+
+
+def require(condition: object, problem: str) -> None:
+    """For what types cannot check: whether the entries of a file agree with each other."""
+    if not condition:
+        raise DamageError(problem)
 
 
 def checksum(entries: Mapping[str, Any]) -> str:
-    """Of all but the labels, which may be edited. Spacing, order and 1 for 1.0 do not count."""
+    """It covers all but the labels, which may be edited. Spacing, order and 1 for 1.0 do not count."""
     fixed = {key: value for key, value in entries.items() if key not in ("labels", "checksum")}
     canonical = json.dumps(json.loads(json.dumps(fixed), parse_int=float), sort_keys=True)
     return hashlib.sha256(canonical.encode()).hexdigest()

@@ -8,12 +8,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from logit_report.errors import LogitReportError, listed
 from logit_report.estimation.model import Model
 from logit_report.export import layout
-from logit_report.export.entries import DamageError, JsonEntry
 from logit_report.export.estimates import restored_model
-from logit_report.export.terms import check_functions, restored_terms
+from logit_report.export.layout import DamageError, ModelFile, require
+from logit_report.export.terms import check_functions
 from logit_report.options import Options
 
 
@@ -21,29 +23,30 @@ def read_model(path: str | os.PathLike[str], functions: Mapping[str, Callable[..
     if not isinstance(path, str | os.PathLike):
         raise LogitReportError(f"load() takes the path of a saved model, not a {type(path).__name__}.")
     name, own = repr(str(path)), Options.of({"functions": functions}).functions
-    file = JsonEntry(_parsed(Path(path).expanduser(), name))
+    entries = _parsed(Path(path).expanduser(), name)
+    if type(version := entries.get("version")) is int and layout.VERSION < version < 1000:
+        raise LogitReportError(
+            f"{name} is in format {version}, and this release reads formats up to {layout.VERSION}. "
+            "Upgrade logit_report."
+        )
     try:
-        if (version := file["version"].count()) > layout.VERSION:
-            raise LogitReportError(
-                f"{name} is in format {version}, and this release reads formats up to {layout.VERSION}. "
-                "Upgrade logit_report."
-            )
-        file["version"].choice(layout.VERSION)
-        if file["checksum"].text() != layout.checksum(file.value):
-            raise DamageError("it has been changed since it was saved, and only its labels may be")
-        if lacking := [entry.text() for entry in file["functions"].items() if entry.text() not in own]:
+        require(version == layout.VERSION, "its version is not valid")
+        is_unchanged = entries.get("checksum") == layout.checksum(entries)
+        require(is_unchanged, "it has been changed since it was saved, and only its labels may be")
+        file = msgspec.convert(entries, ModelFile)
+        if lacking := [function for function in file.functions if function not in own]:
             raise LogitReportError(
                 f"The model in {name} uses your own {listed(lacking)}, and a file holds no code. Give it "
                 f"again in Python, as in lr.load(path, functions={{{lacking[0]!r}: ...}})."
             )
         try:
-            model = restored_model(file, *restored_terms(file, own))
+            model = restored_model(file, own)
         except LogitReportError as refusal:  # of the formula, the options or a transform
             reason = str(refusal).removeprefix("The saved model is damaged: ").split(". ")[0]
             raise DamageError(reason.rstrip(".")) from None
-        check_functions(file, model)
-    except (DamageError, RecursionError) as damage:
-        raise _damaged(name, str(damage)) from None
+    except (DamageError, msgspec.ValidationError, RecursionError) as damage:
+        raise _damaged(name, str(damage)[:300]) from None
+    check_functions(file, model)
     return model
 
 

@@ -23,7 +23,8 @@ from logit_report.inference.estimates.intervals import covariance
 from logit_report.inference.estimates.summaries import SHARES, Summary, summaries_of
 from logit_report.inference.performance.case_mix import case_mix, described
 from logit_report.inference.performance.metrics import original_performance
-from logit_report.inference.prediction.portable import exposed_measurements, own_functions, portable
+from logit_report.inference.prediction.equation import own_functions
+from logit_report.inference.prediction.portable import exposed_measurements, portable
 from logit_report.report.wording import remarks
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.wording.names import Names
@@ -140,7 +141,7 @@ def _expression(part: Expression, levels: Levels | None, summaries: Mapping[str,
             entry["values"] = keys
     if transforms := state_of(part.node):
         entry["transforms"] = transforms
-    if any(own_functions(part.node)):
+    if own_functions(part.node):
         entry["at_percentiles"] = layout.probe(part.node, summaries)
     return entry
 

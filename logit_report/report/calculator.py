@@ -19,8 +19,8 @@ from logit_report.formula.expressions import ColumnRef
 from logit_report.formula.learnt import curve_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.summaries import summaries_of
-from logit_report.inference.prediction.equation import level_tests
-from logit_report.inference.prediction.portable import exposed_measurements, own_functions, portable
+from logit_report.inference.prediction.equation import level_tests, own_functions
+from logit_report.inference.prediction.portable import exposed_measurements, portable
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Document, Element, Paragraph, Section

@@ -82,9 +82,9 @@ def test_labels_may_be_edited(path):
     [
         (("version",), 2, "format 2.*Upgrade logit_report"),
         (("standardised", "covariance", 0, 0), -1.0, "negative variance"),
-        (("standardised", "scale", 1), 0, "scale' is not valid"),
+        (("standardised", "scale", 1), 0, "> 0.0 - at `\\$.standardised.scale"),
         (("factors", "arm", "reference"), "low dose", "not those of the terms"),
-        (("factors", "arm", "levels"), list(range(6000)), "too few or too many"),
+        (("factors", "arm", "levels"), list(range(6000)), "length <= 5000"),
         (("formula",), "y ~ __import__('os').getcwd()", "damaged: Cannot"),
         (("formula",), "y ~ (a + b + c + d + e + f + g + h + i + j + k + l + m + n)**14", "more than 2,000"),
         (("options", "memory"), "1TB", "a saved model cannot have"),

@@ -22,7 +22,7 @@ from logit_report.formula.arithmetic import (
     within_band,
 )
 from logit_report.formula.bases import BSpline
-from logit_report.formula.expressions import Call, text_levels
+from logit_report.formula.expressions import Call, Node, text_levels
 from logit_report.formula.learnt import Curve, bands_of, curve_of
 from logit_report.inference.estimates.summaries import Measurements, measurements
 from logit_report.support.linalg import Array
@@ -84,6 +84,14 @@ def level_tests(factor: Factor) -> list[Tree]:
     if text_levels(node) is None and factor.expression.column is None:
         return [("==", tree, ("value", key)) for key in levels.keys.tolist()]
     return [("==", tree, ("value", plain_level(label))) for label in levels.labels]
+
+
+def own_functions(node: Node) -> list[str]:
+    """The names of the user's functions in an expression. No equation, file or page can hold their code."""
+    if not isinstance(node, Call):
+        return []
+    outer = [node.name.removesuffix("()")] if node.name.endswith("()") else []
+    return list(dict.fromkeys(outer + [name for part in node.arguments for name in own_functions(part)]))
 
 
 def _atoms(factor: Factor, known: Measurements) -> list[_Atom]:

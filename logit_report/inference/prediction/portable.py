@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,7 +15,6 @@ from logit_report.estimation.separation.detection import Boundary, Separation
 from logit_report.estimation.variance import Variance
 from logit_report.families import Family
 from logit_report.families.base import MARGIN_TOLERANCE
-from logit_report.formula.expressions import Call, Node
 from logit_report.inference.estimates.summaries import summaries_of
 from logit_report.support.linalg import Array
 
@@ -70,15 +68,6 @@ def exposed_measurements(model: Model) -> list[str]:
     names = dict.fromkeys(name for factor in factors if not factor.levels for name in factor.variables)
     measured = [name for name in names if name in summaries and not summaries[name].is_indicator]
     return measured if len(measured) > 1 else []
-
-
-def own_functions(node: Node) -> Iterator[str]:
-    """The names of the caller's functions that an expression uses."""
-    if isinstance(node, Call):
-        if node.name.endswith("()"):
-            yield node.name.removesuffix("()")
-        for argument in node.arguments:
-            yield from own_functions(argument)
 
 
 def _shifted(mix: Array, shifts: Array) -> Array:
