@@ -105,9 +105,13 @@ def calculate(latex):
     return eval(text, dict(CALCULATOR))
 
 
+def unhatted(latex):
+    return re.sub(r"\\hat\{(.*?)\}", r"\1", latex)
+
+
 def result(page, section, start):
     return calculate(
-        next(line for line in worked_lines(page, section) if line.startswith(start)).split("=")[-1]
+        next(line for line in worked_lines(page, section) if unhatted(line).startswith(start)).split("=")[-1]
     )
 
 

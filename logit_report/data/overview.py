@@ -27,6 +27,7 @@ from logit_report.data.cleaning.variables import Reader
 from logit_report.data.levels import as_typed
 from logit_report.data.readers import open_table
 from logit_report.data.readers.table import InputTable
+from logit_report.data.sample.doubts import ask_about_copies
 from logit_report.formula.expressions import ColumnRef, Constant
 from logit_report.formula.parser import Expression, Formula
 from logit_report.options import Options
@@ -124,6 +125,7 @@ def overview(data: Any, options: Options, names: Sequence[str] = ()) -> Overview
     declarations = declarations_for([everything], options)
     if not (options.counts or options.weights or options.unweighted):
         table.ask_about_saved_weight()
+    ask_about_copies(table, options)
     columns = inspect_columns(table, declarations, options.decimal)
     if not columns.rows:
         raise QuestionError(Question("no_rows"))

@@ -44,7 +44,7 @@ def test_options_answer_its_questions(survey):
 def test_labels_may_name_a_labelled_code(survey):
     labels = {"k[2]": "Middling", "y[1]": "Ill", "k[3]": "high"}
     text = lr.fit("y ~ k", survey, missing=[99], labels=labels).table().to_text()
-    assert all(label in text for label in labels.values())
+    assert all(label.lower() in text.lower() for label in labels.values())
 
 
 @pytest.mark.parametrize("memory", [None, "1KB"])

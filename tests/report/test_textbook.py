@@ -3,7 +3,10 @@
 import html
 import math
 import re
+import subprocess
+import sys
 
+import docx
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,12 +25,15 @@ from lessons import (
     printed_matrix,
     result,
     table_of,
+    unhatted,
     worked_lines,
 )
-from samples import ROOT, numbers, prose, read, sample
+from samples import DATA, ROOT, numbers, prose, read, sample
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import logit_report as lr
+from logit_report.report.wording.catalogue import Words
+from logit_report.report.writers import word
 
 # Sums of terms that are near 1 in size, and may cancel.
 SUMS = (r"\eta", r"\beta_{0", r"\beta_{1,0", r"\theta", "b_", "g_")
@@ -43,7 +49,9 @@ def test_each_worked_line_and_each_answer_follows_by_calculator(name):
             assert None not in (workings[-1], answer), line
         for value in (value for value in workings if value is not None and answer is not None):
             last_digit = 10.0 ** -len(sides[-1].partition(".")[2]) if "times" not in sides[-1] else 0
-            assert abs(value - answer) <= 2e-3 * (abs(answer) + line.startswith(SUMS)) + last_digit, line
+            assert (
+                abs(value - answer) <= 2e-3 * (abs(answer) + unhatted(line).startswith(SUMS)) + last_digit
+            ), line
             checked += 1
     assert checked >= 18
 
@@ -162,7 +170,7 @@ def test_the_straight_line_is_least_squares_and_leaves_the_range():
     intercept, slope, x = numbers(working)
     assert [intercept, -slope] == pytest.approx(list(theirs), rel=5e-4)
     assert float(value) == pytest.approx(theirs @ [1, x], abs=1e-4)
-    assert float(value) < 0
+    assert float(value) < 0 < x
     curve = next(chart for chart in page.document.charts if chart.name == "line").series[3]
     logistic = smf.logit("low ~ lwt", read("birthwt")).fit(disp=0)
     assert curve.y == pytest.approx(logistic.predict(pd.DataFrame({"lwt": curve.x})).to_numpy(), abs=1e-3)
@@ -207,7 +215,7 @@ def test_the_answers_are_those_of_statsmodels():
         "b_{1}": steps[1, 1] - 0.5 * steps[1, 3],
         "p =": theirs.predict(pd.DataFrame({"lwt": [births["lwt"].quantile(0.75)]}))[0],
         r"\text{OR}": math.exp(5 * theirs.params["lwt"]),
-        "x_1": -theirs.params["Intercept"] / theirs.params["lwt"],
+        "x_1": (math.log(0.4 / 0.6) - theirs.params["Intercept"]) / theirs.params["lwt"],
         r"\text{Se}": predicted[low].mean(),
         r"\text{Sp}": 1 - predicted[~low].mean(),
         r"\text{PPV}": low[predicted].mean(),
@@ -260,7 +268,105 @@ def test_the_numpy_program_gives_the_estimates_and_their_errors(name, capsys):
     assert found["beta"] == pytest.approx(ours["estimate"].to_numpy(), rel=1e-5)
     assert found["se"] == pytest.approx(ours["std_error"].to_numpy(), rel=1e-5)
     assert len(capsys.readouterr().out.splitlines()) == len(ours)
-    assert len([line for line in program.text.splitlines() if line]) <= 30
+    assert len([line for line in program.text.splitlines() if line]) <= 45
+
+
+@pytest.mark.parametrize("has_file", [True, False])
+def test_the_program_runs_as_a_file_of_its_own(has_file, tmp_path):
+    (program,) = blocks_of(lesson("one_slope"), "program", "code")
+    (tmp_path / "program.py").write_text(program.text, "utf-8")
+    command = [sys.executable, tmp_path / "program.py"]
+    printed = subprocess.run(
+        command, cwd=DATA if has_file else tmp_path, capture_output=True, text=True, check=True
+    ).stdout
+    assert ("made-up" in printed) != has_file
+    if has_file:
+        theirs = smf.logit("low ~ lwt", read("birthwt")).fit(disp=0)
+        assert list(map(float, re.findall(r"-?[\d.]+", printed))) == pytest.approx(
+            np.column_stack([theirs.params, theirs.bse]).ravel(), rel=1e-5
+        )
+
+
+@pytest.mark.parametrize("name", ["multinomial", "ordinal", "trials", "offset", "years", "intercept_only"])
+def test_without_the_data_the_program_says_that_its_rows_are_made_up(name, capsys):
+    (program,) = blocks_of(lesson(name), "program", "code")
+    found = {}
+    exec(program.text, found)
+    assert "made-up" in capsys.readouterr().out
+    assert np.isfinite([found["beta"], found["se"]]).all()
+
+
+@pytest.mark.parametrize("sections", [["1-3", "exercises"], "exercises, odds,1,2", [21, *range(1, 4)]])
+def test_sections_go_by_name_or_number_and_bring_their_own_exercises(sections):
+    page = fitted("one_slope").textbook(sections=sections)
+    assert [section.key for section in page.document.sections] == [
+        "purpose",
+        "coding",
+        "line",
+        "odds",
+        "exercises",
+    ]
+    assert [fold.title for fold in page.document.sections[-1].blocks if fold.kind == "fold"] == ["Answer 1"]
+
+
+@pytest.mark.parametrize(
+    ("sections", "words"), [("hesian", "Did you mean 'hessian'"), ("9-30", "1 to 22"), ([], "empty")]
+)
+def test_a_wrong_section_is_refused(sections, words):
+    with pytest.raises(lr.LogitReportError, match=words):
+        fitted("one_slope").textbook(sections=sections)
+
+
+def test_a_table_is_left_to_the_end_only_if_no_section_has_shown_it():
+    titles = [table.title for table in lesson("binary").document.tables]
+    assert len(set(titles)) == len(titles)
+    assert "Tolerance" not in prose(lesson("binary"))
+    alone = fitted("binary").textbook(sections="tables").document.tables
+    assert {"Coding", "Classification"} < {table.title.split()[0] for table in alone}
+    assert "closing table" not in prose(fitted("interaction").textbook(sections="1-19"))
+
+
+def test_the_copy_without_answers_keeps_the_questions():
+    whole, bare = (fitted("one_slope").textbook(sections="exercises", answers=a) for a in (True, False))
+    questions = [block for block in whole.document.sections[-1].blocks if block.kind != "fold"]
+    assert len(questions) == 8
+    assert bare.document.sections[-1].blocks == questions
+
+
+@pytest.mark.parametrize("name", ["one_slope", "multinomial_classroom", "ordinal_classroom", "toy"])
+def test_word_has_every_formula_as_an_equation_with_its_numbers(name, tmp_path):
+    document = (
+        lesson(name).document.unfolded().rewritten(lambda block, _: [block] * (block.kind == "formula"))
+    )
+    (tmp_path / "a.docx").write_bytes(word.write(document, Words()))
+    equations = docx.Document(tmp_path / "a.docx").element.xpath("//m:oMath")
+    written = " ".join(text for equation in equations for text in equation.itertext())
+    source = " ".join(line for block in document.blocks for line in block.lines)
+    assert "\\" not in written
+    assert re.findall(r"\d+\.\d+", written) == re.findall(r"\d+\.\d+", source)
+
+
+def test_a_lesson_is_saved_as_word(tmp_path):
+    fitted("one_slope").textbook(tmp_path / "a.docx", sections="odds", lang="ko")
+    file = docx.Document(tmp_path / "a.docx")
+    assert "이항 로지스틱" in file.paragraphs[0].text
+    assert (len(file.inline_shapes), bool(file.element.xpath("//m:f"))) == (1, True)
+
+
+def test_no_value_is_impossible_and_one_outside_the_data_is_called_so():
+    births = read("birthwt")
+    text = prose(lr.fit("older ~ age", births.assign(older=1 - births["low"])).textbook(sections="line"))
+    value = float(re.search(r"no case with age at ([\d.]+),", text)[1])
+    assert value > births["age"].max()
+    rows = columns_of(table_of(lesson("years"), "by_hand"))
+    assert "x₂" not in rows  # the square of a made-up year is not made up apart from it
+
+
+def test_estimates_wear_hats():
+    page = lesson("one_slope")
+    assert worked_lines(page, "equation")[0].startswith(r"\hat{\eta} = ")
+    assert worked_lines(page, "descent")[-1].startswith(r"\hat{\beta}_{0} = ")
+    assert r"Z_j = \frac{\hat{\beta}_j}" in page.to_text()
 
 
 def test_arrays_are_the_rows_that_were_fitted():
@@ -317,9 +423,7 @@ def test_the_page_has_mathml_its_figures_and_the_classical_tables_in_order():
     charts = [chart.name for chart in page.document.charts]
     assert charts == ["line", "sigmoid", "path", "loss", "curve", "rates", "fitted", "roc", "form"]
     titles = [table.title.split()[0] for table in page.document.sections[-1].blocks[1:]]
-    assert " ".join(titles) == (
-        "Case Coding Categorical Tests Model Hosmer–Lemeshow Contingency Classification Variables Odds"
-    )
+    assert " ".join(titles) == ("Case Categorical Tests Model Hosmer–Lemeshow Contingency Variables")
     source = page.to_html()
     assert source == sample("binary").textbook().to_html()
     assert len(source.encode()) < 300_000

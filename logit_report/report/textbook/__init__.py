@@ -29,7 +29,7 @@ from logit_report.report.textbook import (
 from logit_report.report.textbook.lesson import Lesson
 from logit_report.report.wording.names import printable
 
-SUFFIXES = (".html", ".htm", ".md", ".tex", ".txt")
+SUFFIXES = (".html", ".htm", ".docx", ".md", ".tex", ".txt")
 
 _Steps = dict[str, Callable[[Lesson], Iterable[Element]]]
 _FINDING_THE_MAXIMUM: _Steps = {
@@ -60,19 +60,32 @@ _USING_THE_MAXIMUM: _Steps = {
 _CLOSING: _Steps = {"exercises": exercises.exercises, "tables": classical.tables}
 
 
-def page(context: Context, title: str | None, standardise: bool, learning_rate: float | None) -> Document:
+def page(
+    context: Context,
+    title: str | None,
+    standardise: bool,
+    learning_rate: float | None,
+    sections: Iterable[str | int] | str | None = None,
+    answers: bool = True,
+) -> Document:
     require_honoured(context.requests, [*ESTIMATES, "threshold"], "the lesson")
-    scope.require_descent(standardise, learning_rate)
+    scope.require_switches(standardise=standardise, answers=answers)
+    scope.require_learning_rate(learning_rate)
     scope.require_teachable(context)
-    choices = {field.name: getattr(context, field.name) for field in fields(context)}
-    lesson = Lesson(**choices, standardise=standardise, learning_rate=learning_rate)
     middle = {"separation": descent.no_minimum} if context.model.separation else _USING_THE_MAXIMUM
     steps = {**_FINDING_THE_MAXIMUM, **middle, **_CLOSING}
     if not context.model.is_ordinal:
         steps.pop("parallel", None)
-    sections = [
-        replace(section, title=f"{number}. {section.title}")
-        for number, section in enumerate(built(lesson, steps, "lesson.section"), 1)
-    ]
-    title = title or lesson.text("title", outcome=context.names.outcome)
-    return Document(printable(title), printable(context.results.formula), sections, numbered=False)
+    chosen = scope.chosen_sections(sections, list(steps))
+    lesson = Lesson(
+        **{field.name: getattr(context, field.name) for field in fields(context)},
+        standardise=standardise,
+        learning_rate=learning_rate,
+        sections=chosen,
+        answers=answers,
+    )
+    opening = built(lesson, {"purpose": model.purpose}, "lesson.section")
+    made = built(lesson, {name: steps[name] for name in chosen}, "lesson.section")
+    numbered = [replace(part, title=f"{number}. {part.title}") for number, part in enumerate(made, 1)]
+    title = title or lesson.text(lesson.variant("title"), outcome=context.names.outcome)
+    return Document(printable(title), printable(context.results.formula), opening + numbered, numbered=False)

@@ -90,7 +90,7 @@ def _real_rows(lesson: Lesson) -> _Rows:
 
 def _made_up_rows(lesson: Lesson) -> _Rows:
     """Round values from each column's mean and spread alone. The columns not shown add nothing to η."""
-    walk, count, shown = lesson.walk, len(_MADE_UP_OUTCOMES), lesson.slopes[: len(_MADE_UP)]
+    walk, count, shown = lesson.walk, len(_MADE_UP_OUTCOMES), _free_slopes(lesson)[: len(_MADE_UP)]
     x = np.repeat(walk.means[:, None], count, axis=1)
     if lesson.model.design.coding.intercept:
         x[0] = 1
@@ -108,6 +108,18 @@ def _made_up_rows(lesson: Lesson) -> _Rows:
         ).round(decimals)
     y = np.minimum(_MADE_UP_OUTCOMES, lesson.model.family.equations)
     return _Rows(["i", "ii", "iii", "iv", "v"], x, y, np.ones(count), np.zeros(count), shown)
+
+
+def _free_slopes(lesson: Lesson) -> list[Coefficient]:
+    """Slopes whose columns can take values independently. No row has an age of 20 and its square of 900."""
+    pieces, taken = lesson.model.design.coding.pieces, set[str]()
+    free = []
+    for slope in lesson.slopes:
+        names = {name for factor, _ in pieces[slope.column] for name in factor.expression.variables}
+        if not names & taken:
+            free.append(slope)
+            taken |= names
+    return free
 
 
 def _sheet(lesson: Lesson, rows: _Rows, beta: Array) -> _Sheet:

@@ -39,13 +39,15 @@ class Case:
         etas = logits[:1] + lesson.cuts[0].estimate.value if model.is_ordinal else logits
         lines = []
         for k, eta in enumerate(etas[:MOST_EQUATIONS]):
-            lines += notation.sum_lines(lesson.eta(k), _products(lesson, k, x), number(round(eta, 12)))
+            lines += notation.sum_lines(
+                lesson.eta(k, is_estimate=True), _products(lesson, k, x), number(round(eta, 12))
+            )
         if model.is_ordinal:
             lines += _differences(lesson, etas[0], probabilities)
         elif model.is_multinomial:
             lines += _softmax(etas, probabilities)
         else:
-            lines.append(f"p = {notation.sigmoid_of(etas[0])} = {number(probabilities[1])}")
+            lines.append(rf"\hat{{p}} = {notation.sigmoid_of(etas[0])} = {number(probabilities[1])}")
         described = list(map(lesson.names.setting, settings))
         if model.options.offset:
             described.append("o = 0")
@@ -94,7 +96,7 @@ def _softmax(etas: Array, probabilities: Array) -> list[str]:
     rest = [number(np.exp(etas[MOST_EQUATIONS:]).sum())] if len(etas) > MOST_EQUATIONS else []
     lines = notation.sum_lines("D", ["1", *powers, *rest], total)
     for k, power in enumerate(["1", *powers]):
-        lines.append(f"p_{{{k}}} = {fraction(power, total)} = {number(probabilities[k])}")
+        lines.append(rf"\hat{{p}}_{{{k}}} = {fraction(power, total)} = {number(probabilities[k])}")
     return lines
 
 
@@ -103,9 +105,9 @@ def _differences(lesson: Lesson, eta: float, probabilities: Array) -> list[str]:
     for cut in lesson.cuts[:MOST_EQUATIONS]:
         at_least.append(number(float(sigmoid(np.array([eta - cut.estimate.value]))[0])))
         logit = f"{number(round(eta, 12))} - {notation.operand(lesson.number(cut.estimate.value))}"
-        lines.append(rf"P(y \ge {cut.subscript}) = \sigma({logit}) = {at_least[-1]}")
+        lines.append(rf"\hat{{P}}(y \ge {cut.subscript}) = \sigma({logit}) = {at_least[-1]}")
     if len(lesson.cuts) <= MOST_EQUATIONS:
         at_least.append("0")
     for k in range(len(at_least) - 1):
-        lines.append(f"p_{{{k}}} = {at_least[k]} - {at_least[k + 1]} = {probabilities[k]:.4f}")
+        lines.append(rf"\hat{{p}}_{{{k}}} = {at_least[k]} - {at_least[k + 1]} = {probabilities[k]:.4f}")
     return lines

@@ -9,42 +9,46 @@ from dataclasses import replace
 from logit_report.inference.estimates.predictors import cross_tabulate
 from logit_report.inference.performance.calibration import hosmer_lemeshow
 from logit_report.inference.performance.sample import fitted_rows
-from logit_report.report.document.elements import Element
+from logit_report.report.document.elements import Element, Paragraph
 from logit_report.report.document.table import Cell, Column, Row, Table
-from logit_report.report.sections.appendix import crosscheck_block
 from logit_report.report.sections.goodness import global_tests_table, statistics_table
 from logit_report.report.sections.performance import classification_table
 from logit_report.report.tables.coefficients import textbook_table
 from logit_report.report.tables.odds_ratios import odds_ratio_table
+from logit_report.report.textbook.inference import kind_of
 from logit_report.report.textbook.lesson import Lesson, lowered
 from logit_report.report.textbook.model import coding_table
-from logit_report.report.wording import captions, numerals
+from logit_report.report.wording import captions, numerals, remarks
 
 _MOST_CODED = 12  # indicators of one variable
 
 
 def agreement(lesson: Lesson) -> Iterator[Element]:
-    yield lesson.say("agreement")
-    yield crosscheck_block(lesson)
+    yield Paragraph(f"{lesson.text('agreement')} {remarks.verdict_sentence(lesson.verdict(), lesson.names)}")
 
 
 def tables(lesson: Lesson) -> Iterator[Element]:
+    """A table that an earlier section has shown is not repeated."""
+    is_binary = lesson.model.family.outcomes == 2
     yield lesson.say("tables")
     yield _case_summary(lesson)
-    yield coding_table(lesson)
+    if "coding" not in lesson.sections:
+        yield coding_table(lesson)
     if (codings := _category_codings(lesson)).rows:
         yield codings
     if (tests := global_tests_table(lesson)).rows:
         yield tests
     yield statistics_table(lesson)
-    if lesson.model.family.outcomes == 2:
+    if is_binary:
         yield from _hosmer_lemeshow(lesson)
-    yield classification_table(lesson)
+    if not (is_binary and "classification" in lesson.sections):
+        yield classification_table(lesson)
     variables = textbook_table(lesson)
     yield replace(
         variables, title=lesson.words("lesson.variables"), notes=[variables.title + ".", *variables.notes]
     )
-    if lesson.model.terms:
+    # Exp(B) is the odds ratio, except where several columns share a variable.
+    if any(kind_of(lesson, slope) == "entangled" for slope in lesson.slopes):
         yield odds_ratio_table(replace(lesson, columns=["adjusted", "p"]))
 
 

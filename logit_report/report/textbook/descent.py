@@ -41,6 +41,8 @@ def gradient(lesson: Lesson) -> Iterator[Element]:
     derivative = fraction(r"\partial J", rf"\partial {lesson.b}_{{{k}j}}")
     error = "A_i + B_i - 1" if model.is_ordinal else f"p_{{{k}i}} - y_{{{k}i}}"
     yield Maths([rf"g_{{{k}j}} = {derivative} = \frac{{1}}{{n}} \sum_i ({error})\,{lesson.z}_{{j,i}}"])
+    if model.design.coding.intercept and not model.is_ordinal:
+        yield lesson.say("gradient_intercept", z=lesson.z)
     yield derivation(lesson, lesson.variant("gradient"))
     if model.is_ordinal:
         yield lesson.say("start_ordinal")
@@ -90,7 +92,7 @@ def no_minimum(lesson: Lesson) -> Iterator[Element]:
     }
     if chart := fitted_curve(lesson, betas):
         yield Figures([chart])
-    yield lesson.say("separation_errors")
+    yield Paragraph(lesson.pointing(lesson.text("separation_errors"), "tables_infinite"))
 
 
 def _standardised(lesson: Lesson, coefficient: Coefficient) -> str:
@@ -160,17 +162,19 @@ def _arrival(lesson: Lesson) -> Iterator[Element]:
         )
     if lesson.standardise and lesson.slopes:
         yield Paragraph(" ".join([*sentences, lesson.text("undo")]))
-        yield from _undone(lesson)
+        yield from _undone(lesson, arrived)
     else:
         yield Paragraph(" ".join(sentences))
-        values = [f"{c.symbol()} = {lesson.number(raw[c.place])}" for c in lesson.followed]
+        values = [
+            f"{c.hat if arrived else c.symbol()} = {lesson.number(raw[c.place])}" for c in lesson.followed
+        ]
         yield Maths([abreast(*values)], worked=True)
     meaning = "arrival_sample" if walk.is_sampled else "arrival" if arrived else "arrival_short"
     yield lesson.say(meaning, gap=numerals.significant(gap, 2), steps=len(lesson.model.history) - 1)
 
 
-def _undone(lesson: Lesson) -> Iterator[Element]:
-    """From the standardised columns' coefficients to the formula's own."""
+def _undone(lesson: Lesson, arrived: bool) -> Iterator[Element]:
+    """From the standardised columns' coefficients to the formula's own. Only estimates get a hat."""
     walk, slopes, show = lesson.walk, lesson.slopes, lesson.number
     beta, raw = walk.main.betas[-1], walk.raw(walk.main.betas[-1])
     k = "1," if lesson.model.is_multinomial else ""
@@ -178,7 +182,7 @@ def _undone(lesson: Lesson) -> Iterator[Element]:
     lines = []
     for c in slopes[:_MOST_LISTED]:
         quotient = fraction(show(beta[c.place]), show(walk.deviations[c.position]))
-        lines.append(f"{c.symbol()} = {quotient} = {show(raw[c.place])}")
+        lines.append(f"{c.hat if arrived else c.symbol()} = {quotient} = {show(raw[c.place])}")
     if lesson.model.design.coding.intercept:
         constant, sign = (lesson.cuts[0], 1) if lesson.cuts else (lesson.coefficients[0], -1)
         operation = "+" if sign > 0 else "-"
@@ -187,7 +191,9 @@ def _undone(lesson: Lesson) -> Iterator[Element]:
         if len(slopes) > _MOST_LISTED:
             terms = [show(raw[constant.place] - beta[constant.place])]
         lines += notation.sum_lines(
-            constant.symbol(), [show(beta[constant.place]), *terms], show(raw[constant.place])
+            constant.hat if arrived else constant.symbol(),
+            [show(beta[constant.place]), *terms],
+            show(raw[constant.place]),
         )
     yield Maths([abreast(*rules)])
     yield Maths(lines, worked=True)

@@ -1,4 +1,4 @@
-"""Exercises on the reader's own numbers, with their answers folded away."""
+"""Exercises on the reader's own numbers, with their answers folded away or left out."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from logit_report.families.base import sigmoid
 from logit_report.report.document.elements import Element, Fold, Maths, Paragraph
 from logit_report.report.textbook.cases import Case
 from logit_report.report.textbook.classification import Thresholds, rate_lines
@@ -18,6 +19,7 @@ from logit_report.report.wording import numerals
 from logit_report.support.distributions import critical_z
 
 _LARGEST_POWER = 20  # beyond it, an odds ratio is no exercise
+_ROUND_PROBABILITIES = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9, 0.05, 0.01)
 
 
 @dataclass(frozen=True)
@@ -28,15 +30,25 @@ class _Exercise:
 
 
 def exercises(lesson: Lesson) -> Iterator[Element]:
-    makers = [_logit, _half_step]
+    """A page with only some sections gets only the exercises that those prepare for."""
+    makers = [("odds", _logit), ("descent", _half_step)]
     if lesson.model.separation:
-        makers.append(_doubling)
+        makers.append(("separation", _doubling))
     else:
-        makers += [_other_case, _other_ratio, _other_level, _even_odds, _other_threshold, _criterion]
-    for count, exercise in enumerate(filter(None, (make(lesson) for make in makers)), 1):
+        makers += [
+            ("equation", _other_case),
+            ("ratios", _other_ratio),
+            ("wald", _other_level),
+            ("equation", _given_probability),
+            ("classification", _other_threshold),
+            ("loss", _criterion),
+        ]
+    taught = [make for section, make in makers if section in lesson.sections] or [make for _, make in makers]
+    for count, exercise in enumerate(filter(None, (make(lesson) for make in taught)), 1):
         yield Paragraph(lesson.text("exercise.numbered", number=count, question=exercise.question))
-        answer = Maths(exercise.lines, worked=True), Paragraph(exercise.remark)
-        yield Fold(lesson.text("exercise.answer", number=count), answer)
+        if lesson.answers:
+            answer = Maths(exercise.lines, worked=True), Paragraph(exercise.remark)
+            yield Fold(lesson.text("exercise.answer", number=count), answer)
 
 
 def _worded(lesson: Lesson, key: str, lines: list[str], **fields: object) -> _Exercise:
@@ -126,8 +138,8 @@ def _other_level(lesson: Lesson) -> _Exercise | None:
     return _Exercise(question, limits, lesson.text(verdict))
 
 
-def _even_odds(lesson: Lesson) -> _Exercise | None:
-    """For an intercept and one measurement."""
+def _given_probability(lesson: Lesson) -> _Exercise | None:
+    """For an intercept and one measurement: the value at which the model gives a round probability."""
     own = lesson.coefficients
     if (
         lesson.model.family.name != "binary"
@@ -138,9 +150,20 @@ def _even_odds(lesson: Lesson) -> _Exercise | None:
     predictor, (intercept, slope) = lesson.displayed[0], (c.estimate.value for c in own)
     if predictor.levels or lesson.names.kind(predictor) != "number" or abs(own[1].estimate.statistic) < 1e-3:
         return None
-    quotient = fraction(lesson.number(intercept), lesson.number(slope))
-    line = rf"x_1 = -\frac{{\beta_0}}{{\beta_1}} = -{quotient} = {number(-intercept / slope, 4, 1)}"
-    return _worded(lesson, "even", [line], name=lesson.names.column(own[1].column))
+    values = predictor.values(lesson.walk.block.unencoded())
+    low, high = np.sort(sigmoid(intercept + slope * np.array([values.min(), values.max()], float)))
+    p = next((p for p in _ROUND_PROBABILITIES if low <= p <= high), None)
+    if p is None:
+        return None
+    logit = math.log(p / (1 - p))
+    quotient = fraction(f"{number(logit)} - {operand(lesson.number(intercept))}", lesson.number(slope))
+    rule = fraction(rf"\eta - {own[0].hat}", own[1].hat)
+    lines = [
+        rf"\eta = \ln({p} / {exact(1 - p)}) = {number(logit)}",
+        rf"x_1 = {rule} = {quotient} = {number((logit - intercept) / slope, 4, 1)}",
+    ]
+    name, event = lesson.names.column(own[1].column), lesson.names.outcome_in_sentence(1)
+    return _worded(lesson, "reach", lines, name=name, event=event, p=p)
 
 
 def _other_threshold(lesson: Lesson) -> _Exercise | None:

@@ -60,7 +60,7 @@ def covariance(lesson: Lesson) -> Iterator[Element]:
         determinant = rf"{a} \times {d} - {b}^2"
         for c, other in zip(lesson.coefficients, (d, a), strict=True):
             variance = _variance(c.estimate.error**2)
-            lines.append(rf"\text{{Var}}({c.symbol()}) = {fraction(other, determinant)} = {variance}")
+            lines.append(rf"\text{{Var}}({c.hat}) = {fraction(other, determinant)} = {variance}")
     yield lesson.say("covariance")
     yield Maths([r"V = H^{-1}"])
     yield Maths(lines, worked=True)
@@ -77,14 +77,17 @@ def errors(lesson: Lesson) -> Iterator[Element]:
     )
     yield lesson.say("errors_meaning")
     if len(lesson.worked) < len(lesson.coefficients):
-        yield lesson.say("first_few", "aside", shown=len(lesson.worked), count=len(lesson.coefficients))
+        sentence = lesson.text("first_few", shown=len(lesson.worked), count=len(lesson.coefficients))
+        yield Paragraph(lesson.pointing(sentence, "tables_all"), "aside")
 
 
 def wald_tests(lesson: Lesson) -> Iterator[Element]:
     yield lesson.say("wald_null")
     yield Maths([abreast(r"H_0:\; \beta_j = 0", r"H_1:\; \beta_j \ne 0")])
     yield lesson.say("wald")
-    yield Maths([abreast(r"Z_j = \frac{\beta_j}{\text{SE}_j}", r"\chi^2 = Z_j^2", r"P = 2\,\Phi(-{|Z_j|})")])
+    yield Maths(
+        [abreast(r"Z_j = \frac{\hat{\beta}_j}{\text{SE}_j}", r"\chi^2 = Z_j^2", r"P = 2\,\Phi(-{|Z_j|})")]
+    )
     lines = []
     for c in (coefficient for coefficient in lesson.worked if not coefficient.is_cut):
         z, p_value = c.estimate.statistic, c.estimate.p_value
@@ -103,9 +106,8 @@ def wald_tests(lesson: Lesson) -> Iterator[Element]:
 def odds_ratios(lesson: Lesson) -> Iterator[Element]:
     z = f"{critical_z(lesson.level):.3f}"
     yield lesson.say("ratios", level=lesson.numerals.confidence, z=z)
-    yield Maths(
-        [rf"\text{{OR}}_j = e^{{\beta_j}}, \qquad \text{{CI}} = e^{{\beta_j \pm {z}\,\text{{SE}}_j}}"]
-    )
+    limits = rf"\text{{CI}} = e^{{\hat{{\beta}}_j \pm {z}\,\text{{SE}}_j}}"
+    yield Maths([abreast(r"\text{OR}_j = e^{\hat{\beta}_j}", limits)])
     slopes = [coefficient for coefficient in lesson.worked if coefficient.index]
     for c in slopes or [coefficient for coefficient in lesson.worked if not coefficient.is_cut]:
         unit = unit_of(lesson, c)
@@ -189,6 +191,8 @@ def _ratio_meaning(
     sentence = lesson.words(
         f"lesson.ratio_{kind}", ratio=ratio, target=names.target(coefficient.equation), **fields
     )
+    if kind == "entangled":
+        sentence = lesson.pointing(sentence, "tables_together")
     verdict = lesson.words(
         f"lesson.{'excludes' if abs(value) > margin else 'includes'}_one",
         limits=lesson.numerals.limits(low, high),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -50,6 +51,12 @@ class Coefficient:
             return f"{own}_{{{self.subscript}}}"
         return rf"{letter}_{{\theta_{{{self.subscript}}}}}"
 
+    @property
+    def hat(self) -> str:
+        """The symbol of its estimate."""
+        letter = r"\theta" if self.is_cut else BETA
+        return rf"\hat{{{letter}}}_{{{self.subscript}}}"
+
     def plain_symbol(self, letter: str) -> str:
         """For a sentence or a table."""
         if self.is_cut and letter == "g":
@@ -62,6 +69,8 @@ class Coefficient:
 class Lesson(Context):
     standardise: bool = True
     learning_rate: float | None = None
+    sections: Sequence[str] = ()  # the names of those that the page holds
+    answers: bool = True  # to the exercises
 
     @cached_property
     def coefficients(self) -> list[Coefficient]:
@@ -133,8 +142,9 @@ class Lesson(Context):
         """What a subscript begins with where each equation has its own coefficients."""
         return "k," if self.model.is_multinomial else ""
 
-    def eta(self, equation: int) -> str:
-        return rf"\eta_{{{equation + 1}}}" if self.model.is_multinomial else r"\eta"
+    def eta(self, equation: int, is_estimate: bool = False) -> str:
+        letter = r"\hat{\eta}" if is_estimate else r"\eta"
+        return f"{letter}_{{{equation + 1}}}" if self.model.is_multinomial else letter
 
     @cached_property
     def digits(self) -> int:
@@ -157,6 +167,10 @@ class Lesson(Context):
 
     def say(self, key: str, tone: Tone = "plain", **fields: Any) -> Paragraph:
         return Paragraph(self.text(key, **fields), tone)
+
+    def pointing(self, sentence: str, key: str) -> str:
+        """A sentence, followed by one that refers to the closing tables if the page holds them."""
+        return f"{sentence} {self.text(key)}" if "tables" in self.sections else sentence
 
     def variant(self, key: str) -> str:
         """The key of a sentence that differs between binary, multinomial and ordinal models."""

@@ -25,17 +25,17 @@ def straight_line(lesson: Lesson) -> Iterator[Element]:
     if abs(rise) > 1e-6:
         share = np.average(split.events, weights=split.weights)
         slope = rise / deviation
-        # A round value, a little past where the line leaves the range at its nearer end.
-        beyond = centre + ((1.15 if share > 0.5 else -0.15) - share) / slope
-        beyond = round(beyond, 1 - math.floor(math.log10(0.5 / abs(slope))))
         intercept = share - slope * centre
+        beyond = _beyond_the_range(intercept, slope, x[split.weights > 0])
         digits = 4 + max(math.ceil(math.log10(abs(intercept) + 1e-9)), 0)
         a, b = notation.number(intercept, digits), notation.number(slope, digits)
         value = notation.number(intercept + slope * beyond)
         yield lesson.say("line_fitted", event=split.name, name=name, value=numerals.plain(beyond))
-        lines = notation.sum_lines("p", [a, rf"{b}\,x"])
-        lines += notation.sum_lines("p", [a, notation.product(b, notation.exact(beyond))], value)
+        lines = notation.sum_lines(r"\hat{p}", [a, rf"{b}\,x"])
+        lines += notation.sum_lines(r"\hat{p}", [a, notation.product(b, notation.exact(beyond))], value)
         yield Maths(lines, worked=True)
+        if name != lesson.text("weighted_sum") and not x.min() <= beyond <= x.max():
+            yield lesson.say("line_outside", name=name, value=numerals.plain(beyond))
         dots = split.dots(lesson, x)
         low, high = span(dots, x, lesson)
         grid = np.linspace(min(low, beyond), max(high, beyond), 80)
@@ -56,6 +56,16 @@ def straight_line(lesson: Lesson) -> Iterator[Element]:
         caption = f"{lesson.text('figure_line')} {split.caption(lesson)}"
         yield Figures([Chart("line", caption, Axis(name), probability_axis(lesson, (-0.25, 1.25)), series)])
     yield lesson.say("line_variance")
+
+
+def _beyond_the_range(intercept: float, slope: float, x: Array) -> float:
+    """A round x at which the line is a little below 0 or above 1, as near to the data as possible.
+
+    A predictor that is never negative, such as age, is not given a negative value.
+    """
+    decimals = 1 - math.floor(math.log10(0.5 / abs(slope)))
+    ends = [round((p - intercept) / slope, decimals) for p in (-0.1, 1.1)]
+    return min(ends, key=lambda end: (end < 0 <= x.min(), abs(end - x.mean())))
 
 
 def _strongest(lesson: Lesson, split: Split) -> tuple[str, Array]:

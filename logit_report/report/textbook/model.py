@@ -23,11 +23,27 @@ MOST_EQUATIONS = 6
 _MOST_SYMBOLS = 30
 
 
-def coding(lesson: Lesson) -> Iterator[Element]:
+def purpose(lesson: Lesson) -> Iterator[Element]:
+    """The opening, which every choice of sections keeps."""
     model, names = lesson.model, lesson.names
-    yield lesson.say("introduction", "lead", outcome=names.outcome, count=model.dataset.nobs)
+    yield lesson.say(lesson.variant("purpose"), "lead")
+    yield lesson.say("kinds")
+    predictors = [names.predictor(predictor) for predictor in lesson.predictors]
+    question = lesson.text(
+        "question" if predictors else "question_alone",
+        outcome=names.outcome_in_sentence(1)
+        if model.family.outcomes == 2
+        else lesson.text("each_value", outcome=names.outcome),
+        predictors=predictors,
+        count=model.dataset.nobs,
+    )
+    yield Paragraph(f"{question} {lesson.text('introduction')}")
     if remarks := [*lesson.reading, *lesson.aliasing]:
         yield Paragraph(" ".join(remarks), "aside")
+
+
+def coding(lesson: Lesson) -> Iterator[Element]:
+    model, names = lesson.model, lesson.names
     yield lesson.say(
         lesson.variant("coding"),
         event=names.outcome_in_sentence(1),
@@ -182,8 +198,8 @@ def _fitted_lines(lesson: Lesson, offset: list[str]) -> list[str]:
             else rf"{lesson.number(own[k].estimate.value)}\,{_x(own[k])}".removesuffix(r"\,")
             for k in notation.abridged(len(own), MOST_TERMS)
         ]
-        lines += notation.sum_lines(lesson.eta(equation), [*terms, *offset])
-    cuts = [f"{cut.symbol()} = {lesson.number(cut.estimate.value)}" for cut in lesson.cuts]
+        lines += notation.sum_lines(lesson.eta(equation, is_estimate=True), [*terms, *offset])
+    cuts = [f"{cut.hat} = {lesson.number(cut.estimate.value)}" for cut in lesson.cuts]
     return lines + [abreast(*cuts[k : k + 4]) for k in range(0, len(cuts), 4)]
 
 

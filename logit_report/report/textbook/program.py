@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from logit_report.report.document.elements import Code, Element
+from logit_report.report.sections.appendix import call
 from logit_report.report.textbook.lesson import Lesson
 from logit_report.support.linalg import Array
 
@@ -47,13 +49,14 @@ for step in range(30):  # <newton>
     b = b - np.linalg.solve(H, g)
 """
 _FUNCTIONS = {"binary": _BINARY, "multinomial": _MULTINOMIAL, "ordinal": _ORDINAL}
-_COMMENTS = ("derivatives", "descent", "newton", "standardise", "undo", "errors", "rows")
+_COMMENTS = ("derivatives", "descent", "newton", "standardise", "undo", "errors")
 
 
 def program(lesson: Lesson) -> Iterator[Element]:
     yield lesson.say("program.descends" if _descends(lesson) else "program.leaps")
     if not lesson.shows_rows:
-        yield lesson.say("program.arrays")
+        file = _file_name(lesson)
+        yield lesson.say("program.file" if file else "program.arrays", file=file)
     yield Code(_source(lesson))
     yield lesson.say(lesson.variant("program.prints"))
 
@@ -67,7 +70,7 @@ def _source(lesson: Lesson) -> str:
     model, options = lesson.model, lesson.model.options
     is_counted, descends = bool(options.counts or options.trials), _descends(lesson)
     is_scaled = bool(lesson.slopes) and (lesson.standardise or not descends)
-    lines = ["import numpy as np", "", *_data(lesson, is_counted)]
+    lines = []
     if model.family.name != "binary":
         lines.append(f"K = {model.family.equations}")
     lines.append(_FUNCTIONS[model.family.name])
@@ -101,7 +104,7 @@ def _source(lesson: Lesson) -> str:
     text = "\n".join(lines)
     for mark, fill in (fills | {name: lesson.text(f"program.{name}") for name in _COMMENTS}).items():
         text = text.replace(f"<{mark}>", fill)
-    return text
+    return "\n".join([*_data(lesson, is_counted), text])
 
 
 def _data(lesson: Lesson, is_counted: bool) -> list[str]:
@@ -111,14 +114,48 @@ def _data(lesson: Lesson, is_counted: bool) -> list[str]:
     if lesson.model.options.offset:
         attributes["o"] = "offset"
     if not lesson.shows_rows:
-        values = ", ".join(f"rows.{attribute}" for attribute in attributes.values())
-        return ["rows = fit.arrays()  # <rows>", f"{', '.join(attributes)} = {values}"]
+        return _own_or_made_up_rows(lesson, attributes)
     arrays = lesson.results.arrays()
     columns = ",\n              ".join(map(_listed, arrays.x.T))
     others = [
         f"{name} = np.array({_listed(getattr(arrays, attributes[name]))})" for name in list(attributes)[1:]
     ]
-    return [f"X = np.array([{columns}]).T", *others]
+    return ["import numpy as np", "", f"X = np.array([{columns}]).T", *others]
+
+
+def _file_name(lesson: Lesson) -> str | None:
+    """The data's file, if the fit can be repeated from it. The user's own functions are not on the page."""
+    path = lesson.model.dataset.path
+    return path.name if path and not lesson.model.options.functions else None
+
+
+def _own_or_made_up_rows(lesson: Lesson, attributes: Mapping[str, str]) -> list[str]:
+    """The page holds no rows, so without the data the program makes some up, and says so when it runs."""
+    model, lines = lesson.model, ["import numpy as np", ""]
+    if file := _file_name(lesson):
+        refit = textwrap.indent(call(lesson).replace("\n\n", "\n"), "    ")
+        lines = ["import os", *lines, f"if os.path.exists({file!r}):", refit]
+    width, cuts = len(model.design.estimable), model.family.equations
+    count = max(200, 30 * width * cuts)
+    edges = np.linspace(-2, 2, cuts + 2)[1:-1].round(2).tolist()
+    made_up = {
+        "X": f"rng.normal(size=({count}, {width}))",
+        "y": f"np.digitize(X[:, -1] + rng.logistic(size={count}), {edges})",
+        "w": f"np.ones({count})",
+        "o": f"np.zeros({count})",
+    }
+    if model.design.coding.intercept:
+        made_up["X"] = f"np.c_[np.ones({count}), rng.normal(size=({count}, {width - 1}))]"
+    return [
+        *lines,
+        'if "fit" in globals():',
+        "    rows = fit.arrays()",
+        f"    {', '.join(attributes)} = {', '.join(f'rows.{name}' for name in attributes.values())}",
+        "else:",
+        f"    print({lesson.text('program.made_up')!r})",
+        "    rng = np.random.default_rng(1)",
+        *(f"    {name} = {made_up[name]}" for name in attributes),
+    ]
 
 
 def _listed(values: Array) -> str:

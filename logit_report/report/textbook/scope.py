@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable, Sequence
 from numbers import Real
 
-from logit_report.errors import LogitReportError
+from logit_report.errors import LogitReportError, require_choice
 from logit_report.estimation.model import FittedModel
 from logit_report.report.context import Context
 
@@ -35,9 +37,37 @@ def require_teachable(context: Context) -> None:
         )
 
 
-def require_descent(standardise: bool, learning_rate: float | None) -> None:
-    if standardise not in (True, False):
-        raise LogitReportError(f"standardise= must be True or False, not {standardise!r}.")
+def chosen_sections(given: Iterable[str | int] | str | None, names: Sequence[str]) -> list[str]:
+    """Sections go by name, by their number in the whole lesson, or by a range such as "1-8"."""
+    if given is None:
+        return list(names)
+    parts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    chosen: set[str] = set()
+    for item in (item.strip() for part in parts for item in str(part).split(",")):
+        if not (numbers := re.fullmatch(r"(\d{1,9})(?: ?[-–] ?(\d{1,9}))?", item)):
+            require_choice("sections", item, names)
+            chosen.add(item)
+            continue
+        first, last = int(numbers[1]), int(numbers[2] or numbers[1])
+        if not 1 <= first <= last <= len(names):
+            raise LogitReportError(
+                f"sections= cannot be {item!r}. This lesson has sections 1 to {len(names)}."
+            )
+        chosen.update(names[first - 1 : last])
+    if not chosen:
+        raise LogitReportError(
+            "sections= is empty. Name some, as in sections='1-8', or leave it out for all."
+        )
+    return [name for name in names if name in chosen]
+
+
+def require_switches(**switches: object) -> None:
+    for name, value in switches.items():
+        if value not in (True, False):
+            raise LogitReportError(f"{name}= must be True or False, not {value!r}.")
+
+
+def require_learning_rate(learning_rate: float | None) -> None:
     if learning_rate is None:
         return
     is_number: bool = isinstance(learning_rate, Real) and not isinstance(learning_rate, bool)
