@@ -156,6 +156,8 @@ class Fit(Results, Evaluating):
         path: PathName | None = None,
         *,
         title: str | None = None,
+        sections: Sequence[str | int] | str | None = None,
+        answers: bool = True,
         standardise: bool = True,
         learning_rate: float | None = None,
         **choices: Unpack[Choices],
@@ -163,8 +165,10 @@ class Fit(Results, Evaluating):
         """A textbook's chapter, with every formula worked on this data.
 
         Args:
-            path: Where to save it, as .html, .tex, .md or .txt.
+            path: Where to save it, as .html, .docx, .tex, .md or .txt.
             title: In place of its own.
+            sections: Only these, by name or number, such as ["1-8", "exercises"].
+            answers: False leaves out the answers to the exercises.
             standardise: False descends on the raw columns, as a calculation by hand does.
             learning_rate: Of the lesson's descent. By default the fit's own, or a round, safe one.
 
@@ -174,7 +178,7 @@ class Fit(Results, Evaluating):
         from logit_report.report import textbook
 
         context = context_of(self._model, {"style": "textbook", **choices})
-        document = textbook.page(context, title, standardise, learning_rate)
+        document = textbook.page(context, title, standardise, learning_rate, sections, answers)
         return _page(document, context, path, suffixes=textbook.SUFFIXES)
 
     @spelt_out(Choices)

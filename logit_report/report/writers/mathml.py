@@ -38,5 +38,6 @@ def _converted(latex: str) -> str:
     mathml = convert(latex.replace("{pmatrix}", "{matrix}"), xmlns="", display="block").replace(
         ' xmlns=""', ""
     )
+    mathml = mathml.replace(' accent="true"', "")  # without a maths font, an accent touches its letter
     mathml = _SIGN.sub(r'\1 form="prefix"\2', mathml)
     return _ENTITY.sub(lambda found: chr(int(found[1], 16)), mathml)

@@ -18,6 +18,7 @@ from logit_report.report.document.elements import (
     Element,
     Figures,
     Heading,
+    Maths,
     Paragraph,
 )
 from logit_report.report.document.table import Table
@@ -100,6 +101,10 @@ def _add(file: Any, item: Element | _Heading, words: Words) -> None:
                 file.add_paragraph(text, "List Bullet")
         case Figures():
             _add_figures(file, item, words)
+        case Maths():
+            from logit_report.report.writers.word_equations import add_formula  # only a lesson has formulas
+
+            add_formula(file, item)
         case Code():
             file.add_paragraph(item.text, "Code")
 
