@@ -73,6 +73,7 @@ class Lesson(TypedDict, total=False):
     textbook: Annotated[
         bool, Option("Write a textbook's chapter, worked on this data.", kinds.Switch(), False)
     ]
+    answers: Annotated[bool, Option("Whether it has the answers to its exercises.", kinds.Switch(), True)]
     standardise: Annotated[bool, Option("Whether it descends on standardised columns.", kinds.Switch(), True)]
 
 

@@ -88,9 +88,8 @@ def of_fits(fits: Sequence[Fit], given: argparse.Namespace, choices: Choices) ->
         if comparison:
             return comparison.report(title=title)
         if given.textbook:
-            return fit.textbook(
-                title=title, standardise=given.standardise, learning_rate=given.learning_rate, **choices
-            )
+            own = ("sections", "answers", "standardise", "learning_rate")
+            return fit.textbook(title=title, **{name: getattr(given, name) for name in own}, **choices)
         return fit.report(title=title, sections=given.sections, **choices)
 
     wants_page = given.textbook or given.sections

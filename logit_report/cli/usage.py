@@ -46,7 +46,9 @@ def mistake_in_options(given: argparse.Namespace) -> str | None:
         "--validation, --propensity and --sensitivity belong to --manuscript": (
             (given.validation or given.propensity or given.sensitivity) and not given.manuscript
         ),
-        "--no-standardise belongs to --textbook": not (given.standardise or given.textbook),
+        "--no-standardise and --no-answers belong to --textbook": (
+            not (given.standardise and given.answers) and not given.textbook
+        ),
         "--unseen belongs to --predict or --evaluate": (
             given.unseen and not (given.predict or given.evaluate or given.result)
         ),
