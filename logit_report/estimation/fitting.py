@@ -62,7 +62,7 @@ def refit(
     """
     names = {name for term in terms for factor in term for name in factor.variables}
     dataset = model.dataset
-    if outside := [dataset.other_variables[name] for name in names & dataset.other_gaps.keys()]:
+    if outside := [dataset.other_variables[name] for name in names - dataset.variables.keys()]:
         where = partial(_are_known, outside, where or _every_row)
     copies = [_narrowed(copy.dataset, copy.rows, names, where) for copy in model.copies]
     return (
@@ -97,7 +97,8 @@ def _narrowed(dataset: Dataset, source: Source[Rows], names: set[str], where: Co
     if source.resident and (parts := rows.sum(lambda some: [some])):
         rows = Memory([Rows.joined(parts)])  # blocks that suit a wide model are too short for a narrow one
     if where:
-        dataset = dataset.of_rows(rows)
+        variables = {**dataset.variables, **{name: dataset.all_variables[name] for name in names}}
+        dataset = replace(dataset.of_rows(rows), variables=variables)
         dataset = replace(dataset, pilot=Rows.joined(rows.sum(partial(pilot_rows, dataset.rows_used))))
     if where and options.group and len(set(rows.sum(_outer_groups))) == 1:
         # One group's random intercept is just the intercept.

@@ -39,9 +39,10 @@ def report(context: Context, title: str | None, sections: Sequence[str] | None) 
     made = built(context, {key: partial(_blocks, part) for key, part in parts.items()}, "section")
     if sections and not made:
         raise LogitReportError(f"This fit has nothing to show in the sections {list(sections)}.")
-    return Document(
-        printable(title or _title(context)), printable(context.results.formula), _with_details_last(made)
-    )
+    made = _with_details_last(made)
+    if sections is None:
+        made = [replace(section, is_optional=section.key == "appendix") for section in made]
+    return Document(printable(title or _title(context)), printable(context.results.formula), made)
 
 
 def _title(context: Context) -> str:

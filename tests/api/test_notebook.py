@@ -17,7 +17,7 @@ def test_a_refusal_shows_the_callers_line_and_the_message():
         lr.fit("low ~ agee", DATA / "birthwt.csv")
     line, message = caught.value._render_traceback_()
     assert line.endswith('lr.fit("low ~ agee", DATA / "birthwt.csv")')
-    assert message == f"LogitReportError: {caught.value}"
+    assert message == f"{type(caught.value).__name__}: {caught.value}"
 
 
 @pytest.mark.parametrize("kind", ["splines", "expressions", "random_empty", "pooled", "matched"])

@@ -124,19 +124,6 @@ def test_a_title_rounds_the_mean_number_of_events_over_imputed_outcomes():
     assert "16 events in 40" in next(fit.table().document.tables).title
 
 
-def test_few_groups_and_many_contrasts_are_pointed_out():
-    cautions = {
-        kind: said("caution.few_groups", sentences_of(fitted(kind).report().document, "summary"))
-        for kind in ("ordinal", "random")
-    }
-    assert cautions == {"ordinal": [{"count": "9"}], "random": []}
-    many = lr.fit("race ~ age", DATA / "nhanes.csv", **SURVEY)
-    for fit, is_said in ((many, True), (fitted("survey"), False)):
-        assert (
-            words("footnote.many_contrasts") in " ".join(next(fit.table().document.tables).notes)
-        ) == is_said
-
-
 def test_only_gaps_that_cost_rows_are_reasons_for_leaving_out_and_imputation_is_described_once():
     table = pd.read_csv(ROOT / "examples/birthwt.csv").assign(w=1.0)
     for name, rows in {"low": [0, 1], "w": [2], "age": range(5, 20), "lwt": range(30, 60)}.items():

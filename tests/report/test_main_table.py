@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import statsmodels.formula.api as smf
-from samples import prose, read, row, rows_of, sample
+from samples import numbers, prose, read, row, rows_of, sample
 
 import logit_report as lr
 from logit_report.api.presentation import context_of
@@ -75,3 +76,24 @@ def test_a_question_stays_out_of_sentences():
 
 def test_a_csv_file_keeps_the_datas_own_spelling(tmp_path):
     assert "\nblack," in sample("binary").table().save(tmp_path / "t.csv").read_text("utf-8-sig")
+
+
+def test_a_described_column_has_a_crude_ratio_from_the_rows_that_have_it():
+    data = read("birthwt")
+    data.loc[:19, "lwt"] = None
+    fit = lr.fit("low ~ smoke + age", data, describe=["lwt", "race"])
+    peer = smf.logit("low ~ lwt", data).fit(disp=0)
+    ratio, p = row(fit.table(), "lwt")
+    assert numbers(ratio) == pytest.approx(
+        np.exp([peer.params["lwt"], *peer.conf_int().loc["lwt"]]), abs=5e-3
+    )
+    assert p == f"{peer.pvalues['lwt']:.3f}"
+    assert fit.crude().set_index("term")["p_value"]["lwt"] == pytest.approx(peer.pvalues["lwt"])
+    assert row(fit.table(), "white")[0] == "23/96 (24.0)"
+    assert "lwt (n = 169)" in prose(fit.table())
+    assert "lwt" not in prose(fit.table(columns=["adjusted", "p"])).lower()
+
+
+def test_a_condition_is_put_into_words():
+    fit = lr.fit("low ~ I(age >= 25)", read("birthwt"), labels={"age": "Age (years)"})
+    assert row(fit.table(), "Age ≥25 years")

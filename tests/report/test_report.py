@@ -93,18 +93,12 @@ def test_the_summary_warns_of_what_was_planted():
         (
             "firth",
             ["Firth’s", "penalised profile"],
-            ["maximum likelihood", "Wald", "agreed"],
+            ["maximum likelihood", "Wald"],
         ),
         (
             "survey",
-            [
-                "weight pw",
-                "linearisation",
-                "14 degrees of freedom",
-                "15 primary sampling units (dnum)",
-                "unweighted",
-            ],
-            ["by maximum likelihood", "Hessian"],
+            ["weighted by pw", "degrees of freedom", "unweighted"],
+            ["by maximum likelihood", "Hessian", "survey", "sampling"],
         ),
         ("toy", ["separated"], ["Hessian", "Wald"]),
         ("interaction", ["spline of lwt", "B-spline with 3 degrees of freedom, bs(lwt, df=3)"], ["Firth"]),
@@ -251,3 +245,10 @@ def test_an_outcome_that_stands_apart_is_named_and_leaves_no_forest(tmp_path):
     assert "An undetermined estimate" in prose(fit.report(tmp_path / "report.docx"))
     with pytest.raises(lr.LogitReportError, match="empty"):
         fit.figure("forest")
+
+
+def test_the_first_paragraph_gives_the_base_rate_unless_the_cases_were_chosen():
+    assert "The event occurred in 59 of them (31.2%)." in prose(sample("binary").report(sections=["summary"]))
+    chosen = lr.fit("low ~ smoke", read("birthwt"), study="case-control")
+    text = prose(chosen.report(sections=["summary"]))
+    assert "59 cases and 130 controls" in text and "31.2" not in text

@@ -82,7 +82,7 @@ def test_a_diverging_ratio_has_a_one_sided_limit_and_an_explanation():
 def test_a_collinear_column_is_named_with_what_it_repeats():
     table = lr.fit("low ~ age + lwt + both", read("birthwt").eval("both = age + lwt")).table()
     assert row(table, "both")[-1] == "not estimable"
-    assert "both is not estimable, since it is an exact combination of age and lwt" in prose(table)
+    assert "Both is not estimable, since it is an exact combination of age and lwt" in prose(table)
 
 
 def test_firth_tables_default_to_penalised_profile_limits():

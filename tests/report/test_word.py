@@ -88,3 +88,14 @@ def test_a_table_stays_whole_if_a_page_can_hold_it_and_else_repeats_its_header(t
     parts = [page for page in pages if "long" in page]
     assert len(parts) > 1
     assert all("C0" in part for part in parts)
+
+
+def test_word_leaves_out_the_appendix_unless_it_is_asked_for(tmp_path):
+    def text(**sections):
+        path = sample("intercept_only").report(**sections).save(tmp_path / "report.docx")
+        return [paragraph.text for paragraph in docx.Document(path).paragraphs]
+
+    assert "Appendix" not in text()
+    assert "Appendix" in text(sections=["summary", "appendix"])
+    assert '<details class="optional">' in sample("intercept_only").report().to_html()
+    assert "<details" not in sample("intercept_only").report(sections=["appendix"]).to_html()

@@ -1,14 +1,52 @@
-"""What the main table shows of the models that hold one variable each, beside their odds ratios."""
+"""The models that hold one variable each: their joint tests, and those of the columns of `describe=`."""
 
 from __future__ import annotations
 
+import math
+from contextlib import suppress
+
+from logit_report.errors import LogitReportError
+from logit_report.estimation.described import described
+from logit_report.estimation.fitting import refit
+from logit_report.estimation.gaps import Need
+from logit_report.estimation.model import FittedModel, once_per_model
 from logit_report.inference.estimates.main_table import Entry, Estimates, JointTest, crude_model, estimates_of
+from logit_report.inference.estimates.predictors import Predictor
+
+_crude_model = once_per_model(crude_model)
 
 
 def crude_test(estimates: Estimates, entry: Entry) -> JointTest | None:
     """The joint test of a variable in its crude model. None if that cannot be fitted."""
-    model = crude_model(estimates.model, entry.predictor)
+    model = _crude_model(estimates.model, entry.predictor)
     if model is None:
         return None
     own = [term for term in model.terms if set(term.factors) & set(entry.predictor.factors)]
     return estimates_of(model, estimates.level, estimates.interval).joint_test(own)
+
+
+def crude_p_values(estimates: Estimates) -> dict[Predictor, float]:
+    """One P for each variable, the described ones included, as the main table shows it."""
+    found = {}
+    for entry in estimates.entries:
+        ratios = [one for some in estimates.crude(entry) for one in some]
+        test = ratios[0] if len(ratios) == 1 and entry.test.result.df <= 1 else crude_test(estimates, entry)
+        found[entry.predictor] = test.p_value if test else math.nan
+    return found | {e.predictor: e.test.p_value for own in of_described(estimates) for e in own.entries}
+
+
+def of_described(estimates: Estimates) -> list[Estimates]:
+    """Each described column alone, on those of the model's rows that have it."""
+    if not estimates.model.provides(Need.ROWS):
+        return []
+    return [estimates_of(model, estimates.level, estimates.interval) for model in _alone(estimates.model)]
+
+
+@once_per_model
+def _alone(model: FittedModel) -> list[FittedModel]:
+    """A column that cannot be fitted, as when it is constant, has no crude ratio."""
+    models = []
+    for column in described(model):
+        with suppress(LogitReportError):
+            models.append(refit(model, [(column.factor,)]))
+    return models

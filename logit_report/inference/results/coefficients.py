@@ -16,6 +16,7 @@ from logit_report.inference.diagnostics import weak_spots
 from logit_report.inference.estimates import contrasts, intervals
 from logit_report.inference.estimates.main_table import Entry, Estimate, estimates_of
 from logit_report.inference.estimates.predictors import displayed, variables_of
+from logit_report.inference.estimates.univariable import of_described
 from logit_report.inference.hypotheses.classical import joint_test
 from logit_report.inference.hypotheses.curves import nonlinearity_test
 from logit_report.inference.results.base import Base
@@ -74,7 +75,7 @@ class Coefficients(Base):
     def crude(self, level: float = 0.95, interval: str = "wald") -> pd.DataFrame:
         """The like of `contrasts`, from each variable alone or with those that it interacts with.
 
-        The rows, the design and the method are those of the fit.
+        The rows, the design and the method are those of the fit. The columns of `describe=` come last.
 
         Args:
             level: The confidence level.
@@ -84,7 +85,8 @@ class Coefficients(Base):
             >>> fit.crude()
         """
         estimates = estimates_of(self._model, level, interval)
-        return _listed(self._model, [(entry, estimates.crude(entry)) for entry in estimates.entries])
+        described = [(entry, entry.adjusted) for own in of_described(estimates) for entry in own.entries]
+        return _listed(self._model, [(e, estimates.crude(e)) for e in estimates.entries] + described)
 
     @computing()
     def overall(self, level: float = 0.95, interval: str = "wald") -> pd.DataFrame:

@@ -110,6 +110,7 @@ class Section:
     key: str
     title: str
     blocks: Sequence[Element]
+    is_optional: bool = False  # nobody asked for it, so a page folds it away and Word leaves it out
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,8 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "formulaic", "statsmodels")
 @SECTIONS.register("appendix", place=100, honours=["interval"])
 def blocks(context: Context) -> Iterator[Element]:
     yield replace(coefficient_table(replace(context, ratio_digits=None), raw_names=True), verbatim=True)
-    yield equation_table(context)
+    if not captions.has_cases(context):  # its probabilities would hold only at the sample's share of cases
+        yield equation_table(context)
     yield covariance_table(context, _MOST_COVARIANCES)
     yield history_table(context)
     if len(context.model.history) > 1:

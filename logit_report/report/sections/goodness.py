@@ -13,6 +13,7 @@ from logit_report.report.document.table import Column, Row, Table
 from logit_report.report.registry import SECTIONS, TABLES
 from logit_report.report.wording import captions, numerals, remarks
 
+_EVENTS = {"binary": "", "multinomial": "_multinomial", "ordinal": "_ordinal"}  # the footnotes' endings
 _DECIMALS = {
     "nobs": 0,
     "strata": 0,
@@ -33,7 +34,7 @@ _DECIMALS = {
 @SECTIONS.register("fit", place=60)
 def blocks(context: Context) -> Iterator[Element]:
     yield statistics_table(context)
-    tests = global_tests_table(context)
+    tests = global_tests_table(context, most=1)
     yield tests if tests.rows else Paragraph(context.words("fit.no_tests"))
 
 
@@ -46,7 +47,7 @@ def statistics_table(context: Context) -> Table:
         if not math.isnan(figures.get(name, math.nan))
     ]
     conditions = {
-        "events_per_parameter": not math.isnan(figures["events_per_parameter"]),
+        f"events_per_parameter{_EVENTS[model.family.name]}": not math.isnan(figures["events_per_parameter"]),
         "pseudo_r2": not math.isnan(figures["mcfadden_r2"]),
         "clustered_fit": "clusters" in figures and model.provides(Need.CRITERIA),
         "no_null": not model.design.coding.intercept,
@@ -64,15 +65,16 @@ def statistics_table(context: Context) -> Table:
 
 
 @TABLES.register("global_tests")
-def global_tests_table(context: Context) -> Table:
+def global_tests_table(context: Context, most: int | None = None) -> Table:
+    """`most` limits the tests of the null model, which all ask the same question."""
     words = context.words
-    tests = {
-        captions.test_name(context, name): test
-        for name, test in global_tests(context.model).items()
-        if not math.isnan(test.p_value)
-    }
-    notes = [words("footnote.global_tests"), *remarks.small_sample_tests(context.names)]
-    notes += remarks.gaps(context.names, Need.LR_TESTS)
+    valid = {name: test for name, test in global_tests(context.model).items() if not math.isnan(test.p_value)}
+    tests = {captions.test_name(context, name): valid[name] for name in list(valid)[:most]}
+    notes = [
+        words("footnote.global_tests_offset" if context.model.options.offset else "footnote.global_tests")
+    ]
+    notes += remarks.small_sample_tests(context.names)
+    notes += [] if most else remarks.gaps(context.names, Need.LR_TESTS)
     if not math.isnan(context.checks.proportional_odds.statistic):
         tests[words("test.proportional_odds")] = context.checks.proportional_odds
         notes.append(words("footnote.proportional_odds"))

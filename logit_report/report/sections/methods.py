@@ -8,6 +8,7 @@ from logit_report.encoding.factors import Factor
 from logit_report.estimation.gaps import Need
 from logit_report.formula.learnt import bands_of, curve_of
 from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Element, Paragraph
 from logit_report.report.registry import SECTIONS
@@ -46,7 +47,7 @@ def specification(context: Context) -> list[str]:
         model=captions.model_name(context),
         outcome=captions.outcome_phrase(context),
         count=model.dataset.nobs,
-        terms=list(map(names.term, model.terms)),
+        terms=list(map(names.term_in_sentence, model.terms)),
         references=references,
         name=names.variable(options.counts or ""),
     )
@@ -74,7 +75,7 @@ def estimation(context: Context) -> list[str]:
         "offset": model.options.offset,
         "within_group": dataset.formula.group,
         "no_lonely": has_strata and not any(note.key == "lonely" for note in notes),
-        "subpopulation": is_survey and dataset.rows_outside + dataset.rows_incomplete > 0,
+        "subpopulation": study_type(model).is_survey and dataset.rows_outside + dataset.rows_incomplete > 0,
         "weighted_percent": is_survey,
         "aliased": not model.estimable.all(),
         "separated": model.separation,
@@ -83,7 +84,7 @@ def estimation(context: Context) -> list[str]:
     return [
         *remarks.rows_left_out(names),
         *design.methods(context),
-        words(f"estimation.{model.method.name}"),
+        words(remarks.without_survey(names, f"estimation.{model.method.name}")),
         *remarks.worded(notes, names, preferring="methods.note"),
         *captions.applicable(context, "methods", conditions, name=names.variable(model.options.offset or "")),
         *captions.inference(context, in_past=True),
@@ -123,4 +124,4 @@ def _bands(context: Context) -> Iterator[str]:
 
 
 def _variables(context: Context, factor: Factor) -> list[str]:
-    return list(map(context.names.variable, factor.variables))
+    return list(map(context.names.column_in_sentence, factor.variables))

@@ -14,9 +14,7 @@ from logit_report.report.registry import FINDINGS, RATIOS, SECTIONS
 from logit_report.report.wording import captions, numerals, remarks
 from logit_report.report.wording.names import printable
 
-_FEW_GROUPS = 15
 _FEW_EVENTS = 10
-_FEW_DEGREES_OF_FREEDOM = 15
 _MANY_INCOMPLETE = 0.05
 
 
@@ -24,7 +22,8 @@ _MANY_INCOMPLETE = 0.05
 def blocks(context: Context) -> Iterator[Element]:
     words, estimates = context.words, context.estimates
     fields = {"outcome": captions.outcome_phrase(context), "model": captions.model_name(context)}
-    yield Paragraph(words("summary.question", count=context.model.dataset.nobs, **fields), "lead")
+    question = words("summary.question", count=context.model.dataset.nobs, **fields)
+    yield Paragraph(" ".join([question, *_base_rate(context), *_discrimination(context)]), "lead")
     found = [sentence for part in FINDINGS.values() for sentence in part.build(context)]
     if estimates.entries:
         yield Bullets(words("summary.findings"), found)
@@ -43,6 +42,26 @@ def blocks(context: Context) -> Iterator[Element]:
     yield Paragraph(status(context), "aside")
 
 
+def _base_rate(context: Context) -> list[str]:
+    """How common each outcome is. Where the numbers of cases and controls were chosen, it says just those."""
+    dataset, words, names = context.model.dataset, context.words, context.names
+    if captions.has_cases(context):
+        return [words("summary.cases", size=captions.size_phrase(context, dataset, with_events=True))]
+    shares = [numerals.percent(weight / dataset.weights.sum()) for weight in dataset.weights]
+    weighted = [words("summary.weighted")] if context.model.options.is_survey else []
+    if len(shares) == 2:
+        return [words("summary.base_rate", count=round(dataset.frequency[1]), percent=shares[1]), *weighted]
+    parts = [
+        words("summary.share", value=names.outcome_value(code), percent=shares[code])
+        for code in dataset.outcome.natural
+    ]
+    return [words("summary.shares", shares=parts), *weighted]
+
+
+def _discrimination(context: Context) -> list[str]:
+    return []
+
+
 def status(context: Context) -> str:
     return remarks.verdict_sentence(context.verdict(), context.names)
 
@@ -57,11 +76,6 @@ def cautions(context: Context) -> list[str]:
         found.append(words("caution.firth"))
     if (events := context.statistics["events_per_parameter"]) < _FEW_EVENTS - 0.05:
         found.append(words("caution.few_events", events=numerals.fixed(events, 1)))
-    if model.variance.kind in ("CR1", "survey") and (df := model.variance.df) < _FEW_DEGREES_OF_FREEDOM:
-        count = int(model.figures.get("clusters", df + 1))
-        found.append(words("caution.few_clusters", df=int(df), count=count))
-    if (groups := model.figures.get("groups", _FEW_GROUPS)) < _FEW_GROUPS:
-        found.append(words("caution.few_groups", count=int(groups)))
     if (p_value := checks.proportional_odds.p_value) < 1 - context.level:
         found.append(words("caution.proportional_odds", p=context.numerals.p_phrase(p_value)))
     found += [*_collinear(context), *_curved(context)]
@@ -88,7 +102,9 @@ def _collinear(context: Context) -> Iterator[str]:
     alone = {p.terms[0] for p in context.predictors if len(p.terms) == 1}
     inflation = zip(model.terms, context.checks.inflation["adjusted_gvif"], strict=True)
     if inflated := [term for term, factor in inflation if term in alone and factor**2 > HIGH_INFLATION]:
-        yield context.words("caution.collinear", variables=list(map(context.names.term, inflated)))
+        yield context.words(
+            "caution.collinear", variables=list(map(context.names.term_in_sentence, inflated))
+        )
 
 
 def _curved(context: Context) -> Iterator[str]:
@@ -98,7 +114,9 @@ def _curved(context: Context) -> Iterator[str]:
         name for name in curved if checks.has_few_whole_values(find_predictor(name, context.predictors))
     ]
     if measured := [name for name in curved if name not in graded]:
-        yield context.words("caution.curved", variables=list(map(names.variable, measured)))
+        yield context.words("caution.curved", variables=list(map(names.column_in_sentence, measured)))
     if graded:
         calls = [printable(f"C({quoted(name)})") for name in graded]
-        yield context.words("caution.graded", variables=list(map(names.variable, graded)), calls=calls)
+        yield context.words(
+            "caution.graded", variables=list(map(names.column_in_sentence, graded)), calls=calls
+        )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 
 from logit_report.errors import LogitReportError, require_choice
@@ -12,7 +13,7 @@ from logit_report.estimation.gaps import needs_rows
 from logit_report.formula.learnt import bands_of
 from logit_report.inference.estimates.contrasts import Contrast, Setting
 from logit_report.inference.estimates.main_table import Entry, Estimate, JointTest
-from logit_report.inference.estimates.univariable import crude_test
+from logit_report.inference.estimates.univariable import crude_test, of_described
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
 from logit_report.report.tables.forest import scale_for
@@ -30,6 +31,10 @@ _WIDTHS = {
     "adjusted": 18,
     "forest": 20,
     "p": 7,
+}
+# A described column's crude ratio and P are the only ones of its own model.
+_OF_DESCRIBED = {"crude": "adjusted", "crude_p": "p"} | {
+    name: name for name in ("events", "cases", "controls")
 }
 _PAGE_WIDTH = 90  # for all but the labels
 
@@ -85,24 +90,33 @@ def resolved(context: Context, columns: Sequence[str]) -> list[str]:
 
 class Layout:
     def __init__(self, context: Context, ratio_name: str | None = None) -> None:
-        self._ratio_name = ratio_name or context.words(
-            "column.adjusted" if context.estimates.is_adjusted else "column.ratio"
-        )
+        usual = "column.adjusted" if context.estimates.is_adjusted else "column.ratio"
+        self._ratio_name = ratio_name or context.words(usual)
         self._context, self._estimates, self._words = context, context.estimates, context.words
         self._equations = range(len(context.model.compared_outcomes))
         self._lines = [line for entry in self._estimates.entries for line in self._lines_of(entry)]
 
+    @cached_property
+    def _described(self) -> list[Layout]:
+        """The columns of `describe=` are each laid out from a model of their own."""
+        return [Layout(replace(self._context, estimates=own)) for own in of_described(self._estimates)]
+
     def default_columns(self) -> list[str]:
         """All that have something to show; fewer if that lets the outcomes stand side by side."""
-        entries = self._estimates.entries
-        applies = {
-            "events": any(map(self._estimates.frequency, entries)),
-            "crude": self._estimates.has_crude,
-        }
-        crude = ["crude", "p"] if self._context.for_journal and self._estimates.has_crude else ["crude"]
-        fullest = ["events", *crude, "adjusted", *([] if self._context.for_journal else ["forest"]), "p"]
+        layouts, for_journal = [self, *self._described], self._context.for_journal
+        has_counts = any(one._estimates.frequency(e) for one in layouts for e in one._estimates.entries)
+        crude = ["crude"] if self._estimates.has_crude or self._described else []
+        if crude and (for_journal or self._described):
+            crude.append("p")
+        fullest = [
+            *(["events"] if has_counts else []),
+            *crude,
+            "adjusted",
+            *([] if for_journal else ["forest"]),
+            "p",
+        ]
         choices = [
-            resolved(self._context, [column for column in choice if applies.get(column, True)])
+            resolved(self._context, choice)
             for choice in (fullest, [*crude, "adjusted", "p"], ["adjusted", "p"])
         ]
         return next(filter(self.fits, choices), choices[0])
@@ -133,16 +147,19 @@ class Layout:
 
     def notes(self, columns: Sequence[str], table: Table) -> list[str]:
         context, entries = self._context, self._estimates.entries
-        variables = [
-            context.names.predictor(entry.predictor)
-            for entry in entries
-            if context.model.places_of(entry.predictor.terms)
-        ]
         first = [entry.comparisons[0] for entry in entries if entry.comparisons]
         is_adjusted, has_interactions = self._estimates.is_adjusted, any(e.interactions for e in entries)
         shows_crude = is_adjusted and "crude" in columns
+        described = [own._context for own in self._described] if "crude" in columns else []
+        partial = [
+            self._words("name.with_count", name=_in_sentence(own)[0], count=own.model.dataset.nobs)
+            for own in described
+            if own.model.dataset.nobs < context.model.dataset.nobs
+        ]
         has_counts = bool({"events", "cases"} & set(columns))
-        has_yes_no = any(context.names.is_yes_no(entry.predictor) for entry in entries)
+        has_yes_no = any(context.names.is_yes_no(entry.predictor) for entry in entries) or any(
+            own.names.is_yes_no(p) for own in described for p in own.displayed
+        )
         conditions = {
             "abbreviations": set(_RATIOS) & set(columns),
             "no_predictors": not entries,
@@ -150,6 +167,8 @@ class Layout:
             "adjusted": is_adjusted and {"adjusted", "forest", "p"} & set(columns),
             "no_intercept": entries and not context.model.design.coding.intercept,
             "crude_in_strata" if has_interactions else "crude": shows_crude,
+            "described": described,
+            "described_gaps": partial,
             "crude_conditional": shows_crude and context.model.options.matched,
             "per_one": any(
                 c.per_unit and self._label(c) == context.names.predictor(c.value.predictor) for c in first
@@ -165,7 +184,11 @@ class Layout:
             and any(map(self._has_joint_p, self._lines)),
         }
         return captions.footnotes(
-            context, captions.applicable(context, "footnote", conditions, variables=variables), table
+            context,
+            captions.applicable(
+                context, "footnote", conditions, variables=_in_sentence(context), partial=partial
+            ),
+            table,
         )
 
     def _label(self, step: Contrast) -> str:
@@ -200,13 +223,24 @@ class Layout:
         if entry.nonlinearity:
             yield _Line(entry, self._words("table.nonlinearity"), 1, test=entry.nonlinearity)
         for other, test in entry.interactions.items():
-            yield _Line(entry, self._words("table.interaction", other=names.predictor(other)), 1, test=test)
+            yield _Line(
+                entry,
+                self._words("table.interaction", other=names.in_sentence(other.expression)),
+                1,
+                test=test,
+            )
 
     def _part(
         self, names: Sequence[str], columns: Sequence[Column], equation: int, keeps_tests: bool
     ) -> Table:
         lines = [line for line in self._lines if not line.is_test or keeps_tests]
         rows = [line.row([self._cell(name, line, equation) for name in names]) for line in lines]
+        for alone in self._described if "crude" in names else ():
+            shown = [_OF_DESCRIBED.get(name) for name in names]
+            rows += [
+                line.row([alone._cell(name, line, equation) if name else Cell() for name in shown])
+                for line in alone._lines
+            ]
         return Table(
             self._context.names.against_baseline(equation), self._words("column.stub"), columns, rows
         )
@@ -283,6 +317,12 @@ class Layout:
 
     def _joint_p(self, test: JointTest | None) -> Cell:
         return captions.p_cell(self._context, test) if test and test.result.df else Cell()
+
+
+def _in_sentence(context: Context) -> list[str]:
+    """The model's variables, but for those that have no estimate."""
+    predictors = (entry.predictor for entry in context.estimates.entries)
+    return [context.names.in_sentence(p.expression) for p in predictors if context.model.places_of(p.terms)]
 
 
 def _in_order(settings: Sequence[Setting]) -> list[Setting]:

@@ -8,17 +8,15 @@ from __future__ import annotations
 
 import re
 from functools import cache
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from logit_report.report.wording.catalogue import Words
+from logit_report.support.catalogue import Catalogue
 
 # Two letters or more that are not the start of x1, a_b, a.b, log(x) or a[1].
 _FIRST_WORD = re.compile(r"[^\W\d_]{2,}(?![\w(\[]|\.\w)")
 _WORD = re.compile(r"[^\W\d_]+")
 
 
-def capitalised(text: str, words: Words) -> str:
+def capitalised(text: str, words: Catalogue) -> str:
     """As at the head of a row or a sentence: "Age", but "pH" and "log(x)"."""
     first = _FIRST_WORD.match(text, len(text) - len(text.lstrip()))
     if not first or not first[0].islower() or max(first[0]) > "ɏ":  # only Latin letters, and never μ or β
@@ -27,7 +25,7 @@ def capitalised(text: str, words: Words) -> str:
     return text[: first.start()] + spelt + text[first.end() :]
 
 
-def uncapitalised(label: str, words: Words) -> str:
+def uncapitalised(label: str, words: Catalogue) -> str:
     """A variable's label as inside a sentence: "body mass index", but "Apgar score" and "BMI"."""
     first, found = _FIRST_WORD.match(label), _WORD.findall(label)
     if not first or not first[0].istitle() or words("language") != "en":
@@ -41,7 +39,7 @@ def uncapitalised(label: str, words: Words) -> str:
     return _WORD.sub(lambda word: word[0].lower() if word[0] in lowered else word[0], label)
 
 
-def uncapitalised_level(level: str, words: Words) -> str:
+def uncapitalised_level(level: str, words: Catalogue) -> str:
     """Levels are often places and brands, so only those that start with a common word lose their capital."""
     first = _FIRST_WORD.match(level)
     is_common = first and first[0].lower() in _spellings(words("spelling.common"))

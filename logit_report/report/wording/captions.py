@@ -24,7 +24,9 @@ def odds_title(context: Context, scale: str = "odds") -> str:
     dataset = context.model.dataset
     outcome = outcome_phrase(context)
     if group := dataset.formula.group:
-        outcome = context.words("outcome.within", outcome=outcome, group=context.names.variable(group))
+        outcome = context.words(
+            "outcome.within", outcome=outcome, group=context.names.column_in_sentence(group)
+        )
     size = size_phrase(context, dataset, with_events=context.model.family.name == "binary")
     return context.words(f"title.{scale}", outcome=outcome, size=size)
 

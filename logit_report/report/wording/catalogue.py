@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from logit_report.report.wording.capitals import capitalised
 from logit_report.support.catalogue import Catalogue
 
 
@@ -16,6 +17,11 @@ class Words(Catalogue):
     ) -> None:
         super().__init__(name, folder)
         self.unit = unit
+
+    def __call__(self, key: str, /, **fields: Any) -> str:
+        """A sentence that opens with a field, such as a variable's name, gives that a capital."""
+        text, entry = super().__call__(key, **fields), self._entries[key]
+        return capitalised(text, self) if entry.startswith("{") and entry.endswith(".") else text
 
     def counted(self, count: float) -> str:
         """So many observations: "189 births"."""

@@ -79,6 +79,11 @@ class Names:
                 return self.words(key, name=self.variable(column))
             if bands := bands_of(expression.node):
                 return self._banded(self.variable(column), bands)
+        # That module words a condition's column and levels through this one.
+        from logit_report.report.wording.conditions import comparison_in, condition_in_words
+
+        if comparison_in(expression.node):
+            return condition_in_words(self, expression)
         text = re.sub(r"^[IC]\((.*)\)$", r"\1", expression.name)
         names = "|".join(map(re.escape, sorted(expression.variables, key=len, reverse=True)))
         pattern = rf"`?(?<![\w.])(?P<name>{names})(?![\w(])`?| ?(?:\*\*|\^) ?(?P<power>\d+)(?![\d.])|\bnp\."
@@ -125,6 +130,9 @@ class Names:
     def term(self, term: Term) -> str:
         return " × ".join(self.expression(factor.expression) for factor in term.factors)
 
+    def term_in_sentence(self, term: Term) -> str:
+        return " × ".join(self.in_sentence(factor.expression) for factor in term.factors)
+
     def level(self, expression: Expression, value: Any) -> str:
         if label := self._own_label(expression, value):
             return label
@@ -151,13 +159,17 @@ class Names:
         return plain(setting.value)
 
     def setting(self, setting: Setting) -> str:
-        return self._equals(self.predictor(setting.predictor), self.value(setting))
+        """Such as "sex = female" or "age = 50 years"."""
+        expression, value = setting.predictor.expression, self.value(setting)
+        if unit := self.unit(expression):
+            value = self.words("name.amount", amount=value, measure=unit)
+        return self._equals(self.in_sentence(expression), value)
 
     def stratum(self, setting: Setting) -> str:
         """Like `setting`, but "no" and "yes" stand for a bare 0 and 1."""
         if self.is_yes_no(setting.predictor) and self.value(setting) in ("0", "1"):
             answer = self.words("name.true" if setting.value else "name.false")
-            return self._equals(self.predictor(setting.predictor), answer)
+            return self._equals(self.in_sentence(setting.predictor.expression), answer)
         return self.setting(setting)
 
     def per_unit(self, predictor: Predictor, unit: float, states_one: bool = False) -> str:

@@ -11,6 +11,7 @@ from logit_report.estimation.gaps import Need
 from logit_report.formula.learnt import curve_of
 from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.statsmodels.crosscheck import Verdict
+from logit_report.inference.study_type import study_type
 from logit_report.report.wording.names import Names, printable
 from logit_report.report.wording.numerals import marks, plain
 from logit_report.report.wording.subset import subset_sentences
@@ -23,8 +24,14 @@ def worded(notes: Iterable[Note], names: Names, preferring: str = "note") -> lis
     for note in notes:
         key = _key(note, names)
         section = preferring if f"{preferring}.{key}" in names.words else "note"
-        sentences.append(names.words(f"{section}.{key}", **_fields(note, names)))
+        sentences.append(names.words(without_survey(names, f"{section}.{key}"), **_fields(note, names)))
     return sentences
+
+
+def without_survey(names: Names, key: str) -> str:
+    """Weights alone do not make a survey, so a sentence that speaks of one has a twin under `unsampled`."""
+    has_twin = f"unsampled.{key}" in names.words
+    return f"unsampled.{key}" if has_twin and not study_type(names.model).is_survey else key
 
 
 def verdict_reason(verdict: Verdict, names: Names) -> str:
@@ -47,7 +54,7 @@ def rows_left_out(names: Names) -> list[str]:
     sentences = subset_sentences(names, bool(grouped))
     if dataset.rows_incomplete:
         columns = [
-            words("rows.missing_in", name=names.variable(name), count=count)
+            words("rows.missing_in", name=names.column_in_sentence(name), count=count)
             for name, count in dataset.exclusions.items()
         ]
         sentences.append(
@@ -69,7 +76,7 @@ def estimation(names: Names) -> list[str]:
 def conditioning(names: Names) -> list[str]:
     """What the odds ratios are conditional on, beside the other variables."""
     group = names.model.dataset.formula.group
-    return [names.words("footnote.within_group", group=names.variable(group))] if group else []
+    return [names.words("footnote.within_group", group=names.column_in_sentence(group))] if group else []
 
 
 def pooling(names: Names) -> list[str]:
@@ -92,7 +99,11 @@ def knots(names: Names) -> list[str]:
             if curve.is_of_column and names.model.dataset.variables[str(curve.variable)].kind == "date":
                 places = [str(np.datetime64(round(day), "D")) for day in curve.knots]
             key = "footnote.knots" if curve.is_of_column else "footnote.transformed_knots"
-            name = names.variable(str(curve.variable)) if curve.is_of_column else printable(factor.name)
+            name = (
+                names.column_in_sentence(str(curve.variable))
+                if curve.is_of_column
+                else printable(factor.name)
+            )
             sentences.append(names.words(key, name=name, knots=", ".join(places)))
     return sentences
 
@@ -118,7 +129,7 @@ def _fields(note: Note, names: Names) -> dict[str, Any]:
         "variable": names.variable,
         "column": names.column,
         "columns": lambda columns: list(map(names.column, columns)),
-        "predictors": lambda predictors: list(map(names.predictor, predictors)),
+        "predictors": lambda predictors: [names.in_sentence(p.expression) for p in predictors],
         "settings": lambda settings: [names.setting(Setting(*setting)) for setting in settings],
         "outcomes": lambda codes: list(map(names.outcome_setting, codes)),
         "spellings": lambda spellings: [names.words("name.quoted", text=printable(s)) for s in spellings],

@@ -31,6 +31,7 @@ _HANGUL_FONTS = (
     "Noto Sans CJK JP",
     "NanumGothic",
 )
+_DEFAULTS = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
 _SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,
     "text.color": INK,
@@ -63,28 +64,31 @@ class _Figure(Figure):
 
 
 def figure(chart: Chart, width: float | None = None) -> Figure:
-    sheet = sheet_of(chart, width)
     with _styled():
-        made = _Figure((sheet.width, sheet.height))
-        made.chart = chart
-        for panel in sheet.panels:
-            _add_panel(made, panel, sheet)
-        from_top_left = transforms.Affine2D().scale(1 / sheet.width, -1 / sheet.height).translate(0, 1)
-        place = from_top_left + made.transFigure
-        for mark in sheet.marks:
-            if not isinstance(mark, Text):
-                made.add_artist(_artist(mark)).set_transform(place)
-            elif mark.text:
-                look: dict[str, Any] = {"ha": mark.align, "weight": "bold" if mark.bold else "normal"}
-                made.text(
-                    mark.x,
-                    mark.y,
-                    mark.text,
-                    size=_size(mark.size),
-                    color=mark.colour,
-                    transform=place,
-                    **look,
-                )
+        return _painted(chart, sheet_of(chart, width))
+
+
+def _painted(chart: Chart, sheet: Sheet) -> Figure:
+    made = _Figure((sheet.width, sheet.height))
+    made.chart = chart
+    for panel in sheet.panels:
+        _add_panel(made, panel, sheet)
+    from_top_left = transforms.Affine2D().scale(1 / sheet.width, -1 / sheet.height).translate(0, 1)
+    place = from_top_left + made.transFigure
+    for mark in sheet.marks:
+        if not isinstance(mark, Text):
+            made.add_artist(_artist(mark)).set_transform(place)
+        elif mark.text:
+            look: dict[str, Any] = {"ha": mark.align, "weight": "bold" if mark.bold else "normal"}
+            made.text(
+                mark.x,
+                mark.y,
+                mark.text,
+                size=_size(mark.size),
+                color=mark.colour,
+                transform=place,
+                **look,
+            )
     return made
 
 
@@ -93,10 +97,11 @@ def png(chart: Chart, width: float) -> tuple[bytes, float, float]:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from PIL import Image
 
-    made, buffer = figure(chart, width), io.BytesIO()
-    made.set_dpi(_DOTS_PER_INCH)
-    canvas: Any = FigureCanvasAgg(made)
+    buffer = io.BytesIO()
     with _styled():
+        made = _painted(chart, sheet_of(chart, width))
+        made.set_dpi(_DOTS_PER_INCH)
+        canvas: Any = FigureCanvasAgg(made)
         canvas.draw()
     picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     picture.save(buffer, "png", dpi=(_DOTS_PER_INCH,) * 2, compress_level=1)
@@ -106,11 +111,10 @@ def png(chart: Chart, width: float) -> tuple[bytes, float, float]:
 @contextmanager
 def _styled() -> Iterator[None]:
     """Free of the user's own matplotlib settings, so that the same input gives the same picture."""
-    settings = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
     fonts = [*_first_installed(_JOURNAL_FONTS), "DejaVu Sans", *_first_installed(_HANGUL_FONTS)]
     with (
         _settings_lock,
-        mpl.rc_context(settings | _SETTINGS | {"font.family": fonts}),
+        mpl.rc_context(_DEFAULTS | _SETTINGS | {"font.family": fonts}),
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", "Glyph .* missing")

@@ -26,6 +26,7 @@ def finished(document: Document, words: Words, draws: Draws) -> Document:
     if draws != "everything":
         document = document.unfolded()
     if draws == "figures":
+        document = replace(document, sections=[one for one in document.sections if not one.is_optional])
         document = document.rewritten(lambda block, _: _with_forest_apart(block, words))
     if document.title and document.numbered:
         document = _numbered(document, words)
@@ -47,8 +48,6 @@ def _with_capitals(block: Element, words: Words) -> Element:
     if isinstance(block, Figures):
         return Figures([chart_with_capitals(chart, words) for chart in block.charts])
     up = partial(capitalised, words=words)
-    if isinstance(block, Bullets):
-        return replace(block, items=list(map(up, block.items)))
     if not isinstance(block, Table) or block.verbatim:
         return block
     labels = _all_capitalised([row.label for row in block.rows], words)

@@ -24,28 +24,31 @@ from logit_report.report.document.elements import (
 from logit_report.report.document.table import Table
 from logit_report.report.tables.forest import in_parts
 from logit_report.report.wording.catalogue import Words
-from logit_report.report.writers.word_styles import blank, element
+from logit_report.report.writers.word_styles import add_paragraph, blank, element
 from logit_report.report.writers.word_tables import Room, add_table, fits
 
+_ON_NEW_PAGES = ("tables", "figures", "supplement", "author")  # of a manuscript's sections
 _FOREST_ROWS = 44  # that fit a page at nearly their own size
-_HALF_WIDTH = 3.8  # inches that a chart is drawn at, before it is scaled down to half the page
+_LONE_WIDTH = 330  # points, of a narrow chart that has no neighbour
 
 
 @dataclass(frozen=True)
 class _Heading:
     text: str
     style: str
+    starts_page: bool = False
 
 
 def write(document: Document, words: Words) -> bytes:
-    file = blank(document.title, words)
+    file = blank(document, words)
     upright = _room(file)
     items: list[Element | _Heading] = [
         _Heading(document.title, "Title"),
         _Heading(document.subtitle, "Aside"),
     ]
     for section in document.sections:
-        items += [_Heading(section.title, "Heading 1"), *section.blocks]
+        starts_page = document.is_manuscript and section.key in _ON_NEW_PAGES
+        items += [_Heading(section.title, "Heading 1", starts_page), *section.blocks]
     items = [item for item in items if not isinstance(item, _Heading) or item.text]
     for place, (item, is_turned) in enumerate(zip(items, _turned(items, upright), strict=True)):
         if is_turned != (_room(file) != upright):
@@ -87,18 +90,20 @@ def _turn(file: Any, is_first: bool) -> None:
 def _add(file: Any, item: Element | _Heading, words: Words) -> None:
     match item:
         case _Heading():
-            file.add_paragraph(item.text, item.style)
+            add_paragraph(file, item.text, item.style).paragraph_format.page_break_before = (
+                item.starts_page or None
+            )
         case Heading():
-            file.add_heading(item.text, 2)
+            add_paragraph(file, item.text, "Heading 2")
         case Table():
             add_table(file, item, _room(file), words)
         case Paragraph():
-            file.add_paragraph(item.text, "Aside" if item.tone == "aside" else None)
+            add_paragraph(file, item.text, "Aside" if item.tone == "aside" else "Body Text")
         case Bullets():
             if item.title:
-                file.add_heading(item.title, 2)
+                add_paragraph(file, item.title, "Heading 2")
             for text in item.items:
-                file.add_paragraph(text, "List Bullet")
+                add_paragraph(file, text, "List Bullet")
         case Figures():
             _add_figures(file, item, words)
         case Maths():
@@ -106,7 +111,7 @@ def _add(file: Any, item: Element | _Heading, words: Words) -> None:
 
             add_formula(file, item)
         case Code():
-            file.add_paragraph(item.text, "Code")
+            add_paragraph(file, item.text, "Code")
 
 
 def _add_figures(file: Any, figures: Figures, words: Words) -> None:
@@ -123,9 +128,9 @@ def _add_figures(file: Any, figures: Figures, words: Words) -> None:
             row = grid.add_row()
             row._tr.get_or_add_trPr().append(element("cantSplit"))
             for cell, chart in zip(row.cells, charts[start : start + 2], strict=False):
-                _add_chart(cell.paragraphs[0], cell.add_paragraph(), chart, room)
+                _add_chart(cell.paragraphs[0], cell.add_paragraph(), chart, room, is_paired=True)
                 cell.paragraphs[0].paragraph_format.keep_with_next = False  # here it would chain the rows
-        file.add_paragraph(style="Table Note")  # or Word would join a table that follows to this one
+        add_paragraph(file, "", "Table Note")  # or Word would join a table that follows to this one
 
 
 def _page_by_page(chart: Chart, words: Words) -> list[Chart]:
@@ -135,13 +140,13 @@ def _page_by_page(chart: Chart, words: Words) -> list[Chart]:
     return [first, *(replace(part, label="", caption=caption) for part in others)]
 
 
-def _add_chart(frame: Any, caption: Any, chart: Chart, room: Room) -> None:
+def _add_chart(frame: Any, caption: Any, chart: Chart, room: Room, is_paired: bool = False) -> None:
     from logit_report.report.writers import drawing  # a file of tables alone needs no matplotlib
 
-    picture, width, height = drawing.png(chart, room.width / 72 if chart.wide else _HALF_WIDTH)
-    widest = room.width if chart.wide else room.width / 2 - 12
+    widest = room.width if chart.wide else room.width / 2 - 12 if is_paired else _LONE_WIDTH
+    picture, width, height = drawing.png(chart, widest / 72)
     scale = min(widest / Inches(width).pt, (room.height - 72) / Inches(height).pt, 1)
-    frame.style, caption.style = "Figure", "Figure Caption"
+    frame._p.style, caption._p.style = "Figure", "FigureCaption"
     shape = frame.add_run().add_picture(io.BytesIO(picture), Inches(width * scale))
     shape._inline.attrib.update({"distL": "0", "distR": "0"})  # or LibreOffice would inset it
     shape._inline.docPr.set("descr", chart.caption)

@@ -11,11 +11,13 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Inches, Mm, Pt, RGBColor
 
+from logit_report.report.document.elements import Document
 from logit_report.report.wording.catalogue import Words
 
 _MARGIN = Inches(0.8)
 _STYLES = {  # in points: the size, and the space before and after
     "Normal": (10, 0, 5),
+    "Body Text": (10, 0, 5),
     "Title": (18, 0, 4),
     "Heading 1": (13, 12, 4),
     "Heading 2": (10.5, 6, 2),
@@ -31,7 +33,8 @@ _STYLES = {  # in points: the size, and the space before and after
 }
 
 
-def blank(title: str, words: Words) -> Any:
+def blank(document: Document, words: Words) -> Any:
+    title = document.title
     file: Any = docx.Document()
     language, locale = words("language"), words("page.locale")
     if not locale.startswith(language):  # a user's catalogue that leaves the locale to the English one
@@ -44,6 +47,9 @@ def blank(title: str, words: Words) -> Any:
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = _MARGIN
     page.footer_distance = _MARGIN // 2
     _set_styles(file.styles)
+    if document.is_manuscript:  # room for a reviewer's pen
+        body = file.styles["Body Text"]
+        body.font.size, body.paragraph_format.line_spacing = Pt(11), 1.75
     for tag in (*file.styles.element.iter(qn("w:lang")), *file.settings.element.iter(qn("w:themeFontLang"))):
         tag.set(qn("w:val"), locale)
         tag.set(qn("w:eastAsia"), "ko-KR")
@@ -57,6 +63,13 @@ def blank(title: str, words: Words) -> Any:
         number.append(footer.add_run("1")._r)
         footer._p.append(number)
     return file
+
+
+def add_paragraph(file: Any, text: str, style: str) -> Any:
+    """It sets the style by its id, which python-docx finds far more slowly from the name."""
+    paragraph = file.add_paragraph(text)
+    paragraph._p.style = style.replace(" ", "")
+    return paragraph
 
 
 def element(name: str, **attributes: object) -> Any:
@@ -76,14 +89,13 @@ def _set_styles(styles: Any) -> None:
         style.font.size, style.font.color.rgb = Pt(size), RGBColor(0, 0, 0)
         style.element.rPr.insert(0, _fonts("Consolas" if name == "Code" else "Arial"))
         look.space_before, look.space_after = Pt(before), Pt(after)
-        look.line_spacing = 1.1 if name in ("Normal", "List Bullet") else 1
+        look.line_spacing = 1.1 if name in ("Normal", "Body Text", "List Bullet") else 1
     for setting in ("autoSpaceDE", "autoSpaceDN"):  # or a gap would part a number from its Korean unit
         styles["Normal"].element.pPr.spacing.addprevious(element(setting, val=0))
     styles["Title"].font.bold = True
     for border in styles["Title"].element.xpath(".//w:pBdr"):
         border.getparent().remove(border)
-    # An exact height, since a Korean font's own would make every row half as tall again.
-    styles["Table Text"].paragraph_format.line_spacing = Pt(11)
+    # An exact height, since a Korean font's own would make every line half as tall again.
     styles["Table Note"].paragraph_format.line_spacing = Pt(10)
     for name in ("Caption", "Figure"):
         styles[name].paragraph_format.keep_with_next = True

@@ -5,21 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from html import escape
 from itertools import dropwhile, groupby
 from typing import Any
 
-from docx.enum.table import WD_CELL_VERTICAL_ALIGNMENT
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from docx.shared import Pt
 
 from logit_report.report.document.table import Row, Table
 from logit_report.report.wording.catalogue import Words
-from logit_report.report.writers.text import column_widths, display_width
-from logit_report.report.writers.word_styles import element
+from logit_report.report.writers.canvas import inches
+from logit_report.report.writers.word_styles import add_paragraph
 
-_SIZES = (9, 8.5, 8)  # points; a table that fits at none of them is turned, and then divided
-_DIGIT = 0.556  # of the font's size
-_PADDING, _LINE, _ROW_SPACE = 4, 11, 2.4  # points: on either side of a cell; a line; above and below it
-_NARROW_LABELS, _WIDE_LABELS = 20, 44  # in digits: the least and the most that labels get before they wrap
+_NARROW_LABELS, _WIDEST, _LONGEST_WORD = 10, 24, 9  # in ems, past which labels, cells and headers wrap
+_NOTE_SIZE, _NOTE_LINE, _HEADINGS = 8, 10, 84  # points; the last is for a heading, a caption and the header
+_THICK, _THIN = 8, 4  # eighths of a point
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,29 @@ class Room:
     height: float
 
 
+@dataclass(frozen=True)
+class _Type:
+    """In points: the font's size, the room on either side of a cell's text, and that above and below it."""
+
+    size: float
+    padding: float
+    spacing: float
+
+    @property
+    def line(self) -> float:
+        """An exact height, since a Korean font's own would make every row half as tall again."""
+        return self.size + 2
+
+    def widths(self, ems: Sequence[float]) -> list[float]:
+        return [own * self.size + 2 * self.padding for own in ems]
+
+
+# A table that is too wide for the smallest of these is turned, and then divided.
+_TYPES = (_Type(9, 4, 1.2), _Type(8.5, 3.5, 1), _Type(8, 2.5, 0.5))
+
+
 def fits(table: Table, room: Room) -> bool:
-    return sum(_least_widths(table, _SIZES[-1])) <= room.width
+    return sum(_TYPES[-1].widths(_least_ems(table))) <= room.width
 
 
 def add_table(file: Any, table: Table, room: Room, words: Words) -> None:
@@ -39,9 +61,14 @@ def add_table(file: Any, table: Table, room: Room, words: Words) -> None:
     parts = [table.with_columns(places) for places in _divided(table, room)]
     for count, part in enumerate(parts, 1):
         title = table.full_title if count == 1 else words("page.continued", title=table.label or table.title)
-        file.add_paragraph(title, "Caption")
+        add_paragraph(file, title, "Caption")
         rows = part.rows if count == 1 else _from_first_filled(part.rows)
-        _add_grid(file, replace(part, rows=rows, notes=table.notes if count == len(parts) else []), room)
+        notes = table.notes if count == len(parts) else []
+        file.element.body._insert_tbl(parse_xml(_grid(replace(part, rows=rows, notes=notes), room)))
+        for place, note in enumerate(notes or [""], 1):
+            look = add_paragraph(file, note, "Table Note").paragraph_format
+            look.keep_with_next = place < len(notes)
+        look.space_after = Pt(8 if notes else 0)
 
 
 def _from_first_filled(rows: Sequence[Row]) -> Sequence[Row]:
@@ -53,7 +80,7 @@ def _from_first_filled(rows: Sequence[Row]) -> Sequence[Row]:
 
 def _divided(table: Table, room: Room) -> Iterator[list[int]]:
     """The columns of each part. A group stays together, unless it is itself too wide."""
-    labels, *widths = _least_widths(table, _SIZES[-1])
+    labels, *widths = _TYPES[-1].widths(_least_ems(table))
 
     def can_hold(places: Sequence[int]) -> bool:
         return labels + sum(widths[place] for place in places) <= room.width
@@ -69,129 +96,124 @@ def _divided(table: Table, room: Room) -> Iterator[list[int]]:
     yield part
 
 
-def _least_widths(table: Table, size: float) -> list[float]:
-    """In points. Numbers never wrap; labels may, and headers between their words."""
-    rows = [[len(lead) + _digits(cell.text) for lead, cell in cells] for _, cells in table.aligned()]
-    cells = [min(max(column), _WIDE_LABELS) for column in zip([0] * len(table.columns), *rows, strict=True)]
+def _ems(text: str, bold: bool = False) -> float:
+    return inches(text, 72, bold)
+
+
+def _label_ems(row: Row) -> float:
+    return 0 if row.role == "panel" else row.indent + _ems(row.label, row.role == "heading")
+
+
+def _least_ems(table: Table) -> list[float]:
+    """Of the labels and then of each column. Numbers never wrap; labels may, and headers between words."""
+    grid = [[_ems(lead + cell.text) for lead, cell in cells] for _, cells in table.aligned()]
+    cells = [min(max(column), _WIDEST) for column in zip([0] * len(table.columns), *grid, strict=True)]
+    bodies = [min(max(map(_label_ems, table.rows), default=0), _NARROW_LABELS), *cells]
     headers = [table.stub, *(column.title for column in table.columns)]
-    words = [min(1.1 * max(map(_digits, header.split()), default=2), 16) for header in headers]  # in bold
-    bodies = [min(column_widths(table)[0], _NARROW_LABELS), *cells]
-    return [max(pair) * size * _DIGIT + 2 * _PADDING for pair in zip(words, bodies, strict=True)]
+    words = [max((_ems(word, True) for word in header.split()), default=1) for header in headers]
+    return [max(min(word, _LONGEST_WORD), body) + 0.2 for word, body in zip(words, bodies, strict=True)]
 
 
-def _digits(text: str) -> float:
-    """A text's width, in digits, with a little to spare."""
-    return display_width(text) - 0.4 * sum(map(text.count, " .,()/")) + 0.3
+def _layout(table: Table, room: Room) -> tuple[_Type, list[float], bool]:
+    """The type, the columns' widths, and whether one page holds the table.
+
+    The type is the largest at which a page does, or else the largest that is narrow enough.
+    """
+    least, labels = _least_ems(table), list(map(_label_ems, table.rows))
+    unwrapped = [min(max(labels, default=0), _WIDEST), *(_ems(c.title, True) for c in table.columns)]
+    notes = sum(
+        math.ceil(1.05 * _ems(note) * _NOTE_SIZE / room.width) * _NOTE_LINE + 2 for note in table.notes
+    )
+    layouts = []
+    for one in [one for one in _TYPES if sum(one.widths(least)) <= room.width] or _TYPES[-1:]:
+        widths = _spread(one.widths(least), one.widths([ems + 0.2 for ems in unwrapped]), room.width)
+        lines = [max(math.ceil(ems * one.size / (widths[0] - 2 * one.padding)), 1) for ems in labels]
+        height = sum(lines) * one.line + 2 * one.spacing * len(lines) + notes + _HEADINGS
+        layouts.append((one, widths, height <= room.height))
+    return max(layouts, key=lambda layout: layout[2])
 
 
-def _layout(table: Table, room: Room) -> tuple[float, list[float]]:
-    """The font's size and the columns' widths. Spare room goes to whatever wraps, and then to all alike."""
-    size = next((size for size in _SIZES if sum(_least_widths(table, size)) <= room.width), _SIZES[-1])
-    widths = _least_widths(table, size)
-    headers = [min(column_widths(table)[0], _WIDE_LABELS), *(display_width(c.title) for c in table.columns)]
-    wants = [
-        max(count * size * _DIGIT + 2 * _PADDING - own, 0) for count, own in zip(headers, widths, strict=True)
-    ]
-    share = min(max(room.width - sum(widths), 0) / (sum(wants) or 1), 1)
-    widths = [own + share * want for own, want in zip(widths, wants, strict=True)]
-    return size, [own + (room.width - sum(widths)) / len(widths) for own in widths]
+def _spread(least: Sequence[float], wanted: Sequence[float], width: float) -> list[float]:
+    """Spare room goes first to the labels, then to the headers that would wrap, and then to all alike."""
+    widths = list(least)
+    for places in ([0], range(1, len(widths))):
+        lacking = {place: max(wanted[place] - widths[place], 0) for place in places}
+        share = min(max(width - sum(widths), 0) / (sum(lacking.values()) or 1), 1)
+        widths = [own + share * lacking.get(place, 0) for place, own in enumerate(widths)]
+    return [own + (width - sum(widths)) / len(widths) for own in widths]
 
 
-def _fits_one_page(table: Table, size: float, labels: float, room: Room) -> bool:
-    def lines(text: str, width: float, size: float) -> int:
-        return max(math.ceil(display_width(text) * size * 0.5 / width), 1)
-
-    rows = sum(lines(row.label, labels - 2 * _PADDING, size) * _LINE + _ROW_SPACE for row in table.rows)
-    notes = sum(lines(note, room.width, 8) * _LINE for note in table.notes)
-    return rows + notes + 9 * _LINE <= room.height  # with a section's heading, the caption and the header
-
-
-def _add_grid(file: Any, table: Table, room: Room) -> None:
-    size, widths = _layout(table, room)
-    grid = file.add_table(0, len(widths))
-    grid.autofit = False
-    margins = element("tblCellMar")
-    margins.extend(element(side, w=20 * _PADDING, type="dxa") for side in ("left", "right"))
-    grid._tbl.tblPr.xpath("w:tblLayout")[0].addnext(margins)
-    for column, width in zip(grid.columns, widths, strict=True):
-        column.width = Pt(width)
-    pen = _Pen(grid, file.styles["Table Text"].style_id, size)
-    cells = _add_headers(pen, table)
-    # Word has no setting to keep a table whole: each row must be kept with the next.
-    is_whole = _fits_one_page(table, size, widths[0], room)
-    for place, (row, figures) in enumerate(table.aligned()):
-        is_heading, below = row.role in ("heading", "panel"), len(table.rows) - 1 - place
-        stays = is_whole or is_heading or place < 2 or below < 2
-        cells = pen.add_row(stays if below else bool(table.notes))
-        if row.role == "panel":
-            cells = [cells[0].merge(cells[-1])]
-        pen.write(cells[0], row.label, is_heading, size * row.indent)
-        for cell, (lead, figure) in zip(cells[1:], figures, strict=False):
-            pen.write(cell, figure.text, indent=size * _DIGIT * len(lead))
-        if row.role == "ruled":
-            _rule(cells, "top", 4)
-    _rule(cells, "bottom", 8)
-    for count, note in enumerate(table.notes or [""], 1):
-        look = file.add_paragraph(note, "Table Note").paragraph_format
-        look.keep_with_next = count < len(table.notes)
-    look.space_after = Pt(8 if table.notes else 0)
+def _grid(table: Table, room: Room) -> str:
+    """The table as WordprocessingML, since python-docx takes many times as long to build it cell by cell."""
+    type_, widths, is_whole = _layout(table, room)
+    margins = "".join(f'<w:{side} w:w="{_twips(type_.padding)}" w:type="dxa"/>' for side in ("left", "right"))
+    columns = "".join(f'<w:gridCol w:w="{_twips(width)}"/>' for width in widths)
+    rows = [*_header_rows(table), *_body_rows(table, is_whole)]
+    return (
+        f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{_twips(sum(widths))}" w:type="dxa"/>'
+        f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{margins}</w:tblCellMar></w:tblPr>'
+        f"<w:tblGrid>{columns}</w:tblGrid>{''.join(_row(row, type_, widths) for row in rows)}</w:tbl>"
+    )
 
 
-@dataclass
-class _Pen:
-    """Writes a table's rows. It sets a style by its id, which is many times faster than by its name."""
-
-    grid: Any
-    style: str
-    size: float
-    keep: bool = False
-
-    def add_row(self, keep_with_next: bool, is_header: bool = False) -> list[Any]:
-        row, self.keep = self.grid.add_row(), keep_with_next
-        row._tr.get_or_add_trPr().append(element("cantSplit"))
-        if is_header:  # repeated on every page
-            row._tr.trPr.append(element("tblHeader"))
-        return list(row.cells)
-
-    def write(self, cell: Any, text: str, bold: bool = False, indent: float = 0) -> None:
-        paragraph = cell.paragraphs[0]
-        paragraph._p.style = self.style
-        if self.keep:
-            paragraph.paragraph_format.keep_with_next = True
-        if indent:
-            paragraph.paragraph_format.left_indent = Pt(indent)
-        if text:
-            run = paragraph.add_run(text)
-            if bold:
-                run.bold = True
-            if self.size != _SIZES[0]:
-                run.font.size = Pt(self.size)
+@dataclass(frozen=True)
+class _Cell:
+    text: str
+    bold: bool = False
+    indent: float = 0  # in ems
+    span: int = 1
+    is_underlined: bool = False
 
 
-def _add_headers(pen: _Pen, table: Table) -> list[Any]:
-    """Gives the cells of their last row."""
+@dataclass(frozen=True)
+class _Row:
+    cells: Sequence[_Cell]
+    above: int = 0  # the thickness of the rule there, if there is one
+    below: int = 0
+    stays: bool = True  # on the same page as the next row, which is Word's only way to keep a table whole
+    is_header: bool = False  # and so is repeated on every page
+
+
+def _header_rows(table: Table) -> Iterator[_Row]:
     if table.groups:
-        cells, start = pen.add_row(True, is_header=True), 0
-        for title, span in [("", 1), *table.groups]:
-            merged = cells[start].merge(cells[start + span - 1])
-            pen.write(merged, title, bold=True)
-            _rule([merged], "top", 8)
-            if title:
-                _rule([merged], "bottom", 4)
-            start += span
-    cells = pen.add_row(True, is_header=True)
-    if not table.groups:
-        _rule(cells, "top", 8)
-    _rule(cells, "bottom", 4)
-    for cell, header in zip(cells, [table.stub, *(column.title for column in table.columns)], strict=True):
-        pen.write(cell, header, bold=True)
-        cell.vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
-    return cells
+        cells = [_Cell(title, True, 0, span, bool(title)) for title, span in [("", 1), *table.groups]]
+        yield _Row(cells, above=_THICK, is_header=True)
+    cells = [_Cell(title, True) for title in (table.stub, *(column.title for column in table.columns))]
+    yield _Row(cells, 0 if table.groups else _THICK, _THIN if table.rows else _THICK, is_header=True)
 
 
-def _rule(cells: Sequence[Any], side: str, eighths_of_point: int) -> None:
-    for cell in cells:
-        properties = cell._tc.get_or_add_tcPr()
-        if not properties.xpath("w:tcBorders"):
-            properties.append(element("tcBorders"))
-        properties.xpath("w:tcBorders")[0].append(element(side, val="single", sz=eighths_of_point))
+def _body_rows(table: Table, is_whole: bool) -> Iterator[_Row]:
+    for place, (row, figures) in enumerate(table.aligned()):
+        is_heading, following = row.role in ("heading", "panel"), len(table.rows) - 1 - place
+        cells = [_Cell(row.label, is_heading, row.indent)]
+        cells += [_Cell(cell.text, indent=_ems(lead)) for lead, cell in figures]
+        if row.role == "panel":
+            cells = [replace(cells[0], span=len(cells))]
+        stays = (is_whole or is_heading or place < 2 or following < 2) if following else bool(table.notes)
+        yield _Row(cells, _THIN * (row.role == "ruled"), 0 if following else _THICK, stays)
+
+
+def _row(row: _Row, type_: _Type, widths: Sequence[float]) -> str:
+    space, start, cells = _twips(type_.spacing), 0, []
+    look = '<w:pStyle w:val="TableText"/>' + "<w:keepNext/>" * row.stays
+    look += (
+        f'<w:spacing w:before="{space}" w:after="{space}" w:line="{_twips(type_.line)}" w:lineRule="exact"/>'
+    )
+    for cell in row.cells:
+        rules = {"top": row.above, "bottom": _THIN if cell.is_underlined else row.below}
+        borders = "".join(f'<w:{side} w:val="single" w:sz="{size}"/>' for side, size in rules.items() if size)
+        frame = f'<w:tcW w:w="{_twips(sum(widths[start : start + cell.span]))}" w:type="dxa"/>'
+        frame += f'<w:gridSpan w:val="{cell.span}"/>' * (cell.span > 1)
+        frame += f"<w:tcBorders>{borders}</w:tcBorders>" * bool(borders)
+        frame += '<w:vAlign w:val="bottom"/>' * row.is_header
+        indent = f'<w:ind w:left="{_twips(cell.indent * type_.size)}"/>' * bool(cell.indent)
+        font = "<w:b/>" * cell.bold + f'<w:sz w:val="{round(2 * type_.size)}"/>'
+        run = f'<w:r><w:rPr>{font}</w:rPr><w:t xml:space="preserve">{escape(cell.text)}</w:t></w:r>'
+        paragraph = f"<w:p><w:pPr>{look}{indent}</w:pPr>{run * bool(cell.text)}</w:p>"
+        cells.append(f"<w:tc><w:tcPr>{frame}</w:tcPr>{paragraph}</w:tc>")
+        start += cell.span
+    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * row.is_header}</w:trPr>{''.join(cells)}</w:tr>"
+
+
+def _twips(points: float) -> int:
+    return round(20 * points)
