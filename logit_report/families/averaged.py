@@ -14,6 +14,8 @@ from scipy import special
 from logit_report.families.base import Curvature, Family
 from logit_report.support.linalg import Array
 
+_CELLS_AT_ONCE = 16_384
+
 
 @dataclass(frozen=True)
 class Averaged(Family):
@@ -24,13 +26,14 @@ class Averaged(Family):
     name: ClassVar[str] = "averaged"
 
     def probabilities(self, eta: Array) -> Array:
-        return self._mean(lambda z: self.within.probabilities(eta + self.sd * z))
+        return self._mean(self.within.probabilities, eta, self.grid[1])
 
     def jacobian(self, eta: Array) -> Array:
-        return self._mean(lambda z: self.within.jacobian(eta + self.sd * z))
+        return self._mean(self.within.jacobian, eta, self.grid[1])
 
     def nuisance_jacobian(self, eta: Array) -> Array:
-        return self._mean(lambda z: z * self.within.jacobian(eta + self.sd * z).sum(axis=1, keepdims=True))
+        z, weights = self.grid
+        return np.asarray(self._mean(self.within.jacobian, eta, z * weights).sum(axis=1, keepdims=True))
 
     @property
     def nuisance(self) -> tuple[float, ...]:
@@ -62,8 +65,15 @@ class Averaged(Family):
         z = step * np.arange(-math.ceil(7 / step), math.ceil(7 / step) + 1)
         return z, special.softmax(-(z**2) / 2)
 
-    def _mean(self, function: Callable[[float], Array]) -> Array:
-        return np.asarray(sum(weight * function(z) for z, weight in zip(*self.grid, strict=True)))
+    def _mean(self, function: Callable[[Array], Array], eta: Array, weights: Array) -> Array:
+        """The weighted sum of a function over the grid. Few rows take many of its values in one call."""
+        count, total = max(_CELLS_AT_ONCE // max(eta.size, 1), 1), np.zeros(())
+        for first in range(0, len(weights), count):
+            z = self.grid[0][first : first + count]
+            values = function((eta[:, None] + self.sd * z[:, None]).reshape(len(eta), -1))
+            by_value = values.reshape(*values.shape[:-1], len(z), eta.shape[1])
+            total = total + np.einsum("k,...kn->...n", weights[first : first + count], by_value)
+        return total
 
 
 def spread_figures(sd: float) -> dict[str, float]:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -46,16 +46,21 @@ class Sets:
 @dataclass(frozen=True)
 class Conditional(Likelihood):
     arranged: Recent[Memory[Sets]] = field(default_factory=Recent)
+    distinct: Recent[Memory[Sets]] = field(default_factory=Recent)
 
     @property
     def sets(self) -> Memory[Sets]:
-        """Those with both outcomes. Under separation, without the members whose outcome is certain."""
-        return self._sets(self.drift)
+        """The matched sets that hold both a case and a control.
+
+        Under separation, they are without the members whose outcome has become certain.
+        """
+        key = self.blocks, None if self.drift is None else self.drift.tobytes()
+        return self.arranged.get(key, lambda: Memory(list(_arranged(collected(self.blocks), self.drift))))
 
     @property
     def rowwise(self) -> Likelihood:
         """A direction separates the sets if it ranks no control above a case of the same set."""
-        sets = self._sets(None).blocks
+        sets = self.distinct.get(self.blocks, self._sets_of_rows).blocks
         pairs = Stream[Block](lambda: sets, _pairs)
         return Likelihood(self.family, pairs, self.width, self.hessian_cost, self.free, self.drift)
 
@@ -66,9 +71,12 @@ class Conditional(Likelihood):
         spreads = (np.ptp((step @ sets.flat).reshape(sets.x.shape[1:]), axis=0) for sets in self.sets.blocks)
         return max((float(spread.max()) for spread in spreads), default=0.0)
 
-    def _sets(self, drift: Array | None) -> Memory[Sets]:
-        key = self.blocks, None if drift is None else drift.tobytes()
-        return self.arranged.get(key, lambda: Memory(list(_arranged(collected(self.blocks), drift))))
+    def _sets_of_rows(self) -> Memory[Sets]:
+        """Each row counts once here, since separation does not depend on how many people it stands for."""
+        block = collected(self.blocks)
+        if block.rows.frequency is None and self.drift is None:
+            return self.sets
+        return Memory(list(_arranged(replace(block, rows=replace(block.rows, frequency=None)), None)))
 
     def _sums(self, beta: Array, curvature: bool) -> tuple[float, Array, Array | None]:
         nothing = 0.0, np.zeros(self.size), np.zeros((self.size, self.size)) if curvature else None

@@ -30,7 +30,7 @@ Columns = dict[str, Array]
 _MANY_ROWS = 200_000
 _SAMPLE_CELLS = 4e6
 _MOST_STEPS = 12
-_SETTLED = 3e-6  # the size of the last step, for a standardised column
+_SETTLED = 1e-5  # the most that the last step may move any row's log-odds
 _SIGNS = np.array([1, -1, -1, 1])[:, None]  # of a 2 × 2 table's cells in its log odds ratio
 
 
@@ -139,7 +139,7 @@ def _newton(blocks: Source[Block], places: Array, start: Array) -> tuple[Array, 
     for _ in track(range(_MOST_STEPS), "Crude odds ratios"):
         if not len(pending):
             break
-        sums = blocks.sum(partial(_scores_and_information, places[pending], coefficients[pending]))
+        sums, reaches = blocks.sum(partial(_scores_and_information, places[pending], coefficients[pending]))
         residual, residual_x, weight, weight_x, weight_xx = sums.T
         mean = weight_x / weight
         information = weight_xx - mean * weight_x
@@ -147,15 +147,16 @@ def _newton(blocks: Source[Block], places: Array, start: Array) -> tuple[Array, 
         steps = np.column_stack([residual / weight - mean * slope_step, slope_step])
         coefficients[pending] += steps
         is_sound = information > 1e-6 * weight_xx  # Otherwise the column is nearly constant, or separates.
-        is_settled = is_sound & (np.abs(steps).sum(axis=1) < _SETTLED)
+        shift = np.abs(steps[:, 0]) + np.abs(slope_step) * np.max(reaches, axis=0)
+        is_settled = is_sound & (shift < _SETTLED)
         errors[pending[is_settled]] = information[is_settled] ** -0.5
         pending = pending[is_sound & ~is_settled]
     return coefficients, errors
 
 
-def _scores_and_information(places: Array, coefficients: Array, block: Block) -> Array:
-    """For each column, the two entries of its model's score and the three of its information."""
-    rows, sums = block.rows, np.empty((len(places), 5))
+def _scores_and_information(places: Array, coefficients: Array, block: Block) -> tuple[Array, list[Array]]:
+    """For each column, the two entries of its score and three of its information, and its largest size."""
+    rows, sums, reach = block.rows, np.empty((len(places), 5)), np.empty(len(places))
     y, offset = rows.y.astype(float), 0.0 if rows.offset is None else rows.offset
     for row, (place, (intercept, slope)) in enumerate(zip(places, coefficients, strict=True)):
         x = block.matrix.dense[place]
@@ -163,4 +164,5 @@ def _scores_and_information(places: Array, coefficients: Array, block: Block) ->
         residual, weight = rows.weigh(y - p), rows.weigh(p * (1 - p))
         weight_x = weight * x
         sums[row] = residual.sum(), np.dot(residual, x), weight.sum(), weight_x.sum(), np.dot(weight_x, x)
-    return sums
+        reach[row] = max(x.max(), -x.min())
+    return sums, [reach]

@@ -97,10 +97,11 @@ def _maximised(peer: Any, start: Array, is_plain: bool) -> tuple[float, Array, A
     """The log-likelihood, the estimate and the inverse information, by statsmodels' optimisers."""
     if not is_plain:
         start = peer.fit(start, method="bfgs", maxiter=200, gtol=1e-8, skip_hessian=True, disp=0).params
-    result = peer.fit(start.ravel("F"), method="newton", maxiter=50 if is_plain else 10, tol=1e-8, disp=0)
+    result = peer.fit(start.ravel("F"), method="newton", maxiter=50 if is_plain else 10, tol=1e-7, disp=0)
     estimate, bread = result.params.ravel("F"), np.asarray(result.cov_params())
     score = peer.score(estimate)
-    if not (abs(score @ bread @ score) < _CONVERGED**2 and bread.diagonal().min() > 0):
+    has_stopped = getattr(result, "mle_retvals", {}).get("converged", True)  # ConditionalLogit does not say.
+    if not (has_stopped and abs(score @ bread @ score) < _CONVERGED**2 and bread.diagonal().min() > 0):
         raise UnavailableError("check_not_converged")
     return _finite(peer.loglike(estimate)), estimate, bread
 
