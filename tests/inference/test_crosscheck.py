@@ -129,7 +129,7 @@ def test_a_wrong_spread_of_the_groups_is_found():
 
 @pytest.mark.parametrize("formula", [BINARY, MULTINOMIAL])
 def test_the_quick_check_says_what_it_covered_and_can_fail(formula):
-    model = lr.fit(formula, VOTERS, counts="many")._model
+    model = lr.fit(formula, VOTERS, counts="many", confirmed=["many"])._model
     verdict = crosscheck(model, full=False)
     assert (verdict.status, verdict.complete) == ("agrees", False)
     assert keys(verdict) == ["check_sample", "check_score", "check_rest"]
@@ -164,7 +164,8 @@ def test_matched_sets_with_a_wide_factor_are_only_scored():
 
 
 @pytest.mark.parametrize(
-    ("formula", "options"), [(GROUPED, {"counts": "many"}), (IMPUTED, {"impute": 2} | SURVEY)]
+    ("formula", "options"),
+    [(GROUPED, {"counts": "many", "confirmed": ["many"]}), (IMPUTED, {"impute": 2} | SURVEY)],
 )
 def test_a_sample_keeps_the_design(formula, options, monkeypatch):
     for budget in ("_SECONDS_FOR_ALL", "_SECONDS_FOR_SAMPLE"):
@@ -180,7 +181,7 @@ def test_separated_data_is_unavailable():
 
 
 def test_too_many_people_to_write_out_is_unavailable():
-    model = lr.fit(BINARY, VOTERS.assign(many=10**6), counts="many")._model
+    model = lr.fit(BINARY, VOTERS.assign(many=10**6), counts="many", confirmed=["many"])._model
     assert keys(crosscheck(model, full=True)) == ["check_too_large"]
 
 
