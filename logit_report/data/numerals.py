@@ -100,7 +100,8 @@ def looks_like_grades(cells: Collection[str]) -> bool:
 
 
 def styles(spellings: Any) -> Array:
-    if not pc.any(pc.match_substring_regex(spellings, r"\pN")).as_py():
+    """Each spelling's `Style`. A few plain words are told at a glance, without compiling the patterns."""
+    if len(spellings) < 1000 and not any(map(str.isdigit, "".join(spellings.to_pylist()))):
         return np.zeros(len(spellings), np.int8)
     text = _normalised(spellings)
     point, comma = (_matches(text, grammar) for grammar in _GRAMMAR.values())

@@ -93,6 +93,8 @@ def _looks_ordered(labels: Sequence[Any], variable: Variable | None) -> bool:
 def _affirmative(name: str, labels: Sequence[Any], options: Options) -> int | None:
     """The place of the yes in a plain pair. Numbers speak through their labels."""
     first, second = (options.labels.get(f"{name}[{label}]", label) for label in labels)
+    if not (isinstance(first, str | bool) or isinstance(second, str | bool)):
+        return None
     return 1 if is_denial(first, second) else 0 if is_denial(second, first) else None
 
 

@@ -237,7 +237,7 @@ def _categories(name: str, contents: Contents, declaration: Declaration) -> Read
             return replace(reader, notes=[*reader.notes, Note("identifiers_apart", variable=name)])
         return reader
     notes = [*reader.notes, *_merge_notes(name, levels, level_of)]
-    if not declaration.levels and (alike := look_alikes(levels)):
+    if declaration.categorical and not declaration.levels and (alike := look_alikes(levels)):
         notes.append(Note("kept_apart", variable=name, spellings=alike))
     return replace(reader, notes=notes)
 

@@ -120,7 +120,8 @@ class DelimitedTable(Sheet):
         surplus = max(self.header, cells, key=len)[min(len(self.header), len(cells)) :]
         self._width = len(self.header) if "".join(surplus).strip() else len(cells)
         self.header = self.header[: self._width]
-        marks = (hinted_mark(cell.strip()) for record in top for cell in record.cells[:100])
+        marked = {cell for record in top for cell in record.cells[:100] if "." in cell or "," in cell}
+        marks = (hinted_mark(cell.strip()) for cell in marked)
         self.decimal, self.decimal_hints = options.decimal, frozenset(filter(None, marks))
         self.point_is_safe = separator == "," and "," not in self.decimal_hints
 
