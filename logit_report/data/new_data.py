@@ -18,9 +18,10 @@ from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Source
 from logit_report.data.arrays import columns_of_ones, predictor_table
 from logit_report.data.cells import Chunk, narrowed
+from logit_report.data.cleaning.codes import ask_about_codes
 from logit_report.data.cleaning.columns import Columns, complete_rows, inspect_columns, read_rows
 from logit_report.data.cleaning.contents import Declaration
-from logit_report.data.cleaning.declarations import missing_codes
+from logit_report.data.cleaning.declarations import answers_for, missing_codes
 from logit_report.data.cleaning.variables import Reader, Variable
 from logit_report.data.dataset import Dataset
 from logit_report.data.levels import unseen_level
@@ -55,12 +56,18 @@ def _opened(
     levels = {name: variable.levels for name, variable in known.items()}
     declarations = {
         name: Declaration(
-            levels=fitted, fitted_as_text=fitted is not None, missing=missing_codes(options, name)
+            levels=fitted,
+            fitted_as_text=fitted is not None,
+            missing=missing_codes(options, name),
+            is_answered=answers_for(options, name),
         )
         for name, fitted in levels.items()
     }
     with table.locating_errors():
         columns = inspect_columns(table, declarations, options.decimal)
+        if columns.rows:
+            ask_about_codes(table, columns, declarations)
+        table.require_answers()
         yield columns, pd.RangeIndex(columns.rows) if table.index is None else table.index
 
 

@@ -45,9 +45,11 @@ def _date(text: str) -> float:
     if not (found := YEAR_FIRST.match(text)):
         return math.nan
     year, month, day, hour = found.groups()
-    start = f"{year}-{month:0>2}-{day:0>2}" + (f" {hour:0>2}" if hour else "")
+    time = f"T{hour:0>2}{text[found.end() :].strip()}" if hour else ""
+    if not hour and text[found.end() :].strip():  # such as 2024-03-31-01, which numbers a specimen
+        return math.nan
     try:
-        moment = datetime.fromisoformat(start + text[found.end() :].rstrip())
+        moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}{time}")
     except ValueError:
         return math.nan
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / _SECONDS_PER_DAY

@@ -76,6 +76,13 @@ def test_where_two_encodings_are_alike_likely_both_readings_are_shown(saved):
     assert_matches(lr.fit("y ~ x", path), "y ~ x", table)
 
 
+def test_a_stray_zero_byte_does_not_pass_for_utf_16(saved):
+    table = TABLE.replace({"south": "서울"})
+    path = saved(table, "utf-8")
+    path.write_bytes(path.read_bytes().replace(b"east", b"east\0", 1))
+    assert_matches(lr.fit(FORMULA, path), FORMULA, table)
+
+
 def test_decomposed_letters(saved):
     table = TABLE.replace({"south": "서울"}).rename(columns={"g": "지역"})
     path = saved(table, "utf-8")
@@ -86,4 +93,4 @@ def test_decomposed_letters(saved):
 @pytest.mark.parametrize("level", ["37°C", "5 µg", "€10", "kg/m²", "£5", "±1"])
 def test_a_lone_sign_in_western_text(level, saved):
     fit = lr.fit(FORMULA, saved(TABLE.replace({"south": level}), "cp1252"))
-    assert level in str(fit.table().to_text())
+    assert level in " ".join(fit.coefficients()["term"])

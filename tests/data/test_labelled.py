@@ -29,6 +29,9 @@ def test_spss(tmp_path):
     assert fit._model.dataset.labels == {"x": "Dose"}
     pyreadstat.write_sav(table, path, **labels)
     assert_refused(["'x'", "99 = refused", "missing={'x': [99]}"], FORMULA, path)
+    assert_refused(["99 = refused"], "y ~ g", path, weights="x")
+    with pytest.raises(lr.LogitReportError, match="99 = refused"):
+        fit.predict(path)
     for missing in ({"X": [99]}, [99]):
         assert_matches(lr.fit(FORMULA, path, missing=missing), FORMULA, DECODED[~GAPS])
     assert_matches(lr.fit(FORMULA, path, missing={"x": []}), FORMULA, DECODED.assign(x=table.x))

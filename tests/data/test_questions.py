@@ -75,7 +75,7 @@ def test_both_languages_fill_in_the_same_fields():
     assert fields("ko") == fields("en")
 
 
-@pytest.mark.parametrize(("mark", "value"), [("-", "Y"), ("-", 1), ("NA", "EU")])
+@pytest.mark.parametrize(("mark", "value"), [("-", "Y"), ("-", 1), ("-", "TRUE"), ("NA", "EU")])
 @pytest.mark.parametrize("formula", ["v ~ x", "h ~ v"])
 def test_a_gaps_mark_beside_one_other_value(formula, mark, value, tmp_path):
     path = saved(TABLE.assign(v=np.take([mark, str(value)], TABLE.y), h=TABLE.flag * 1), tmp_path)
@@ -121,6 +121,11 @@ def test_durations_and_times_in_a_workbook(tmp_path):
     book.save(path := tmp_path / "data.xlsx")
     clean = TABLE.assign(stay=3 * TABLE.income / 86_400, hour=(8.5 + TABLE.k) / 24)
     assert_matches(lr.fit("y ~ stay + hour", path), "y ~ stay + hour", clean)
+
+
+def test_a_date_with_a_serial_number_is_no_time_of_day():
+    table = TABLE.assign(v=np.resize(["2024-03-31-01", "2024-03-31-02"], ROWS))
+    assert_refused(["'2024-03-31-01'", "C(v)"], "y ~ v", table)
 
 
 @pytest.mark.parametrize("as_typed", [str, lambda day: day])

@@ -31,45 +31,48 @@ _NEGATIVE = {-7, -8, -9, -9.9, -9.99, -66, *(-code for code in _LARGE)}
 _ENDS = {7, 8, 9, -1, *_LARGE, *_NEGATIVE}  # a column that ends in none of these holds no code
 _COUNTED = np.array(sorted({*range(-9, 10), *_ENDS}), float)
 _SAMPLE = 2000  # rows
+_ENOUGH_CELLS = 4  # more cells with one code make it no more suspect
 
 Census = tuple[dict[float, float], Extent]  # cells per digit or possible code; the range of all other values
 
 
 def ask_about_codes(table: InputTable, columns: Columns, declarations: Mapping[str, Declaration]) -> None:
+    """A code in a Stata or SPSS file is judged by its label, and any other number by its size."""
+    others = dict(declarations)
     for name, codes in table.codes.items():
-        if not (declarations[name].is_answered or declarations[name].categorical):
-            _ask_about_coded_column(table, name, codes, declarations[name], columns.readers[name])
-    asked = {question.column for question in table.questions if question.key == "labelled_code"}
-    _ask_about_amounts(table, columns, {name: d for name, d in declarations.items() if name not in asked})
+        declaration, is_number = declarations[name], columns.readers[name].variable.levels is None
+        is_declared = declaration.is_answered or declaration.categorical or declaration.fitted_as_text
+        if not is_declared and (question := _about_coded_column(name, codes, declaration, is_number)):
+            table.ask(question)
+            del others[name]
+    _ask_about_amounts(table, columns, others)
 
 
-def _ask_about_coded_column(
-    table: InputTable, name: str, codes: Mapping[Any, Code], declaration: Declaration, reader: Reader
-) -> None:
-    """In a Stata or SPSS file, a code is judged by its label, or by its size if it has none."""
+def _about_coded_column(
+    name: str, codes: Mapping[Any, Code], declaration: Declaration, is_number: bool
+) -> Question | None:
+    """Among categories, "unknown" may be an answer like any other, unless its code is one such as 9 or 99."""
     known = [*declaration.missing, *declaration.compared]
     codes = {
         code: found
         for code, found in codes.items()
         if not (isinstance(code, str) or any(find_level(v, [code, found.label]) is not None for v in known))
     }
-    odd = suspects(census(np.repeat(list(codes), [min(found.cells, 4) for found in codes.values()])))
-    is_amount = reader.variable.levels is None
-    if is_amount and not declaration.is_amount:
-        return
     labelled = {
         code: found.label
         for code, found in codes.items()
-        if found.label and NO_ANSWER.search(found.label) and (is_amount or code in _ENDS)
+        if found.label and NO_ANSWER.search(found.label) and (is_number or code in _ENDS)
     }
-    gaps = sorted({*labelled, *(code for code in odd if is_amount or not codes[code].label)})
+    values = np.repeat(list(codes), [min(found.cells, _ENOUGH_CELLS) for found in codes.values()])
+    unlabelled = [code for code in suspects(census(values)) if code in codes and not codes[code].label]
     if labelled:
         meanings = [f"{plain_number(code)} = {label}" for code, label in labelled.items()]
-        answers = if_missing(name, map(plain_number, gaps))
-        table.ask(Question("labelled_code", name, meanings=meanings, **answers))
-    elif gaps and not is_amount:
-        others = Extent.of(np.array([code for code in codes if code not in gaps]))
-        table.ask(_question(name, {code: codes[code].cells for code in gaps}, others, None))
+        answers = if_missing(name, map(plain_number, sorted([*labelled, *unlabelled])))
+        return Question("labelled_code", name, meanings=meanings, **answers)
+    if unlabelled and not is_number:
+        others = Extent.of(np.array([code for code in codes if code not in unlabelled]))
+        return _question(name, {code: codes[code].cells for code in unlabelled}, others, None)
+    return None
 
 
 def _question(name: str, cells: Mapping[float, float], others: Extent, position: int | None) -> Question:
@@ -139,7 +142,7 @@ def _far_above(counts: Mapping[float, float], rest: Extent) -> list[float]:
     codes, edge = sorted(code for code in counts if code > rest.high), rest.high
     for place, code in enumerate(codes):
         cells = sum(counts[later] for later in codes[place:])
-        if (code - edge) * min(cells, 4) >= edge - rest.low and code - edge > 2:
+        if (code - edge) * min(cells, _ENOUGH_CELLS) >= edge - rest.low and code - edge > 2:
             return codes[place:]
         edge = code
     return []

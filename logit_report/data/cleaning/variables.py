@@ -100,6 +100,8 @@ def _ask_about_lone_value(reader: Reader, contents: Contents) -> None:
     dropped = [word for word in contents.words if tidy(word) and word not in (reader.meanings or ())]
     if dropped and reader.variable.kind == "number" and extent and extent.low == extent.high:
         levels = (plain_number(extent.low),)
+    if reader.variable.kind == "boolean" and reader.meanings:
+        levels = tuple(reader.meanings)
     if dropped and levels and len(levels) == 1:
         answer = Answer("levels", {name: [tidy(dropped[0]), levels[0]]})
         raise about_cell("lone_value", name, dropped[0], value=levels[0], answer=answer)
@@ -117,7 +119,7 @@ def _reader(name: str, contents: Contents, declaration: Declaration, dialect: Di
     if (
         words
         and {fold(word) for word in words} <= {"true", "false"}
-        and not (has_numbers or declaration.fitted_as_text)
+        and not (has_numbers or declaration.fitted_as_text or MARKERS.intersection(declaration.levels or ()))
     ):
         meanings = {word: float(fold(word) == "true") for word in words}
         return Reader(Variable(name, "boolean"), meanings, notes=_missing_notes(name, contents, meanings))

@@ -41,7 +41,9 @@ def named(encoding: Any) -> Encoding:
 
 def detected(content: bytes, names: Sequence[str]) -> Encoding:
     """chardet's choice, among the encodings in which the wanted columns' `names` occur in the content."""
-    if b"\0" in content[:_SAMPLE_BYTES].rstrip(b"\0"):  # only UTF-16 holds zero bytes
+    start = content[:_SAMPLE_BYTES].rstrip(b"\0")
+    # UTF-16 has a zero byte with each digit and separator, and other text has at most a stray one.
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or start.count(0) > len(start) / 5:
         words = [content[:_SAMPLE_BYTES]]
     else:
         words = _words_beyond_ascii(content)
