@@ -16,6 +16,7 @@ from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.reducers import Extent
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Source
+from logit_report.estimation.solver.allowance import spend
 from logit_report.estimation.solver.descent import Descent, Point, Preconditioned, descend
 from logit_report.families import Curvature, Family
 from logit_report.support.linalg import Array, complement, invert
@@ -58,6 +59,11 @@ class Likelihood:
         return True
 
     @property
+    def evaluation_cost(self) -> float:
+        """About what `at` costs, in gradient passes of the plain likelihood."""
+        return 1
+
+    @property
     def size(self) -> int:
         return self.width * self.family.equations
 
@@ -82,9 +88,7 @@ class Likelihood:
 
     def holding(self, contrasts: Array) -> Self:
         """The same objective, with these linear combinations fixed at whatever the start gives them."""
-        if self.free is None:
-            return replace(self, free=complement(contrasts))
-        return replace(self, free=self.free @ complement(contrasts @ self.free))
+        return replace(self, free=complement(contrasts, within=self.free))
 
     def unpenalised(self) -> Likelihood:
         return self
@@ -117,6 +121,7 @@ class Likelihood:
         return -float(loglik), -score.ravel(), information
 
     def _point(self, beta: Array, loss: float, gradient: Array, curvature: Array | None) -> Point:
+        spend()
         if not np.isfinite(loss):
             return Point(beta, np.inf, gradient, gradient)
         projected = gradient if self.free is None else self.free @ (gradient @ self.free)

@@ -31,10 +31,16 @@ def invert(matrix: Array) -> Array:
     return inverse
 
 
-def complement(rows: Array) -> Array:
-    """Orthonormal columns that span everything orthogonal to `rows`."""
-    spanned = row_space(rows)
-    return np.linalg.qr(spanned.T, mode="complete")[0][:, len(spanned) :]
+def complement(rows: Array, within: Array | None = None) -> Array:
+    """Orthonormal columns that span everything orthogonal to `rows`, `within` the span of these columns."""
+    basis = np.eye(rows.shape[1]) if within is None else within
+    spanned = row_space(rows if within is None else rows @ within)
+    if not spanned.size:
+        return basis
+    # The reflections of a QR decomposition turn the first columns into the rows' span, and free the rest.
+    reflectors, factors, *_ = lapack.dgeqrf(spanned.T)
+    rotated = lapack.dormqr("R", "N", reflectors, factors, basis, 64 * len(basis))[0]
+    return np.asarray(rotated[:, len(spanned) :])
 
 
 def row_space(rows: Array) -> Array:

@@ -45,6 +45,12 @@ class Firth(Likelihood):
 
     full: Array | None = None  # the free directions of the full model
     held: Array | None = None  # orthonormal rows: those of them that a test or a profile has fixed
+    information_cost: float = 1  # in gradient passes
+
+    @property
+    def evaluation_cost(self) -> float:
+        """One pass forms the information, and another the leverages."""
+        return 2 * self.information_cost
 
     @property
     def curvature_is_exact(self) -> bool:
@@ -101,7 +107,15 @@ class FirthsMethod(Method):
         problem = Problem.of(dataset, design, blocks)
         plain, design, rate = problem.likelihood, problem.design, None
         # Every evaluation forms the information anyway, so refits may as well use it.
-        firth = Firth(plain.family, plain.blocks, plain.width, 0, plain.free, full=plain.free)
+        firth = Firth(
+            plain.family,
+            plain.blocks,
+            plain.width,
+            0,
+            plain.free,
+            full=plain.free,
+            information_cost=max(plain.hessian_cost, 1),
+        )
         if dataset.options.solver == "plain":
             found = descend_from_zero(problem, firth, may_be_separated=False)
             descent, rate = found.descent, found.learning_rate

@@ -21,6 +21,7 @@ from logit_report.blocks.sampling import collected
 from logit_report.blocks.sources import Memory
 from logit_report.estimation.likelihood import Equations, Likelihood, block_information
 from logit_report.estimation.methods.rows_by_group import Recent
+from logit_report.estimation.solver.allowance import spend
 from logit_report.estimation.solver.descent import Descent, Point, Preconditioned, descend
 from logit_report.families import Curvature, Family
 from logit_report.support.linalg import Array
@@ -30,6 +31,7 @@ LARGEST_SD = 30.0
 MOST_POINTS = 691
 _NOISE = 0.02  # with few points, the loss does not quite agree with its gradient
 _ROWS_AT_ONCE = 8192
+_POINTS_PER_EVALUATION = 100  # so many nodes double the cost of an evaluation on a small table
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +77,11 @@ class Marginal(Likelihood):
     @property
     def groups(self) -> Memory[Groups]:
         return self.arranged.get(self.blocks, lambda: Memory(list(_arranged(collected(self.blocks)))))
+
+    @property
+    def evaluation_cost(self) -> float:
+        """Each evaluation takes a few Newton steps in sd, on all the nodes."""
+        return 8 * self.points
 
     def joint(self) -> Joint:
         modes = np.zeros(self.groups.blocks[-1].places.stop) if self.modes is None else self.modes.copy()
@@ -123,6 +130,7 @@ class Joint(Likelihood):
         return super().size + 1
 
     def at(self, beta: Array, curvature: bool = False) -> Point:
+        spend(self.points / _POINTS_PER_EVALUATION)
         return replace(super().at(beta, curvature), noise=_NOISE)
 
     def minimise(self, start: Array, inverse: Array | None = None, certify: bool = False) -> Descent:

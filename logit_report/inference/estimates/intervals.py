@@ -8,13 +8,27 @@ import pandas as pd
 from logit_report.errors import require_choice
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import Model
-from logit_report.inference.estimates.profile import profile
+from logit_report.inference.estimates.profile import affords_profiles, profile
 from logit_report.inference.hypotheses.wald import Wald
 from logit_report.support.distributions import critical_z, two_sided_p
 from logit_report.support.linalg import Array
 from logit_report.support.progress import track
 
 INTERVALS = ("wald", "profile")
+
+
+def usual_interval(model: Model) -> str:
+    """The kind of interval that tables show unless the user chooses one."""
+    return model.method.interval if has_automatic_profiles(model) else "wald"
+
+
+def has_automatic_profiles(model: Model) -> bool:
+    return model.provides(Need.LR_TESTS) and affords_profiles(model.fitted)
+
+
+def lacks_time_for_profiles(model: Model) -> bool:
+    """Whether the method prefers profile intervals, and only the budget of work rules them out."""
+    return model.provides(Need.LR_TESTS) and usual_interval(model) != model.method.interval
 
 
 def estimate_contrasts(

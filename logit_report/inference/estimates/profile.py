@@ -8,6 +8,7 @@ as the rest of its descent can be predicted well enough, and the predicted step 
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,11 +18,15 @@ from logit_report.errors import ConvergenceError
 from logit_report.estimation.likelihood import MAX_STEPS, Likelihood
 from logit_report.estimation.methods.rows_by_group import Recent
 from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.solver.allowance import at_most
 from logit_report.estimation.solver.descent import Point, Preconditioned, descend
 from logit_report.support.linalg import Array
 
 _NEARBY = 6  # standard errors
 _ERROR = 3e-7  # standard errors; what a predicted last step may be off by
+_USUAL_EVALUATIONS, _MOST_EVALUATIONS = 10, 1500  # of the likelihood, for the profile of one contrast
+_MOST_SECONDS = 30  # for the profiles that nobody asked for
+_NOT_FOUND = "A profile limit could not be found. Use Wald tests and intervals, or method='firth'."
 
 
 def profile(model: FittedModel, contrast: Array, estimate: float, z: float) -> tuple[float, float, float]:
@@ -29,7 +34,9 @@ def profile(model: FittedModel, contrast: Array, estimate: float, z: float) -> t
     if np.isnan(estimate):  # separation leaves the contrast free to take any value
         return 0.0, -math.inf, math.inf
     key, unit = _normalised(contrast)
-    root, *limits = _root_and_limits(model, key, z)
+    if (found := _root_and_limits(model, key, z)) is None:
+        raise ConvergenceError(_NOT_FOUND)
+    root, *limits = found
     low, high = sorted(limit * unit for limit in limits)
     return math.copysign(root, estimate), low, high
 
@@ -38,7 +45,22 @@ def loss_at_zero(model: FittedModel, contrast: Array) -> float:
     """The lowest loss with this contrast held at zero."""
     if model.separation and np.isnan(model.separation.signs(contrast[None])[0]):
         return model.loss
-    return model.loss + _profile_of(model, _normalised(contrast)[0]).zero.root ** 2 / 2
+    with at_most(_MOST_EVALUATIONS, _NOT_FOUND):
+        return model.loss + _profile_of(model, _normalised(contrast)[0]).zero.root ** 2 / 2
+
+
+@once_per_model
+def affords_profiles(model: FittedModel) -> bool:
+    """Whether a table has time for the profile limits that it shows without being asked.
+
+    Those are the limits of infinite estimates or, if the method prefers profiles, of all. The time is
+    estimated from the model's size alone, so that every machine makes the same table.
+    """
+    wanted = model.estimable & (~np.isfinite(model.estimates[0]) | (model.method.interval == "profile"))
+    cells = model.dataset.rows_used * (model.design.stored_width + 20) * model.family.equations
+    seconds_per_pass = 1e-9 * (cells + 2 * model.likelihood.size**2)
+    passes = np.count_nonzero(wanted) * _USUAL_EVALUATIONS * model.likelihood.evaluation_cost
+    return bool(passes * seconds_per_pass <= _MOST_SECONDS)
 
 
 def _normalised(contrast: Array) -> tuple[bytes, float]:
@@ -48,9 +70,12 @@ def _normalised(contrast: Array) -> tuple[bytes, float]:
 
 
 @once_per_model
-def _root_and_limits(model: FittedModel, key: bytes, z: float) -> tuple[float, float, float]:
-    curve = _profile_of(model, key)
-    return curve.zero.root, curve.limit(-1, z), curve.limit(1, z)
+def _root_and_limits(model: FittedModel, key: bytes, z: float) -> tuple[float, float, float] | None:
+    """None if the search fails. That is remembered too, so that no other table repeats the search."""
+    with suppress(ConvergenceError), at_most(_MOST_EVALUATIONS, _NOT_FOUND):
+        curve = _profile_of(model, key)
+        return curve.zero.root, curve.limit(-1, z), curve.limit(1, z)
+    return None
 
 
 def _profile_of(model: FittedModel, key: bytes) -> _Profile:
@@ -136,7 +161,7 @@ class _Profile:
             if not min(inside.value, outside) < value < max(inside.value, outside):
                 value = (inside.value + outside) / 2
             knot, reach = path.at(value, knot), 2 * reach
-        raise ConvergenceError("A profile limit could not be found. Use Wald intervals, or method='firth'.")
+        raise ConvergenceError(_NOT_FOUND)
 
     @cached_property
     def _inverse(self) -> Array | None:
@@ -194,10 +219,7 @@ class _Path:
             self._needs_curvature = False
             return knot
         if not halvings:
-            raise ConvergenceError(
-                f"A restricted fit stopped about {descent.remaining:.2g} standard errors from its maximum. "
-                "Use Wald tests and intervals, or method='firth'."
-            )
+            raise ConvergenceError(_NOT_FOUND)
         self._restart(None)
         return self.at(value, self.at((value + near.value) / 2, near, halvings - 1), halvings - 1)
 
