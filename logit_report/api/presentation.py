@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel
+from logit_report.inference.estimates.intervals import usual_interval
 from logit_report.inference.estimates.main_table import estimates_of
 from logit_report.options import Options
 from logit_report.options.declaration import UnknownKeywordError, checked, defaults
@@ -21,9 +21,8 @@ def context_of(model: FittedModel, choices: Mapping[str, Any]) -> Context:
     for name in choices.keys() & Options.keywords():
         raise UnknownKeywordError(f"Tables and reports have no option {name!r}. Pass it to fit().")
     chosen = defaults(Choices) | checked(Choices, choices)
-    usual = model.method.interval if model.provides(Need.LR_TESTS) else "wald"
     return Context(
-        estimates_of(model, chosen["level"], chosen["interval"] or usual),
+        estimates_of(model, chosen["level"], chosen["interval"] or usual_interval(model)),
         Words(chosen["lang"], chosen["templates"], chosen["unit"] and printable(chosen["unit"]).strip()),
         chosen["style"],
         check=chosen["check"],

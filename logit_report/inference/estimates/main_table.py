@@ -25,17 +25,23 @@ from logit_report.inference.estimates.contrasts import (
     standard_comparisons,
 )
 from logit_report.inference.estimates.crude import Columns, without_refits
-from logit_report.inference.estimates.intervals import INTERVALS, coefficients, estimate_contrasts
+from logit_report.inference.estimates.intervals import (
+    INTERVALS,
+    coefficients,
+    estimate_contrasts,
+    has_automatic_profiles,
+)
 from logit_report.inference.estimates.predictors import (
     Predictor,
     displayed,
     frequencies_and_weights,
     moderators,
 )
+from logit_report.inference.estimates.profile import profile
 from logit_report.inference.hypotheses.classical import joint_test
 from logit_report.inference.hypotheses.curves import nonlinearity_test
 from logit_report.inference.hypotheses.interactions import interaction_test
-from logit_report.support.distributions import HypothesisTest, critical_z
+from logit_report.support.distributions import HypothesisTest, critical_z, two_sided_p
 from logit_report.support.linalg import Array
 from logit_report.support.progress import track
 
@@ -209,12 +215,22 @@ class Estimates:
     def of_contrasts(self, model: Model, contrasts: Array, estimable: Array) -> list[Estimate]:
         """Of this model or a refit. An infinite estimate gets its profile limit, since Wald's has none."""
         estimates = self._by_interval(model, contrasts, estimable, self.interval)
-        for place in track(range(len(estimates)), "Intervals"):
-            if self._lacks_limits(estimates[place]) and model.provides(Need.LR_TESTS):
-                with suppress(LogitReportError):
-                    (profiled,) = self._by_interval(model, contrasts[[place]], estimable[[place]], "profile")
-                    estimates[place] = _standing_in(profiled)
+        infinite = [place for place, estimate in enumerate(estimates) if self._lacks_limits(estimate)]
+        for place in track(infinite if infinite and has_automatic_profiles(model) else [], "Intervals"):
+            with suppress(LogitReportError):
+                wald = estimates[place]
+                root, low, high = profile(model.fitted, contrasts[place], wald.value, critical_z(self.level))
+                p_value = float(two_sided_p(np.array(root)))
+                estimates[place] = _standing_in(replace(wald, p_value=p_value, low=low, high=high))
         return estimates
+
+    @property
+    def has_unprofiled(self) -> bool:
+        """Whether the budget of work left an infinite estimate without its profile limit."""
+        if not (self.model.provides(Need.LR_TESTS) and self.model.separation):
+            return False
+        every = (one for entry in self.entries for some in entry.adjusted for one in some)
+        return any(self._lacks_limits(one) and not one.by_likelihood for one in every)
 
     def _by_interval(self, model: Model, contrasts: Array, estimable: Array, interval: str) -> list[Estimate]:
         figures = estimate_contrasts(model, contrasts, estimable, self.level, interval).to_numpy().tolist()

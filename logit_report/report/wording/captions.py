@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from logit_report.data.dataset import Dataset
+from logit_report.inference.estimates.intervals import lacks_time_for_profiles
 from logit_report.inference.estimates.main_table import Estimate, JointTest
 from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
@@ -115,6 +116,14 @@ def cell_notes(context: Context, table: Table) -> list[str]:
     words, texts, notes = context.words, {cell.text for row in table.rows for cell in row.cells}, []
     if any(BY_LIKELIHOOD in text for text in texts):
         notes.append(BY_LIKELIHOOD + words("footnote.by_likelihood"))
+    if context.estimates.has_unprofiled:
+        notes.append(words("footnote.unprofiled_infinite"))
+    elif (
+        not context.for_journal
+        and context.estimates.interval == "wald"
+        and lacks_time_for_profiles(context.model)
+    ):
+        notes.append(words("footnote.unprofiled"))
     if words("table.undetermined") in texts:
         notes.append(words("footnote.undetermined"))
     return notes
