@@ -41,12 +41,14 @@
     exp2: (x) => 2 ** x,
     exp10: (x) => 10 ** x,
     maximum: Math.max,
+    mean: (...items) => sum(items) / items.length,
     minimum: Math.min,
     power: Math.pow,
     reciprocal: (x) => 1 / x,
     rint: toEven,
     round: (x, d = 0) => (d < 0 ? toEven(x / 10 ** -d) * 10 ** -d : toEven(x * 10 ** d) / 10 ** d),
     square: (x) => x * x,
+    sum: (...items) => sum(items),
     where: (condition, a, b) => (Number.isNaN(condition) ? NaN : condition ? a : b),
     pieces(x, breaks, origins, coefficients) {
       const piece = breaks.filter((knot) => x >= knot).length;

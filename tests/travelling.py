@@ -67,8 +67,17 @@ _RECIPES = {
     "intercept_only": ("y ~ 1", {}),
     "no_intercept": ("y ~ 0 + arm + age", {}),
     "everything": ("y ~ . - twice", {}, lambda table: table[["y", "age", "twice", "sex"]]),
-    "splines": ("y ~ rcs(age, 4) + bs(crp, df=5) + cc(hour, df=3, constraints='center') + poly(year, 3)", {}),
-    "more_splines": ("y ~ cr(log(crp), df=3, constraints='center') + bs(age, knots=[45, 45], degree=2)", {}),
+    "splines": (
+        "y ~ rcs(age, 4) + bs(crp, df=5, lower_bound=0, upper_bound=20) + poly(year, 3)"
+        " + cc(hour, df=3, constraints='center', lower_bound=0, upper_bound=24)",
+        {},
+    ),
+    "more_splines": (
+        "y ~ cr(log(crp), df=3, constraints='center', lower_bound=-4, upper_bound=3)"
+        " + bs(age, knots=[45, 45], degree=2, lower_bound=25, upper_bound=75)",
+        {},
+    ),
+    "scores": ("y ~ mean(hour, stage, crp) + sum(flag, smokes) + I(arm == 'placebo')", {}),
     "bands": ("y ~ quantiles(crp, 4) + cut(age, [40, 60]) + C(stage, Treatment(2))", {}),
     "interactions": ("y ~ scale(age) * arm + rcs(crp, 3) * sex + center(hour):age + arm:sex", {}),
     "expressions": ("y ~ I(age > 60 and sex == 'f') + np.log2(crp / age) + {hour % 12} + `seen on`", {}),
@@ -129,5 +138,9 @@ def new_rows(count=60):
     return people(count, seed=1, spread=1.3).drop(columns="clinic")
 
 
-def reloaded(fit, folder, **keywords):
-    return lr.load(fit.save(folder / "model.json"), **keywords)
+def saved(fit, path):
+    return fit.save(path, boundary_rows=True)
+
+
+def reloaded(fit, folder):
+    return lr.load(saved(fit, folder / "model.json"))

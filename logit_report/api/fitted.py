@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, cast
 
 import pandas as pd
 
@@ -15,6 +15,7 @@ from logit_report.api.presentation import context_of
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import computing
 from logit_report.estimation.gaps import Need
+from logit_report.estimation.model import FittedModel
 from logit_report.inference.results import Results
 from logit_report.report import contents
 from logit_report.report.choices import require_honoured
@@ -207,6 +208,8 @@ class Fit(Results, Evaluating):
         level: float = 0.95,
         unit: str | None = None,
         templates: PathName | None = None,
+        rare_values: bool = False,
+        boundary_rows: bool = False,
     ) -> Path:
         """Write an offline page on which a reader enters values and sees the probability with its interval.
 
@@ -217,34 +220,39 @@ class Fit(Results, Evaluating):
             level: The confidence level.
             unit: What the observations are, such as "births".
             templates: A folder with your own wording and templates.
+            rare_values: Write it even if it gives away a value that fewer than five people share.
+            boundary_rows: Write it even if it gives away the values of rows at a separating boundary.
 
         Example:
             >>> fit.calculator("risk.html")
         """
-        from logit_report.report.calculator import SUFFIXES, calculator_page
+        from logit_report.export.disclosure import Consent
+        from logit_report.export.writing import as_saved
+        from logit_report.report.calculator import SUFFIXES, calculator_page, refuse_unsuitable
 
-        context = context_of(
-            self._model, {"lang": lang, "level": level, "unit": unit, "templates": templates}
-        )
+        refuse_unsuitable(self._model)
+        model = cast(FittedModel, as_saved(self._model, Consent(rare_values, boundary_rows)))
+        context = context_of(model, {"lang": lang, "level": level, "unit": unit, "templates": templates})
         page = Output(calculator_page(context, title), context.words, self._inputs, suffixes=SUFFIXES)
         return page.save(path)
 
     @computing()
-    def save(self, path: PathName, *, boundary_rows: bool = False) -> Path:
+    def save(self, path: PathName, *, rare_values: bool = False, boundary_rows: bool = False) -> Path:
         """Write the model, without its rows, as a small file that `load` opens.
 
         Args:
             path: Where to save it, as .json. A file that is already there is replaced.
-            boundary_rows: Save it even if several measurements together separate the outcomes. The file
-                then gives away the values of the few rows next to the boundary.
+            rare_values: Save it even if it gives away a value that fewer than five people share.
+            boundary_rows: Save it even if it gives away the values of rows at a separating boundary.
 
         Example:
             >>> fit.save("model.json")
         """
+        from logit_report.export.disclosure import Consent
         from logit_report.export.writing import model_file
 
         target = checked_target(path, [".json"], [self._model.dataset.path])
-        write_atomically(target, model_file(self._model, boundary_rows))
+        write_atomically(target, model_file(self._model, Consent(rare_values, boundary_rows)))
         return Path(path)
 
     def _record(self, context: Context) -> dict[str, Any]:

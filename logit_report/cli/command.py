@@ -45,10 +45,11 @@ def run(invocation: Invocation) -> bool:
     fits = [_loaded(invocation)] if given.load else _fitted(invocation)
     if given.manuscript:
         documents.write_manuscript(fits, _sensitivity_fits(invocation), given, choices)
+    consent = {"rare_values": given.rare_values, "boundary_rows": given.boundary_rows}
     if given.save:
-        fits[0].save(given.save, boundary_rows=given.boundary_rows)
+        fits[0].save(given.save, **consent)
     if given.calculator:
-        fits[0].calculator(given.calculator, **invocation.among(["title", *declared(Wording)]))
+        fits[0].calculator(given.calculator, **consent, **invocation.among(["title", *declared(Wording)]))
     print(for_stdout(_main_output(fits, invocation, choices, inputs)), flush=True)
     for fit in fits:
         if given.check or _differs(fit):

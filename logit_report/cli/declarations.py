@@ -81,6 +81,9 @@ class Travel(TypedDict, total=False):
     """A model that travels."""
 
     save: Annotated[str, Option("Write the model, without its rows, as .json.", kinds.File())]
+    rare_values: Annotated[
+        bool, Option("Save it even if it holds a value that under five people share.", kinds.Switch(), False)
+    ]
     boundary_rows: Annotated[
         bool, Option("Save it even if it rests on rows at a separating boundary.", kinds.Switch(), False)
     ]

@@ -24,6 +24,7 @@ def mistake_in_options(given: argparse.Namespace) -> str | None:
     several, has_model = len(given.formulas) > 1, given.formulas or given.load
     modes = given.textbook, given.table, given.figure, given.result, given.predict, several
     writes = given.output or given.manuscript or given.save or given.calculator
+    is_exported = given.save or given.calculator
     mistakes = {
         "give DATA, a study file, or a saved model with --load": not (given.data or given.load),
         "--load takes the place of DATA and FORMULA; name new rows with --predict or --evaluate": (
@@ -53,7 +54,8 @@ def mistake_in_options(given: argparse.Namespace) -> str | None:
             given.unseen and not (given.predict or given.evaluate or given.result)
         ),
         "--independent belongs to --evaluate": given.independent and not given.evaluate,
-        "--boundary-rows belongs to --save": given.boundary_rows and not given.save,
+        "--boundary-rows belongs to --save or --calculator": given.boundary_rows and not is_exported,
+        "--rare-values belongs to --save or --calculator": given.rare_values and not is_exported,
     }
     return next((mistake for mistake, applies in mistakes.items() if applies), None)
 

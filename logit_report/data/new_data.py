@@ -32,6 +32,7 @@ from logit_report.support.linalg import Array
 from logit_report.support.names import find_level, plain_number
 
 Unseen = Literal["error", "missing"]
+ANY_OTHER = "(any other value)"  # In a saved model, this level stands for those that it does not name.
 
 
 @contextmanager
@@ -147,7 +148,9 @@ def recoded(rows: Rows, found: Variable, known: Variable, unseen: Unseen) -> Arr
             if found.levels
             else (bool if found.kind == "boolean" else plain_number)(value)
         )
-        if (code := find_level(label, known.levels)) is None and unseen == "error":
+        if (code := find_level(label, known.levels)) is None and ANY_OTHER in known.levels:
+            code = known.levels.index(ANY_OTHER)
+        if code is None and unseen == "error":
             raise unseen_level(known.name, label, known.levels, rows.position[row])
         codes.append(-1 if code is None else code)
     return narrowed(np.array(codes), len(known.levels))[places]

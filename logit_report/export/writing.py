@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
+import msgspec
 import numpy as np
 
 from logit_report.data.levels import Levels
+from logit_report.data.new_data import ANY_OTHER
 from logit_report.encoding.factors import Factor
-from logit_report.errors import LogitReportError, listed
+from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel, Model
 from logit_report.estimation.variance.pooled import PooledVariance
 from logit_report.export import layout
-from logit_report.formula.expressions import Call, ColumnRef, Node, text_levels
+from logit_report.export.disclosure import Consent, needed_levels, require_discretion
+from logit_report.export.estimates import restored_model
+from logit_report.export.portable import portable
+from logit_report.formula.expressions import text_levels
 from logit_report.formula.learnt import state_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.diagnostics.fit_statistics import fit_statistics
@@ -24,26 +29,20 @@ from logit_report.inference.estimates.summaries import SHARES, Summary, summarie
 from logit_report.inference.performance.case_mix import case_mix, described
 from logit_report.inference.performance.metrics import original_performance
 from logit_report.inference.prediction.equation import own_functions
-from logit_report.inference.prediction.portable import exposed_measurements, portable
 from logit_report.report.wording import remarks
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.wording.names import Names
 from logit_report.support.catalogue import LANGUAGES
 from logit_report.support.linalg import Array
-from logit_report.support.names import fold
+from logit_report.support.names import find_level, fold
 from logit_report.support.notes import Note
 from logit_report.support.strict_json import plain
 from logit_report.version import VERSION
 
 
-def model_file(model: Model, boundary_rows: bool) -> bytes:
-    if not boundary_rows and (exposed := exposed_measurements(model)):
-        raise LogitReportError(
-            f"{listed(exposed)} together separate the outcomes, so this model's predictions rest on the few "
-            "rows next to the boundary, and its file would give their values away. Fit it with "
-            "method='firth', or allow that with boundary_rows=True."
-        )
-    entries = plain(_entries(model), as_floats=True)
+def model_file(model: Model, consent: Consent) -> bytes:
+    of_rows = {"statistics": fit_statistics(model).to_dict(), "performance": _performance(model)}
+    entries = plain(_entries(model, consent) | of_rows | {"case_mix": _case_mix(model)}, as_floats=True)
     entries["checksum"] = layout.checksum(entries)
     content = (_laid_out(entries, 0) + "\n").encode(errors="backslashreplace")
     if len(content) > layout.MOST_BYTES:
@@ -54,8 +53,15 @@ def model_file(model: Model, boundary_rows: bool) -> bytes:
     return content
 
 
-def _entries(model: Model) -> dict[str, Any]:
-    dataset, summaries = model.dataset, summaries_of(model)
+def as_saved(model: Model, consent: Consent) -> Model:
+    """The model that its file would give, so that a page made from it tells no more than that file."""
+    file = msgspec.convert(plain(_entries(model, consent), as_floats=True), layout.ModelFile)
+    return restored_model(file, model.options.functions)
+
+
+def _entries(original: Model, consent: Consent) -> dict[str, Any]:
+    require_discretion(original, consent)
+    model, dataset, summaries = portable(original, consent), original.dataset, summaries_of(original)
     outcome, natural = dataset.formula.outcome, list(dataset.outcome.natural)
     estimates, errors, _ = model.estimates
     return {
@@ -84,7 +90,7 @@ def _entries(model: Model) -> dict[str, Any]:
         "group_sd": model.figures.get("group_sd"),
         "summaries": {name: _summary(summary) for name, summary in summaries.items()},
         "options": _options(model),
-        "labels": _labels(model),
+        "labels": _labels(model, summaries),
         "notes": {"estimates": _worded(model, model.notes), "errors": _worded(model, model.variance.notes)},
         "rows": {
             "read": dataset.rows_read,
@@ -93,9 +99,6 @@ def _entries(model: Model) -> dict[str, Any]:
             "used": dataset.rows_used,
             "missing": dataset.missing,
         },
-        "statistics": fit_statistics(model).to_dict(),
-        "performance": _performance(model),
-        "case_mix": _case_mix(model),
         "standardised": _standardised(model),
     }
 
@@ -105,26 +108,14 @@ def _parts(model: Model) -> list[Expression]:
 
 
 def _variables(model: Model) -> dict[str, Any]:
-    """A column that is only used as categories keeps just the levels of the rows that were fitted."""
-    dataset, parts = model.dataset, _parts(model)
-    codings = [dataset.outcome, *(factor.levels for factor in model.design.factors)]
-    fitted = {part.column: set(levels.labels) for part, levels in zip(parts, codings, strict=True) if levels}
-    compared = {name for part in parts if not part.column for name in part.variables}
-    entries: dict[str, Any] = {}
-    for column in (column for part in parts for column in _columns_in(part.node)):
-        name, known = column.name, dataset.variables.get(column.name)
-        if column.levels is None:
-            entries[name] = {"type": known.kind if known else "number"}
-        else:
-            levels = [level for level in column.levels if name in compared or level in fitted[name]]
-            entries[name] = {"type": "text", "levels": levels}
-    return entries
-
-
-def _columns_in(node: Node) -> list[ColumnRef]:
-    if isinstance(node, Call):
-        return [column for argument in node.arguments for column in _columns_in(argument)]
-    return [node] if isinstance(node, ColumnRef) else []
+    levels, known = needed_levels(model), model.dataset.variables
+    return {
+        name: {"type": "text", "levels": levels[name]}
+        if name in levels
+        else {"type": known[name].kind if name in known else "number"}
+        for part in _parts(model)
+        for name in part.variables
+    }
 
 
 def _factor(factor: Factor, summaries: Mapping[str, Summary]) -> dict[str, Any]:
@@ -164,12 +155,21 @@ def _options(model: Model) -> dict[str, Any]:
     }
 
 
-def _labels(model: Model) -> dict[str, str]:
-    """Only those of the model's own variables and levels. A codebook may also name clusters."""
+def _labels(model: Model, summaries: Mapping[str, Summary]) -> dict[str, str]:
+    """Only those of the model's own variables and levels, since a codebook may also name people."""
+    levels: dict[str, Sequence[Any]] = {name: each.two_values or () for name, each in summaries.items()}
+    codings = [model.dataset.outcome, *(factor.levels for factor in model.design.factors)]
+    for part, coding in zip(_parts(model), codings, strict=True):
+        if coding:
+            levels[part.name] = levels[part.column or part.name] = coding.labels
+    levels = {fold(name): own for name, own in (levels | needed_levels(model)).items()}
+
+    def is_of_a_level(key: str) -> bool:
+        splits = ((fold(key[:k]), key[k + 1 : -1]) for k, sign in enumerate(key) if sign == "[")
+        return any(find_level(level, levels.get(name, ())) is not None for name, level in splits)
+
     named = _named(model)
-    starts = tuple(fold(f"{name}[") for name in named)
-    labels = model.dataset.labels
-    return {key: labels[key] for key in labels if key in named or fold(key).startswith(starts)}
+    return {key: label for key, label in model.dataset.labels.items() if key in named or is_of_a_level(key)}
 
 
 def _named(model: Model) -> set[str]:
@@ -194,21 +194,29 @@ def _performance(model: Model) -> dict[str, float]:
 
 
 def _case_mix(model: Model) -> dict[str, Any]:
-    levels = {name: own for name, (own, _) in described(model).items()}
-    return {
-        name: {"levels": levels[name], "shares": mix} if levels[name] else {"mean": mix[0], "sd": mix[1]}
-        for name, mix in case_mix(model).items()
-    }
+    summaries, kept, entries = summaries_of(model), needed_levels(model), {}
+    for name, (levels, factor) in described(model).items():
+        if not (mix := case_mix(model).get(name)):
+            continue
+        if factor:
+            entries[name] = {"levels": levels, "shares": mix}
+        elif levels:
+            shares = dict.fromkeys([*kept[name], ANY_OTHER], 0.0)
+            for level, share in zip(levels, mix, strict=True):
+                shares[level if level in shares else ANY_OTHER] += share
+            entries[name] = {"levels": kept[name], "shares": [shares[level] for level in kept[name]]}
+        elif summaries[name].low < summaries[name].high:  # or else the mean would tell rare values
+            entries[name] = {"mean": mix[0], "sd": mix[1]}
+    return entries
 
 
 def _standardised(model: Model) -> dict[str, Any]:
     """Predictions are made from these, since the raw covariance of year and year² has lost its digits."""
-    kept = portable(model)
-    design, variance, names = kept.design, kept.variance, kept.design.coding.names
+    design, variance, names = model.design, model.variance, model.design.coding.names
     places, signs = layout.selection(model)
 
     def triangle(matrix: Array) -> list[Array]:
-        nuisance = np.arange(len(kept.beta), len(matrix))
+        nuisance = np.arange(len(model.beta), len(matrix))
         chosen, signed = np.append(places, nuisance), np.append(signs, np.ones(len(nuisance)))
         return _triangle(matrix[np.ix_(chosen, chosen)] * np.outer(signed, signed))
 
@@ -218,7 +226,7 @@ def _standardised(model: Model) -> dict[str, Any]:
         "scale": design.scale,
         "residualised": {names[column]: mix for column, mix in design.repairs.items()},
         "aliased": {names[column]: mix for column, mix in design.aliased.items()},
-        "coefficients": kept.beta[places] * signs,
+        "coefficients": model.beta[places] * signs,
         "covariance": triangle(variance.matrix),
     }
     if variance.model_based is not None:
@@ -231,7 +239,7 @@ def _standardised(model: Model) -> dict[str, Any]:
             "undetermined": boundary.loose.T[:, places] * signs,
             "margins": boundary.generators,
         }
-        for boundary in kept.boundaries
+        for boundary in model.separations
     ]
     return entry
 

@@ -12,6 +12,7 @@ from logit_report.data.levels import labels_of
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, listed
 from logit_report.estimation.gaps import Need
+from logit_report.estimation.model import Model
 from logit_report.estimation.variance import COLLAPSED, Variance
 from logit_report.estimation.variance.pooled import PooledVariance, barnard_rubin
 from logit_report.formula.arithmetic import Pieces, Tree, argument_of, plain_level, tree_of
@@ -20,7 +21,6 @@ from logit_report.formula.learnt import curve_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.summaries import summaries_of
 from logit_report.inference.prediction.equation import level_tests, own_functions
-from logit_report.inference.prediction.portable import exposed_measurements, portable
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Document, Element, Paragraph, Section
@@ -58,7 +58,6 @@ class Calculator:
 
 def calculator_page(context: Context, title: str | None) -> Document:
     model, words, names = context.model, context.words, context.names
-    _refuse_unsuitable(context)
     inputs = dict.fromkeys([*model.dataset.variables, *filter(None, [model.options.offset])])
     fields = [_field(context, name) for name in inputs]
     shown = reported_outcomes(model)
@@ -83,18 +82,12 @@ def calculator_page(context: Context, title: str | None) -> Document:
     )
 
 
-def _refuse_unsuitable(context: Context) -> None:
-    model = context.model
+def refuse_unsuitable(model: Model) -> None:
     model.require(Need.PROBABILITIES)
     if own := [name for factor in model.design.factors for name in own_functions(factor.expression.node)]:
         raise LogitReportError(
             f"A page cannot run your own {listed(dict.fromkeys(own))}. Write the calculation in the formula "
             "itself, or add its result to the data as a column."
-        )
-    if exposed := exposed_measurements(model):
-        raise LogitReportError(
-            f"{listed(exposed)} together separate the outcomes, so the page would have to hold the rows next "
-            "to the boundary. Fit the model with method='firth'."
         )
     if len(model.beta) > MOST_COEFFICIENTS:
         raise LogitReportError(
@@ -139,8 +132,8 @@ def _day(days: float) -> str:
 
 
 def _for_script(context: Context, fields: Sequence[Field]) -> dict[str, Any]:
-    model, kept = context.model, portable(context.model)
-    design, variance, boundary = kept.design, kept.variance, next(iter(kept.boundaries), None)
+    model = context.model
+    design, variance, boundary = model.design, model.variance, model.separation
     places = {factor: place for place, factor in enumerate(design.factors)}
     return {
         "fields": [
@@ -156,7 +149,7 @@ def _for_script(context: Context, fields: Sequence[Field]) -> dict[str, Any]:
         "offset": model.options.offset,
         "family": model.family.name,
         "outcomes": reported_outcomes(model),
-        "beta": kept.beta.tolist(),
+        "beta": model.beta.tolist(),
         "group_sd": model.figures.get("group_sd", 0),
         "covariance": variance.matrix.tolist(),
         "floor": None if variance.model_based is None else (COLLAPSED * variance.model_based).tolist(),

@@ -6,7 +6,7 @@ import random
 from contextlib import suppress
 
 import pytest
-from travelling import model, new_rows
+from travelling import model, new_rows, saved
 
 import logit_report as lr
 from logit_report.export import layout
@@ -20,7 +20,7 @@ def path(tmp_path):
 
 
 def entries_of(kind, path):
-    return json.loads(model(kind).save(path).read_text("utf-8"))
+    return json.loads(saved(model(kind), path).read_text("utf-8"))
 
 
 def places_in(value):

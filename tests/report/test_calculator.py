@@ -36,7 +36,7 @@ def phone():
 @pytest.fixture
 def opened(phone, tmp_path):
     def opened(fit, **choices):
-        phone.goto(fit.calculator(tmp_path / "risk.html", **choices).as_uri())
+        phone.goto(fit.calculator(tmp_path / "risk.html", boundary_rows=True, **choices).as_uri())
         return phone
 
     return opened
@@ -92,7 +92,7 @@ def test_a_reader_types_with_the_keyboard_and_is_warned_outside_the_range(opened
     ]
     assert not re.search("[Oo]utside", page.inner_text(".calculator"))
     page.get_by_label("Weight (lb)").fill("251")
-    assert "Outside the fitted range, 90 to 240" in page.inner_text("form")
+    assert "Outside the fitted range, 90 to 200" in page.inner_text("form")
     assert "may be far off" in page.inner_text(".result")
     assert not Axe().run(page).violations_count
     page.get_by_label("Weight (lb)").fill("")

@@ -9,22 +9,28 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from logit_report.blocks.quantiles import Distribution, quantiles
+from logit_report.blocks.quantiles import quantiles
 from logit_report.blocks.reducers import Extent
-from logit_report.blocks.rows import Block, Rows
-from logit_report.estimation.model import FittedModel, Model, kept_in_file, sample_of
+from logit_report.blocks.rows import Rows
+from logit_report.estimation.model import FittedModel, Model, kept_in_file
 from logit_report.formula.expressions import ColumnRef, Node, evaluate, variables_in
 from logit_report.formula.parser import Expression
-from logit_report.inference.estimates.predictors import Predictor, displayed, moderators, variables_of
+from logit_report.inference.estimates.predictors import (
+    Predictor,
+    as_entered,
+    displayed,
+    moderators,
+    variables_of,
+)
+from logit_report.inference.estimates.rarity import Holders, roundest
 from logit_report.support.linalg import Array
 
 SHARES = (0.1, 0.25, 0.5, 0.75, 0.9)
-_ENOUGH_ROWS = 50_000  # for round numbers
 
 
 @dataclass(frozen=True)
@@ -124,24 +130,36 @@ class _Measured(Measurements):
             for name, variable in model.dataset.variables.items()
             if variable.levels is None
         }
-        sample, summaries = sample_of(model, _ENOUGH_ROWS).map(Block.unencoded), {}
+        summaries = {}
         for name, predictor in (columns | {p.name: p for p in (*variables_of(model), *shown)}).items():
             if predictor.levels is None:
-                tally = Distribution(sample, predictor.values).tally()
-                low, high = _usual_range(*tally)
                 # The main table compares a curve, and splits an interaction, at percentiles of all rows.
                 is_in_table = predictor in shown and (predictor.is_curved or moderators(predictor, shown))
-                values = (
-                    self.landmarks(predictor, SHARES) if is_in_table else _round_quantiles(*tally, SHARES)
-                )
-                step = model.options.units.get(name) or self.step(predictor)
-                summaries[name] = Summary(low, high, np.clip(values, low, high).tolist(), step)
+                summaries[name] = self._summary(predictor, is_exact=bool(is_in_table))
             elif predictor.is_indicator and name in columns:
-                summaries[name] = Summary.of_two(*sorted(predictor.levels.keys.tolist()))
+                summaries[name] = self._of_two_values(columns[name], *sorted(predictor.levels.keys.tolist()))
+                if not summaries[name].is_indicator:  # a loaded model then shows log(x) in place of x
+                    entered = as_entered(model, replace(predictor, levels=None, is_indicator=False))
+                    summaries[entered.name] = self._summary(entered, is_exact=False)
         if (offset := model.options.offset) and offset not in summaries:
-            low, high = _usual_range(*Distribution(sample, _offsets).tally())
-            summaries[offset] = Summary(low, high, [_roundest(low, high)] * len(SHARES))
+            low, high = Holders.of(model, _offsets).usual_range()
+            summaries[offset] = Summary(low, high, [roundest(low, high)] * len(SHARES))
         return summaries
+
+    def _summary(self, predictor: Predictor, is_exact: bool) -> Summary:
+        holders = Holders.of(self.model, predictor.values)
+        low, high = holders.usual_range()
+        values = self.landmarks(predictor, SHARES) if is_exact else _round_quantiles(*holders.tally, SHARES)
+        step = self.model.options.units.get(predictor.name) or self.step(predictor)
+        return Summary(low, high, np.clip(values, low, high).tolist(), step)
+
+    def _of_two_values(self, column: Predictor, low: float, high: float) -> Summary:
+        """If one of the two is a rare value, the column is kept as any other measurement is."""
+        if (low, high) in ((0, 1), (1, 2)):
+            return Summary.of_two(low, high)
+        holders = Holders.of(self.model, column.values)
+        is_common = holders.is_common(low) and holders.is_common(high)
+        return Summary.of_two(low, high) if is_common else self._summary(column, is_exact=False)
 
 
 @kept_in_file
@@ -159,38 +177,15 @@ def _round_quantiles(distinct: Array, frequency: Array, shares: Sequence[float])
     decimals = 1 - math.floor(math.log10(spread))
     if np.all(distinct == np.round(distinct)):
         decimals = min(decimals, 0)
-    return [
-        float(np.clip(round(float(value), decimals), distinct[0], distinct[-1])) + 0.0 for value in values
-    ]
+
+    def rounded(value: float) -> float:
+        """Near an end, a value takes further digits rather than leave the data."""
+        candidates = (round(value, places) + 0.0 for places in range(decimals, decimals + 12))
+        return next((each for each in candidates if distinct[0] <= each <= distinct[-1]), value)
+
+    return list(map(rounded, values.tolist()))
 
 
 def _offsets(rows: Rows) -> Array:
     assert rows.offset is not None
     return rows.offset
-
-
-def _usual_range(distinct: Array, frequency: Array) -> tuple[float, float]:
-    """The smallest and largest values are somebody's own, so the range ends just inside them."""
-    return _lower_end(distinct, frequency), -_lower_end(-distinct[::-1], frequency[::-1]) + 0.0
-
-
-def _lower_end(distinct: Array, frequency: Array) -> float:
-    """The roundest number from the second smallest value to the fifth, or to 0.1% of a large sample."""
-    cumulative = np.cumsum(frequency)
-    ranks = np.minimum([2, max(5, cumulative[-1] / 1000)], cumulative[-1] / 2)
-    start, end = distinct[np.searchsorted(cumulative, ranks - 1e-6)].tolist()
-    return _roundest(start, end)
-
-
-def _roundest(start: float, end: float) -> float:
-    """The first of the numbers between these two that have the fewest digits."""
-    if start <= 0 <= end:
-        return 0.0
-    coarsest = -math.floor(math.log10(max(abs(start), abs(end))))
-    slack = 1e-15 * abs(start)  # a value that is read back from the design matrix may be off by so much
-    for decimals in range(coarsest, coarsest + 15):
-        nearest = round(start, decimals)
-        above = nearest if nearest >= start - slack else round(nearest + 10.0**-decimals, decimals)
-        if above <= end + slack:
-            return above
-    return start

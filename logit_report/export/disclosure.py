@@ -1,0 +1,184 @@
+"""What a saved file or a calculator may tell of the people in the data.
+
+Neither holds an extreme or rare value that fewer than five people share, or a name that the model does not
+need, unless the user typed it or allowed it. Summaries are rounded and B-splines get new bounds, so that
+most models meet this rule by themselves. A model that cannot is refused here.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from logit_report.blocks.quantiles import Distribution
+from logit_report.data.levels import raw_values
+from logit_report.data.new_data import ANY_OTHER
+from logit_report.encoding.factors import Factor
+from logit_report.errors import LogitReportError, listed
+from logit_report.estimation.gaps import Need
+from logit_report.estimation.model import FittedModel, Model
+from logit_report.formula.bands import QuantileBands
+from logit_report.formula.expressions import CONDITION, Call, ColumnRef, Constant, Node, text_levels
+from logit_report.formula.learnt import bands_of, curve_of
+from logit_report.formula.parser import Expression
+from logit_report.inference.estimates.predictors import cross_tabulate, variables_of
+from logit_report.inference.estimates.rarity import FEWEST_PEOPLE, Holders, is_round, roundest
+from logit_report.inference.estimates.summaries import summaries_of
+from logit_report.support.names import find_level
+
+_NUMBER = re.compile(r"(?<![\w.])\d+\.?\d*(?:[eE][-+]?\d+)?|\.\d+")
+_LARGEST_CODE = 12  # Whole numbers up to this are taken for codes, and not for measurements.
+_OR_ALLOW = "or allow that with rare_values=True"
+
+
+@dataclass(frozen=True)
+class Consent:
+    """What the user has allowed the file or page to give away."""
+
+    rare_values: bool = False
+    boundary_rows: bool = False
+
+
+def require_discretion(model: Model, consent: Consent) -> None:
+    """Refuse a model whose levels or separating boundary are somebody's own values."""
+    if not (consent.boundary_rows or consent.rare_values) and (exposed := _exposed_measurements(model)):
+        cause = "together separate" if len(exposed) > 1 else "separates"
+        raise LogitReportError(
+            f"{listed(exposed)} {cause} the outcomes, so this model's predictions rest on the few rows next "
+            "to the boundary, and it would give their values away. Fit it with method='firth', or allow "
+            "that with boundary_rows=True."
+        )
+    if not consent.rare_values and model.provides(Need.ROWS):
+        for name, level in _rare_numeric_levels(model.fitted):
+            raise LogitReportError(
+                f"{name!r} is used as categories, and fewer than {FEWEST_PEOPLE} people have its value "
+                f"{level}, which the model would give away. Use it as a number, group it with cut(), "
+                f"{_OR_ALLOW}."
+            )
+
+
+def rare_knots(model: Model, factor: Factor) -> list[float]:
+    """The knots or cut points that were learnt from the data, and that are a rare minimum or maximum."""
+    node = factor.expression.node
+    curve, bands = curve_of(node), bands_of(node)
+    knots = curve.knots if curve else bands.cut_points if isinstance(bands, QuantileBands) else ()
+    typed = set(map(float, _NUMBER.findall(factor.name)))
+    if not (knots and model.provides(Need.ROWS)):
+        return []
+    extent = Distribution(model.fitted.rows, _argument_of(factor)).extent()
+    outermost = [
+        knot
+        for knot in knots
+        if abs(knot) not in typed and any(math.isclose(knot, end) for end in (extent.low, extent.high))
+    ]
+    holders = holders_of_argument(model.fitted, factor)
+    return [knot for knot in outermost if not holders.is_common(knot)]
+
+
+def holders_of_argument(model: FittedModel, factor: Factor) -> Holders:
+    return Holders.of(model, _argument_of(factor))
+
+
+def knot_refusal(factor: Factor) -> LogitReportError:
+    curve = curve_of(factor.expression.node)
+    if curve is None:
+        remedy = "Choose round cut points with cut()"
+    elif curve.kind == "rcs":
+        remedy = "List round knots, as in rcs(x, [30, 50, 70])"
+    else:
+        low, high = curve.knots[0], curve.knots[-1]
+        margin = (high - low) / 20
+        lower, upper = roundest(low - margin, low - margin / 9), roundest(high + margin / 9, high + margin)
+        remedy = f"Give it round bounds, such as lower_bound={lower:g}, upper_bound={upper:g}, use rcs()"
+    return LogitReportError(
+        f"{factor.name} has a knot or bound at the smallest or largest value, which fewer than "
+        f"{FEWEST_PEOPLE} people share and which the model would give away. {remedy}, {_OR_ALLOW}."
+    )
+
+
+def needed_levels(model: Model) -> dict[str, list[Any]]:
+    """For each column of text, the levels that have a coefficient or that the formula names.
+
+    In a column that is only compared with such names, `ANY_OTHER` stands for all the rest.
+    """
+    parts = [(model.dataset.formula.outcome, model.dataset.outcome)]
+    parts += [(factor.expression, factor.levels) for factor in model.design.factors]
+    known: dict[str, tuple[Any, ...]] = {}
+    needed: dict[str, set[Any]] = {}
+    categories = set()
+    for part, levels in parts:
+        for column, named in _uses_of_text(part.node):
+            known[column.name] = column.levels or ()
+            if named is None and levels:
+                categories.add(column.name)
+                named = levels.labels
+            needed.setdefault(column.name, set()).update(named or ())
+    kept = {name: [level for level in levels if level in needed[name]] for name, levels in known.items()}
+    has_others = {name for name in known.keys() - categories if len(kept[name]) < len(known[name])}
+    return {name: [*levels, ANY_OTHER] if name in has_others else levels for name, levels in kept.items()}
+
+
+def _uses_of_text(node: Node) -> Iterator[tuple[ColumnRef, tuple[Any, ...] | None]]:
+    """Each column of text with the levels that it is compared with, or with None if it is not compared."""
+    if isinstance(node, ColumnRef) and node.levels is not None:
+        yield node, None
+    elif isinstance(node, Call):
+        typed = [side.value for side in node.arguments if isinstance(side, Constant)]
+        for side in node.arguments:
+            for column, named in _uses_of_text(side):
+                if named is None and node.name == CONDITION:
+                    levels = column.levels or ()
+                    # Comparing two columns with each other needs all their levels.
+                    named = tuple(levels[find_level(value, levels) or 0] for value in typed) or levels
+                yield column, named
+
+
+def _argument_of(factor: Factor) -> partial[Any]:
+    node = factor.expression.node
+    assert isinstance(node, Call)
+    return partial(raw_values, Expression(f"the argument of {factor.name}", node.arguments[0]))
+
+
+def _rare_numeric_levels(model: FittedModel) -> Iterator[tuple[str, Any]]:
+    categories = [
+        predictor
+        for predictor in variables_of(model)
+        if predictor.levels
+        and not (predictor.is_indicator or text_levels(predictor.expression.node))
+        and not (predictor.expression.levels or predictor.name in model.options.levels)
+    ]
+    for predictor, counts in zip(categories, cross_tabulate(model, [[p] for p in categories]), strict=True):
+        assert predictor.levels is not None
+        holders = Holders.of(model, partial(raw_values, predictor.expression))
+        levels = zip(predictor.levels.labels, predictor.levels.keys.tolist(), counts.sum(axis=1), strict=True)
+        for label, key, count in levels:
+            is_code = key % 1 == 0 and abs(key) <= _LARGEST_CODE
+            is_plain = key % 1 == 0 or is_round(key)
+            if not is_code and (count < FEWEST_PEOPLE or not (is_plain or holders.is_common(key))):
+                yield predictor.name, label
+
+
+def _exposed_measurements(model: Model) -> list[str]:
+    """The measurements that take part in a separation, whose margins are rows next to the boundary."""
+    if not model.separation:
+        return []
+    design, summaries = model.design, summaries_of(model)
+    loose = np.hstack([separation.loose for separation in model.separations])
+    loose = loose.reshape(model.family.equations, design.width, -1)
+    moved = np.abs(design.mixing @ loose).max(axis=(0, 2)) > 1e-9
+    factors = (factor for column in np.flatnonzero(moved) for factor, _ in design.coding.pieces[column])
+    names = dict.fromkeys(name for factor in factors if not factor.levels for name in factor.variables)
+    measured = [name for name in names if name in summaries and not summaries[name].is_indicator]
+    if len(measured) != 1:
+        return measured
+    # One measurement exposes only single values of it. Of a loaded model, the file has told those already.
+    if not model.provides(Need.ROWS):
+        return []
+    holders = Holders.of(model.fitted, lambda rows: rows.columns[measured[0]])
+    return [] if all(map(holders.is_common, holders.tally[0])) else measured

@@ -1,0 +1,125 @@
+"""Tells the values of a measurement that many people share from those that could identify someone.
+
+A row is not always a person. Visits repeat a patient's values, and a row of counts or trials may be one
+person's. So people are counted cautiously: as clusters, groups or matched sets where the fit has those, and
+otherwise as runs of neighbouring rows with the same value.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from logit_report.blocks.rows import Rows
+from logit_report.blocks.sampling import collected
+from logit_report.data.strata import unit_of
+from logit_report.estimation.model import FittedModel, once_per_model, sample_of
+from logit_report.support.linalg import Array
+
+FEWEST_PEOPLE = 5
+_ENOUGH_ROWS = 50_000  # A larger table is sampled, which can only make a value look rarer than it is.
+_FEWEST_UNITS = 10  # Fewer clusters or values than this are places or doses, and not people.
+_LONGEST_RUN = 25  # In a sorted table, longer runs of one value are taken to be several people's.
+_ROUND_DIGITS = 4
+
+
+@dataclass(frozen=True)
+class Holders:
+    """One measurement in each row, with a number for the person whose row it is."""
+
+    values: Array
+    people: Array
+    frequency: Array
+
+    @classmethod
+    def of(cls, model: FittedModel, read: Callable[[Rows], Array]) -> Holders:
+        rows, units = _rows_and_units(model)
+        values = np.asarray(read(rows), float)
+        if units is None:
+            is_first = np.ones(len(rows), bool)
+            is_first[1:] = (np.diff(values) != 0) | (np.diff(rows.position // _LONGEST_RUN) != 0)
+            units = rows.position[is_first][np.cumsum(is_first) - 1]  # imputed copies repeat the positions
+        return cls(values, units, rows.frequencies)
+
+    @cached_property
+    def tally(self) -> tuple[Array, Array]:
+        """The distinct values, and the observations that have each."""
+        distinct, places = np.unique(self.values, return_inverse=True)
+        return distinct, np.bincount(places, self.frequency)
+
+    def is_common(self, value: float) -> bool:
+        """Whether this value can be shown without singling anyone out.
+
+        Rows may repeat a person in ways that the fit was not told of, so a value with many digits must also
+        fill a twentieth of the rows. A round value that fills a tenth of them is a dose or a code.
+        """
+        has_it = np.isclose(self.values, value, rtol=1e-9, atol=0)
+        if min(len(np.unique(self.people[has_it])), has_it.sum() / self._repeats) >= FEWEST_PEOPLE:
+            return is_round(value) or bool(has_it.mean() >= 0.05)
+        return is_round(value) and has_it.mean() >= 0.1 and self.frequency[has_it].sum() >= FEWEST_PEOPLE
+
+    def usual_range(self) -> tuple[float, float]:
+        """Round limits with only a few people beyond them. An extreme is itself a limit if it is common."""
+        mirrored = Holders(-self.values, self.people, self.frequency)
+        low, high = self._lower_limit(), -mirrored._lower_limit() + 0.0
+        return min(low, high), max(low, high)
+
+    @cached_property
+    def _repeats(self) -> int:
+        """If a table stacks six waves of the same people, every value occurs a multiple of six times."""
+        counts = np.unique(self.values, return_counts=True)[1]
+        return int(np.gcd.reduce(counts)) if len(counts) > _FEWEST_UNITS else 1
+
+    def _lower_limit(self) -> float:
+        order = np.argsort(self.values)
+        values = self.values[order]
+        if self.is_common(lowest := float(values[0])):
+            return _shortened(lowest) if is_round(lowest) else lowest
+        # Each person's lowest value, in rising order. Of very few people, only a quarter are passed over.
+        minima = values[np.sort(np.unique(self.people[order], return_index=True)[1])]
+        rank = max(min(FEWEST_PEOPLE, len(minima) // 4), 2)
+        start = max(minima[:rank][-1], _next_above(values, lowest))
+        further = minima[: max(rank + 2, len(minima) // 1000)][-1]
+        end = min(max(further, _next_above(values, start)), values[len(values) // 2])
+        return roundest(*sorted((float(start), float(end))))
+
+
+def is_round(value: float) -> bool:
+    """Whether it has few digits, also where a 32-bit column has blurred them."""
+    return math.isclose(value, _shortened(value), rel_tol=1e-7)
+
+
+def roundest(start: float, end: float) -> float:
+    """The first of the numbers between these two that have the fewest digits."""
+    if start <= 0 <= end:
+        return 0.0
+    coarsest = -math.floor(math.log10(max(abs(start), abs(end))))
+    slack = 1e-15 * abs(start)  # a value that is read back from the design matrix may be off by so much
+    for decimals in range(coarsest, coarsest + 15):
+        nearest = round(start, decimals)
+        above = nearest if nearest >= start - slack else round(nearest + 10.0**-decimals, decimals)
+        if above <= end + slack:
+            return above
+    return start
+
+
+def _shortened(value: float) -> float:
+    return float(f"{value:.{_ROUND_DIGITS}g}")
+
+
+def _next_above(rising: Array, value: float) -> float:
+    return float(rising[min(np.searchsorted(rising, value, side="right"), len(rising) - 1)])
+
+
+@once_per_model
+def _rows_and_units(model: FittedModel) -> tuple[Rows, Array | None]:
+    rows = collected(sample_of(model, _ENOUGH_ROWS)).unencoded()
+    keys = unit_of(rows) if "cluster" in rows.roles else rows.roles.get("group", rows.roles.get("matched"))
+    if keys is None:
+        return rows, None
+    distinct, units = np.unique(keys, return_inverse=True)
+    return rows, units if len(distinct) >= _FEWEST_UNITS else None
