@@ -107,17 +107,16 @@ def needed_levels(model: Model) -> dict[str, list[Any]]:
 
     In a column that is only compared with such names, `ANY_OTHER` stands for all the rest.
     """
-    parts = [(model.dataset.formula.outcome, model.dataset.outcome)]
-    parts += [(factor.expression, factor.levels) for factor in model.design.factors]
+    outcome = Factor(model.dataset.formula.outcome, model.dataset.outcome)
     known: dict[str, tuple[Any, ...]] = {}
     needed: dict[str, set[Any]] = {}
     categories = set()
-    for part, levels in parts:
-        for column, named in _uses_of_text(part.node):
+    for factor in (outcome, *model.design.factors):
+        for column, named in _uses_of_text(factor.expression.node):
             known[column.name] = column.levels or ()
-            if named is None and levels:
+            if named is None and factor.levels:
                 categories.add(column.name)
-                named = levels.labels
+                named = factor.levels.labels
             needed.setdefault(column.name, set()).update(named or ())
     kept = {name: [level for level in levels if level in needed[name]] for name, levels in known.items()}
     has_others = {name for name in known.keys() - categories if len(kept[name]) < len(known[name])}

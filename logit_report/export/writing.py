@@ -194,7 +194,8 @@ def _performance(model: Model) -> dict[str, float]:
 
 
 def _case_mix(model: Model) -> dict[str, Any]:
-    summaries, kept, entries = summaries_of(model), needed_levels(model), {}
+    summaries, kept = summaries_of(model), needed_levels(model)
+    entries: dict[str, Any] = {}
     for name, (levels, factor) in described(model).items():
         if not (mix := case_mix(model).get(name)):
             continue

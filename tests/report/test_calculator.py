@@ -12,7 +12,7 @@ from samples import HOSTILE, sample
 from travelling import PREDICTING, fitted_rows, model, new_rows, people, reloaded
 
 import logit_report as lr
-from logit_report.formula.functions import ARGUMENT_COUNTS, FUNCTIONS
+from logit_report.formula.functions import ARGUMENT_COUNTS, FUNCTIONS, SCORES
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
@@ -66,7 +66,8 @@ def test_levels_of_a_tables_own_type_are_chosen_by_their_text(opened):
 
 def test_every_function_of_a_formula_means_the_same_on_the_page(opened):
     def call(name):
-        arguments = {1: "", 2: ", 1", 3: ", 0.3, 0.6"}[ARGUMENT_COUNTS.get(name, (1,))[-1]]
+        count = 3 if name in SCORES else ARGUMENT_COUNTS.get(name, (1,))[-1]
+        arguments = {1: "", 2: ", 1", 3: ", 0.3, 0.6"}[count]
         return f"{name}({'1 + ' if name == 'arccosh' else ''}(hour % 19 + 1) / 21{arguments})"
 
     others = "-age // 7 + (-age) % 7 + rint(stage + 0.5) + round(age, -1) + clip(age, None, 50)"

@@ -17,6 +17,7 @@ def worked_out(term, row):
     if term.startswith("Intercept"):
         return 1
     names = vars(np) | row | {"seen_on": (row["seen on"] - pd.Timestamp("1970-01-01")).days}
+    names |= {"mean": lambda *items: np.mean(items), "sum": lambda *items: np.sum(items)}
     text = term.replace("^", "**").replace("×", "*").replace("`seen on`", "seen_on")
     return eval(text, {name: float(v) if type(v) is int else v for name, v in names.items()})
 

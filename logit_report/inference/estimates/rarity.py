@@ -112,7 +112,7 @@ def _shortened(value: float) -> float:
 
 
 def _next_above(rising: Array, value: float) -> float:
-    return float(rising[min(np.searchsorted(rising, value, side="right"), len(rising) - 1)])
+    return float(rising[min(int(np.searchsorted(rising, value, side="right")), len(rising) - 1)])
 
 
 @once_per_model
