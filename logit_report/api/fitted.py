@@ -11,6 +11,7 @@ import pandas as pd
 
 from logit_report.api.evaluation import Evaluating
 from logit_report.api.keywords import Choices, PathName, spelt_out
+from logit_report.api.other_names import no_attribute
 from logit_report.api.presentation import context_of
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import computing
@@ -257,6 +258,11 @@ class Fit(Results, Evaluating):
 
     def _record(self, context: Context) -> dict[str, Any]:
         return fit_record(context)
+
+    if not TYPE_CHECKING:  # Type checkers would otherwise accept every misspelt attribute.
+
+        def __getattr__(self, name: str) -> Any:
+            raise no_attribute(name, dir(self))
 
     def __getstate__(self) -> dict[str, Any]:
         if self._model.provides(Need.ROWS) and not self._model.blocks.resident:
