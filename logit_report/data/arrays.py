@@ -1,4 +1,4 @@
-"""Turns arrays into a formula and a table, so that they take the same road as any other data."""
+"""Turns arrays into a formula and a table, so that they are fitted like any other data."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ def predictor_table(predictors: Any) -> pd.DataFrame:
 
 
 def columns_of_ones(table: pd.DataFrame) -> list[Any]:
-    """Such a column is the intercept, as statsmodels' add_constant writes it."""
+    """A column that holds only ones is the intercept, as statsmodels' add_constant adds it."""
     if not len(table):
         return []
     firsts = zip(table.columns, table.iloc[0].tolist(), strict=True)

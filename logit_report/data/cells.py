@@ -37,7 +37,7 @@ class Numbers:
     kind: NumberKind = "number"
     proofs: Mapping[str, str] = field(default_factory=dict)  # a decimal mark, and a cell that proves it
     markers: Mapping[str, int] = field(default_factory=dict)
-    emptied: Mapping[str, int] = field(default_factory=dict)  # cells that missing= named, by spelling
+    emptied: Mapping[str, int] = field(default_factory=dict)  # the cells that missing= named, by spelling
 
     def __getitem__(self, rows: slice) -> Numbers:
         return replace(self, values=self.values[rows], markers={} if rows.start else self.markers)
@@ -49,13 +49,13 @@ class Text:
 
     codes: Array
     spellings: Any
-    categories: Sequence[Any] | None = None  # of a categorical type, one per spelling
-    is_ordered: bool = False  # of such a type
+    categories: Sequence[Any] | None = None  # one for each spelling, if the column's type is categorical
+    is_ordered: bool = False  # whether that type is ordered
     emptied: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def counts(self) -> Array:
-        """Cells per spelling."""
+        """The number of cells with each spelling."""
         return np.bincount(np.add(self.codes, 1, dtype=np.intp), minlength=len(self.spellings) + 1)[1:]
 
     def __getitem__(self, rows: slice) -> Text:

@@ -118,7 +118,7 @@ def require_finite(expression: Expression, values: Array, rows: Rows) -> None:
 
 
 def count_values(values: Array, count: Array | None, most: int) -> Counts:
-    """Observations per distinct value. Past `most` values the rest are ignored, as the caller refuses."""
+    """The observations of each distinct value. Only `most` + 1 are kept, since the caller refuses more."""
     if values.dtype.kind == "i":
         frequency = np.bincount(values, count)
         keys = np.flatnonzero(frequency)
@@ -139,7 +139,7 @@ def labels_of(keys: Sequence[float], expression: Expression, boolean: bool) -> l
 
 
 def as_typed(key: float) -> int | float:
-    """0.1 rather than 0.10000000149, which is what a 32-bit column makes of it."""
+    """A number as it was typed: 0.1, and not the 0.10000000149 that a 32-bit column makes of it."""
     short = float(f"{key:.6g}")
     return plain_number(short if key % 1 and single_precision(short) == key else key)
 

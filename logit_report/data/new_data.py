@@ -106,7 +106,7 @@ def _as_table(data: Any, names: list[str]) -> Any:
     if table.shape == (len(names), 1):  # one row, given flat
         table = table.T.reset_index(drop=True)
     if table.shape[1] == len(names) + 1 and (ones := columns_of_ones(table)):
-        # Among several such columns, the fit's own was the one whose default name it left out.
+        # If several columns are all ones, the intercept is the one whose default name the fit lacks.
         skipped = [place for place in ones if f"x{place + 1}" not in names]
         if len(skipped) == 1 or len(ones) == 1 or ones == list(range(ones[0], ones[-1] + 1)):
             table = table.drop(columns=skipped[0] if len(skipped) == 1 else ones[0])

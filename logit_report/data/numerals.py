@@ -81,7 +81,7 @@ def hinted_mark(cell: str) -> str | None:
 
 
 def looks_like_thousands(cells: Collection[str]) -> bool:
-    """Whoever writes 2.950 for 2.95 does not write 870 and 950 without decimals."""
+    """Whether 2.950 is 2950. Whoever pads 2.95 with a zero would not write 870 and 950 without decimals."""
     hundreds = {cell for cell in cells if len(cell) == 3 and cell.isdigit()}
     return len(hundreds) > 1 and any(cell.endswith("0") and _EITHER.fullmatch(cell) for cell in cells)
 
@@ -120,9 +120,9 @@ def values(spellings: Any, decimal_mark: str) -> Array:
 def read_plain(
     column: Any, decimal: str | None, point_is_safe: bool
 ) -> tuple[Array, dict[str, str], dict[str, int]] | None:
-    """The quick way for a tidy column: its values, its decimal mark with a cell that proves it, its markers.
+    """Reads a tidy column quickly. It gives the values, a cell that proves the decimal mark, and the gaps.
 
-    None if the column needs a closer look. `point_is_safe` says that 1.234 cannot mean a thousand.
+    The result is None if the column needs a closer look. With `point_is_safe`, 1.234 is not a thousand.
     """
     head = [cell for cell in column[:64].to_pylist() if cell is not None and cell not in MARKERS]
     if (

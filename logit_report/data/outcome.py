@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from logit_report.data.cleaning.declarations import answers_for
+from logit_report.data.cleaning.strays import strays
 from logit_report.data.cleaning.variables import Variable
 from logit_report.data.levels import Counts, Levels
-from logit_report.data.strays import strays
 from logit_report.errors import LogitReportError
 from logit_report.formula.expressions import Call, ColumnRef
 from logit_report.formula.parser import Expression, quoted
@@ -74,7 +74,7 @@ def _ask_about_strays(
 def _own_order(
     name: str, labels: Sequence[Any], variable: Variable | None, options: Options
 ) -> Sequence[Any]:
-    """What ordinal=True stands for."""
+    """The order that ordinal=True implies: that of numbers, labelled codes, bands, or no before yes."""
     if len(labels) == 2 and (event := _affirmative(name, labels, options)) is not None:
         return [labels[1 - event], labels[event]]
     if not isinstance(labels[0], str) or (variable is not None and variable.order == "codes"):
@@ -86,12 +86,12 @@ def _own_order(
 
 
 def _looks_ordered(labels: Sequence[Any], variable: Variable | None) -> bool:
-    """The order of labelled codes, or of a categorical type that is not ordered, is often arbitrary."""
+    """Only an ordered type or a scale counts, since the order of labelled codes is often arbitrary."""
     return (variable is not None and variable.is_ordered) or is_scale(labels)
 
 
 def _affirmative(name: str, labels: Sequence[Any], options: Options) -> int | None:
-    """The place of the yes in a plain pair. Numbers speak through their labels."""
+    """Which of two values means yes, if that is plain. A number is judged by its label, if it has one."""
     first, second = (options.labels.get(f"{name}[{label}]", label) for label in labels)
     if not (isinstance(first, str | bool) or isinstance(second, str | bool)):
         return None
@@ -99,7 +99,7 @@ def _affirmative(name: str, labels: Sequence[Any], options: Options) -> int | No
 
 
 def _with_likely_event(name: str, levels: Levels, options: Options, is_typed: bool) -> Levels:
-    """The later value is the event, unless the earlier one is plainly the yes. A guess is stated."""
+    """The later value is the event, unless the earlier one plainly means yes. A note states any guess."""
     affirmative = _affirmative(name, levels.labels, options)
     if affirmative == 1 or (affirmative is None and levels.labels in ((0, 1), ("0", "1"))):
         return levels

@@ -67,12 +67,12 @@ def side_of(level: Any) -> bool | None:
 
 
 def _plain(word: str) -> str:
-    """Without the code that a label may start with, as in "1. Yes", and with spaces for hyphens."""
+    """The word without a leading code, as in "1. Yes", and with spaces in place of hyphens."""
     return re.sub(r"(?<=\w)[-_](?=\w)", " ", re.sub(r"^\(?\d+ ?[.):=-]? ?(?=[^\W\d])", "", fold(word)))
 
 
 def in_order(levels: Iterable[Any]) -> list[Any]:
-    """Bands and grades by their numbers, then other text ignoring case, in which "2" precedes "10"."""
+    """Sorts bands and grades by their numbers, and other text alphabetically with "2" before "10"."""
     levels = sorted(levels, key=_naturally)
     bands = [level for level in levels if _place(level) is not None]
     # "Control" stays ahead of "Dose 1", but "unknown" goes after "5-9".
@@ -91,7 +91,7 @@ def is_scale(levels: Collection[Any]) -> bool:
 
 
 def is_band(level: Any) -> bool:
-    """Whether it has a place among numbers without being one, as 3+, 1-2, "none" and "trace" have."""
+    """Whether a level can be ordered among numbers without being one, like 3+, 1-2, "none" and "trace"."""
     place = _place(level)
     return place is not None and (place[1] != 0 or not re.search(r"\d", str(level)))
 
@@ -103,7 +103,7 @@ def _stems(levels: Collection[Any]) -> set[str]:
 
 
 def _places(levels: Collection[Any]) -> dict[Any, tuple[float, float]]:
-    """Where levels mix units, as in 6 months and 1 year, they are compared in one."""
+    """Each level's key for sorting. Mixed units, as in 6 months and 1 year, are converted to one."""
     units = {level: found[1] for level in levels if (found := _UNIT.search(_dashed(level)))}
     sizes = {level: _UNITS[unit] for level, unit in units.items()} if len(set(units.values())) > 1 else {}
     places = {level: place for level in levels if (place := _place(level))}

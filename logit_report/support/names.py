@@ -20,7 +20,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u2060"))
 
 
 def tidy(text: str) -> str:
-    """Composed Unicode, without stray spaces."""
+    """The text in composed Unicode, without invisible characters or stray spaces."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
     return " ".join(text.split())
@@ -35,7 +35,7 @@ def fold_name(name: str) -> str:
 
 
 def fold_level(text: str) -> str:
-    """Folded, and without the full stop that phones and typists add to an answer."""
+    """The text as `fold` gives it, without the full stop that phones and typists add to an answer."""
     return re.sub(r"(?<=[^.])\.$", "", fold(text)).rstrip()
 
 
@@ -80,7 +80,7 @@ def plain_number(value: float) -> int | float:
 
 
 def single_precision(value: float) -> float:
-    """The number that stands in a 32-bit column, such as Stata's, where this one was typed."""
+    """The value that a typed number has once it is stored in a 32-bit column, such as Stata's."""
     return float(np.float32(value))
 
 

@@ -1,4 +1,4 @@
-"""From the spellings in a column of text to its levels."""
+"""Groups the spellings in a column of text into levels."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _MEASUREMENT = re.compile(r"[<>≤≥~(]? ?[-+−]?[$€£¥₩]? ?[-+−]?\d[\d
 
 
 def levels_by_spelling(name: str, counts: Mapping[str, int], declaration: Declaration) -> dict[str, Any]:
-    """Spellings that mean "missing" are left out."""
+    """The level that each spelling stands for. Spellings that mean "missing" are left out."""
     chosen = list(declaration.levels or ())
     texts = {spelling: _unquoted(spelling) for spelling in counts}
     named = (*declaration.named, *declaration.compared, *chosen)
@@ -47,7 +47,7 @@ def look_alikes(levels: Collection[Any]) -> list[str]:
 
 
 def _markers(texts: Collection[str]) -> frozenset[str]:
-    """Among grades such as + or 1+, a dash is the lowest, unless another spelling already is."""
+    """The spellings of a gap. Among grades such as 1+, a dash is the lowest grade if no other is."""
     has_lowest = any(fold(text) in ("0", "neg", "negative", "음성") for text in texts)
     return (
         TEXT_MARKERS
@@ -57,13 +57,13 @@ def _markers(texts: Collection[str]) -> frozenset[str]:
 
 
 def _unquoted(spelling: str) -> str:
-    """Quotes stay in a cell when a space follows the separator."""
+    """Removes the quotes that the parser leaves around a cell when a space follows the separator."""
     text = tidy(spelling)
     return text[1:-1].strip() if spelling.startswith(' "') and text.endswith('"') else text
 
 
 def _refuse_quantities(name: str, texts: Mapping[str, str], counts: Mapping[str, int]) -> None:
-    """Dates, measurements and misplaced numbers must not pass for categories."""
+    """Refuses dates, times, measurements and a misplaced number, which would pass for categories."""
     if sum(bool(dates.ANY_ORDER.fullmatch(text)) for text in texts.values()) > len(texts) / 2:
         spellings = [spelling for spelling, text in texts.items() if text not in MARKERS]
         odd = spellings[int(np.argmax(np.isnan(dates.read_dates(spellings))))]
@@ -103,7 +103,7 @@ def _merged(name: str, texts: Mapping[str, str], counts: Mapping[str, int]) -> d
 
 
 def _are_codes(key: str, variants: Collection[str]) -> bool:
-    """Letter case means nothing in a word, but it may in A/a, AaBb or M."""
+    """Whether letter case may carry meaning. It does not in a word, but it may in A/a, AaBb or M."""
     if len({re.sub(r"\.$", "", unicodedata.normalize("NFKC", text)) for text in variants}) == 1:
         return False
     words = [word for text in variants for word in re.findall(r"[^\W\d_]+", text)]

@@ -33,7 +33,7 @@ _COUNTED = np.array(sorted({*range(-9, 10), *_ENDS}), float)
 _SAMPLE = 2000  # rows
 _ENOUGH_CELLS = 4  # more cells with one code make it no more suspect
 
-Census = tuple[dict[float, float], Extent]  # cells per digit or possible code; the range of all other values
+Census = tuple[dict[float, float], Extent]  # the cells of each digit or possible code, and the others' range
 
 
 def ask_about_codes(table: InputTable, columns: Columns, declarations: Mapping[str, Declaration]) -> None:
@@ -138,7 +138,7 @@ def _rest(found: Census) -> Extent:
 
 
 def _far_above(counts: Mapping[float, float], rest: Extent) -> list[float]:
-    """One cell must be a whole range above the rest. Four with one value need only a quarter of that."""
+    """The codes far above the rest. The gap must be the others' range for one cell, or a quarter for four."""
     codes, edge = sorted(code for code in counts if code > rest.high), rest.high
     for place, code in enumerate(codes):
         cells = sum(counts[later] for later in codes[place:])
@@ -149,7 +149,7 @@ def _far_above(counts: Mapping[float, float], rest: Extent) -> list[float]:
 
 
 def _beyond_a_scale(digits: list[float], others: Extent) -> list[float]:
-    """Questionnaires put 7, 8 or 9 after answers numbered from 0 or 1 to at most 5."""
+    """The codes 7, 8 and 9, if the other values are answers numbered from 0 or 1 to at most 5."""
     scale, codes = sorted(d for d in digits if 0 <= d < 7), [digit for digit in digits if digit >= 7]
     is_scale = len(scale) > 1 and scale[0] <= 1 and scale[-1] == scale[0] + len(scale) - 1 <= 5
     return codes if others == Extent() and is_scale and (9 in codes or scale == [1, 2]) else []
@@ -179,7 +179,7 @@ def _clears(sample: Census, reader: Reader) -> bool:
 
 
 def _censuses(readers: Mapping[str, Reader], step: int, chunk: Chunk) -> dict[str, Census]:
-    """Of every `step`th row of the table, wherever its chunks were cut."""
+    """Each column's census of every `step`th row of the table, however the table was cut into chunks."""
     some = chunk[-int(chunk.position[0]) % step :: step] if len(chunk.position) else chunk
     return {name: census(reader.read(some.cells[name])) for name, reader in readers.items()}
 

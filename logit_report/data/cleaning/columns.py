@@ -1,4 +1,4 @@
-"""From a table's raw cells to complete rows of numbers and codes."""
+"""Decides how to read the wanted columns of a table, and turns their cells into numbers and codes."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ from logit_report.data import numerals
 from logit_report.data.cells import Chunk, Text
 from logit_report.data.cleaning.contents import Contents, Declaration
 from logit_report.data.cleaning.decimals import Dialect
-from logit_report.data.cleaning.headings import refuse_second_header
 from logit_report.data.cleaning.labels import as_codes, needs_codes, with_missing_labels
 from logit_report.data.cleaning.missing import emptied, numbers_among
+from logit_report.data.cleaning.second_header import refuse_second_header
 from logit_report.data.cleaning.variables import Reader, decide, provisional
 from logit_report.data.readers.table import InputTable
 from logit_report.errors import RowError
@@ -85,7 +85,7 @@ def _texts(table: InputTable, all_contents: Mapping[str, Contents]) -> Iterator[
 
 
 def _doubtful_codes(contents: Contents, declaration: Declaration, reader: Reader) -> list[str]:
-    """Cells such as 9,999 turn out to be a code of missing= only once the decimal mark is known."""
+    """The cells such as 9,999 that match a code in missing=, now that the decimal mark is known."""
     if not (declaration.missing and contents.doubtful) or reader.variable.levels is not None:
         return []
     cells = sorted(contents.doubtful - set(declaration.missing))
@@ -110,7 +110,7 @@ def complete_rows(readers: Mapping[str, Reader], rows: Rows) -> tuple[Rows, dict
             if values.min(initial=0) < 0:
                 gaps[name] = values < 0
         elif values.dtype.kind == "f" and not float(np.dot(values, values)) < limits.MAGNITUDE**2:
-            doubtful.append(name)  # one fast sum has found NaN, infinity or a giant
+            doubtful.append(name)  # the sum of squares shows a NaN, an infinity or a huge value
             gaps[name] = np.isnan(values)
     if gaps:
         rows = rows.take(np.flatnonzero(~np.any(list(gaps.values()), axis=0)))

@@ -43,10 +43,10 @@ class Declaration:
     categorical: bool = False
     levels: Sequence[Any] | None = None
     named: Sequence[Any] = ()  # values named as the reference, the baseline or the event
-    identifier: bool = False  # any number of levels, which are taken letter for letter
-    fitted_as_text: bool | None = None  # None until a model is fitted; then `levels` are the fitted ones
+    identifier: bool = False  # it names groups, so it may have any number of levels, and none are merged
+    fitted_as_text: bool | None = None  # set for new rows, whose `levels` are then those of the fit
     calculated: bool = False  # it must hold numbers, as in log(x), I(x > 2) or weights=
-    compared: Sequence[Any] = ()  # the 2 of I(x == 2)
+    compared: Sequence[Any] = ()  # the constants that it is tested against, such as the 2 of I(x == 2)
     missing: Sequence[Any] = ()
     is_amount: bool = False  # its numbers enter the model as quantities
     is_answered: bool = True  # missing= has settled which of its values mean no answer, or nobody asks
@@ -64,7 +64,7 @@ class Declaration:
 
 @dataclass
 class Contents:
-    """What some chunks of a column hold. Spellings come with their counts."""
+    """What some chunks of a column hold. `words` and `numerals` count the cells of each spelling."""
 
     kinds: dict[NumberKind, int] = field(default_factory=dict)
     words: dict[str, int] = field(default_factory=dict)
@@ -75,9 +75,11 @@ class Contents:
     most: int | None = _MOST_SPELLINGS
     is_ordered: bool = False
     emptied: dict[str, int] = field(default_factory=dict)
-    extent: Extent = field(default_factory=Extent)  # of the cells that arrived as numbers
-    has_gaps: bool = False  # among those
-    has_sas_zeros: bool = False  # among those
+    extent: Extent = field(
+        default_factory=Extent
+    )  # it and the next two describe the cells that arrived as numbers
+    has_gaps: bool = False
+    has_sas_zeros: bool = False
     has_text: bool = False  # whether any chunk arrived as text
 
     @classmethod
@@ -167,7 +169,7 @@ def _has_sas_zeros(values: Array, extent: Extent, declaration: Declaration) -> b
 
 
 def _united(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
-    """Parts that each sorted the categories that they happened to hold give a sorted whole."""
+    """The categories of two chunks. If each sorted the ones that it happened to hold, the union is sorted."""
     both = first | second
     if first and list(first) != list(second):
         with suppress(TypeError):

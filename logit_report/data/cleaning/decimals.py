@@ -19,7 +19,7 @@ class Dialect:
 
     decimal: str | None = None  # named by the user
     proven: frozenset[str] = frozenset()  # the decimal marks that the model's columns prove
-    is_plain_csv: bool = False  # commas part its cells, and none at its top has a decimal comma
+    is_plain_csv: bool = False  # commas separate its cells, and its first rows show no decimal comma
     typed: bool = False  # its columns have types, so text is text on purpose
 
 
@@ -50,7 +50,7 @@ def decimal_mark(name: str, contents: Contents, dialect: Dialect) -> str:
 
 
 def thousands_notes(name: str, contents: Contents, dialect: Dialect, mark: str) -> list[Note]:
-    """Tell of thousands that neither the column itself nor the user has settled."""
+    """A note if a mark was read as thousands, although neither the column nor decimal= says so."""
     if (
         dialect.decimal
         or contents.proofs

@@ -94,7 +94,7 @@ def with_formula_spelling(
 def _respelt(
     options: Options, name: str, is_outcome: bool, old: Sequence[Any], new: Sequence[Any]
 ) -> Options:
-    """Options may name a level of a labelled column by its code or by its label."""
+    """The options with `old` names of levels changed to `new`, since users may give a code or its label."""
 
     def spelt(value: Any) -> Any:
         place = find_level(value, old)

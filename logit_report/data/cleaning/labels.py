@@ -16,7 +16,7 @@ LevelsByCode = Mapping[Any, str]
 
 
 def needs_codes(declaration: Declaration, levels: LevelsByCode) -> bool:
-    """In I(g == 2), the 2 is a code unless it is also a label."""
+    """Whether the formula needs the column's codes. In I(g == 2), 2 is a code unless it is a label."""
     if any(isinstance(code, str) for code in levels):
         return False
     labels = list(levels.values())
@@ -28,7 +28,7 @@ def needs_codes(declaration: Declaration, levels: LevelsByCode) -> bool:
 
 
 def with_missing_labels(declaration: Declaration, levels: LevelsByCode) -> Declaration:
-    """`missing=` may give codes, but the cells hold labels."""
+    """Translates the codes in `missing=` into labels, which is what the cells hold by now."""
     codes, labels = list(levels), list(levels.values())
     places = [find_level(value, codes) for value in declaration.missing]
     words = [value for value in declaration.missing if isinstance(value, str)]

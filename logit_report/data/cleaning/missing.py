@@ -73,7 +73,7 @@ def _without_numbers(cells: Numbers, codes: Sequence[Any]) -> Numbers:
 
 
 def _named_spellings(cells: Text, codes: Sequence[Any]) -> Array:
-    """Words match in any letter case, unless they are as short as codes: m need not be M."""
+    """Which spellings `missing=` names. Letter case is ignored, except in short codes such as m and M."""
     words = [tidy(str(code)) for code in codes]
     texts = pc.utf8_trim_whitespace(cells.spellings)
     long = pa.array([word.lower() for word in words if re.search(r"[^\W\d]{3}", word)], pa.string())

@@ -16,7 +16,7 @@ from logit_report.blocks.reducers import Extent
 from logit_report.data.cells import Chunk
 from logit_report.data.cleaning.columns import Columns
 from logit_report.data.cleaning.variables import Reader
-from logit_report.data.readers import summaries
+from logit_report.data.readers import total_labels
 from logit_report.data.readers.table import InputTable
 from logit_report.options import GROUPING_ROLES, Options
 from logit_report.support import limits
@@ -60,11 +60,11 @@ def refuse_totals(table: InputTable, columns: Columns, outcome: str | None, opti
     }
     is_small_grouped = bool(options.counts or options.trials) and columns.rows <= _SMALL_TABLE
     labelled = {**table.summary_rows(is_small_grouped), **_levels_like_summaries(columns)}
-    labelled = {key: rows for key, rows in labelled.items() if 0 < len(rows) < summaries.MOST_ROWS}
+    labelled = {key: rows for key, rows in labelled.items() if 0 < len(rows) < total_labels.MOST_ROWS}
     everyone = sorted({row for rows in labelled.values() for row in rows})
     for (name, label), rows in _with_subtotals_pooled(labelled):
-        if len(rows) > 1 and not re.match(summaries.SUM, label):
-            continue  # an N on several rows means no
+        if len(rows) > 1 and not re.match(total_labels.SUM, label):
+            continue  # on several rows, a label such as N means "no" and not a count
         frequency = _frequency(columns, options, None if name == outcome else outcome)
         if any(
             _sums_up(label, _contrasts(columns, frequency or numeric, rows, left_out), bool(frequency))
@@ -78,7 +78,7 @@ def refuse_totals(table: InputTable, columns: Columns, outcome: str | None, opti
 
 
 def _refuse_unlabelled_total(columns: Columns, numeric: _Measures) -> None:
-    """Without a label, every number in the row must be its column's total, and of enough rows."""
+    """A first or last row without a label is a total only if each of its numbers sums up enough others."""
     for row in (columns.rows - 1, 0):
         if not any(columns.chunks.sum(partial(_is_largest_in_its_chunk, numeric, row))):
             continue
@@ -92,7 +92,7 @@ def _refuse_unlabelled_total(columns: Columns, numeric: _Measures) -> None:
 
 
 def _is_largest_in_its_chunk(measures: _Measures, row: int, chunk: Chunk) -> list[bool]:
-    """Per column. A quick test that nearly every ordinary row fails."""
+    """Whether the row holds each column's largest value. This quick test clears nearly every ordinary row."""
     if not len(chunk.position) or not chunk.position[0] <= row <= chunk.position[-1]:
         return []
     place = row - chunk.position[0]
@@ -100,20 +100,20 @@ def _is_largest_in_its_chunk(measures: _Measures, row: int, chunk: Chunk) -> lis
     return [np.count_nonzero(size >= size[place]) == 1 for size in sizes]
 
 
-def _levels_like_summaries(columns: Columns) -> summaries.Rows:
+def _levels_like_summaries(columns: Columns) -> total_labels.Rows:
     return {
         (name, level): columns.chunks.sum(partial(_rows_at_level, reader, code))
         for name, reader in columns.readers.items()
         for code, level in enumerate((reader.variable.levels or ())[: limits.PARAMETERS])
-        if summaries.IN_ANY_COLUMN.match(str(level))
+        if total_labels.IN_ANY_COLUMN.match(str(level))
     }
 
 
-def _with_subtotals_pooled(labelled: summaries.Rows) -> list[tuple[tuple[str, str], list[int]]]:
-    """Labels such as "M Total" and "F Total" add up only together."""
+def _with_subtotals_pooled(labelled: total_labels.Rows) -> list[tuple[tuple[str, str], list[int]]]:
+    """Also pools each column's subtotals, since "M Total" and "F Total" add up only together."""
     pools: dict[str, tuple[str, list[int]]] = {}
     for (name, label), rows in labelled.items():
-        if re.match(summaries.SUM, label):
+        if re.match(total_labels.SUM, label):
             pools.setdefault(name, (label, []))[1].extend(rows)
     pooled = [((name, label), sorted(rows)) for name, (label, rows) in pools.items()]
     return [
@@ -123,7 +123,7 @@ def _with_subtotals_pooled(labelled: summaries.Rows) -> list[tuple[tuple[str, st
 
 
 def _frequency(columns: Columns, options: Options, outcome: str | None) -> _Measures:
-    """In a table of groups, a total must sum up both the other rows' counts and their outcomes."""
+    """What a total must sum up in a table of groups: the other rows' counts, and also their events."""
     size = options.trials or options.counts
     if size is None:
         return {}
@@ -137,23 +137,23 @@ def _frequency(columns: Columns, options: Options, outcome: str | None) -> _Meas
 def _sums_up(label: str, contrasts: Mapping[str, _Contrast], is_grouped: bool) -> bool:
     """Whether the rows hold the statistic that their label names."""
     found = [contrast for contrast in contrasts.values() if not np.isnan(contrast.suspects).any()]
-    if re.match(summaries.SUM, label):
+    if re.match(total_labels.SUM, label):
         if is_grouped:
             return bool(found) and all(c.adds_up(1e-12) and c.filled > len(c.suspects) for c in found)
         return any(c.exceeds() and c.adds_up() for c in found)
     if not any(
         len(c.suspects) == 1 and c.filled > 20 and c.extent.high - c.extent.low not in (0, 1) for c in found
     ):
-        return False  # too easily a coincidence
+        return False  # with so few rows or values, a match could be a coincidence
     held = np.array([c.suspects[0] for c in found])
-    if re.match(summaries.AVERAGE, label):
+    if re.match(total_labels.AVERAGE, label):
         means = np.array([c.total / max(c.filled, 1) for c in found])
         roundings = [np.round(means, digits) for digits in range(1, 5)]
         return bool(np.isclose([means, *roundings], held, rtol=1e-4, atol=0).any(axis=0).all())
     statistics = {
-        summaries.LARGEST: [c.extent.high for c in found],
-        summaries.SMALLEST: [c.extent.low for c in found],
-        summaries.COUNT: [c.filled for c in found],
+        total_labels.LARGEST: [c.extent.high for c in found],
+        total_labels.SMALLEST: [c.extent.low for c in found],
+        total_labels.COUNT: [c.filled for c in found],
     }
     return any(re.match(kind, label) and values == held.tolist() for kind, values in statistics.items())
 
@@ -193,4 +193,4 @@ def _product(left: Callable[[Chunk], Array], right: Callable[[Chunk], Array], ch
 
 def _rows_at_level(reader: Reader, code: int, chunk: Chunk) -> list[int]:
     rows = chunk.position[reader.read(chunk.cells[reader.variable.name]) == code]
-    return list(rows[: summaries.MOST_ROWS].tolist())
+    return list(rows[: total_labels.MOST_ROWS].tolist())

@@ -53,7 +53,7 @@ class Reader:
     """Turns cells into a variable's values: NaN, or code −1, where missing."""
 
     variable: Variable
-    meanings: Mapping[str, Any] | None = None  # by spelling; None for numerals
+    meanings: Mapping[str, Any] | None = None  # each spelling's value, or None if the cells are numerals
     decimal_mark: str = "."
     notes: Sequence[Note] = ()
     extent: Extent | None = None  # of a column of numbers, where it is known
@@ -158,7 +158,7 @@ def _without_sas_zeros(values: Array) -> Array:
 
 
 def _ask_about_none(name: str, contents: Contents, extent: Extent) -> None:
-    """Python writes None for a gap, and people write it for a dose of zero."""
+    """Asks about "None" among positive numbers. Python writes it for a gap, and people for a dose of zero."""
     for word in contents.words:
         if tidy(word) == "None" and extent.low > 0:
             raise about_cell("none_or_zero", name, word, answer=Answer("missing", {name: ["None"]}))
@@ -203,7 +203,7 @@ def _numerals_are_labels(numbers: Mapping[str, int], words: Mapping[str, int]) -
 
 
 def _spelling_matters(codes: Mapping[str, int]) -> bool:
-    """Codes such as 01, 1.10 beside 1.1, the list 1,2 or one of 16 digits would change as numbers."""
+    """Whether reading the codes as numbers would change them, as with 01, 1.10 beside 1.1, or 16 digits."""
     return looks_like_choices(codes) or any(
         re.match(r"\s*(0\d|-?\d{16})", code) or (re.fullmatch(r"\d+\.\d*[1-9]0", code) and code[:-1] in codes)
         for code in codes

@@ -1,4 +1,4 @@
-"""One reader per kind of input. Each reads only the columns that it is asked for."""
+"""There is one reader for each kind of input, and it reads only the columns that it is asked for."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _ARCHIVES = (".xz", ".zst", ".7z", ".rar", ".tar", ".tgz")
 
 
 def open_table(data: Any, names: Sequence[str], options: Options) -> InputTable:
-    """`names` are the columns wanted; they reveal the header's row, the separator and the sheet."""
+    """Open any kind of data. The wanted columns' `names` help to find its sheet, separator and header."""
     from logit_report.data.readers import frames
 
     if isinstance(data, str | os.PathLike):

@@ -111,7 +111,7 @@ class ColumnarTable(InputTable):
         )
 
     def _batches(self, stored: list[str]) -> Iterator[tuple[list[Any], int]]:
-        """File by file and page by page: a dataset's own scanner reads far ahead of any budget."""
+        """Reads file by file and page by page, because Arrow's scanner reads beyond any memory budget."""
         start, rows = 0, max(batch_bytes(self._budget) // (8 * len(stored)), 1024)
         with reading(self.path):
             for fragment in self._dataset.get_fragments():
@@ -123,7 +123,7 @@ class ColumnarTable(InputTable):
                     start += len(batch)
 
     def _column(self, name: str, batch: Any, from_folder: Mapping[str, Any]) -> Any:
-        """As Arrow's scanner gives it: in the type that all files share, and empty where a file lacks it."""
+        """A column in the type that all files share. If the file lacks it, its folder gives the value."""
         shared = self._dataset.schema.field(name).type
         if name in batch.schema.names:
             return batch[name].cast(shared)

@@ -34,7 +34,7 @@ from logit_report.support.questions import Question, QuestionError
 T = TypeVar("T")
 
 _SEPARATORS = ",;\t| "
-_NO_CONTENT = _SEPARATORS + "\x1a\0"  # old programs end a file with these
+_NO_CONTENT = _SEPARATORS + "\x1a\0"  # old programs end a file with Ctrl-Z or zero bytes
 _PIECE = 1 << 20
 
 
@@ -50,7 +50,7 @@ class _File:
         lines, has_quotes, telling = 0, False, b""
         for piece in _pieces(path):
             if not telling or (telling.isascii() and not piece.isascii()):
-                is_cut = len(piece) == _PIECE + limits.LINE_BYTES  # mid-line, if lines end as on old Macs
+                is_cut = len(piece) == _PIECE + limits.LINE_BYTES  # if old Macs' \r ends the lines
                 telling = piece.rpartition(b"\r")[0] if is_cut else piece
             lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == 10)) or piece.count(b"\r")
             has_quotes = has_quotes or b'"' in piece
@@ -68,7 +68,7 @@ class _File:
 
 class _Record(NamedTuple):
     line: int
-    lines: list[str]  # several if a quoted cell holds a line break
+    lines: list[str]  # there are several if a quoted cell holds a line break
     cells: list[str]
 
     @property
@@ -133,7 +133,7 @@ class DelimitedTable(Sheet):
         return next(islice(lines, row, None))
 
     def as_grid(self) -> Grid:
-        """For columns aligned with runs of spaces, which Arrow cannot read."""
+        """Reads the table in Python, because Arrow cannot read columns that are aligned with spaces."""
         rows = {record.line: record.cells for record in self._checked_records()}
         rows[self._skipped] = list(self.header)
         empty = [""] * self._width
@@ -187,7 +187,7 @@ class DelimitedTable(Sheet):
         )
 
     def _records(self, skipped: int) -> Iterator[_Record]:
-        """The rows below some lines. Empty lines are passed over."""
+        """The rows that follow the first `skipped` lines, without the empty ones."""
         line = skipped + 1
         with self._file.text() as text:
             lines: Iterator[str] = islice(text, skipped, None)
@@ -231,7 +231,7 @@ class DelimitedTable(Sheet):
 
 
 def _pieces(path: Path) -> Iterator[bytes]:
-    """The unpacked file, cut at line ends. Whatever reads it afterwards may hold a whole line in memory."""
+    """The unpacked file in pieces that end with a line. An overlong line is refused here, before parsing."""
     size = 0
     with io.BufferedReader(open_bytes(path)) as stream:
         while piece := stream.read(_PIECE) + stream.readline(limits.LINE_BYTES):
@@ -247,7 +247,7 @@ def _pieces(path: Path) -> Iterator[bytes]:
 
 
 def _top(rows: Iterable[T], length: Callable[[T], int]) -> Iterator[T]:
-    """The rows in which the layout is looked for: fewer if they are very long."""
+    """The first rows, in which the header and separator are looked for. Very long rows are fewer."""
     seen = 0
     for row in islice(rows, HEADER_SEARCH_ROWS):
         yield row
@@ -274,7 +274,7 @@ def _has_row_names(header: _Record, rows: list[_Record], separator: str) -> bool
         return False
     if all(record.lines[0].startswith('"') for record in (header, *rows)):
         return True
-    # Without quotes, the surplus cell may be a decimal comma's, or it may be the last heading that is absent.
+    # Without quotes, the extra cell could also come from a decimal comma, or from a missing last heading.
     if separator == "," or (
         IDENTIFIER_NAME.fullmatch(header.cells[0]) and len({row.cells[1] for row in rows}) < len(rows)
     ):

@@ -12,12 +12,12 @@ import pyarrow as pa
 
 from logit_report.blocks.sources import Distributed, Source
 from logit_report.data.cells import Cells, Chunk, from_arrow, from_series
-from logit_report.data.readers import summaries
+from logit_report.data.readers import total_labels
 from logit_report.data.readers.table import InputTable, in_memory, positions, selection
 from logit_report.errors import LogitReportError
 from logit_report.support.questions import Question
 
-_LAST_ROWS = 20  # where code appends its totals
+_LAST_ROWS = 20  # a program appends its totals among these
 
 
 class PandasTable(InputTable):
@@ -32,13 +32,13 @@ class PandasTable(InputTable):
     def top(self, rows: int) -> list[list[str]]:
         return [list(map(str, column)) for column in self._frame.iloc[:rows].to_numpy(object).T]
 
-    def summary_rows(self, in_every_column: bool) -> summaries.Rows:
+    def summary_rows(self, in_every_column: bool) -> total_labels.Rows:
         frame = self._frame
         start = 0 if in_every_column else max(len(frame) - _LAST_ROWS, 0)
         columns = frame.items() if in_every_column else islice(frame.items(), 1)
         tails: list[tuple[object, Any]] = [("", frame.index[start:])]
         tails += [(name, column.array[start:]) for name, column in columns]
-        return summaries.among(
+        return total_labels.among(
             (str(name), row, cell)
             for name, tail in tails
             if tail.dtype.kind in "OU"
@@ -121,7 +121,7 @@ def _to_arrow(table: Any) -> Any:
 def _read_column(
     frame: pd.DataFrame, columns: Mapping[str, int], keep_text: Collection[str], name: str
 ) -> Cells:
-    by_label = frame.columns.is_unique and frame.columns.inferred_type == "string"  # thrice as fast
+    by_label = frame.columns.is_unique and frame.columns.inferred_type == "string"  # faster than iloc
     series = frame[frame.columns[columns[name]]] if by_label else frame.iloc[:, columns[name]]
     try:
         return from_series(series, name, name in keep_text)

@@ -121,7 +121,7 @@ def _texts_of(described: Any) -> list[str]:
 
 
 def _require_one_data_set(path: Path) -> None:
-    """The library would read a second data set's bytes as further rows of the first."""
+    """Refuse a transport file with several data sets, whose second the library would read as more rows."""
     start = b"HEADER RECORD*******MEMB"
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if content.find(start) != content.rfind(start):
@@ -129,7 +129,7 @@ def _require_one_data_set(path: Path) -> None:
 
 
 def _weight_place(path: Path, described: Any) -> int | None:
-    """An SPSS header gives the weight as a position in the row, counted from 1 in slots of 8 bytes."""
+    """The column of the saved weight. The header gives its position in a row, in slots of 8 bytes from 1."""
     with path.open("rb") as file:
         header = file.read(80)
     byte_order = "<" if header[64] else ">"  # the field there holds 2 or 3

@@ -34,7 +34,7 @@ def declared_measures(described: Any) -> dict[str, str]:
 class Decoded(NamedTuple):
     values: pd.Series[Any]
     codes: Mapping[Any, Code] = {}
-    levels_by_code: Mapping[Any, str] = {}  # empty for numbers
+    levels_by_code: Mapping[Any, str] = {}  # empty if the column is read as numbers
     notes: Sequence[Note] = ()
 
 
@@ -59,7 +59,7 @@ class CodedColumn:
         return Decoded(self.values, codes, notes=self._notes_on_numbers(answers, labelled))
 
     def _may_be_codes(self, options: Options) -> bool:
-        """SPSS calls any few whole numbers nominal, though they be counts of children or of events."""
+        """SPSS calls any column of a few whole numbers nominal, even if it counts people or events."""
         counts_something = options.trials or self.name in options.roles.values()
         return self.measure in _CATEGORICAL and self.values.dtype.kind == "f" and not counts_something
 

@@ -1,6 +1,6 @@
-"""What the library that reads workbooks does not tell: a sheet's hidden rows, and its size before loading.
+"""Finds a sheet's hidden rows and its size before it is loaded. The workbook library tells neither.
 
-That library makes room for every cell from the first to the farthest, filled or not.
+The size matters because the library makes room for every cell up to the farthest, filled or not.
 """
 
 from __future__ import annotations
@@ -52,7 +52,7 @@ class Outline:
 def outlines(path: Path) -> Callable[[str], Outline]:
     """A function from a sheet's name to its outline, which refuses a sheet that is too large."""
     suffix = path.suffix.lower()
-    if suffix == ".xls" or not is_zipfile(path):  # the library says why not, such as a password
+    if suffix == ".xls" or not is_zipfile(path):  # if it is no zip, the library gives the reason
         return lambda sheet: Outline()
     with open_zip(path) as archive:
         if suffix == ".ods":  # all its sheets are loaded at once
@@ -91,7 +91,7 @@ def _sheet_parts(archive: ZipFile, is_binary: bool) -> dict[str, str]:
 
 
 def _xlsx_outline(part: IO[bytes]) -> Outline:
-    """Patterns find the cells several times as fast as a parser of XML would."""
+    """Regular expressions find the cells several times as fast as an XML parser would."""
     outline, rest = Outline(), b""
     while piece := part.read(1 << 20):
         text, _, rest = (rest + piece).rpartition(b"row>")
@@ -147,7 +147,7 @@ def _wide_text(content: bytes) -> tuple[str, bytes]:
 
 
 def _ods_outlines(archive: ZipFile) -> Iterator[tuple[str, Outline]]:
-    """One element may stand for many equal rows or cells. It counts as filled once, as it costs no room."""
+    """One element may stand for many equal rows or cells. It counts as just one filled cell."""
     outline, top = Outline(), 0
     # A file with a password holds no XML, which the library will say.
     with archive.open("content.xml") as part, suppress(ElementTree.ParseError):

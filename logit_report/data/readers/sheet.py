@@ -1,4 +1,4 @@
-"""Tables that people lay out by hand, with titles above the header, empty rows and totals."""
+"""Tables that people lay out by hand, which may have titles above the header, empty rows and totals."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from logit_report.blocks.sources import Memory, Source, Stream, in_threads
 from logit_report.data.cells import Chunk, from_text, spelling_of
-from logit_report.data.readers import summaries
+from logit_report.data.readers import total_labels
 from logit_report.data.readers.table import InputTable, positions
 from logit_report.support.linalg import Array
 from logit_report.support.names import fold_name, plain_number, tidy
@@ -28,7 +28,7 @@ Batch = tuple[Mapping[int, Any], Array]  # Arrow text by place in the header, an
 
 
 def find_header(rows: Iterable[Sequence[object]], names: Sequence[str]) -> tuple[tuple[int, int], int]:
-    """A score for the likeliest header, and its row: most names matched, then most cells filled."""
+    """The header's score and row. The score counts the wanted names in a row, and then its filled cells."""
     wanted = {fold_name(name) for name in names}
     best, header_row, header = (0, 0), 0, [""]
     for place, row in enumerate(islice(rows, HEADER_SEARCH_ROWS)):
@@ -42,7 +42,7 @@ def find_header(rows: Iterable[Sequence[object]], names: Sequence[str]) -> tuple
 
 
 def _is_caption(earlier: Sequence[str], later: Sequence[str]) -> bool:
-    """Whether a line such as "Variables:, y, x" only announces the names of the later one."""
+    """Whether the earlier row is a caption such as "Variables:, y, x", and the later one the real header."""
     return earlier[0].endswith(":") and earlier[0] not in later and set(earlier[1:]) <= set(later)
 
 
@@ -73,17 +73,17 @@ class Sheet(InputTable):
         filled = ~_empty(arrays)
         return [array.filter(filled).fill_null("").to_pylist() for array in arrays] if filled.any() else []
 
-    def summary_rows(self, in_every_column: bool) -> summaries.Rows:
+    def summary_rows(self, in_every_column: bool) -> total_labels.Rows:
         if not in_every_column:
-            return summaries.among(self._first_labels)
+            return total_labels.among(self._first_labels)
         batches = self._data_rows(range(len(self.header)))
-        return summaries.among(cell for batch in batches for cell in self._labels(batch, batch[0]))
+        return total_labels.among(cell for batch in batches for cell in self._labels(batch, batch[0]))
 
     def _labels(self, batch: Batch, places: Iterable[int]) -> Iterator[tuple[str, int, object]]:
         arrays, position = batch
         for place in places:
-            found = pc.indices_nonzero(pc.match_substring_regex(arrays[place], summaries.ANY))
-            found = found[-summaries.MOST_ROWS :]
+            found = pc.indices_nonzero(pc.match_substring_regex(arrays[place], total_labels.ANY))
+            found = found[-total_labels.MOST_ROWS :]
             for row, label in zip(found.to_pylist(), arrays[place].take(found).to_pylist(), strict=True):
                 yield self.header[place], int(position[row]), label
 
@@ -95,14 +95,14 @@ class Sheet(InputTable):
         return Memory(list(in_threads(parse, read())))
 
     def _data_rows(self, places: Sequence[int]) -> Iterator[Batch]:
-        """The first column comes along, since that is where people write "Total"."""
+        """The rows that are not empty. `places` includes the first column, where people write "Total"."""
         start = 0
         self._first_labels: list[tuple[str, int, object]] = []
-        self._empty_rows: list[int] = []  # for each, the number of filled rows above it
+        self._empty_rows: list[int] = []  # each is given as the number of filled rows above it
         for arrays in self._batches(places):
             if (empty := _empty(arrays)).any():
                 rows = start + len(self._empty_rows) + np.arange(len(empty))
-                filled = ~np.isin(rows, self._wholly_empty)  # the others are incomplete, and must be counted
+                filled = ~np.isin(rows, self._wholly_empty)  # a row with other cells is only incomplete
                 self._empty_rows += (start + np.cumsum(filled)[~filled]).tolist()
                 arrays = [array.filter(filled) for array in arrays]
             position = positions(start, len(arrays[0]))

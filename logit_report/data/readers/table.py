@@ -1,4 +1,4 @@
-"""What every reader offers."""
+"""The interface that every reader offers, and the helpers that they share."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ import pandas as pd
 
 from logit_report.blocks.sources import THREADS, Memory, Source, in_threads
 from logit_report.data.cells import Cells, Chunk, Numbers
-from logit_report.data.readers import summaries
+from logit_report.data.readers import total_labels
 from logit_report.errors import LogitReportError, RowError
 from logit_report.support.linalg import Array
 from logit_report.support.names import POWERS, matching_columns
@@ -24,7 +24,7 @@ from logit_report.support.questions import Answer, Question, QuestionError, near
 
 CHUNK_ROWS = 1 << 18
 _CACHE_BYTES = 6 << 20
-_BYTES_PER_CELL = 24  # the column as read, the reader's buffers and the design
+_BYTES_PER_CELL = 24  # for the column as read, the reader's buffers and the design matrix
 
 
 class Code(NamedTuple):
@@ -40,11 +40,11 @@ class InputTable(ABC):
     index: pd.Index[Any] | None = None
     separator: str | None = None
     typed = True  # False where people type the cells, and everything arrives as text
-    labels: Mapping[int, str] = {}  # by column
+    labels: Mapping[int, str] = {}  # variable labels, by place in the header
     notes: Sequence[Note] = ()
     header_place: Question | None = None
     decimal_hints: frozenset[str] = frozenset()  # decimal marks seen in any column, used or not
-    levels_by_code: Mapping[str, Mapping[Any, str]] = {}  # of the columns read that have value labels
+    levels_by_code: Mapping[str, Mapping[Any, str]] = {}  # for columns read as categories
     codes: Mapping[str, Mapping[Any, Code]] = {}  # of the columns read that are labelled or nominal
     saved_weight: str | None = None  # the column by which SPSS was weighting rows when it saved the file
     questions: Sequence[Question] = ()
@@ -76,8 +76,8 @@ class InputTable(ABC):
         """Every column's first cells, as text. Empty for formats that nobody edits by hand."""
         return []
 
-    def summary_rows(self, in_every_column: bool) -> summaries.Rows:
-        """The rows that say "Total" or the like, at least where people usually write it."""
+    def summary_rows(self, in_every_column: bool) -> total_labels.Rows:
+        """The rows that say "Total" or the like, in the first column or in every column."""
         return {}
 
     def ask(self, question: Question) -> None:
@@ -134,7 +134,7 @@ def positions(start: int, count: int) -> Array:
 
 
 def selection(columns: Mapping[str, int]) -> tuple[list[int], dict[str, int]]:
-    """The places to read, and each name's place among those. Counting rows needs at least one column."""
+    """The places to read, and each name's place among those. One column is always read, to count the rows."""
     places = sorted(set(columns.values())) or [0]
     new_place = {place: new for new, place in enumerate(places)}
     return places, {name: new_place[place] for name, place in columns.items()}
@@ -161,13 +161,13 @@ def exceeds(budget: float, rows: int, columns: int) -> bool:
 
 
 def batch_bytes(budget: float) -> int:
-    """How much of a file to read at a time. Several batches are in flight, each in several forms."""
+    """How much of a file to read at a time. Several batches are held at once, as text and as numbers."""
     return int(min(budget / 16, 16e6))
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Each format's library has exceptions of its own for a damaged file."""
+    """Turns whatever a format's library raises for a damaged file into a refusal that names the file."""
     try:
         yield
     except (LogitReportError, MemoryError):

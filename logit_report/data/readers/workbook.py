@@ -62,7 +62,7 @@ def _load(library: Any, workbook: Any, sheet: str, path: Path) -> tuple[list[lis
     """A sheet's rows from A1, and its merged ranges."""
     has_merges = path.suffix.lower() != ".ods"
     content = workbook.get_sheet_by_name(sheet, load_merged_cells=has_merges)
-    if path.suffix.lower() == ".xls" and content.end:  # it has no outline, but is small enough to look at
+    if path.suffix.lower() == ".xls" and content.end:  # this format's sheets are small enough to load
         filled = sum(len(row) - row.count("") for row in content.iter_rows())
         Outline(content.end[0] + 1, content.end[1] + 1, filled).limit_span(sheet)
     rows = content.to_python(skip_empty_area=False, preserve_errors=True)
@@ -101,10 +101,10 @@ def _as_table(path: Path, candidate: _Candidate, options: Options) -> Grid:
 
 
 def _surplus_notes(sheet: str, header: list[Any], rows: Mapping[int, list[Any]]) -> list[Note]:
-    """A cell just past the last heading is a remark, or the sign of a row whose cells have moved."""
+    """A cell just past the last heading may be a remark, or may show that its row has moved to the right."""
     width = max(place for place, name in enumerate(header, 1) if str(name).strip())
     long = {place: row for place, row in rows.items() if len(row) > width and str(row[width]).strip()}
-    if not 0 < len(long) < len(rows) / 2:  # in most rows, it is a column without a heading
+    if not 0 < len(long) < len(rows) / 2:  # if most rows have one, it is an unnamed column
         return []
     columns = zip(*(row[:width] for row in islice(rows.values(), HEADER_SEARCH_ROWS)), strict=True)
     kinds = [Counter(isinstance(cell, str) for cell in column if cell not in MARKERS) for column in columns]
@@ -134,7 +134,7 @@ def _fill_merged(rows: list[list[Any]], header_row: int, ranges: Sequence[Any]) 
 
 
 def _chosen_sheet(wanted: str | int, tabs: Sequence[str], sheets: Sequence[str]) -> str:
-    """A number counts all the `tabs`, those of charts too."""
+    """The sheet that `wanted` names. A number counts all the tabs from 0, including those of charts."""
     place = find_level(wanted, tabs)
     if place is None and str(wanted).isdigit() and int(wanted) < len(tabs):
         place = int(wanted)

@@ -89,7 +89,7 @@ def _real_rows(lesson: Lesson) -> _Rows:
 
 
 def _made_up_rows(lesson: Lesson) -> _Rows:
-    """Round values from each column's mean and spread alone. The columns not shown add nothing to η."""
+    """Rows of round values, made from each column's mean and spread. The other columns add nothing to η."""
     walk, count, shown = lesson.walk, len(_MADE_UP_OUTCOMES), _free_slopes(lesson)[: len(_MADE_UP)]
     x = np.repeat(walk.means[:, None], count, axis=1)
     if lesson.model.design.coding.intercept:

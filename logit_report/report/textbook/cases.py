@@ -29,7 +29,7 @@ class Case:
 
     @classmethod
     def of(cls, lesson: Lesson, quantile: float = 0.5) -> Case:
-        """The median's case has each category's commonest level, and any other the next commonest."""
+        """A case at this quantile. Categories take their commonest level at the median, and else the next."""
         model = lesson.model
         settings = [_setting(lesson, predictor, quantile) for predictor in lesson.predictors]
         row = model.dataset.pilot.take(np.zeros(1, int)).setting({s.predictor.name: s.raw for s in settings})

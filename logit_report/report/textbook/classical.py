@@ -1,4 +1,4 @@
-"""The closing steps: the cross-check, and the tables that SPSS and SAS users know, in their order."""
+"""The closing sections: the cross-check, and the tables that SPSS prints, in its order."""
 
 from __future__ import annotations
 

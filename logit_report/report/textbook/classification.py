@@ -128,7 +128,7 @@ def _roc_chart(lesson: Lesson, code: int, point: list[float]) -> Chart:
 
 
 def _tally(equations: Equations, code: int, thresholds: Array, block: Block) -> Array:
-    """For those without the outcome and with it: how many reach none of the thresholds, one, and so on."""
+    """Counts the observations by outcome, and by the number of thresholds that their probability reaches."""
     reached = np.searchsorted(thresholds, equations.probabilities(block)[code].round(9), side="right")
     size = len(thresholds) + 1
     return np.bincount(reached + size * (block.rows.y == code), block.rows.weights, 2 * size).reshape(2, size)

@@ -98,7 +98,7 @@ def _other_case(lesson: Lesson) -> _Exercise | None:
 
 
 def _other_ratio(lesson: Lesson) -> _Exercise | None:
-    """Five units in place of one; or a level and its reference the other way round."""
+    """Asks for the odds ratio of several units, or of a level and its reference the other way round."""
     for c in lesson.slopes:
         kind, beta = kind_of(lesson, c), lesson.number(c.estimate.value)
         name, target = lesson.names.column(c.column), lesson.names.target(0)
@@ -139,7 +139,7 @@ def _other_level(lesson: Lesson) -> _Exercise | None:
 
 
 def _given_probability(lesson: Lesson) -> _Exercise | None:
-    """For an intercept and one measurement: the value at which the model gives a round probability."""
+    """Asks at which value a lone measurement gives a round probability. The answer lies within the data."""
     own = lesson.coefficients
     if (
         lesson.model.family.name != "binary"
@@ -167,7 +167,7 @@ def _given_probability(lesson: Lesson) -> _Exercise | None:
 
 
 def _other_threshold(lesson: Lesson) -> _Exercise | None:
-    """At the event's own share, which is never so high or so low that everyone gets one prediction."""
+    """Asks for the rates at a threshold near the event's share, where both predictions are sure to occur."""
     thresholds, dataset = Thresholds.of(lesson), lesson.model.dataset
     place = int(np.argmin(np.abs(thresholds.values - dataset.frequency[thresholds.code] / dataset.nobs)))
     (_, wrong), (_, right) = thresholds.counts[place]

@@ -161,14 +161,14 @@ def _covariance(lesson: Lesson) -> Array:
 
 
 def _hessian(lesson: Lesson) -> Array:
-    """Of the negative log-likelihood, by the formula's own coefficients."""
+    """The Hessian of the negative log-likelihood, with respect to the formula's own coefficients."""
     model, basis = lesson.model, lesson.model.likelihood.basis
     to_working = basis @ np.linalg.inv(model.to_parameters[model.estimable] @ basis)
     return np.asarray(to_working.T @ model.curvature @ to_working)
 
 
 def _matrix_digits(information: Array) -> int:
-    """Enough for the inverse of what is printed to match the covariance."""
+    """The digits to print, so that the inverse of the printed Hessian matches the covariance."""
     if notation.is_abridged(information):
         return 4
     unit = information.diagonal() ** -0.5

@@ -54,7 +54,7 @@ def loss_axes(lesson: Lesson) -> tuple[Axis, Axis]:
 
 
 def loss_chart(lesson: Lesson, run: Run) -> Chart:
-    """With room above the start, where too large a rate takes the loss."""
+    """The loss by step, with room above its start, where too large a learning rate takes it."""
     walk, (x, y) = lesson.walk, loss_axes(lesson)
     first, lowest = run.losses[0], min(walk.loss(walk.goal), run.losses.min())
     fall = max(first - lowest, 1e-6)
@@ -98,7 +98,7 @@ def _frames(run: Run, places: Sequence[int], curves: Array) -> list[list[float]]
 
 
 def _path_chart(lesson: Lesson, run: Run, places: list[int]) -> Chart:
-    """In the plane of two coefficients; with just one, on the loss curve itself."""
+    """The descent's path over the contours of two coefficients, or along the loss curve if there is one."""
     walk = lesson.walk
     start, goal, sizes = walk.start[places], walk.goal[places], walk.sizes[places]
     # The minimum is in the middle, so that steps which overshoot it stay in view.

@@ -58,7 +58,7 @@ class Coefficient:
         return rf"\hat{{{letter}}}_{{{self.subscript}}}"
 
     def plain_symbol(self, letter: str) -> str:
-        """For a sentence or a table."""
+        """The symbol in plain text, for a sentence or a table."""
         if self.is_cut and letter == "g":
             return f"g(θ{lowered(self.subscript)})"
         letters = {BETA: "θ", "b": "t"} if self.is_cut else {BETA: "β"}
@@ -101,7 +101,7 @@ class Lesson(Context):
 
     @property
     def slopes(self) -> list[Coefficient]:
-        """Of the first equation."""
+        """The coefficients of the first equation, without its intercept."""
         return [coefficient for coefficient in self.equation(0) if coefficient.index]
 
     @property
@@ -115,12 +115,12 @@ class Lesson(Context):
 
     @property
     def followed(self) -> list[Coefficient]:
-        """The few whose descent is tabulated."""
+        """The few coefficients whose descent is tabulated."""
         return [*self.equation(0)[:2], self.cuts[0]] if self.cuts else self.equation(0)[:3]
 
     @property
     def shows_rows(self) -> bool:
-        """Pages get passed around, so only a classroom's toy table is printed."""
+        """Whether the data's rows are printed. Pages get passed around, so only a toy table's are."""
         return self.model.dataset.rows_read <= _MOST_REAL_ROWS
 
     @cached_property
@@ -148,7 +148,7 @@ class Lesson(Context):
 
     @cached_property
     def digits(self) -> int:
-        """Four, or more where large terms cancel in the linear predictor, as with years."""
+        """The digits to print: four, or more if large terms cancel in the linear predictor, as with years."""
         objective = self.walk.objective
         sizes = np.abs(objective.means) + 2 * objective.deviations
         terms = [c.estimate.value * sizes[c.column] for c in self.coefficients]
@@ -159,7 +159,7 @@ class Lesson(Context):
         return notation.number(value, self.digits)
 
     def shown(self, value: float) -> Cell:
-        """For a sentence or a table, not a formula."""
+        """A number as it stands in a sentence or a table, and not in a formula."""
         return numerals.visible(value, 4)
 
     def text(self, key: str, **fields: Any) -> str:

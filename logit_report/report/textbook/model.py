@@ -177,7 +177,7 @@ def loss(lesson: Lesson) -> Iterator[Element]:
 
 
 def coding_table(lesson: Lesson) -> Table:
-    """The formulas count an ordinal outcome's values from 0, where the report ranks them from 1."""
+    """The report's table of the outcome, with an ordinal one numbered from 0 as the formulas number it."""
     table = outcome_table(lesson)
     if not lesson.model.is_ordinal:
         return table

@@ -12,7 +12,7 @@ _MOST_SIDE = 6
 
 
 def number(value: float, digits: int = 4, decimals: int = 4) -> str:
-    """With at least so many decimals, and so many significant digits."""
+    """A number in LaTeX, with at least `decimals` decimals and at least `digits` significant digits."""
     if not value or not math.isfinite(value):
         return "0" if not value else r"\infty" if value > 0 else r"-\infty"
     mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
@@ -22,17 +22,17 @@ def number(value: float, digits: int = 4, decimals: int = 4) -> str:
 
 
 def exact(value: float) -> str:
-    """For a count or a chosen value, which has no digits to pad."""
+    """A count or a chosen value in LaTeX, without trailing zeros."""
     return f"{value:.10f}".rstrip("0").rstrip(".") if 1e-4 <= abs(value) < 1e15 else number(value, 6)
 
 
 def shortest(value: float, digits: int = 4) -> str:
-    """Exact if that takes no more room."""
+    """The exact number, or the rounded one if that is shorter."""
     return min(exact(value), number(value, digits), key=len)
 
 
 def operand(text: str) -> str:
-    """In brackets where a sign or a power of ten would confuse."""
+    """Puts a number in brackets if its sign or power of ten would confuse the operation."""
     return f"({text})" if text.startswith("-") or " " in text else text
 
 

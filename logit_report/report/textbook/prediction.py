@@ -56,7 +56,7 @@ def fitted_curve(lesson: Lesson, betas: Mapping[str, Array]) -> Chart | None:
 
 
 def _along_the_sigmoid(lesson: Lesson) -> Chart | None:
-    """Among those with outcome k or the baseline, the share with k is the sigmoid of that equation."""
+    """Observed shares against the fitted logit. A multinomial outcome is set against the baseline."""
     model, block = lesson.model, lesson.walk.block
     if not model.terms or model.family.equations > MOST_SERIES:
         return None

@@ -25,7 +25,7 @@ class Split:
 
     @classmethod
     def of(cls, lesson: Lesson) -> Split:
-        """An ordinal outcome's most even cut; otherwise the first equation."""
+        """The most even cut of an ordinal outcome, or else the first equation."""
         model, rows = lesson.model, lesson.walk.block.rows
         if not model.is_ordinal:
             name = lesson.names.target(0) if model.is_multinomial else lesson.names.outcome_in_sentence(1)
@@ -65,7 +65,7 @@ def group_means(lesson: Lesson, values: Array, weights: Array, *others: Array) -
 
 
 def _merged(sizes: Array, fewest: float) -> Array:
-    """Numbers runs of neighbours that have so many between them. What is left over joins the last."""
+    """Numbers groups of neighbours that together have `fewest` or more. A remainder joins the last group."""
     groups, current, filled = np.zeros(len(sizes), int), 0, 0.0
     for place, size in enumerate(sizes):
         groups[place], filled = current, filled + size

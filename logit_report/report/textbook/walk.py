@@ -93,7 +93,7 @@ class Walk:
 
     @cached_property
     def start(self) -> Array:
-        """Zero. Equal cut points have no likelihood, so those start from the outcomes' shares."""
+        """The descent starts at zero. Cut points must differ, so they start from the outcomes' shares."""
         start = np.zeros(self.to_equations.shape[2])
         if self.model.is_ordinal:
             cuts = -self.model.family.null_predictors(self.model.dataset.weights)
@@ -194,13 +194,13 @@ class Walk:
 
 
 def _rounded_down(rate: float) -> float:
-    """To one digit."""
+    """Rounds down to one significant digit."""
     unit = 10.0 ** math.floor(math.log10(rate))
     return float(f"{rate // unit * unit:.0e}")
 
 
 def _to_equations(model: FittedModel) -> Array:
-    """An ordinal model's slopes stand in every equation, and a cut point is minus one's intercept."""
+    """Maps the coefficients to equations × columns. An ordinal intercept is minus its cut point."""
     positions = {column: position for position, column in enumerate(model.design.estimable)}
     parameters = [parameter for parameter in model.parameters if parameter.column in positions]
     placing = np.zeros((model.family.equations, len(positions), len(parameters)))

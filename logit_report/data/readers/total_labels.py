@@ -1,4 +1,4 @@
-"""The words with which people label a row that sums up others. Python and Arrow both read the patterns."""
+"""Patterns for the labels of a row that sums up others, such as "Total". Python and Arrow both use them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-Rows = dict[tuple[str, str], list[int]]  # positions, by column and label
+Rows = dict[tuple[str, str], list[int]]  # the rows that hold each label, keyed by column and label
 
 MOST_ROWS = 1000  # a label on more rows than this is a category
 

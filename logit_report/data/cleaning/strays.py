@@ -17,7 +17,7 @@ _WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
 
 
 def strays(frequency: Mapping[Any, float], is_ordinal: bool = False) -> list[Any]:
-    """The odd ones among three or more values. A rare rank needs no equation, so there only codes count."""
+    """The odd ones among three or more values. In an ordinal outcome, only codes for no answer are odd."""
     numerals = [label for label in frequency if isinstance(label, str) and _WHOLE.fullmatch(label)]
     if len(numerals) == len(frequency):  # digits stored as text, or codes without labels
         found = strays({int(label): frequency[label] for label in numerals}, is_ordinal)
@@ -40,7 +40,7 @@ def _codes(frequency: Mapping[Any, float]) -> list[Any]:
 
 
 def _no_answers(frequency: Mapping[Any, float]) -> list[Any]:
-    """Such words, or a code like 99 among words. NA is a level only where it was declared to be one."""
+    """Words such as "refused", or a code like 99 among words. NA is spared, as it must have been declared."""
     found = [label for label in frequency if NO_ANSWER.search(str(label)) and label != "NA"]
     codes = [label for label in frequency if isinstance(label, str) and re.fullmatch(r"-?9*[789]", label)]
     has_other_digits = any(re.search(r"\d", str(label)) for label in frequency if label not in codes)
@@ -48,7 +48,7 @@ def _no_answers(frequency: Mapping[Any, float]) -> list[Any]:
 
 
 def _misspellings(ranked: list[Any], frequency: Mapping[Any, float]) -> list[Any]:
-    """Y beside yes and no, or a rare word within a letter of a common one."""
+    """Values such as Y beside yes and no, or a rare word that is one letter away from a common one."""
     is_yes_or_no = {side_of(ranked[0]), side_of(ranked[1])} == {True, False}
     most = np.inf if len(ranked) <= 4 else _RARE
     return [
@@ -74,7 +74,7 @@ def _is_typo(odd: str, usual: str) -> bool:
 
 
 def _lone_values(ranked: list[Any], frequency: Mapping[Any, float]) -> list[Any]:
-    """A cell or two beside what is otherwise binary. The likelier a third kind, the rarer they must be."""
+    """A cell or two in an otherwise binary outcome. The more plausible they are, the rarer they must be."""
     first, second, *rest = ranked
     if not all(isinstance(label, int | float) for label in ranked):
         ratio = 5 if is_denial(first, second) or is_denial(second, first) else 40

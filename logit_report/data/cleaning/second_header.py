@@ -16,7 +16,7 @@ _NUMERAL = re.compile(r"\W{0,2}\d[\d\W]*")
 
 
 def refuse_second_header(table: InputTable, all_contents: Mapping[str, Contents]) -> None:
-    """The evidence may lie in columns that the model does not use."""
+    """Looks at every column of the first rows, since the evidence may lie in those that are not used."""
     lone = {name: contents.words for name, contents in all_contents.items() if 1 in contents.words.values()}
     if not lone or not (top := table.top(_ROWS)):
         return
