@@ -136,8 +136,10 @@ def overview(data: Any, options: Options, names: Sequence[str] = ()) -> Overview
 
 
 def _questions(table: InputTable) -> list[Question]:
-    """Free text is a fault only in a model, and here it is a kind of column."""
-    return [question for question in table.questions if question.key != "free_text"]
+    """The questions in the columns' order. Free text is none here, since it is a fault only in a model."""
+    places = {name: place for place, name in enumerate(table.header)}
+    asked = (question for question in table.questions if question.key != "free_text")
+    return sorted(asked, key=lambda question: places.get(question.column or "", -1))
 
 
 def _described(table: InputTable, columns: Columns, options: Options) -> list[Column]:

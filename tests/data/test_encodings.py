@@ -93,4 +93,4 @@ def test_decomposed_letters(saved):
 @pytest.mark.parametrize("level", ["37°C", "5 µg", "€10", "kg/m²", "£5", "±1"])
 def test_a_lone_sign_in_western_text(level, saved):
     fit = lr.fit(FORMULA, saved(TABLE.replace({"south": level}), "cp1252"))
-    assert level in " ".join(fit.coefficients()["term"])
+    assert level.lower() in fit.table().to_text().lower()

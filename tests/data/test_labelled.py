@@ -143,6 +143,13 @@ def test_a_code_among_categories_is_questioned(labels, measure, spss):
         assert_matches(fit, "y ~ C(g)", table, names=False)
 
 
+def test_a_labelled_code_that_is_stored_as_text(spss):
+    table = CODED.assign(g=CODED.g.mask(GAPS, 99).astype(str))
+    path = spss(table, {"g": {"1": "a", "2": "b", "3": "c", "99": "refused"}})
+    assert_refused(["missing={'g': [99]}"], "y ~ g", path)
+    assert_matches(lr.fit("y ~ g", path, missing={"g": [99]}), "y ~ g", table[~GAPS], names=False)
+
+
 def test_a_code_whose_label_is_an_answer_is_not_questioned(spss):
     table = CODED.assign(g=CODED.g.mask(GAPS, 99))
     path = spss(table, {"g": LABELS["g"] | {99: "other"}}, g="nominal")

@@ -48,7 +48,7 @@ def test_one_refusal_asks_everything_and_its_answer_works(memory, tmp_path):
         ("y", "Line 5", [9]),
     ]
     answer = {"x": ["refused", 999], "k": [99], "y": [9]}
-    assert str(error).endswith(f"missing={answer}.")
+    assert str(error).endswith(f"missing={answer}")
     assert_matches(lr.fit(FORMULA, path, missing=answer), FORMULA, TABLE.drop([3, 5, 7, 8]))
 
 
@@ -56,8 +56,15 @@ def test_questions_in_korean_with_the_callers_spelling_of_options():
     error = pickle.loads(pickle.dumps(refusal("y ~ k", SURVEY[4:])))
     assert error.worded("ko", lambda answer: f"--{answer.option} {answer.value['k']}") == (
         "2번째 행(인덱스 5): 'k' 열의 1칸에 99가 있는데, 나머지 값은 1부터 3까지입니다. "
-        "무응답 코드이면 --missing [99], 실제 값이면 --missing [] 옵션을 지정하세요."
+        "무응답 코드이면 --missing [99] 옵션을, 실제 값이면 --missing [] 옵션을 지정하세요."
     )
+
+
+def test_a_code_is_questioned_among_numbers_that_labels_or_a_reference_made_categories():
+    table = TABLE.assign(k=TABLE.k.mask(ROW % 9 == 0, 99))
+    for options in ({"reference": {"k": 2}}, {"labels": {"k[1]": "low"}}):
+        assert_refused(["missing={'k': [99]}"], "y ~ k", table, **options)
+    assert_matches(lr.fit("y ~ k", table, labels={"k[99]": "other"}), "y ~ C(k)", table, names=False)
 
 
 def test_all_unknown_columns_are_named_at_once():
@@ -130,11 +137,11 @@ def test_a_date_with_a_serial_number_is_no_time_of_day():
 
 @pytest.mark.parametrize("as_typed", [str, lambda day: day])
 def test_the_last_day_of_9999(as_typed):
-    days = [date.max if row % 9 == 0 else date(2020, 1, k) for row, k in enumerate(TABLE.k)]
+    days = [date.max if row % 9 == 0 else date(1970, 1, k) for row, k in enumerate(TABLE.k)]
     table = TABLE.assign(v=list(map(as_typed, days)))
     clean = TABLE.assign(v=[(day - date(1970, 1, 1)).days for day in days])
-    fit = lr.fit("y ~ I(v > '2020-01-02')", table)
-    assert_matches(fit, "y ~ I(v > 18263)", clean, names=False)
+    fit = lr.fit("y ~ I(v > '1970-01-02')", table)
+    assert_matches(fit, "y ~ I(v > 1)", clean, names=False)
     assert "last_day" in notes_of(fit)
     fit = lr.fit("y ~ v", table, missing=["9999-12-31"])
     assert_matches(fit, "y ~ v", clean[ROW % 9 > 0])

@@ -15,11 +15,12 @@ from logit_report.blocks.reducers import Extent, add
 from logit_report.data.cells import Chunk
 from logit_report.data.cleaning.columns import Columns
 from logit_report.data.cleaning.contents import Declaration
+from logit_report.data.cleaning.missing import numbers_among
 from logit_report.data.cleaning.variables import Reader
 from logit_report.data.readers.table import Code, InputTable
 from logit_report.support.answers import NO_ANSWER
 from logit_report.support.linalg import Array
-from logit_report.support.names import find_level, plain_number
+from logit_report.support.names import plain_number
 from logit_report.support.questions import Question, if_missing
 
 _LARGE = {
@@ -52,11 +53,10 @@ def _about_coded_column(
     name: str, codes: Mapping[Any, Code], declaration: Declaration, is_number: bool
 ) -> Question | None:
     """Among categories, "unknown" may be an answer like any other, unless its code is one such as 9 or 99."""
-    known = [*declaration.missing, *declaration.compared]
     codes = {
-        code: found
+        float(code): found
         for code, found in codes.items()
-        if not (isinstance(code, str) or any(find_level(v, [code, found.label]) is not None for v in known))
+        if numbers_among([code]) and not declaration.mentions(code, found.label)
     }
     labelled = {
         code: found.label
@@ -99,7 +99,7 @@ def _ask_about_amounts(table: InputTable, columns: Columns, declarations: Mappin
         return
     for name, (counts, others) in chunks.sum(partial(_censuses, doubtful, 1)).items():
         codes = suspects((counts, others))
-        if set(codes) - set(declarations[name].compared):  # whoever writes x != 99 knows of it
+        if not all(map(declarations[name].mentions, codes)):
             rest = sum((Extent(value, value) for value in counts if value not in codes), others)
             position = min(chunks.sum(partial(_first_row, readers[name], codes)))
             table.ask(_question(name, {code: counts[code] for code in codes}, rest, position))

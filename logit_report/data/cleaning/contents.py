@@ -16,6 +16,7 @@ from logit_report.data.numerals import Style
 from logit_report.formula.parser import quoted
 from logit_report.support import limits
 from logit_report.support.linalg import Array
+from logit_report.support.names import find_level
 from logit_report.support.questions import Question, QuestionError
 
 _MOST_SPELLINGS = 4 * limits.PARAMETERS
@@ -48,14 +49,20 @@ class Declaration:
     calculated: bool = False  # it must hold numbers, as in log(x), I(x > 2) or weights=
     compared: Sequence[Any] = ()  # the constants that it is tested against, such as the 2 of I(x == 2)
     missing: Sequence[Any] = ()
-    is_amount: bool = False  # its numbers enter the model as quantities
+    labelled: Sequence[str] = ()  # the values that labels= names
+    is_amount: bool = False  # its numbers enter the model, and are not declared to be categories
     is_answered: bool = True  # missing= has settled which of its values mean no answer, or nobody asks
     must_vary: bool = False  # it is the outcome or a term of its own, so one value would be too few
 
     @property
     def may_hold_codes(self) -> bool:
-        """Whether a code for no answer, such as 99, would pass unnoticed as a quantity."""
+        """Whether a code for no answer, such as 99, would pass for a real value."""
         return self.is_amount and not self.is_answered
+
+    def mentions(self, *spellings: Any) -> bool:
+        """Whether the user has named this value, and so knows of it, as whoever writes x != 99 does."""
+        values = (*self.missing, *self.compared, *self.named, *self.labelled)
+        return any(find_level(value, spellings) is not None for value in values)
 
     @property
     def keeps_spelling(self) -> bool:
@@ -162,7 +169,9 @@ def _range_of(values: Array) -> tuple[Extent, bool]:
 
 def _has_sas_zeros(values: Array, extent: Extent, declaration: Declaration) -> bool:
     """In a plain slope with negative values too, such a zero changes nothing and is not worth a pass."""
-    is_slope = declaration.is_amount and not (declaration.calculated or declaration.compared)
+    is_slope = declaration.is_amount and not (
+        declaration.calculated or declaration.compared or declaration.named or declaration.labelled
+    )
     if extent.low >= 0 or is_slope:
         return bool(numerals.is_sas_zero(extent.low))
     return bool(numerals.is_sas_zero(values).any())

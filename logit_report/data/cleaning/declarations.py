@@ -59,10 +59,12 @@ def answers_for(options: Options, name: str) -> bool:
 
 def has_labelled_values(options: Options, name: str) -> bool:
     """Whether labels= has a key such as "race[1]", which makes a column of numbers categories."""
-    start = fold(f"{name}[")
-    return name not in options.units and any(
-        key.endswith("]") and fold(key).startswith(start) for key in options.labels
-    )
+    return name not in options.units and bool(_labelled_values(options, name))
+
+
+def _labelled_values(options: Options, name: str) -> list[str]:
+    start, keys = fold(f"{name}["), (fold(key) for key in options.labels if key.endswith("]"))
+    return [key[len(start) : -1] for key in keys if key.startswith(start)]
 
 
 def with_formula_spelling(
@@ -119,7 +121,7 @@ def _respelt(
 
 def declarations_for(all_formulas: Sequence[Formula], options: Options) -> dict[str, Declaration]:
     declarations: dict[str, Declaration] = {}
-    amounts: set[str] = set()  # the columns whose numbers count as such
+    amounts: set[str] = set()  # the columns in which a code for no answer would pass for a value
     nodes = []
     for formula in all_formulas:
         for part in (formula.outcome, *formula.expressions):
@@ -129,7 +131,7 @@ def declarations_for(all_formulas: Sequence[Formula], options: Options) -> dict[
                 nodes.append(part.node)
             elif not (name in declarations and declarations[name].categorical):
                 declarations[name] = found = _bare_column(name, part, is_outcome, options)
-                if not (is_outcome or found.keeps_spelling or has_labelled_values(options, name)):
+                if not (is_outcome or found.categorical):
                     amounts.add(name)
             for variable in part.variables:
                 declarations.setdefault(variable, Declaration(levels=options.levels.get(variable)))
@@ -153,6 +155,7 @@ def declarations_for(all_formulas: Sequence[Formula], options: Options) -> dict[
             calculated=declaration.calculated or name in calculated,
             compared=compared.get(name, ()),
             missing=missing_codes(options, name),
+            labelled=_labelled_values(options, name),
             is_amount=name in amounts,
             is_answered=answers_for(options, name),
             must_vary=declaration.must_vary or name in all_formulas[0].outcome.variables,
