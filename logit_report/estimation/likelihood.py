@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -54,9 +54,8 @@ class Likelihood:
     free: Array | None = None  # orthonormal columns; None if every direction is free
     drift: Array | None = None
 
-    @property
-    def curvature_is_exact(self) -> bool:
-        return True
+    curvature_is_exact: ClassVar[bool] = True
+    has_nuisance: ClassVar[bool] = False  # whether each evaluation fits a further parameter
 
     @property
     def evaluation_cost(self) -> float:

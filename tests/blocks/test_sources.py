@@ -2,6 +2,7 @@
 
 import os
 import signal
+from pathlib import Path
 
 import dask.dataframe as dd
 import numpy as np
@@ -186,3 +187,11 @@ def test_fit_survives_a_worker_lost_in_mid_descent(table, client, monkeypatch):
     monkeypatch.setattr(Likelihood, "at", evaluate_then_lose_a_worker)
     assert_same_fit(lr.fit(formula, dd.from_pandas(table, npartitions=4), **options), expected)
     assert victims[0] not in client.run(os.getpid).values()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_temporary_disk_is_named_even_for_a_small_file(monkeypatch, tmp_path):
+    pd.DataFrame({"y": [0, 1, 1, 0] * 40, "x": range(160)}).to_csv(tmp_path / "small.csv", index=False)
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda: Path("/dev/full").open("r+b"))  # noqa: SIM115
+    with pytest.raises(lr.LogitReportError, match="TMPDIR"):
+        lr.fit("y ~ x", tmp_path / "small.csv", memory="1KB")

@@ -1,5 +1,6 @@
 """Firth's penalised likelihood can have several maxima. The fit must be the highest."""
 
+import mpmath
 import numpy as np
 import pytest
 from scipy.special import log_softmax
@@ -65,3 +66,32 @@ def test_a_bordered_matrix_is_inverted_like_any_other(levels):
     inverse, log_determinant = inverse_and_log_determinant(x.T @ x)
     np.testing.assert_allclose(inverse, np.linalg.inv(x.T @ x), atol=1e-12)
     assert log_determinant == pytest.approx(np.linalg.slogdet(x.T @ x)[1])
+
+
+def to_fifty_digits(x, y, start):
+    """Solves Firth's score equations, in which each row gains half its leverage as events and non-events."""
+    with mpmath.workdps(50):
+        x, beta, step = mpmath.matrix(x.tolist()), mpmath.matrix(start.tolist()), [1]
+        while mpmath.norm(step) > 1e-14:
+            p = [1 / (1 + mpmath.exp(-eta)) for eta in x * beta]
+            weighted = mpmath.matrix(
+                [[v * q * (1 - q) for v in row] for q, row in zip(p, x.tolist(), strict=True)]
+            )
+            inverse = (x.T * weighted) ** -1
+            spread = x * inverse
+            leverages = [mpmath.fdot(spread[i, :], weighted[i, :]) for i in range(x.rows)]
+            residuals = [int(own) - q + h * (0.5 - q) for own, q, h in zip(y, p, leverages, strict=True)]
+            step = inverse * (x.T * mpmath.matrix(residuals))
+            beta += step
+        return np.array(beta.tolist(), float).ravel()
+
+
+@pytest.mark.parametrize("steepness", [0, 1, 4, 7])
+def test_estimates_have_ten_digits(steepness):
+    random = np.random.default_rng(steepness)
+    values = random.normal(size=(20, 2))
+    y = (steepness * values[:, 0] + random.logistic(size=20) > 0) * 1
+    beta = lr.fit_arrays(values, y, method="firth").coefficients().estimate.to_numpy()
+    np.testing.assert_allclose(
+        beta, to_fifty_digits(np.column_stack([np.ones(20), values]), y, beta), rtol=1e-10
+    )

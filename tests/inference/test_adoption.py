@@ -202,6 +202,7 @@ FAULTY = {
     "no finite estimate": lambda: logit("I(1 * (lwt > 120)) ~ lwt").fit(method="bfgs", disp=0),
     "collinear": lambda: glm("low ~ lwt + age + I(lwt + age)").fit(),
     "no standard errors": lambda: logit().fit(method="bfgs", maxiter=200, skip_hessian=True, disp=0),
+    "the weights as observations": lambda: glm(freq_weights=BIRTHS.weight).fit(cov_type="HC0"),
     "counted the weights": lambda: glm(freq_weights=BIRTHS.weight * 33).fit(),
 }
 
@@ -261,6 +262,7 @@ REFUSED = {
     "CLogLog link": lambda: glm(family=sm.families.Binomial(sm.families.links.CLogLog())).fit(),
     "distr='probit'": lambda: ordered(distr="probit").fit(maxiter=2, disp=0),
     "fit_regularized": lambda: logit().fit_regularized(alpha=1, disp=0),
+    "fit from fit_regularized": lambda: glm().fit_regularized(alpha=0.01, refit=True),
     "from fit_regularized": lambda: glm().fit_regularized(alpha=0.1, L1_wt=0),
     "constrained": lambda: glm().fit_constrained("age = 0"),
     "scale=": lambda: glm().fit(scale="X2"),
@@ -286,3 +288,17 @@ def test_the_report_holds_the_comparison_with_that_result():
     text = " ".join(str(pickle.loads(pickle.dumps(fit)).report()).split())
     assert "Your statsmodels fit had not converged" in text
     assert "Mother's age" in text
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        (lambda: logit(offset=BIRTHS["shift"]), "shift"),
+        (lambda: glm(offset=BIRTHS["shift"].to_numpy()), "shift"),
+        (lambda: sm.Logit(BIRTHS.low, X, offset=BIRTHS["shift"]), "shift"),
+        (lambda: glm(offset=np.log(BIRTHS.lwt)), "offset"),
+    ],
+)
+def test_an_offset_keeps_its_name_unless_it_was_calculated(model, name):
+    table = lr.from_statsmodels(model().fit(disp=0)).table()
+    assert f"the offset {name}." in " ".join(table.to_text().split())

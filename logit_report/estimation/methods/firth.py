@@ -47,14 +47,12 @@ class Firth(Likelihood):
     held: Array | None = None  # orthonormal rows: those of them that a test or a profile has fixed
     information_cost: float = 1  # in gradient passes
 
+    curvature_is_exact: ClassVar[bool] = False  # it leaves out the penalty's own
+
     @property
     def evaluation_cost(self) -> float:
         """One pass forms the information, and another the leverages."""
         return 2 * self.information_cost
-
-    @property
-    def curvature_is_exact(self) -> bool:
-        return False
 
     def at(self, beta: Array, curvature: bool = False) -> Point:
         loss, gradient, information = self._sums(beta, curvature=True)

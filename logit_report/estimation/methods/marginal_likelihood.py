@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 from scipy import linalg, sparse, special
@@ -74,14 +75,16 @@ class Marginal(Likelihood):
     modes: Array | None = None  # each group's likeliest intercept in the fit, where searches start
     arranged: Recent[Memory[Groups]] = field(default_factory=Recent)
 
+    has_nuisance: ClassVar[bool] = True
+
     @property
     def groups(self) -> Memory[Groups]:
         return self.arranged.get(self.blocks, lambda: Memory(list(_arranged(collected(self.blocks)))))
 
     @property
     def evaluation_cost(self) -> float:
-        """Each evaluation takes a few Newton steps in sd, on all the nodes."""
-        return 8 * self.points
+        """Every row is evaluated at every node, and so is its curvature."""
+        return 4 * self.points
 
     def joint(self) -> Joint:
         modes = np.zeros(self.groups.blocks[-1].places.stop) if self.modes is None else self.modes.copy()
@@ -136,7 +139,8 @@ class Joint(Likelihood):
     def minimise(self, start: Array, inverse: Array | None = None, certify: bool = False) -> Descent:
         """A restricted fit can end at a wider spread, which needs more points."""
         rule = Preconditioned(None, self.hessian_cost, certify)
-        descent = descend(self, self.at(start, curvature=True), rule, 50)
+        outgrown = partial(is_wider, min(2 * abs(start[-1]) + 1, LARGEST_SD))
+        descent = descend(self, self.at(start, curvature=True), rule, 50, outgrown)
         point, finer = descent.point, replace(self, points=2 * self.points + 1)
         if descent.converged and abs(point.beta[-1]) <= 1.1 * self.judged_at:
             return descent
@@ -211,6 +215,11 @@ class Nodes:
         return {
             pair: w.reshape(shares.shape) * shares for pair, w in family.curvature(self.eta, self.y).items()
         }
+
+
+def is_wider(sd: float, point: Point) -> bool:
+    """A descent that passes the spread for which its points were chosen stops, so as to choose again."""
+    return bool(abs(point.beta[-1]) > sd)
 
 
 def inflation(sd: float) -> float:

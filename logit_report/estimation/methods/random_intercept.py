@@ -26,6 +26,7 @@ from logit_report.estimation.methods.marginal_likelihood import (
     Groups,
     Marginal,
     inflation,
+    is_wider,
     row_sums,
 )
 from logit_report.estimation.methods.maximum_likelihood import maximum_of
@@ -100,7 +101,7 @@ def _maximum(marginal: Marginal, pooled: Point, problem: Problem) -> tuple[Margi
     rough = marginal.joint()
     first = rough.at(start, curvature=True)
     rule = Preconditioned(None, hessian_cost=3, certify=False, tolerance=0.05)
-    descent = descend(rough, first, rule, min(20, problem.max_steps), partial(_is_wider, 3))
+    descent = descend(rough, first, rule, min(20, problem.max_steps), partial(is_wider, 3))
     marginal, inverse, judged_at = replace(marginal, modes=rough.modes), first.inverse, math.inf
     while abs((sd := abs(descent.point.beta[-1])) - judged_at) > 0.1 * sd + 0.01:
         assert inverse is not None
@@ -108,7 +109,7 @@ def _maximum(marginal: Marginal, pooled: Point, problem: Problem) -> tuple[Margi
         joint = marginal.joint()
         steps = problem.max_steps + 1 - len(descent.history)
         rule.insist()
-        descent = descent.then(descend(joint, point, rule, steps, partial(_is_wider, 1.5 * sd + 1)))
+        descent = descent.then(descend(joint, point, rule, steps, partial(is_wider, 1.5 * sd + 1)))
         marginal, judged_at = replace(marginal, modes=joint.modes), sd
     require_convergence(descent, problem.dataset)
     return marginal, descent
@@ -118,7 +119,7 @@ def _with_enough_points(
     marginal: Marginal, near: Point, inverse: Array, dataset: Dataset
 ) -> tuple[Marginal, Point]:
     """How far the maximum moves from one number of points to the next is the error of the fewer."""
-    finer = (replace(marginal, points=points) for points in _POINTS if not _is_wider(LARGEST_SD, near))
+    finer = (replace(marginal, points=points) for points in _POINTS if not is_wider(LARGEST_SD, near))
     before = 0.0
     for (_, coarse), (enough, fine) in pairwise((each, each.joint().at(near.beta)) for each in finer):
         change = fine.gradient - coarse.gradient
@@ -142,11 +143,6 @@ def _excess_variation(equations: Equations, groups: Groups) -> tuple[float, floa
     residual = groups.totals(family.loglik_and_score(eta, y)[1].sum(axis=0))
     variance = groups.totals(row_sums(family.curvature(eta, y)).sum(axis=0))
     return float(np.sum(residual**2 - variance)), float(np.sum(variance**2))
-
-
-def _is_wider(sd: float, point: Point) -> bool:
-    """A descent that leaves the spread for which its points were chosen stops, to choose again."""
-    return bool(abs(point.beta[-1]) > sd)
 
 
 def _unbounded(dataset: Dataset) -> LogitReportError:

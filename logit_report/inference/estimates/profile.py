@@ -202,21 +202,9 @@ class _Path:
 
     def at(self, value: float, near: _Knot, halvings: int = 8) -> _Knot:
         """A step that fails, as when it would push cut points past each other, is taken in two halves."""
-        knot = None
-
-        def suffices(point: Point) -> bool:
-            nonlocal knot
-            knot = self._predicted(value, near.tangent, point)
-            if self._doubt is None:
-                self._doubt = min(self._miss(knot), 1.0) if near.root == 0 else 1.0
-            return self._suffices(knot)
-
         start = near.beta + (value - near.value) * near.tangent
-        first = self._held.at(start, curvature=self._needs_curvature or not self._held.hessian_cost)
-        self._rule.start_afresh()
-        descent = descend(self._held, first, self._rule, MAX_STEPS, suffices)
-        if knot is not None and (descent.converged or self._suffices(knot)):
-            self._needs_curvature = False
+        fit = self._fit_with_nuisance if self._held.has_nuisance else self._fit
+        if (knot := fit(value, near, start)) is not None:
             return knot
         if not halvings:
             raise ConvergenceError(_NOT_FOUND)
@@ -226,6 +214,30 @@ class _Path:
     def is_finished(self, knot: _Knot) -> bool:
         """The error of a predicted step goes with its square."""
         return self._miss(knot) ** 2 * (self._doubt or 1.0) <= _ERROR * knot.root
+
+    def _fit(self, value: float, near: _Knot, start: Array) -> _Knot | None:
+        """Descend only until the rest of the way can be predicted. None if the descent fails."""
+        knot = None
+
+        def suffices(point: Point) -> bool:
+            nonlocal knot
+            knot = self._predicted(value, near.tangent, point, self._rule.direction, self._rule.remaining)
+            if self._doubt is None:
+                self._doubt = min(self._miss(knot), 1.0) if near.root == 0 else 1.0
+            return self._suffices(knot)
+
+        first = self._held.at(start, curvature=self._needs_curvature or not self._held.hessian_cost)
+        self._rule.start_afresh()
+        descent = descend(self._held, first, self._rule, MAX_STEPS, suffices)
+        self._needs_curvature = False
+        return knot if knot is not None and (descent.converged or self._suffices(knot)) else None
+
+    def _fit_with_nuisance(self, value: float, near: _Knot, start: Array) -> _Knot | None:
+        """Move the nuisance parameter with the coefficients, which is faster than a refit at each step."""
+        descent = self._held.minimise(start, certify=True)
+        if not descent.converged and math.isfinite(descent.point.loss):  # The spread grows without bound.
+            raise ConvergenceError(_NOT_FOUND)
+        return self._predicted(value, near.tangent, descent.point, 0.0, 0.0) if descent.converged else None
 
     def _restart(self, inverse: Array | None) -> None:
         self._rule = Preconditioned(inverse, self._held.hessian_cost, certify=False)
@@ -240,11 +252,11 @@ class _Path:
         gap = 0 if self._z is None else min(abs(knot.root - self._z), 1) * self._z
         return self.is_finished(knot) or knot.remaining**2 < gap / 20
 
-    def _predicted(self, value: float, tangent: Array, point: Point) -> _Knot:
+    def _predicted(
+        self, value: float, tangent: Array, point: Point, step: Array | float, remaining: float
+    ) -> _Knot:
         """Where the descent would end if the loss were quadratic."""
         if point.inverse is not None and point.curvature is not None:
             tangent = tangent - point.inverse @ (point.curvature @ tangent)
-        remaining = self._rule.remaining
         root = math.sqrt(max(2 * (point.loss - self._lowest) - remaining**2, 0.0))
-        beta = point.beta + self._rule.direction
-        return _Knot(value, beta, tangent, root, float(point.full_gradient @ tangent), remaining)
+        return _Knot(value, point.beta + step, tangent, root, float(point.full_gradient @ tangent), remaining)

@@ -59,7 +59,7 @@ def kind_of(result: Any) -> str:
             "from_statsmodels() takes a fitted Logit, MNLogit, binomial GLM, OrderedModel or "
             f"ConditionalLogit, not {kind}. For other models of this data, use fit()."
         )
-    if re.match("L1|Regularized", type(result).__name__):
+    if re.match("L1|Regularized", type(result).__name__) or getattr(result, "regularized", False):
         raise _refusal("A fit from fit_regularized()", "Use fit(), or method='firth' for separated data.")
     if hasattr(result, "k_constr"):
         raise _refusal("A constrained fit", "Use fit(), and test the constraint with wald_test().")
@@ -148,7 +148,8 @@ def _translation(result: Any, kind: str, further: Mapping[str, Array], covarianc
     else:
         translation, counts, weights = _events(model, kind, counts, weights)
     if given.get("offset") is not None:
-        translation.columns["offset"] = np.asarray(given["offset"], float) * ones
+        name = getattr(getattr(model, "offset", None), "name", getattr(model, "_offset_name", None))
+        translation.columns["offset"] = pd.Series(np.asarray(given["offset"], float) * ones, name=name)
     if kind == "ConditionalLogit":
         translation.columns["matched"] = model.groups
     _add_weights(translation, counts, weights, covariance)
@@ -278,6 +279,13 @@ def _loglik(result: Any, kind: str) -> float:
     model, fitted = result.model, np.asarray(result.mu)
     per_trial = xlogy(model.endog, fitted) + xlogy(1 - model.endog, 1 - fitted)
     return float(np.sum(model.iweights * model.n_trials * per_trial))
+
+
+def has_counted_weights(result: Any) -> bool:
+    """Whether its standard errors take weights for numbers of observations, as all but a cluster's do."""
+    frequencies = getattr(result.model, "freq_weights", None)
+    are_fractions = frequencies is not None and not _are_whole(frequencies)
+    return _covariance(result) == "nonrobust" or (are_fractions and _covariance(result) != "cluster")
 
 
 def has_converged(result: Any) -> bool:

@@ -44,6 +44,19 @@ class TheirDesign:
     outcome: str
     rows_dropped: int
     is_formula: bool
+    frame: pd.DataFrame | None  # all of the user's columns, if a formula brought them along
+
+    def name_of(self, values: Any) -> str | None:
+        """The user's name for an offset, a weight or a group.
+
+        A series keeps its name through a calculation such as np.log, so a column's name needs its values.
+        """
+        columns = {} if self.frame is None else dict(self.frame.items())
+        same = [name for name, column in columns.items() if np.array_equal(column.to_numpy(), values)]
+        own = getattr(values, "name", None)
+        if same:
+            return str(own if own in same else same[0])
+        return None if own is None or own in columns else str(own)
 
 
 @dataclass(frozen=True)
@@ -71,7 +84,7 @@ def their_design(peer: Any, functions: Mapping[str, Any]) -> TheirDesign:
                 factors = [_carried(spec, factor, frame, table, functions) for factor in term.factors]
                 terms.append(TheirTerm(tuple(factors) if all(factors) else (), columns))
     dropped = len(getattr(peer.data, "missing_row_idx", ()))
-    return TheirDesign(matrix, names, intercept, terms, table, outcome_name(peer), dropped, bool(spec))
+    return TheirDesign(matrix, names, intercept, terms, table, outcome_name(peer), dropped, bool(spec), frame)
 
 
 def _fitted_rows(peer: Any) -> pd.DataFrame | None:
@@ -151,8 +164,8 @@ def _fit(
             texts.append(":".join(term.factors))
     outcome = _add(columns, design.outcome, translation.outcome)
     for role, values in translation.columns.items():
-        name = getattr(values, "name", None) or _ROLE_NAMES.get(role, role)
-        options[role] = _add(columns, str(name), np.asarray(values))
+        name = design.name_of(values) or _ROLE_NAMES.get(role, role)
+        options[role] = _add(columns, name, np.asarray(values))
     if design.intercept is None and not {"ordinal", "matched"} & options.keys():
         texts.append("0")
     table = pd.DataFrame({name: getattr(v, "array", v) for name, v in columns.items()}, copy=False)

@@ -86,7 +86,7 @@ def _findings(result: Any, model: FittedModel, verdict: Verdict) -> list[Note]:
         findings.append(Note("check_result_not_converged"))
     elif not findings and "estimate" in beyond and table["statsmodels"].get("loglik", np.inf) < loglik(model):
         findings.append(Note("check_result_stopped_short", method=peer_results.optimiser(result)))
-    if model.options.is_survey and result.cov_type == "nonrobust":
+    if model.options.is_survey and peer_results.has_counted_weights(result):
         findings.append(Note("check_result_counted_weights"))
     if not findings and "std_error" in beyond and np.isnan(table["statsmodels"]["std_error"]):
         findings.append(Note("check_result_no_errors"))
