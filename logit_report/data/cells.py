@@ -17,9 +17,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from logit_report.data import numerals
-from logit_report.errors import LogitReportError
 from logit_report.support import dates
 from logit_report.support.linalg import Array
+from logit_report.support.questions import Question, QuestionError
 
 NumberKind = Literal["number", "boolean", "date", "duration"]
 _NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
@@ -101,9 +101,7 @@ def from_series(series: pd.Series[Any], name: str, keep_text: bool) -> Cells:
     except TypeError:
         distinct = None
     if distinct is None or dtype.kind == "c":
-        raise LogitReportError(
-            f"Column {name!r} holds lists, records or complex numbers. Give it plain numbers or text."
-        )
+        raise QuestionError(Question("nested", name))
     spellings = pa.array(distinct if content == "string" else map(spelling_of, distinct), pa.string())
     return text_or_dates(codes, spellings, keep_text)
 

@@ -17,6 +17,7 @@ from logit_report.blocks.reducers import Extent
 from logit_report.data.cells import Chunk
 from logit_report.data.cleaning.codes import ask_about_codes
 from logit_report.data.cleaning.columns import Columns, inspect_columns
+from logit_report.data.cleaning.contents import Declaration
 from logit_report.data.cleaning.declarations import (
     declarations_for,
     has_labelled_values,
@@ -126,13 +127,27 @@ def overview(data: Any, options: Options, names: Sequence[str] = ()) -> Overview
     if not (options.counts or options.weights or options.unweighted):
         table.ask_about_saved_weight()
     ask_about_copies(table, options)
-    columns = inspect_columns(table, declarations, options.decimal)
+    columns = _readable_columns(table, declarations, options)
     if not columns.rows:
         raise QuestionError(Question("no_rows"))
-    ask_about_codes(table, columns, declarations)
+    if not options.imputed:
+        ask_about_codes(table, columns, declarations)
     with suppress(QuestionError), table.locating_errors():
         refuse_totals(table, columns, None, options)
     return Overview(columns.rows, _described(table, columns, options), _questions(table))
+
+
+def _readable_columns(table: InputTable, declarations: dict[str, Declaration], options: Options) -> Columns:
+    """A column of lists or records is dropped from `declarations`, and leaves only its question."""
+    while True:
+        try:
+            return inspect_columns(table, declarations, options.decimal)
+        except QuestionError as error:
+            question = error.questions[0]
+            if question.key != "nested" or question.column is None:
+                raise
+            table.ask(question)
+            del declarations[question.column]
 
 
 def _questions(table: InputTable) -> list[Question]:

@@ -74,3 +74,9 @@ def test_every_kind_of_column_in_an_untidy_file(memory, tmp_path):
     ]
     assert "'twin' more than once" in frame.question[0]
     assert "missing={'dose': ['refused']}" in frame.question[3]
+
+
+def test_a_column_of_lists_does_not_hide_the_others():
+    found = overview(TABLE[["y"]].assign(tags=[[1]] * ROWS), Options())
+    assert [column.name for column in found.columns] == ["y"]
+    assert "'tags' holds lists" in found.to_text()

@@ -5,6 +5,7 @@ import gc
 import gzip
 import tempfile
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -154,6 +155,14 @@ def test_a_zip_leaves_no_copy_behind(zipped, tmp_path, monkeypatch):
     gc.collect()
     assert not list(scratch.iterdir())
     assert_matches(fit, FORMULA, TABLE)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_temporary_disk_is_not_blamed_on_the_file(zipped, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    (scratch / "a.csv").symlink_to("/dev/full")
+    monkeypatch.setattr(tempfile, "mkdtemp", lambda *_: str(scratch))
+    assert_refused(["no room", "TMPDIR"], FORMULA, zipped({"a.csv": TEXT}))
 
 
 def test_a_zip_without_exactly_one_table(zipped):

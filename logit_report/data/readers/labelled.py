@@ -33,7 +33,7 @@ _AS_BYTES = "ISO-8859-1"
 # Windows writes its own, larger character sets under the names of the standards.
 _SUPERSETS = {"EUC-KR": "cp949", "ISO-8859-1": "cp1252"}
 # The formats of SPSS and SAS for a number of seconds.
-_TIME_FORMAT = re.compile(r"[DM]?TIME(AMPM)?|HHMM|MMSS|HOUR|TOD|(B|E|IS)8601TM")
+_TIME_FORMAT = re.compile(r"([DM]?TIME(AMPM)?|HHMM|MMSS|HOUR|TOD|(B|E|IS)8601TM)[\d.]*")
 
 
 class LabelledTable(InputTable):
@@ -85,9 +85,7 @@ class LabelledTable(InputTable):
             if self._detect((text for name in texts for text in frame[name].dropna().unique()), ()):
                 frame = self._read(usecols=stored)[0]
         formats = self._described.original_variable_types
-        if times := [
-            name for name in stored if _TIME_FORMAT.fullmatch((formats[name] or "").rstrip(".0123456789"))
-        ]:
+        if times := [name for name in stored if _TIME_FORMAT.fullmatch(formats[name] or "")]:
             # The library would make these times of day, and so drop the whole days of a long duration.
             seconds = self._read(usecols=times, disable_datetime_conversion=True)[0]
             frame = frame.assign(**{name: pd.to_timedelta(seconds[name], unit="s") for name in times})
@@ -109,9 +107,7 @@ class LabelledTable(InputTable):
             return getattr(self._library, self._reader)(self._file, encoding=name, **settings)  # type: ignore[no-any-return]
         except (self._library.ReadstatError, UnicodeError) as error:
             if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
-                raise encoding.undecodable(
-                    self._file,
-                ) from None
+                raise encoding.undecodable(self._file) from None
             raise
 
 
