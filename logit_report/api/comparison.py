@@ -27,7 +27,7 @@ from logit_report.report.context import Context
 from logit_report.report.document.elements import Document
 from logit_report.report.output import Output
 from logit_report.report.record import as_json, fit_record
-from logit_report.report.tables.comparison import comparison_report, comparison_table, honoured
+from logit_report.report.tables.comparison import Compared, comparison_report, comparison_table, honoured
 from logit_report.report.wording.names import printable
 from logit_report.report.writers.spreadsheets import frame_csv
 
@@ -63,7 +63,7 @@ class Comparison:
         frame[["auc", "auc_statistic", "auc_p_value"]] = [
             (d.auc, d.test.statistic, d.test.p_value) for d in self._aucs
         ]
-        frame.insert(0, "model", self._names(self._contexts({})[0]))
+        frame.insert(0, "model", self._compared({}).names)
         return frame
 
     @spelt_out(Choices)
@@ -77,10 +77,10 @@ class Comparison:
         Example:
             >>> models.table(style="economics")
         """
-        contexts = self._contexts(choices)
+        compared = self._compared(choices)
+        contexts = compared.contexts
         require_honoured(contexts[0].requests, honoured(contexts[0].style), "a comparison")
-        same_rows, tests = self._findings
-        table = comparison_table(contexts, self._names(contexts[0]), tests, same_rows, self._aucs)
+        table = comparison_table(compared, self._aucs)
         document = Document.of(replace(table, title=printable(title or table.title)))
         exports = {".json": lambda: self._json(contexts)}
         return Output(document, contexts[0].words, [fit._model.dataset.path for fit in self.fits], exports)
@@ -99,16 +99,28 @@ class Comparison:
         Example:
             >>> models.report("models.html")
         """
-        contexts, table = self._contexts(choices), self.table(**choices)
-        document = comparison_report(
-            contexts, self._names(contexts[0]), next(table.document.tables), title and printable(title)
-        )
-        page = replace(
-            table,
-            document=document,
-            exports={".csv": lambda: frame_csv(self._coefficients(contexts)), **table.exports},
-        )
-        return page.saved(path)
+        compared, table = self._compared(choices), self.table(**choices)
+        document = comparison_report(compared, next(table.document.tables), title and printable(title))
+        return self._page(compared, document).saved(path)
+
+    @spelt_out(Choices)
+    @computing()
+    def manuscript(
+        self, path: PathName | None = None, *, title: str | None = None, **choices: Unpack[Choices]
+    ) -> Output:
+        """A thesis chapter: Methods, Results block by block, the characteristics and the models' table.
+
+        Args:
+            path: Where to save it, as .docx or .html.
+            title: In place of its own.
+
+        Example:
+            >>> models.manuscript("chapter.docx", style="textbook")
+        """
+        from logit_report.report.manuscript.blocks import chapter
+
+        compared = self._compared({"test": "p", **choices})
+        return self._page(compared, chapter(compared, title)).saved(path)
 
     @spelt_out(Choices)
     @computing()
@@ -120,10 +132,9 @@ class Comparison:
         Example:
             >>> models.coefficients(level=0.9)
         """
-        contexts = self._contexts(choices)
         if choices.get("strict", True):  # those of `compare` are for the table
             require_honoured(requests_in(choices), ["interval"], "a frame of coefficients", has_notes=False)
-        return self._coefficients(contexts)
+        return self._coefficients(self._compared(choices))
 
     def save(self, path: PathName) -> Path:
         """Save the table, in the format that the suffix names.
@@ -139,8 +150,14 @@ class Comparison:
     def __repr__(self) -> str:
         return str(self.table())
 
+    def __html__(self) -> str:
+        return self.table().__html__()
+
     def _repr_html_(self) -> str:
-        return self.table()._repr_html_()
+        return self.__html__()
+
+    def _repr_markdown_(self) -> str:
+        return self.table().to_markdown()
 
     @cached_property
     @computing()
@@ -152,16 +169,21 @@ class Comparison:
     def _aucs(self) -> list[Discrimination]:
         return compare_aucs([fit._model for fit in self.fits])
 
-    def _contexts(self, choices: Mapping[str, Any]) -> list[Context]:
-        return [context_of(fit._model, {**self.choices, **choices}) for fit in self.fits]
+    def _compared(self, choices: Mapping[str, Any]) -> Compared:
+        contexts = [context_of(fit._model, {**self.choices, **choices}) for fit in self.fits]
+        return Compared(contexts, self.names, *self._findings)
 
-    def _names(self, context: Context) -> list[str]:
-        numbered = (context.words("compare.model", number=number + 1) for number in range(len(self.fits)))
-        return list(map(printable, self.names or numbered))
+    def _page(self, compared: Compared, document: Document) -> Output:
+        exports = {
+            ".csv": lambda: frame_csv(self._coefficients(compared)),
+            ".json": lambda: self._json(compared.contexts),
+        }
+        inputs = [fit._model.dataset.path for fit in self.fits]
+        return Output(document, compared.contexts[0].words, inputs, exports)
 
-    def _coefficients(self, contexts: Sequence[Context]) -> pd.DataFrame:
-        frames = [context.estimates.frame for context in contexts]
-        stacked = pd.concat(frames, keys=self._names(contexts[0]), names=["model"])
+    def _coefficients(self, compared: Compared) -> pd.DataFrame:
+        frames = [context.estimates.frame for context in compared.contexts]
+        stacked = pd.concat(frames, keys=compared.names, names=["model"])
         return stacked.reset_index(level=0).reset_index(drop=True)
 
     def _json(self, contexts: Sequence[Context]) -> bytes:

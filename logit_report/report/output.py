@@ -13,7 +13,8 @@ from logit_report.estimation.fitting import computing
 from logit_report.report.document.elements import Document
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.writers import files
-from logit_report.report.writers.formats import NOTEBOOK, WRITERS, Format
+from logit_report.report.writers.escaping import escape_markdown
+from logit_report.report.writers.formats import FRAGMENT, WRITERS, Format
 from logit_report.report.writers.terminal import for_stdout
 
 
@@ -23,11 +24,10 @@ class Output:
 
     It can be pickled. The pickle holds what the files would show, and not the table that was fitted.
 
-    Examples
-    --------
-    >>> table = fit.table()
-    >>> print(table)
-    >>> table.save("table.docx")
+    Example:
+        >>> table = fit.table()
+        >>> print(table)
+        >>> table.save("table.docx")
     """
 
     document: Document
@@ -37,32 +37,32 @@ class Output:
     suffixes: Sequence[str] | None = None  # the formats that suit the document, if not all do
     path: Path | None = None  # where `saved` put it
 
-    def to_html(self) -> str:
+    def to_html(self, fragment: bool = False) -> str:
         """A whole HTML page that loads nothing, with its styles and figures inside it.
 
-        Examples
-        --------
-        >>> page = fit.report().to_html()
+        Args:
+            fragment: Give one `<div>` to set in a page of your own. Its styles apply only within it.
+
+        Example:
+            >>> page = fit.report().to_html()
         """
-        return self._text(WRITERS[".html"])
+        return self._text(FRAGMENT if fragment else WRITERS[".html"])
 
     def to_text(self) -> str:
         """Plain text with aligned columns, and no figures.
 
         `print` shows the same, but spells more plainly what the terminal's encoding lacks.
 
-        Examples
-        --------
-        >>> lines = fit.table().to_text().splitlines()
+        Example:
+            >>> lines = fit.table().to_text().splitlines()
         """
         return self._text(WRITERS[".txt"])
 
     def to_markdown(self) -> str:
         """Markdown with pipe tables, and no figures.
 
-        Examples
-        --------
-        >>> text = fit.table(columns=["adjusted", "p"]).to_markdown()
+        Example:
+            >>> text = fit.table(columns=["adjusted", "p"]).to_markdown()
         """
         return self._text(WRITERS[".md"])
 
@@ -71,30 +71,22 @@ class Output:
 
         A fragment's first line names the packages, and if need be the engine, that it needs.
 
-        Examples
-        --------
-        >>> fragment = fit.table(style="economics").to_latex()
+        Example:
+            >>> fragment = fit.table(style="economics").to_latex()
         """
         return self._text(WRITERS[".tex"])
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write a file, whole or not at all, and never over the data.
 
-        Parameters
-        ----------
-        path
-            The file, in a folder that exists. Its suffix picks the format: .html, .docx, .xlsx, .tex, .md,
-            .txt, .csv or .json. A file that is already there is replaced.
+        Args:
+            path: The file, in a folder that exists. Its suffix picks the format: .html, .docx, .xlsx,
+                .tex, .md, .txt, .csv or .json. A file that is already there is replaced.
 
-        Returns
-        -------
-        The path.
-
-        Examples
-        --------
-        >>> report = fit.report()
-        >>> report.save("report.html")
-        >>> report.save("report.docx")
+        Example:
+            >>> report = fit.report()
+            >>> report.save("report.html")
+            >>> report.save("report.docx")
         """
         writers: dict[str, Callable[[], str | bytes]] = {
             suffix: partial(WRITERS[suffix].write, self.document, self.words)
@@ -111,14 +103,11 @@ class Output:
     def saved(self, path: str | os.PathLike[str] | None) -> Self:
         """Save it, and give a copy that a notebook shows as a link to the file, not as the whole page.
 
-        Parameters
-        ----------
-        path
-            As for `save`. With None, nothing is saved and the output stays as it is.
+        Args:
+            path: As for `save`. With None, nothing is saved and the output stays as it is.
 
-        Examples
-        --------
-        >>> fit.report().saved("report.html")
+        Example:
+            >>> fit.report().saved("report.html")
         """
         return self if path is None else replace(self, path=self.save(path))
 
@@ -128,9 +117,17 @@ class Output:
     def __repr__(self) -> str:
         return for_stdout(f"<{self.words('page.saved')} {self.path.name}>") if self.path else str(self)
 
+    def __html__(self) -> str:
+        """What Jinja2, Django and MarkupSafe insert for `{{ table }}`."""
+        return self.to_html(fragment=True)
+
+    def _repr_markdown_(self) -> str:
+        """Quarto and nbconvert use this for PDF and Word, which cannot take HTML."""
+        return escape_markdown(repr(self)) if self.path else self.to_markdown()
+
     def _repr_html_(self) -> str:
         if self.path is None:
-            return self._text(NOTEBOOK)
+            return self.__html__()
         from logit_report.report.writers.markup import html_link
 
         return html_link(self.path, self.document, self.words)

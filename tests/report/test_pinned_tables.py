@@ -332,7 +332,16 @@ def test_comparison(kind, style):
             first = with_interval("ratio", case), name
             expected |= odds_ratios(case, fit, *first) | p_values(case, fit, True, name)
         expected |= statistics_beneath(fit, *first)
+        expected[at(words("statistic.nagelkerke_r2"), *first)] = fit.statistics()["nagelkerke_r2"]
         if fit.family == "binary":
+            *test, p_value = fit.performance().filter(like="hosmer_lemeshow")
+            if not np.isnan(p_value):
+                label = words("compare.hosmer_lemeshow")
+                expected[at(label, *first)] = test
+                place = (
+                    at((label, column("p")), name) if style == "economics" else at(label, column("p"), name)
+                )
+                expected[place] = p_value
             assert listed.auc == pytest.approx(fit.performance()["auc"])
             expected[at(words("compare.auc"), *first)] = listed.auc
             expected[at(words("compare.auc_p"), *first)] = listed.auc_p_value

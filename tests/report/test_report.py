@@ -55,7 +55,7 @@ def test_every_kind_of_fit_gets_nine_clean_sections(kind, lang):
 @pytest.mark.parametrize("name", PLAIN_TABLES)
 def test_every_table_is_available_singly(name):
     for kind in ("binary", "multinomial", "intercept_only", "toy"):
-        assert sample(kind).table(name).to_html().count("<table>") == 1
+        assert sample(kind).table(name).to_html().count("</table>") == 1
 
 
 def test_the_summary_answers_the_question():

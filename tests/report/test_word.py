@@ -47,7 +47,7 @@ def test_paper_language_and_fonts(tmp_path, lang, millimetres, tag):
     file = docx.Document(sample("toy").report(sections=["summary"], lang=lang).save(tmp_path / "r.docx"))
     page, styles = file.sections[0], file.styles.element
     assert (round(page.page_width.mm), round(page.page_height.mm)) == millimetres
-    assert set(styles.xpath("//w:lang/@w:val")) == {tag}
+    assert set(styles.xpath("//w:lang/@w:eastAsia" if lang == "ko" else "//w:lang/@w:val")) == {tag}
     assert not re.search("(ascii|hAnsi|eastAsia)Theme", styles.xml)
     assert {file.styles[name].font.name for name in ("Normal", "Title", "Heading 1")} == {"Arial"}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from logit_report.estimation.gaps import Need
 from logit_report.formula.parser import quoted
@@ -63,7 +64,10 @@ def _discrimination(context: Context) -> list[str]:
 
 
 def status(context: Context) -> str:
-    return remarks.verdict_sentence(context.verdict(), context.names)
+    """The cross-check in a line, if it agrees. The appendix then says the rest of how it was done."""
+    verdict = context.verdict()
+    brief = replace(verdict, notes=verdict.notes[:1]) if verdict.status == "agrees" else verdict
+    return remarks.verdict_sentence(brief, context.names)
 
 
 def cautions(context: Context) -> list[str]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from logit_report.inference.hypotheses.comparison import Discrimination, NestedTest
 from logit_report.report.context import Context
@@ -12,12 +13,51 @@ from logit_report.report.document.elements import Bullets, Code, Document, Eleme
 from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
 from logit_report.report.registry import ESTIMATES
 from logit_report.report.sections import methods, summary
+from logit_report.report.tables import thesis
 from logit_report.report.tables.coefficients import economics_parts, spread_out, statistics_rows
 from logit_report.report.tables.odds_ratios import Layout, resolved
-from logit_report.report.tables.thesis import thesis_notes, thesis_part, thesis_rows
 from logit_report.report.wording import captions, numerals
+from logit_report.report.wording.capitals import capitalised
+from logit_report.report.wording.names import printable
 
 _MOST_MODELS_WITH_P = 3
+
+
+@dataclass(frozen=True)
+class Compared:
+    """The models and how they compare. `tests` set each but the first against the one before it."""
+
+    contexts: Sequence[Context]
+    given_names: Sequence[str] | None
+    same_rows: bool
+    tests: Sequence[NestedTest]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The user's, or else "Model 1" and so on."""
+        words = self.contexts[0].words
+        numbered = (words("compare.model", number=place + 1) for place in range(len(self.contexts)))
+        return list(map(printable, self.given_names or numbered))
+
+    @cached_property
+    def outcomes(self) -> list[str]:
+        """Each once."""
+        return list(dict.fromkeys(map(captions.outcome_phrase, self.contexts)))
+
+    @cached_property
+    def headings(self) -> list[str]:
+        """Models of different outcomes are headed by their outcomes, unless the user has named them."""
+        if self.given_names or len(self.outcomes) == 1:
+            return self.names
+        words = self.contexts[0].words
+        plain = [context.names.outcome for context in self.contexts]
+        if len(set(plain)) < len(self.outcomes):  # one variable, with different events
+            plain = list(map(captions.outcome_phrase, self.contexts))
+        if len(self.outcomes) < len(self.contexts):
+            plain = [
+                words("name.has", name=own, value=name) for own, name in zip(plain, self.names, strict=True)
+            ]
+        return [capitalised(heading, words) for heading in plain]
 
 
 def honoured(style: str | None) -> list[str]:
@@ -25,52 +65,30 @@ def honoured(style: str | None) -> list[str]:
     return [*ESTIMATES, "columns", *(["threshold"] if style == "textbook" else [])]
 
 
-def comparison_table(
-    contexts: Sequence[Context],
-    names: Sequence[str],
-    tests: Sequence[NestedTest],
-    same_rows: bool,
-    aucs: Sequence[Discrimination],
-) -> Table:
-    """`tests` compare each model but the first with the one before it."""
-    first, words = contexts[0], contexts[0].words
-    parts = [replace(_part(c, len(contexts)), title=name) for c, name in zip(contexts, names, strict=True)]
-    table, span = side_by_side(parts), len(parts[0].columns)
-    if first.style == "textbook":
-        beneath = thesis_rows(contexts, tests)
-        content = thesis_notes(first, beneath)
-    else:
-        beneath = [*statistics_rows(contexts, same_rows, span), *_test_rows(first, tests, span)]
-        beneath += _auc_rows(first, aucs, span)
-        content = _legend(contexts, tests, aucs)
+def comparison_table(compared: Compared, aucs: Sequence[Discrimination] = ()) -> Table:
+    contexts, first = compared.contexts, compared.contexts[0]
+    parts = [_part(context, len(contexts)) for context in contexts]
+    table = side_by_side([replace(p, title=name) for p, name in zip(parts, compared.headings, strict=True)])
+    beneath, legend = _beneath(compared, aucs, parts[0].columns)
     if first.style == "economics":
-        table = replace(table, columns=list(map(Column, names)))
-    obstacles = [test.obstacle for test in tests if test.obstacle]
-    if not same_rows:
-        obstacles.insert(0, "compare.rows")
-    content += map(words, dict.fromkeys(obstacles))
-    outcomes = list(dict.fromkeys(map(captions.outcome_phrase, contexts)))
-    notes = [
-        " ".join(content).strip(),
-        *_notes(contexts, names, len(outcomes) > 1),
-        *captions.cell_notes(first, table),
-    ]
-    title = words(
-        "compare.log_odds" if first.style == "economics" else "compare.odds",
-        outcomes=outcomes,
-        count=len(contexts),
+        table = replace(table, columns=list(map(Column, compared.headings)))
+    notes = [" ".join([*_abbreviations(first), *legend]).strip(), *_notes(compared)]
+    key = "compare.log_odds" if first.style == "economics" else "compare.odds"
+    return replace(
+        table,
+        title=first.words(key, outcomes=compared.outcomes, count=len(contexts)),
+        rows=[*table.rows, *beneath],
+        notes=list(filter(None, [*notes, *captions.cell_notes(first, table)])),
+        key="comparison",
     )
-    return replace(table, title=title, rows=[*table.rows, *beneath], notes=notes)
 
 
-def comparison_report(
-    contexts: Sequence[Context], names: Sequence[str], table: Table, title: str | None
-) -> Document:
-    words = contexts[0].words
+def comparison_report(compared: Compared, table: Table, title: str | None) -> Document:
+    words = compared.contexts[0].words
     sections = [Section("comparison", words("compare.section"), [table])]
-    for number, (context, name) in enumerate(zip(contexts, names, strict=True), 1):
+    for number, (context, name) in enumerate(zip(compared.contexts, compared.headings, strict=True), 1):
         sections.append(Section(f"model-{number}", name, list(_about(context))))
-    outcomes = list(dict.fromkeys(context.names.outcome for context in contexts))
+    outcomes = list(dict.fromkeys(context.names.outcome for context in compared.contexts))
     return Document(title or words("title.report", outcome=outcomes), "", sections)
 
 
@@ -86,20 +104,38 @@ def _part(context: Context, models: int) -> Table:
     if context.style == "economics":
         return stacked(economics_parts(context))
     if context.style == "textbook":
-        return thesis_part(context)
+        return thesis.part(context, is_crowded=models > 2)
     usual = ["adjusted", "p"] if models <= _MOST_MODELS_WITH_P else ["adjusted"]
     columns = usual if context.columns is None else resolved(context, context.columns)
     return Layout(context, context.words("column.ratio")).table(columns, stack=True)
 
 
+def _abbreviations(context: Context) -> list[str]:
+    keys = {"economics": ["footnote.stars"], "textbook": ["compare.thesis_abbreviations"]}
+    return list(map(context.words, keys.get(context.style, ["footnote.abbreviations", "compare.adjusted"])))
+
+
+def _beneath(
+    compared: Compared, aucs: Sequence[Discrimination], columns: Sequence[Column]
+) -> tuple[list[Row], list[str]]:
+    """The rows of statistics, and the sentences that explain them. `columns` are those of one model."""
+    contexts, tests, first, span = compared.contexts, compared.tests, compared.contexts[0], len(columns)
+    obstacles = [] if compared.same_rows else ["compare.rows"]
+    obstacles += [test.obstacle for test in tests if test.obstacle]
+    reasons = [] if first.for_journal else list(map(first.words, dict.fromkeys(obstacles)))
+    if first.style == "textbook" or first.for_journal:
+        rows = thesis.rows(contexts, tests, columns, thesis.statistics_of(first))
+        return [replace(rows[0], role="ruled"), *rows[1:]], [*thesis.notes(first, rows), *reasons]
+    rows = statistics_rows(contexts, compared.same_rows, span)
+    rows += thesis.rows(contexts, tests, columns, ["nagelkerke_r2", "hosmer_lemeshow"])
+    rows += [*_test_rows(first, tests, span), *_auc_rows(first, aucs, span)]
+    return rows, [*_legend(contexts, tests, aucs), *reasons]
+
+
 def _legend(
     contexts: Sequence[Context], tests: Sequence[NestedTest], aucs: Sequence[Discrimination]
 ) -> list[str]:
-    keys = (
-        ["footnote.stars"]
-        if contexts[0].style == "economics"
-        else ["footnote.abbreviations", "compare.adjusted"]
-    )
+    keys = []
     if any(not test.obstacle for test in tests):
         keys.append("compare.test")
     if any(not math.isnan(found.auc) for found in aucs):
@@ -138,13 +174,16 @@ def _test_rows(context: Context, tests: Sequence[NestedTest], span: int) -> list
     ]
 
 
-def _notes(contexts: Sequence[Context], names: Sequence[str], outcomes_differ: bool) -> list[str]:
+def _notes(compared: Compared) -> list[str]:
     """Each sentence once, under the names of the models that it is true of, unless that is all of them."""
+    contexts, names = compared.contexts, compared.headings
     holders: dict[str, list[str]] = {}
     for context, name in zip(contexts, names, strict=True):
-        sentences = [captions.odds_title(context) + "."] if outcomes_differ else []
-        sentences += captions.reading_aids(context)
-        sentences += captions.methods(context, intervals=context.style != "economics") + context.notes
+        is_unsaid = len(compared.outcomes) > 1 and (compared.given_names or not context.for_journal)
+        sentences = [captions.odds_title(context) + "."] if is_unsaid else []
+        if not context.for_journal:
+            sentences += captions.reading_aids(context)
+            sentences += captions.methods(context, intervals=context.style != "economics") + context.notes
         if context.check:
             sentences.append(summary.status(context))
         for sentence in sentences:

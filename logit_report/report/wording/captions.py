@@ -142,7 +142,9 @@ def applicable(context: Context, section: str, conditions: Mapping[str, object],
 
 def row_name(context: Context, key: str) -> str:
     """Once the observations have a name of their own, their count is just N."""
-    return context.words("column.n" if key == "statistic.nobs" and context.unit else key)
+    return context.words(
+        "column.n" if key == "statistic.nobs" and (context.unit or context.for_journal) else key
+    )
 
 
 def marked(cell: Cell, result: Estimate | JointTest) -> Cell:

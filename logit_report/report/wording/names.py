@@ -121,7 +121,7 @@ class Names:
         return label, ""
 
     def _has_levels(self, expression: Expression) -> bool:
-        variable = self.model.dataset.variables.get(expression.column or "")
+        variable = self.model.dataset.all_variables.get(expression.column or "")
         return bool(variable and variable.levels)
 
     def predictor(self, predictor: Predictor) -> str:
@@ -175,8 +175,10 @@ class Names:
     def per_unit(self, predictor: Predictor, unit: float, states_one: bool = False) -> str:
         """A row's label: "Weight, per 10 lb"."""
         label, amount = self.step(predictor, unit)
-        if unit == 1 and self.kind(predictor) == "number" and not (states_one and amount != "1"):
-            return self.predictor(predictor)
+        if unit == 1 and self.kind(predictor) == "number":
+            if not (states_one and self.unit(predictor.expression)):
+                return self.predictor(predictor)
+            amount = amount.removeprefix("1 ")  # "per year"
         return self.words("name.per", label=label, amount=amount)
 
     def step(self, predictor: Predictor, unit: float) -> tuple[str, str]:
@@ -252,7 +254,9 @@ class Names:
     def _level_keys(self) -> dict[str, str]:
         """Keys such as `race[White]`, which match in any letter case unless a level is spelt just so."""
         exact = {
-            f"{name}[{level}]" for name, v in self.model.dataset.variables.items() for level in v.levels or ()
+            f"{name}[{level}]"
+            for name, v in self.model.dataset.all_variables.items()
+            for level in v.levels or ()
         }
         return {fold(key): key for key in self.model.dataset.labels if key not in exact}
 
@@ -297,7 +301,7 @@ class Names:
 
     def kind(self, predictor: Predictor) -> str:
         column = predictor.expression.column
-        return self.model.dataset.variables[column].kind if column else "number"
+        return self.model.dataset.all_variables[column].kind if column else "number"
 
     def _readable_part(self, found: re.Match[str]) -> str:
         return (

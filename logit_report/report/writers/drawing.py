@@ -17,9 +17,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from logit_report.report.document.chart import Chart
+from logit_report.report.document.elements import Document, Figures, Section
+from logit_report.report.wording.catalogue import Words
 from logit_report.report.writers.canvas import INK, TICK, Area, Line, Panel, Sheet, Text
+from logit_report.report.writers.formats import FRAGMENT
 from logit_report.report.writers.sheets import sheet_of
-from logit_report.report.writers.svg import svg
 from logit_report.report.writers.text import display_width
 
 _DOTS_PER_INCH = 300
@@ -58,9 +60,20 @@ class _Figure(Figure):
         with _settings_lock, mpl.rc_context({"pdf.fonttype": font_type, "ps.fonttype": font_type}):
             super().savefig(fname, **choices)
 
+    def __html__(self) -> str:
+        """What Jinja2 inserts for `{{ figure }}`: the chart as a report draws it, with its caption."""
+        section = Section("figure", "", [Figures([self.chart])])
+        return str(FRAGMENT.write(Document("", "", [section]), Words()))
+
     def _repr_html_(self) -> str:
         """A notebook shows it even though pyplot has never seen it."""
-        return svg(self.chart)
+        return self.__html__()
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        """Quarto and nbconvert use this for PDF and Word."""
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png")
+        return buffer.getvalue(), {"width": round(96 * self.get_figwidth())}
 
 
 def figure(chart: Chart, width: float | None = None) -> Figure:

@@ -7,7 +7,7 @@ import unicodedata
 from typing import Any
 
 _MARKDOWN_SYNTAX = re.compile(
-    r"""[\\`*\[\]|~$\#]
+    r"""[\\`*\[\]|~$\#^@{]                        # the last three are Pandoc's and Quarto's
     | <(?=[^\s\d.=]) | &(?=\S)                    # a tag or an entity, but not <0.001
     | (?<![^\W_])_ | _(?![^\W_])                  # within a word, _ is safe
     | ^[+-](?=[ ]|$) | ^>(?![\d.]) | (?<=^\d)[.)](?=[ ])  # a list or a quotation

@@ -47,4 +47,4 @@ WRITERS = {
     ".xlsx": Format("spreadsheets.excel", needs=("xlsxwriter", "office", "Writing Excel")),
     ".csv": Format("spreadsheets.table_csv", lone_table=True),
 }
-NOTEBOOK = Format("markup.html_fragment", draws="everything")
+FRAGMENT = Format("markup.html_fragment", draws="everything")

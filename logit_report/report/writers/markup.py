@@ -27,8 +27,8 @@ def html(document: Document, words: Words) -> str:
 
 
 def html_fragment(document: Document, words: Words) -> str:
-    """For a notebook's cell."""
-    return _render("cell.html", None, document, words)
+    """For a notebook's cell, or a page of the user's own."""
+    return _render("cell.html", None, document, words, is_fragment=True)
 
 
 def html_link(path: Path, document: Document, words: Words) -> str:
@@ -51,7 +51,7 @@ def latex(document: Document, words: Words) -> str:
 
 
 def _render(
-    name: str, escape: Callable[[str], str] | None, document: Document, words: Words, **more: str
+    name: str, escape: Callable[[str], str] | None, document: Document, words: Words, **more: object
 ) -> str:
     try:
         # A user's folder is read afresh, since its files change while they work on them.

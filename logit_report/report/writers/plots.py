@@ -140,7 +140,7 @@ def _values(series: Series, place: int, shift: float) -> Iterator[Line | Area]:
     looks: dict[str, dict[str, Any]] = {
         "line": {"width": 1.6},
         "path": {"width": 1.1, "marker": marker, "size": 3.5},
-        "guide": {"dashes": "--", "colour": FAINT},
+        "guide": {"dashes": "--", "colour": FAINT if series.colour is None else colour},
         "cloud": {"width": 0, "marker": "o", "size": 3, "opacity": 0.45},
     }
     look: dict[str, Any] = {"colour": colour} | looks.get(

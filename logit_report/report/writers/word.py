@@ -84,7 +84,9 @@ def _turn(file: Any, is_first: bool) -> None:
             empty._p.getparent().remove(empty._p)
     page = file.sections[-1]
     page.page_width, page.page_height = page.page_height, page.page_width
-    page.orientation = WD_ORIENT.LANDSCAPE if page.page_width > page.page_height else WD_ORIENT.PORTRAIT
+    is_turned = page.page_width > page.page_height
+    page.orientation = WD_ORIENT.LANDSCAPE if is_turned else WD_ORIENT.PORTRAIT
+    page.left_margin = page.right_margin = Inches(0.5) if is_turned else page.top_margin
 
 
 def _add(file: Any, item: Element | _Heading, words: Words) -> None:

@@ -51,7 +51,8 @@ def blank(document: Document, words: Words) -> Any:
         body = file.styles["Body Text"]
         body.font.size, body.paragraph_format.line_spacing = Pt(11), 1.75
     for tag in (*file.styles.element.iter(qn("w:lang")), *file.settings.element.iter(qn("w:themeFontLang"))):
-        tag.set(qn("w:val"), locale)
+        # This one is the language of Latin letters. As Korean, numbers would be broken at a line's end.
+        tag.set(qn("w:val"), "en-US" if language == "ko" else locale)
         tag.set(qn("w:eastAsia"), "ko-KR")
     for setting in file.settings.element.iter(qn("w:compatSetting")):
         if setting.get(qn("w:name")) == "compatibilityMode":

@@ -48,12 +48,12 @@ class _Type:
         return [own * self.size + 2 * self.padding for own in ems]
 
 
-# A table that is too wide for the smallest of these is turned, and then divided.
-_TYPES = (_Type(9, 4, 1.2), _Type(8.5, 3.5, 1), _Type(8, 2.5, 0.5))
+# A table that is too wide for the third of these is turned. One too wide for the last is then divided.
+_TYPES = (_Type(9, 4, 1.2), _Type(8.5, 3.5, 1), _Type(8, 2.5, 0.5), _Type(7.5, 2, 0.4))
 
 
 def fits(table: Table, room: Room) -> bool:
-    return sum(_TYPES[-1].widths(_least_ems(table))) <= room.width
+    return sum(_TYPES[2].widths(_least_ems(table))) <= room.width
 
 
 def add_table(file: Any, table: Table, room: Room, words: Words) -> None:
@@ -80,7 +80,9 @@ def _from_first_filled(rows: Sequence[Row]) -> Sequence[Row]:
 
 def _divided(table: Table, room: Room) -> Iterator[list[int]]:
     """The columns of each part. A group stays together, unless it is itself too wide."""
-    labels, *widths = _TYPES[-1].widths(_least_ems(table))
+    ems = _least_ems(table)
+    is_whole = sum(_TYPES[-1].widths(ems)) <= room.width
+    labels, *widths = _TYPES[-1 if is_whole else 2].widths(ems)
 
     def can_hold(places: Sequence[int]) -> bool:
         return labels + sum(widths[place] for place in places) <= room.width
@@ -195,12 +197,12 @@ def _body_rows(table: Table, is_whole: bool) -> Iterator[_Row]:
 
 def _row(row: _Row, type_: _Type, widths: Sequence[float]) -> str:
     space, start, cells = _twips(type_.spacing), 0, []
-    look = '<w:pStyle w:val="TableText"/>' + "<w:keepNext/>" * row.stays
-    look += (
+    style = '<w:pStyle w:val="TableText"/>' + "<w:keepNext/>" * row.stays
+    spacing = (
         f'<w:spacing w:before="{space}" w:after="{space}" w:line="{_twips(type_.line)}" w:lineRule="exact"/>'
     )
     for cell in row.cells:
-        rules = {"top": row.above, "bottom": _THIN if cell.is_underlined else row.below}
+        rules = {"top": row.above, "bottom": row.below}
         borders = "".join(f'<w:{side} w:val="single" w:sz="{size}"/>' for side, size in rules.items() if size)
         frame = f'<w:tcW w:w="{_twips(sum(widths[start : start + cell.span]))}" w:type="dxa"/>'
         frame += f'<w:gridSpan w:val="{cell.span}"/>' * (cell.span > 1)
@@ -209,7 +211,9 @@ def _row(row: _Row, type_: _Type, widths: Sequence[float]) -> str:
         indent = f'<w:ind w:left="{_twips(cell.indent * type_.size)}"/>' * bool(cell.indent)
         font = "<w:b/>" * cell.bold + f'<w:sz w:val="{round(2 * type_.size)}"/>'
         run = f'<w:r><w:rPr>{font}</w:rPr><w:t xml:space="preserve">{escape(cell.text)}</w:t></w:r>'
-        paragraph = f"<w:p><w:pPr>{look}{indent}</w:pPr>{run * bool(cell.text)}</w:p>"
+        # The paragraph's own rule stops short of the cell's edges, which parts it from the next group's.
+        rule = f'<w:pBdr><w:bottom w:val="single" w:sz="{_THIN}" w:space="1"/></w:pBdr>' * cell.is_underlined
+        paragraph = f"<w:p><w:pPr>{style}{rule}{spacing}{indent}</w:pPr>{run * bool(cell.text)}</w:p>"
         cells.append(f"<w:tc><w:tcPr>{frame}</w:tcPr>{paragraph}</w:tc>")
         start += cell.span
     return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * row.is_header}</w:trPr>{''.join(cells)}</w:tr>"
