@@ -5,6 +5,7 @@ import tomllib
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 import logit_report as lr
@@ -98,6 +99,27 @@ def test_init_keeps_the_command_line(run, survey, tmp_path):
     assert "exists already" in run(*arguments, "--init", "study/a.toml", status=1)
 
 
+def test_a_korean_survey_becomes_a_thesis_chapter_in_two_commands_and_one_edit(run, survey, tmp_path):
+    labelled = {"y": {0: "없음", 1: "있음"}, "sex": {1: "남자", 2: "여자"}}
+    names = {"y": "이직 의도", "sex": "성별", "age": "연령"}
+    pyreadstat.write_sav(survey, tmp_path / "설문.sav", column_labels=names, variable_value_labels=labelled)
+    run("설문.sav", "--init", "study.toml", "--lang", "ko")
+    text = (tmp_path / "study.toml").read_text("utf-8")
+    assert text.count("# 질문:") == 2
+    assert "study.toml" in run("study.toml", status=1)
+
+    text = text.replace('formula = ""', 'formula = ["y ~ sex + age", "+ mean(q, r)"]')
+    (tmp_path / "study.toml").write_text(text, "utf-8")
+    asked = run("study.toml", status=1)
+    assert "[column.q] missing = [99]" in asked and "[column.r] missing = [99]" in asked
+
+    text = text.replace("# missing = [99]", "missing = [99]").replace('"남자"', '"남성"')
+    (tmp_path / "study.toml").write_text(text, "utf-8")
+    printed = run("study.toml")
+    assert "성별" in printed and "남성" in printed
+    assert (tmp_path / "manuscript.docx").exists() and (tmp_path / "report.html").exists()
+
+
 def test_text_from_the_data_cannot_become_a_setting(run, tmp_path):
     name, value = 'a"]\noutput = "x', 'b\\"\n[c]\x7f'
     pd.DataFrame({"y": [0, 1] * 10, name: [value, value, "d", "d"] * 5}).to_parquet(tmp_path / "odd.parquet")
@@ -138,3 +160,23 @@ def test_slips_are_told_in_the_files_language(run, survey, tmp_path):
     assert "7번째 줄" in run("study.toml", status=1)
     (tmp_path / "study.toml").write_text(study, "cp949")
     assert "UTF-8이 아닙니다" in run("study.toml", status=1)
+
+
+def test_sensitivity_analyses_are_the_main_one_but_for_what_they_change(run, survey, tmp_path):
+    analyses = """
+[sensitivity.Adjusted]
+formula = "+ I(age > 50)"
+[sensitivity.Everyone]
+subset = false
+"""
+    study = f'exposure = "sex"\nsubset = "age > 30"\nmanuscript = "paper.md"\n{STUDY}{analyses}'
+    (tmp_path / "study.toml").write_text(study)
+    run("study.toml")
+
+    def fit(more="", subset="age > 30"):
+        return lr.fit(f"y ~ sex + age + q{more}", survey, exposure="sex", subset=subset, **IN_PYTHON)
+
+    others = {"Adjusted": fit(" + I(age > 50)"), "Everyone": fit(subset=None)}
+    assert (tmp_path / "paper.md").read_text("utf-8") == fit().manuscript(
+        sensitivity=others, style="jama"
+    ).to_markdown()
