@@ -1,4 +1,4 @@
-// The same steps as inference/prediction.py. A browser test holds the two together.
+// The same steps as inference/prediction/probabilities.py. A browser test holds the two together.
 (() => {
   const model = JSON.parse(document.getElementById("calculator-model").textContent);
   const form = document.querySelector(".calculator form");
@@ -183,15 +183,39 @@
     return model.outcomes.map((outcome) => [p[outcome], ...interval(outcome, row, eta)]);
   }
 
+  // Numbers are typed as text, since an input of type "number" drops a comma and changes under the wheel.
+  // These are the numbers that a text can mean. In "1,250" the comma could mark decimals or thousands.
+  function readings(text) {
+    const typed = text.normalize("NFKC").trim().replace("−", "-").replace(/(\d)[ '](?=\d{3}\b)/g, "$1");
+    const found = [];
+    if (/^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i.test(typed)) found.push(typed.replace(",", "."));
+    if (/^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(typed)) found.push(typed.replaceAll(",", ""));
+    if (/^[-+]?[1-9]\d{0,2}(\.\d{3})+,\d*$/.test(typed)) found.push(typed.replaceAll(".", "").replace(",", "."));
+    return found.map(Number);
+  }
+
+  // The number in a field, or NaN, with the key of the message that belongs beside it.
+  function numberIn(field, control) {
+    if (!control.value.trim()) return [NaN, "range"];
+    const isWithin = (value, [low, high]) => value >= low && value <= high;
+    const found = control.type === "date" ? [control.valueAsNumber / DAY] : readings(control.value);
+    const allowed = found.filter((value) => isWithin(value, field.allowed));
+    if (allowed.length !== 1) return [NaN, allowed.length ? "ambiguous" : "refused"];
+    return [allowed[0], isWithin(allowed[0], field.range) ? "range" : "outside"];
+  }
+
+  // The columns that a field sets, with their values. There are none while it is empty or wrong.
   function read(field, control) {
-    if (field.values.length) return field.values[control.selectedIndex];
-    const value = control.valueAsNumber / (control.type === "date" ? DAY : 1);
-    const isOutside = value < field.limits[0] || value > field.limits[1];
-    control.setAttribute("aria-invalid", Number.isNaN(value));
-    control.parentNode.classList.toggle("outside", isOutside);
-    control.parentNode.querySelector(".hint").hidden = isOutside;
-    control.parentNode.querySelector(".warning").hidden = !isOutside;
-    return value;
+    if (field.settings.length) return Object.entries(field.settings[control.selectedIndex - 1] ?? {});
+    const [value, key] = numberIn(field, control), box = control.parentNode;
+    const isInvalid = key === "ambiguous" || key === "refused";
+    const echo = !isInvalid && control.value.includes(",") ? `${model.words.read_as.replace("#", value)} ` : "";
+    control.setAttribute("aria-invalid", isInvalid);
+    box.classList.toggle("invalid", isInvalid);
+    box.classList.toggle("outside", key === "outside");
+    const hint = box.querySelector("p"), message = echo + field.messages[key];
+    if (hint.textContent !== message) hint.textContent = message; // or a screen reader would repeat it
+    return Number.isNaN(value) ? [] : [[field.name, value]];
   }
 
   // Only a separated model is ever certain, so nothing else is rounded to 0 or 100.
@@ -211,15 +235,18 @@
   }
 
   function update() {
-    const values = new Map(model.fields.map((field, k) => [field.name, read(field, form.elements[k])]));
-    const answer = [...values.values()].some(Number.isNaN) ? "incomplete" : predict(values);
+    const entries = model.fields.map((field, k) => read(field, form.elements[k]));
+    const isComplete = entries.every((columns) => columns.length);
+    const answer = isComplete ? predict(new Map(entries.flat())) : form.querySelector(".invalid") ? "invalid" : "incomplete";
     const hasAnswer = typeof answer !== "string", messages = hasAnswer ? [] : [answer];
     document.querySelectorAll(".calculator .outcome").forEach((box, k) => show(box, hasAnswer ? answer[k] : [NaN, NaN, NaN]));
     if (hasAnswer && answer.some(([, low]) => Number.isNaN(low))) {
       messages.push(model.separation ? "certain" : "no_interval");
     }
     if (hasAnswer && form.querySelector(".outside")) messages.push("extrapolated");
-    document.querySelector(".calculator .message").textContent = messages.map((key) => model.words[key]).join(" ");
+    const message = document.querySelector(".calculator .message");
+    message.classList.toggle("caveat", isComplete);
+    message.textContent = messages.map((key) => model.words[key]).join(" ");
   }
 
   form.addEventListener("input", update);

@@ -1,14 +1,18 @@
-"""A page on which a reader enters values and sees the probability. templates/calculator.js computes it."""
+"""A page on which a reader enters values and sees the probability. templates/calculator.js computes it.
+
+It is made from the saved form of a model, so it holds nothing that the saved file would not.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from logit_report.data.levels import labels_of
+from logit_report.data.new_data import ANY_OTHER
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, listed
 from logit_report.estimation.gaps import Need
@@ -19,7 +23,8 @@ from logit_report.formula.arithmetic import Pieces, Tree, argument_of, plain_lev
 from logit_report.formula.expressions import ColumnRef
 from logit_report.formula.learnt import curve_of
 from logit_report.formula.parser import Expression
-from logit_report.inference.estimates.summaries import summaries_of
+from logit_report.inference.estimates.rarity import roundest
+from logit_report.inference.estimates.summaries import Summary, summaries_of
 from logit_report.inference.prediction.equation import level_tests, own_functions
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.report.context import Context
@@ -31,21 +36,35 @@ from logit_report.support.distributions import critical_t
 
 SUFFIXES = (".html", ".htm")
 MOST_COEFFICIENTS = 1000
-_MESSAGES = ("incomplete", "undefined", "unseen", "undetermined", "certain", "no_interval", "extrapolated")
+_MESSAGES = (
+    "incomplete",
+    "invalid",
+    "undefined",
+    "unseen",
+    "undetermined",
+    "certain",
+    "no_interval",
+    "extrapolated",
+)
 
 
 @dataclass(frozen=True)
 class Field:
-    """A list to choose from if it has `choices`, which are values with their texts; else a number or date."""
+    """A list to choose from if it has `choices`, and otherwise a number or a date to type."""
 
     name: str
     label: str
-    initial: Any
-    choices: Sequence[tuple[Any, str]] = ()
-    kind: str = "number"
-    limits: tuple[float, float] | None = None
-    hint: str = ""
-    warning: str = ""
+    choices: Sequence[str] = ()
+    settings: Sequence[Mapping[str, Any]] = ()  # for each choice, the columns that it sets
+    is_date: bool = False
+    range: tuple[float, float] = (0, 0)  # beyond this, a probability comes with a caution
+    allowed: tuple[float, float] = (0, 0)  # beyond this, there is none
+    messages: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def keypad(self) -> bool:
+        """A phone's keypad for decimals has no minus sign."""
+        return not self.is_date and self.allowed[0] >= 0
 
 
 @dataclass(frozen=True)
@@ -110,21 +129,38 @@ def _field(context: Context, name: str) -> Field:
     elif two_values := summaries_of(model)[name].two_values:
         levels = labels_of(two_values, column, boolean=False)
     else:
-        summary = summaries_of(model)[name]
-        show = _day if kind == "date" else numerals.plain
-        ends = {"low": show(summary.low), "high": show(summary.high)}
-        (median,) = summary.at([0.5])
-        return Field(
-            name,
-            words("calculator.in_days", label=label) if kind == "duration" else label,
-            _day(median) if kind == "date" else f"{median:.12g}",
-            kind="date" if kind == "date" else "number",
-            limits=(summary.low, summary.high),
-            hint=words("calculator.range", **ends),
-            warning=words("calculator.outside", **ends),
-        )
-    choices = [(level, names.level(column, level)) for level in levels]
-    return Field(name, label, fitted.labels[0] if fitted else levels[0], choices)
+        label = words("calculator.in_days", label=label) if kind == "duration" else label
+        return _typed_field(context, Field(name, label, is_date=kind == "date"), summaries_of(model)[name])
+    texts = [words("name.any_other") if each == ANY_OTHER else names.level(column, each) for each in levels]
+    if texts == ["0", "1"]:
+        texts = [words("name.false"), words("name.true")]
+    return Field(name, label, texts, [{name: plain_level(level)} for level in levels])
+
+
+def _typed_field(context: Context, blank: Field, summary: Summary) -> Field:
+    usual, allowed = (summary.low, summary.high), _allowed(summary)
+    show = _day if blank.is_date else numerals.plain
+
+    def worded(key: str, ends: tuple[float, float]) -> str:
+        return context.words(f"calculator.{key}", low=show(ends[0]), high=show(ends[1]))
+
+    messages = {key: worded(key, usual) for key in ("range", "outside", "ambiguous")}
+    messages["refused"] = worded("refused_date" if blank.is_date else "refused", allowed)
+    return replace(blank, range=usual, allowed=allowed, messages=messages)
+
+
+def _allowed(summary: Summary) -> tuple[float, float]:
+    """Each end of the range, moved out by as much again as it lies from the median.
+
+    A value beyond that is a slip of the finger or in other units, and so is a negative value of a measurement
+    that is never negative.
+    """
+    low, high, (median,) = summary.low, summary.high, summary.at([0.5])
+    # If nearly everyone has one value, the few others are not known, and only the odds ratio's step is.
+    least = (high - low) / 4 or 100 * summary.step
+    below, above = max(median - low, least), max(high - median, least)
+    lowest = -roundest(below - low, 1.25 * below - low) + 0.0
+    return max(lowest, 0) if low >= 0 else lowest, roundest(high + above, high + 1.25 * above)
 
 
 def _day(days: float) -> str:
@@ -136,10 +172,7 @@ def _for_script(context: Context, fields: Sequence[Field]) -> dict[str, Any]:
     design, variance, boundary = model.design, model.variance, model.separation
     places = {factor: place for place, factor in enumerate(design.factors)}
     return {
-        "fields": [
-            {"name": f.name, "values": [plain_level(value) for value, _ in f.choices], "limits": f.limits}
-            for f in fields
-        ],
+        "fields": list(map(asdict, fields)),
         "factors": [{"columns": _trees(f), "has_levels": f.levels is not None} for f in design.factors],
         "columns": [[(places[factor], k) for factor, k in pieces] for pieces in design.coding.pieces],
         "centre": design.centre.tolist(),
@@ -164,6 +197,7 @@ def _for_script(context: Context, fields: Sequence[Field]) -> dict[str, Any]:
         },
         "words": {
             **{key: context.words(f"calculator.{key}") for key in _MESSAGES},
+            "read_as": context.words("calculator.read_as", value="#"),
             "interval": context.words("column.interval", level=context.numerals.confidence),
         },
     }

@@ -1,5 +1,6 @@
 """The calculator in headless Chromium, held to `predict`."""
 
+import json
 import re
 import shutil
 
@@ -9,7 +10,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 from samples import HOSTILE, sample
-from travelling import PREDICTING, fitted_rows, model, new_rows, people, reloaded
+from travelling import PREDICTING, model, new_rows, people, reloaded
 
 import logit_report as lr
 from logit_report.formula.functions import ARGUMENT_COUNTS, FUNCTIONS, SCORES
@@ -20,7 +21,10 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed"
 # Types each row into the form, and reads the numbers behind what is then shown.
 ENTER = """rows => rows.map(row => {
   const form = document.querySelector('form');
-  for (const control of form.elements) control.value = row[control.labels[0].textContent];
+  for (const control of form.elements) {
+    control.value = row[control.labels[0].textContent];
+    if (control.selectedIndex < 0) control.value = 'any other';
+  }
   form.dispatchEvent(new Event('input'));
   return [...document.querySelectorAll('.outcome')].map(({dataset: d}) => [d.probability, d.low, d.high]);
 })"""
@@ -44,8 +48,17 @@ def opened(phone, tmp_path):
 
 def assert_agrees(page, fit, rows, level=0.95):
     typed = rows.assign(smokes=rows["smokes"].map({True: "yes", False: "no"})).astype(str)
+    typed["flag"] = np.where(rows["flag"], "yes", "no")
     shown = np.array(page.evaluate(ENTER, typed.to_dict("records")), float).reshape(-1, 3)
     expected = fit.predict(rows, True, level)[["probability", "conf_low", "conf_high"]]
+    is_far = np.zeros(len(rows), bool)
+    for field in json.loads(page.inner_text("#calculator-model"))["fields"]:
+        if not field["choices"]:
+            values = rows[field["name"]]
+            days = (values - pd.Timestamp("1970-01-01")).dt.days if field["is_date"] else values
+            is_far |= ~days.between(*field["allowed"])
+    assert is_far.mean() < 0.25
+    expected[np.repeat(is_far, len(expected) // len(rows))] = np.nan
     np.testing.assert_allclose(shown, expected, rtol=1e-6, atol=1e-9)
 
 
@@ -76,42 +89,66 @@ def test_every_function_of_a_formula_means_the_same_on_the_page(opened):
     assert_agrees(opened(fit), fit, new_rows())
 
 
+def type_in_turn(page, *entries):
+    for keys in entries:
+        page.keyboard.press("Tab")
+        page.keyboard.type(keys)
+
+
+def retype(page, label, keys):
+    page.get_by_label(label, exact=True).click(click_count=3)
+    page.keyboard.press("Delete")
+    page.keyboard.type(keys)
+    return page.get_by_label(label, exact=True).locator("..").inner_text()
+
+
 def test_a_reader_types_with_the_keyboard_and_is_warned_outside_the_range(opened):
     fit = sample("binary")
     page, person = opened(fit), {"age": 30, "lwt": 110, "race": "black", "smoke": "no", "ht": 0, "ui": 0}
-    for keys in ("30", "110", "b"):
-        page.keyboard.press("Tab")
-        page.keyboard.type(keys)
-    page.keyboard.press("Enter")
-    page.keyboard.press("Escape")
-    p, low, high = 100 * fit.predict(person, interval=True).iloc[0]
-    assert re.findall(r"[\d.]+(?=%)", page.inner_text(".result")) == [
-        f"{p:.1f}",
-        "95",
-        f"{low:.1f}",
-        f"{high:.1f}",
-    ]
-    assert not re.search("[Oo]utside", page.inner_text(".calculator"))
-    page.get_by_label("Weight (lb)").fill("251")
-    assert "Outside the fitted range, 90 to 200" in page.inner_text("form")
-    assert "may be far off" in page.inner_text(".result")
-    assert not Axe().run(page).violations_count
-    page.get_by_label("Weight (lb)").fill("")
+    assert page.evaluate("[...document.forms[0].elements].every(control => control.value === '')")
+    type_in_turn(page, "30", "110", "b", "n", "n")
     assert "Enter a value" in page.inner_text(".result") and "%" not in page.inner_text(".result")
+    type_in_turn(page, "n")
+    p, low, high = (f"{100 * figure:.1f}" for figure in fit.predict(person, interval=True).iloc[0])
+    assert re.findall(r"[\d.]+(?=%)", page.inner_text(".result")) == [p, "95", low, high]
+    assert not re.search("[Oo]utside", page.inner_text(".calculator"))
+    assert "Outside the fitted range, 90 to 200" in retype(page, "Weight (lb)", "251")
+    assert "may be far off" in page.inner_text(".result")
+    page.get_by_label("Weight (lb)").hover()
+    page.mouse.wheel(0, 100)
+    page.keyboard.press("Enter")
+    assert page.get_by_label("Weight (lb)").input_value() == "251"
+    for keys in ("-5", "4500", "11O", "1.1.0"):
+        assert "Enter a number from 59 to 280." in retype(page, "Weight (lb)", keys)
+        assert "Correct the marked field" in page.inner_text(".result") and "%" not in page.inner_text(
+            ".result"
+        )
+    assert not Axe().run(page).violations_count
+
+
+def test_a_comma_is_read_as_it_was_meant_or_questioned(opened):
+    fit = lr.fit("y ~ cost", people().assign(cost=lambda table: 1000 * table["crp"]))
+    page = opened(fit)
+    meanings = {"0,1": 0.1, "812,5": 812.5, ",5": 0.5, "１２００": 1200, "1 200": 1200, "1,200.5": 1200.5}
+    for keys, meant in (meanings | {"1.200,5": 1200.5, "0,250": 0.25, "250,000": 250}).items():
+        assert (f"Read as {meant}." in retype(page, "cost", keys)) == ("," in keys)
+        shown = float(page.get_attribute(".outcome", "data-probability"))
+        assert shown == pytest.approx(fit.predict({"cost": meant})["yes"].item())
+    assert "decimals or thousands" in retype(page, "cost", "1,200") and "%" not in page.inner_text(".result")
 
 
 @pytest.mark.parametrize(
-    ("formula", "label", "value", "says"),
+    ("formula", "entries", "says"),
     [
-        ("y ~ log(crp)", "crp", "0", "has no value"),
-        ("y ~ cut(age, [40, 200])", "age", "300", "did not have"),
-        ("y ~ age + twice", "twice", "3", "do not determine"),
-        ("I(age > 55) ~ age", "age", "70", "not a certainty"),
+        ("y ~ log(crp)", ["0"], "has no value"),
+        ("y ~ cut(age, [40, 80])", ["85"], "did not have"),
+        ("y ~ age + twice", ["50", "90"], "do not determine"),
+        ("old ~ age", ["70"], "not a certainty"),
     ],
 )
-def test_the_page_says_why_it_has_no_answer(opened, formula, label, value, says):
-    page = opened(lr.fit(formula.replace("I(age > 55)", "old"), people().eval("old = age > 55")))
-    page.get_by_label(label, exact=True).fill(value)
+def test_the_page_says_why_it_has_no_answer(opened, formula, entries, says):
+    page = opened(lr.fit(formula, people().eval("old = age > 55")))
+    type_in_turn(page, *entries)
     assert says in page.inner_text(".result") and "CI" not in page.inner_text(".result")
 
 
@@ -124,18 +161,16 @@ def test_the_page_loads_nothing_fits_a_phone_and_passes_axe(phone, opened, kind,
     page = opened(sample(kind), lang=lang, title="</title><i>mine</i>")
     assert requests == [page.url]
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    for control in page.locator("select").all():
+        control.select_option(index=1)
+    for control in page.locator("input").all():
+        control.fill(
+            control.locator("..").locator("p").inner_text().replace("~", " ").split()[-1].replace(",", "")
+        )
     assert "%" in page.inner_text(".result") and page.locator("img, b, i").count() == 0
-    assert kind != "hostile" or set(page.locator("option").all_text_contents()) == set(HOSTILE)
+    assert kind != "hostile" or set(page.locator("option").all_text_contents()) == {*HOSTILE, "Choose…"}
     results = Axe().run(page)
     assert not results.violations_count, results.generate_report()
-
-
-def test_the_page_holds_no_ones_value(tmp_path):
-    text = model("survey").calculator(tmp_path / "risk.html").read_text("utf-8")
-    found = np.array(re.findall(r"\d+\.\d{5,}", text), float)
-    assert (
-        not np.isclose(found[:, None], fitted_rows("survey")["age"], 1e-9, 0).any() and "Secret" not in text
-    )
 
 
 def test_what_a_page_cannot_do_is_refused(tmp_path):
