@@ -130,6 +130,11 @@ def test_durations_and_times_in_a_workbook(tmp_path):
     assert_matches(lr.fit("y ~ stay + hour", path), "y ~ stay + hour", clean)
 
 
+def test_a_condition_may_name_a_time():
+    table = TABLE.assign(v=[f"0{k}:00:00" for k in TABLE.k])
+    assert_matches(lr.fit("y ~ x", table, subset="v == '02:00:00'"), "y ~ x", TABLE[TABLE.k == 2])
+
+
 def test_a_date_with_a_serial_number_is_no_time_of_day():
     table = TABLE.assign(v=np.resize(["2024-03-31-01", "2024-03-31-02"], ROWS))
     assert_refused(["'2024-03-31-01'", "C(v)"], "y ~ v", table)

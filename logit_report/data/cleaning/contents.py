@@ -14,7 +14,7 @@ from logit_report.data import numerals
 from logit_report.data.cells import Cells, NumberKind, Numbers
 from logit_report.data.numerals import Style
 from logit_report.formula.parser import quoted
-from logit_report.support import limits
+from logit_report.support import dates, limits
 from logit_report.support.linalg import Array
 from logit_report.support.names import find_level
 from logit_report.support.questions import Question, QuestionError
@@ -66,7 +66,9 @@ class Declaration:
 
     @property
     def keeps_spelling(self) -> bool:
-        return bool(self.categorical or self.named or self.identifier or self.fitted_as_text)
+        """Whether cells stay text even if they look like numbers, dates or times."""
+        names_a_time = any(dates.DURATION.match(str(value)) for value in self.compared)
+        return bool(self.categorical or self.named or self.identifier or self.fitted_as_text or names_a_time)
 
 
 @dataclass
