@@ -54,7 +54,7 @@ def _title(context: Context) -> str:
 
 
 def sections_named(names: Sequence[str] | None, has_exposure: bool) -> dict[str, Part[Iterable[Element]]]:
-    """These sections, or else the usual ones."""
+    """The registrations of the sections with these names, or of the usual ones if `names` is None."""
     if names is None:
         return dict(EXPOSURE_SECTIONS if has_exposure else SECTIONS)
     if isinstance(names, str) or not len(names):
@@ -71,7 +71,7 @@ def _blocks(part: Part[Iterable[Element]], context: Context) -> Iterable[Element
 
 
 def _with_details_last(sections: list[Section]) -> list[Section]:
-    """Where there is an appendix, the diagnostics keep their verdict and give it their tables and plot."""
+    """Move the diagnostics' tables and plot to the appendix, if there is one. Their verdict stays."""
     by_key = {section.key: section for section in sections}
     if {"diagnostics", "appendix"} <= by_key.keys():
         verdict, *details = by_key["diagnostics"].blocks

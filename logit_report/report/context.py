@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from logit_report.errors import require_choice
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel
 from logit_report.inference.diagnostics.checks import Checks, rows_in_sample
@@ -40,10 +39,6 @@ class Context:
     test: str = "smd"  # what compares those columns
     for_journal: bool = False  # the reader is a journal's, who finds the design in the Methods
     requests: Mapping[str, Any] = field(default_factory=dict)  # the choices to honour or else refuse
-
-    def __post_init__(self) -> None:
-        require_choice("style", self.style, STYLES)
-        require_choice("test", self.test, ("smd", "p", "statistic", "none"))
 
     @property
     def unit(self) -> str | None:
@@ -96,7 +91,7 @@ class Context:
 
     @cached_property
     def separation(self) -> list[str]:
-        """One paragraph, or none."""
+        """A paragraph that says what separates the outcomes. The list is empty if nothing does."""
         if not self.model.separation:
             return []
         causes = separation_notes(self.model, self.predictors)
@@ -104,12 +99,12 @@ class Context:
 
     @cached_property
     def aliasing(self) -> list[str]:
-        """What the data cannot tell apart."""
+        """Sentences on the effects that the data cannot tell apart."""
         return remarks.worded([*aliasing_notes(self.model), *lone_cluster_notes(self.model)], self.names)
 
     @cached_property
     def reading(self) -> list[str]:
-        """What was merged, read as missing or left out."""
+        """Sentences on which values were merged or read as missing, and which rows were left out."""
         dataset, factors = self.model.dataset, self.model.design.factors
         codings = [dataset.outcome, *(factor.levels for factor in factors if factor.levels)]
         notes = [*dataset.notes, *(note for levels in codings for note in levels.notes)]
@@ -120,7 +115,10 @@ class Context:
         return [*self.separation, *self.aliasing, *self.reading]
 
     def rows_within(self, affordable: float) -> tuple[int | None, list[str]]:
-        """None if about so many rows are all; otherwise the size of a sample, and a sentence that says so."""
+        """The size of a sample of about so many rows, and a sentence that says that one was used.
+
+        The size is None if all rows are affordable, or nearly so.
+        """
         size = max((size for size in _SAMPLE_SIZES if size <= affordable), default=_SAMPLE_SIZES[0])
         total = self.model.dataset.rows_used
         if total <= max(affordable, 2 * size):
@@ -129,6 +127,6 @@ class Context:
         return size, [self.words("rows.sample", count=drawn, total=total)]
 
     def rows_for_passes(self, passes: int) -> tuple[int | None, list[str]]:
-        """The rows for so many passes that each build the design anew."""
+        """`rows_within` for so many passes over the rows, each of which builds the design matrix anew."""
         cells = len(self.model.design.variables) + 5 * self.model.family.equations**2
         return self.rows_within(_AFFORDABLE_CELLS / passes / cells / len(self.model.copies))

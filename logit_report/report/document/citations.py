@@ -29,7 +29,7 @@ def cite_figure(name: str) -> str:
 
 
 def resolved(text: str, labels: Mapping[str, str], absent: Callable[[str], str]) -> str:
-    """`labels` go by citation; `absent` words a "table" or a "figure" that has none."""
+    """Replace each citation by its label. `absent` words a "table" or "figure" that is not in `labels`."""
 
     def label(found: re.Match[str]) -> str:
         if found["mark"] in labels:

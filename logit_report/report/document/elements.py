@@ -148,7 +148,7 @@ class Document:
         return any(isinstance(block, Fold | Explorer) for block in self.blocks)
 
     def unfolded(self) -> Document:
-        """As on paper: every fold is open, and nothing moves."""
+        """The document as it is printed, with every fold open and every explorer standing still."""
 
         def flat(block: Element, _: Section) -> Sequence[Element]:
             if isinstance(block, Fold):
@@ -158,7 +158,7 @@ class Document:
         return self.rewritten(flat)
 
     def rewritten(self, rewrite: Callable[[Element, Section], Iterable[Element]]) -> Document:
-        """Each block, in reading order, gives way to what `rewrite` makes of it."""
+        """Replace each block, in reading order, by the blocks that `rewrite` returns for it."""
         sections = [
             replace(section, blocks=[new for block in section.blocks for new in rewrite(block, section)])
             for section in self.sections

@@ -43,7 +43,7 @@ class Scale:
     ticks: Sequence[tuple[float, str]]
 
     def place(self, ratio: float) -> float:
-        """From 0 to 1, left to right. What lies beyond the axis is put at its end."""
+        """How far along the axis a ratio lies, from 0 to 1. One beyond the axis is put at its end."""
         return math.log(min(max(ratio, self.low), self.high) / self.low) / math.log(self.high / self.low)
 
 
@@ -156,6 +156,6 @@ def _paths(rows: Sequence[Row]) -> Iterator[tuple[_Path, Row]]:
 
 
 def _lead(cell: Cell, widest: str) -> str:
-    """Words start where a single digit would."""
+    """The padding that aligns a cell with the column's `widest` whole part. A word is taken as one digit."""
     own = len(cell.whole_part) if cell.values else 1
     return widest[: max(len(widest) - own, 0)] if cell.text else ""

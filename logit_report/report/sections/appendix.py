@@ -92,7 +92,7 @@ def history_chart(context: Context) -> Chart:
 
 
 def spread_steps(count: int, most: int) -> list[int]:
-    """All steps, or the first ones and then ever fewer, up to the last."""
+    """At most so many steps to show, evenly spaced on a logarithmic scale from the first to the last."""
     if count <= most:
         return list(range(count))
     return sorted({0, *np.geomspace(1, count - 1, most - 1).round().astype(int).tolist()})
@@ -132,7 +132,7 @@ def crosscheck_table(context: Context) -> Table:
 
 
 def call(context: Context) -> str:
-    """With the file's name but not its folder."""
+    """The Python call that repeats the fit. It names the data's file, but never its folder."""
     dataset = context.model.dataset
     given = {name: repr(value) for name, value in dataset.options.given().items()}
     if "functions" in given:  # their own text holds an address in memory

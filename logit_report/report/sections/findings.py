@@ -47,14 +47,14 @@ def findings(context: Context) -> Iterator[str]:
 
 
 def _p_value(entry: Entry, overall: Entry | None) -> float:
-    """Without an overall effect, that of all its terms, unless those hold nothing but an interaction."""
+    """The P of a variable's overall effect or, if that cannot be fitted, of all its terms together."""
     if overall:
         return overall.test.p_value
     return math.nan if entry.is_inestimable else entry.test.p_value
 
 
 def _findings_of(context: Context, entry: Entry, overall: Entry | None) -> list[str]:
-    """The variable's clear comparisons or, if those are many, the clearest."""
+    """Sentences on the comparisons whose intervals exclude 1, or on the clearest if those are many."""
     words, alpha = context.words, 1 - context.level
     variable = context.names.in_sentence(entry.predictor.expression)
     p_value = _p_value(entry, overall)
@@ -112,7 +112,7 @@ def _interactions(context: Context) -> Iterator[str]:
 
 
 def _fewest_strata(pair: Sequence[Entry], alpha: float) -> Entry | None:
-    """The one whose odds ratios can all be quoted, in strata that all matter."""
+    """Of two interacting variables, the one with fewer odds ratios, if they are few enough to quote."""
     quotable = [
         entry
         for entry in pair
@@ -123,7 +123,7 @@ def _fewest_strata(pair: Sequence[Entry], alpha: float) -> Entry | None:
 
 
 def _comparisons(entry: Entry) -> list[tuple[Estimate, int, Contrast]]:
-    """Those that have an estimate, each with its equation."""
+    """The variable's comparisons that have an interval, each with the number of its equation."""
     return [
         (estimate, equation, comparison)
         for equation, estimates in enumerate(entry.adjusted)

@@ -40,9 +40,8 @@ def blocks(context: Context) -> Iterator[Element]:
 
 @TABLES.register("odds_ratios", honours=[*ESTIMATES, "columns"], needs_rows=False)
 def main_table(context: Context) -> Table:
-    return {"economics": economics_table, "textbook": textbook_table}.get(context.style, odds_ratio_table)(
-        context
-    )
+    layouts = {"economics": economics_table, "textbook": textbook_table}
+    return layouts.get(context.style, odds_ratio_table)(context)
 
 
 @TABLES.register("coefficients", honours=ESTIMATES, needs_rows=False)

@@ -70,7 +70,7 @@ def level_settings(predictor: Predictor) -> list[Setting]:
 
 
 def plotted_range(context: Context, predictor: Predictor, points: int) -> Array:
-    """Evenly over the values, without the extremes, where a curve says little."""
+    """Evenly spaced values of a measurement. The extremes are left out, since a curve says little there."""
     return np.linspace(*central_range(context.model, predictor, context.rows_within(0)[0]), points)
 
 

@@ -28,16 +28,9 @@ def blocks(context: Context) -> Iterator[Element]:
 def outcome_table(context: Context) -> Table:
     model, words = context.model, context.words
     dataset, rows = model.dataset, []
+    modelled = "compared" if model.is_multinomial else "event"
     for code in dataset.outcome.natural:
-        role = (
-            "rank"
-            if model.is_ordinal
-            else "baseline"
-            if not code
-            else "compared"
-            if model.is_multinomial
-            else "event"
-        )
+        role = "rank" if model.is_ordinal else "baseline" if code == 0 else modelled
         share = numerals.percent(dataset.weights[code] / dataset.weights.sum())
         cells = [
             Cell(words(f"data.{role}", code=code, rank=code + 1)),

@@ -66,7 +66,11 @@ def _discrimination(context: Context) -> list[str]:
 def status(context: Context) -> str:
     """The cross-check in a line, if it agrees. The appendix then says the rest of how it was done."""
     verdict = context.verdict()
-    brief = replace(verdict, notes=verdict.notes[:1]) if verdict.complete and verdict.status == "agrees" else verdict
+    brief = (
+        replace(verdict, notes=verdict.notes[:1])
+        if verdict.complete and verdict.status == "agrees"
+        else verdict
+    )
     return remarks.verdict_sentence(brief, context.names)
 
 

@@ -55,12 +55,12 @@ def coefficient_table(context: Context, raw_names: bool = False) -> Table:
 
 
 def textbook_table(context: Context) -> Table:
-    """Laid out like SPSS's "Variables in the Equation"."""
+    """The coefficients, laid out like SPSS's "Variables in the Equation"."""
     return _finished(context, stacked(textbook_parts(context)), [])
 
 
 def textbook_parts(context: Context) -> list[Table]:
-    """One per equation, with the columns B, SE, Wald, df, P, Exp(B) and its interval."""
+    """One table for each equation, with the columns B, SE, Wald, df, P, Exp(B) and its interval."""
     words, show, model = context.words, context.numerals, context.model
 
     def rows(line: _CoefficientLine) -> list[Row]:
@@ -103,7 +103,7 @@ def economics_table(context: Context) -> Table:
 
 
 def economics_parts(context: Context) -> list[Table]:
-    """One per equation."""
+    """One table for each equation, with starred coefficients above their standard errors."""
     show = context.numerals
 
     def starred(estimate: Estimate) -> list[Cell]:
@@ -143,7 +143,7 @@ def statistics_rows(contexts: Sequence[Context], comparable: bool, span: int) ->
 
 
 def spread_out(cells: Sequence[Cell], span: int) -> list[Cell]:
-    """Each in the first of so many columns."""
+    """Put each cell in the first of `span` columns, and leave the others blank."""
     return [cell for first in cells for cell in (first, *[Cell()] * (span - 1))]
 
 

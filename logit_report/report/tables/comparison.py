@@ -34,14 +34,14 @@ class Compared:
 
     @cached_property
     def names(self) -> list[str]:
-        """The user's, or else "Model 1" and so on."""
+        """The names that the user gave the models, or else "Model 1" and so on."""
         words = self.contexts[0].words
         numbered = (words("compare.model", number=place + 1) for place in range(len(self.contexts)))
         return list(map(printable, self.given_names or numbered))
 
     @cached_property
     def outcomes(self) -> list[str]:
-        """Each once."""
+        """The models' distinct outcomes, in words."""
         return list(dict.fromkeys(map(captions.outcome_phrase, self.contexts)))
 
     @cached_property

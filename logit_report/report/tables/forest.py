@@ -109,13 +109,13 @@ def _with_one_forest(table: Table) -> Table:
 
 
 def _is_another_ratio(column: Column, plotted: Column) -> bool:
-    """Such as the crude ratio beside a plot of the adjusted one."""
+    """Whether a column holds a ratio that is not plotted, as the crude one is beside the adjusted."""
     is_interval = len(column.parts) == 3 and list(column.parts[1:]) == list(plotted.parts[1:])
     return is_interval and column.title != plotted.title
 
 
 def _labels(table: Table) -> list[str]:
-    """Indented as in the table, and once more under a panel's title."""
+    """The rows' labels, indented as in the table, and once more under a panel's title."""
     inset = 1 if table.rows[0].role == "panel" else 0
     return [
         row.label if row.role == "panel" else "\u2003" * (row.indent + inset) + row.label

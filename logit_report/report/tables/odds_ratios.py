@@ -71,7 +71,10 @@ def odds_ratio_table(context: Context) -> Table:
 
 
 def resolved(context: Context, columns: Sequence[str]) -> list[str]:
-    """A P is that of the ratio before it. A case-control study has cases and controls for events."""
+    """Check the columns that a user names, and turn them into those that are laid out.
+
+    A P is that of the ratio before it. A case-control study has cases and controls in place of events.
+    """
     if isinstance(columns, str) or not len(columns):
         raise LogitReportError("columns= takes a list, such as ['adjusted', 'p'].")
     ratio = next((column for column in columns if column in _RATIOS), "adjusted")
@@ -89,6 +92,8 @@ def resolved(context: Context, columns: Sequence[str]) -> list[str]:
 
 
 class Layout:
+    """The table's rows, from which any choice of columns can be filled in, for each equation."""
+
     def __init__(self, context: Context, ratio_name: str | None = None) -> None:
         usual = "column.adjusted" if context.estimates.is_adjusted else "column.ratio"
         self._ratio_name = ratio_name or context.words(usual)
@@ -102,7 +107,7 @@ class Layout:
         return [Layout(replace(self._context, estimates=own)) for own in of_described(self._estimates)]
 
     def default_columns(self) -> list[str]:
-        """All that have something to show; fewer if that lets the outcomes stand side by side."""
+        """Every column that has something to show, or fewer if that lets the outcomes stand side by side."""
         layouts, for_journal = [self, *self._described], self._context.for_journal
         has_counts = any(one._estimates.frequency(e) for one in layouts for e in one._estimates.entries)
         crude = ["crude"] if self._estimates.has_crude or self._described else []
@@ -192,7 +197,7 @@ class Layout:
         )
 
     def _label(self, step: Contrast) -> str:
-        """Of a measurement. A journal's table states even a step of one, if the label has a unit."""
+        """A measurement's label. A journal's table states even a step of one, if the label has a unit."""
         return self._context.names.per_unit(step.value.predictor, step.value.value, self._context.for_journal)
 
     def _lines_of(self, entry: Entry) -> Iterator[_Line]:
@@ -326,7 +331,7 @@ def _in_sentence(context: Context) -> list[str]:
 
 
 def _in_order(settings: Sequence[Setting]) -> list[Setting]:
-    """The reference level leads, but numbers and bands rise wherever their reference is."""
+    """Levels are listed from the reference, but numbers and bands are listed from low to high."""
     is_banded = bands_of(settings[0].predictor.expression.node) is not None
     return sorted(settings, key=lambda setting: setting.raw if is_banded else setting.value)
 

@@ -33,7 +33,7 @@ def part(context: Context, is_crowded: bool) -> Table:
 
 
 def _narrowed(context: Context, table: Table) -> Table:
-    """With short words, and without the intercept's limits, which SPSS does not print either."""
+    """Shorten the headers, and drop the intercept's limits, which SPSS does not print either."""
     words, columns = context.words, list(table.columns)
     for place, name in {_SE: "se", _RATIO: "ratio", _LIMITS: "interval", _P: "p"}.items():
         title = words(f"compare.short.{name}", level=context.numerals.confidence)
@@ -94,7 +94,7 @@ def model_test(context: Context) -> HypothesisTest:
 
 
 def calibration_test(context: Context) -> HypothesisTest:
-    """Hosmer and Lemeshow's, which needs two outcomes whose probabilities mean something."""
+    """The Hosmer-Lemeshow test. It is empty unless the model gives the risks of two outcomes."""
     if context.model.family.outcomes > 2 or not _has_probabilities(context):
         return HypothesisTest()
     return hosmer_lemeshow(fitted_rows(context.model), 1)

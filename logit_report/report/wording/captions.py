@@ -21,7 +21,7 @@ BY_LIKELIHOOD = "†"
 
 
 def odds_title(context: Context, scale: str = "odds") -> str:
-    """Names the event or the baseline, which no reader should have to guess."""
+    """A table's title. It names the event or the baseline, which no reader should have to guess."""
     dataset = context.model.dataset
     outcome = outcome_phrase(context)
     if group := dataset.formula.group:
@@ -33,7 +33,7 @@ def odds_title(context: Context, scale: str = "odds") -> str:
 
 
 def size_phrase(context: Context, dataset: Dataset, with_events: bool) -> str:
-    """Under imputation the counts are averages, and need not be whole."""
+    """Such as "59 events in 189 births". The counts are rounded, since under imputation they are means."""
     if with_events and has_cases(context):
         controls, cases = map(round, dataset.frequency)
         return context.words("title.size_cases", cases=cases, controls=controls)
@@ -89,7 +89,7 @@ def inference(context: Context, intervals: bool = True, in_past: bool = False) -
 
 
 def has_errors(context: Context) -> bool:
-    """Complete separation leaves no standard error."""
+    """Whether any coefficient has a standard error. Under complete separation none has."""
     return not np.isnan(context.model.estimates[1]).all()
 
 
@@ -112,7 +112,7 @@ def footnotes(context: Context, content: Sequence[str], table: Table) -> list[st
 
 
 def cell_notes(context: Context, table: Table) -> list[str]:
-    """For the marks and words that only separation puts into cells."""
+    """Notes that explain the dagger and the word "undetermined", if any cell of the table has them."""
     words, texts, notes = context.words, {cell.text for row in table.rows for cell in row.cells}, []
     if any(BY_LIKELIHOOD in text for text in texts):
         notes.append(BY_LIKELIHOOD + words("footnote.by_likelihood"))
@@ -141,7 +141,7 @@ def applicable(context: Context, section: str, conditions: Mapping[str, object],
 
 
 def row_name(context: Context, key: str) -> str:
-    """Once the observations have a name of their own, their count is just N."""
+    """A statistic's label. The number of observations is just N in a journal, or if `unit=` names them."""
     return context.words(
         "column.n" if key == "statistic.nobs" and (context.unit or context.for_journal) else key
     )
@@ -169,7 +169,7 @@ def events_column(context: Context) -> Column:
 
 
 def events_cell(context: Context, counts: Array, weights: Array, equation: int) -> Cell:
-    """Both are by outcome."""
+    """Events, total and percentage of one group, from its counts and weighted counts of each outcome."""
     total = numerals.whole(counts.sum())
     if context.model.is_ordinal or not counts.any():
         return total

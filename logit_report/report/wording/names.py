@@ -39,17 +39,17 @@ _LONGEST_IN_SENTENCE = 60  # characters
 
 
 def printable(text: Any) -> str:
-    """On one line, and without the characters that XML forbids."""
+    """A user's text on one line, and without the characters that XML forbids."""
     return _UNPRINTABLE.sub(" ", str(text))
 
 
 def cut_points(bands: Bands) -> list[str]:
-    """As the user typed them or, if they come from the data, rounded."""
+    """The cut points as the user typed them or, if they are quantiles of the data, rounded."""
     return marks(bands.cut_points) if bands.kind == "quantiles" else list(map(plain, bands.cut_points))
 
 
 def _is_yes_no(labels: Sequence[Any]) -> bool:
-    """Whether they say no more than "no" and then "yes", so that the variable's name can stand for them."""
+    """Whether two levels say just "no" and then "yes", so that the variable's name can stand for them."""
     return tuple(fold(str(label)) for label in labels) in _NO_AND_YES
 
 
@@ -143,7 +143,7 @@ class Names:
         return re.sub("^-", "−", str(value)) if isinstance(value, int | float) else printable(value)
 
     def is_yes_no(self, variable: Predictor | Factor) -> bool:
-        """Whether one row, under the variable's own name, says all. Labelled levels keep their rows."""
+        """Whether a variable needs only one row, under its own name. Levels with labels keep their rows."""
         labels = variable.levels.labels if variable.levels else ()
         shown = [self._own_label(variable.expression, label) or label for label in labels]
         if len(shown) == 2 and fold(str(shown[1])) == fold(self.expression(variable.expression)):
@@ -159,7 +159,7 @@ class Names:
         return plain(setting.value)
 
     def setting(self, setting: Setting) -> str:
-        """Such as "sex = female" or "age = 50 years"."""
+        """A variable with its value, such as "sex = female" or "age = 50 years"."""
         expression, value = setting.predictor.expression, self.value(setting)
         if unit := self.unit(expression):
             value = self.words("name.amount", amount=value, measure=unit)
@@ -192,7 +192,7 @@ class Names:
         return name, self.words("name.amount", amount=amount, measure=measure) if measure else amount
 
     def column(self, index: int) -> str:
-        """One column of the design."""
+        """The name of one column of the design matrix."""
         parts = []
         for factor, place in self.model.design.coding.pieces[index]:
             name = self.expression(factor.expression)
@@ -214,7 +214,7 @@ class Names:
 
     @property
     def outcome(self) -> str:
-        """As inside a sentence or a title."""
+        """The outcome's name, as it stands inside a sentence or a title."""
         return self.in_sentence(self.model.dataset.formula.outcome)
 
     def outcome_value(self, code: int) -> str:
@@ -228,7 +228,7 @@ class Names:
 
     @property
     def event(self) -> str:
-        """The outcome's own name, where its values are just no and yes."""
+        """The event in words. If the outcome's values are just no and yes, that is the outcome's name."""
         return self.outcome if self.has_yes_no_outcome else self.outcome_in_sentence(1)
 
     @property
@@ -236,7 +236,7 @@ class Names:
         return _is_yes_no(self.model.dataset.outcome.labels)
 
     def against_baseline(self, equation: int) -> str:
-        """A bare number would not say what it is a value of."""
+        """An equation's title, such as "high vs low". A value that is a bare number gets its variable."""
         value = self.outcome_value(equation + 1)
         named = self.outcome_setting(equation + 1) if value.lstrip("-−").isdigit() else value
         return self.words("name.versus", value=named, base=self.outcome_value(0))
@@ -266,7 +266,7 @@ class Names:
         return self.variable(spelt) if spelt else None
 
     def _banded(self, label: str, bands: Bands) -> str:
-        """Any unit stays last: "Age category (years)"."""
+        """The label of a measurement that is cut into groups. Any unit stays last: "Age category (years)"."""
         groups = (
             _QUANTILE_NAMES.get(bands.ends[-1], "quantile") if isinstance(bands, QuantileBands) else "bands"
         )
@@ -275,7 +275,7 @@ class Names:
         return self.words(f"name.{groups}", name=name) + measure
 
     def _band(self, bands: Bands, place: int) -> str:
-        """Its range: "18.5 to <25", or "Q2 (>110 to 121)"."""
+        """One group's range: "18.5 to <25", or "Q2 (>110 to 121)"."""
         low, high = ["", *cut_points(bands), ""][place : place + 2]
         shape = "first" if not low else "last" if not high else "between"
         span = self.words(f"band.{bands.kind}_{shape}", low=low, high=high)
@@ -286,7 +286,7 @@ class Names:
         )
 
     def outcome_in_sentence(self, code: int) -> str:
-        """Some languages let a level stand alone, if it is a word that means something by itself."""
+        """One value of the outcome. Some languages let it stand alone, if it is a word with a meaning."""
         value = self.outcome_value(code)
         is_bare = not value[:1].isalpha() or any(fold(value) in pair for pair in _NO_AND_YES)
         return (

@@ -54,7 +54,7 @@ def significant(value: float, digits: int) -> Cell:
 
 
 def visible(value: float, decimals: int) -> Cell:
-    """With these decimals, unless they would print a zero or the number is enormous."""
+    """Print these decimals, or three significant digits if the number is too small or large for them."""
     return fixed(value, decimals) if not value or 10**-decimals <= abs(value) < 1e6 else significant(value, 3)
 
 
@@ -63,7 +63,7 @@ def whole(value: float) -> Cell:
 
 
 def percent(share: float) -> Cell:
-    """Only none is 0.0, and only all is 100.0."""
+    """A share as a percentage. It prints as 0.0 or 100.0 only if it is exactly that."""
     cell = fixed(100 * share * (1 + 1e-15), 1)  # 5 of 16 is 31.3, as by hand, and not rounded to even
     return Cell("<0.1" if 0 < share < 0.0005 else ">99.9" if 0.9995 <= share < 1 else cell.text, cell.values)
 
@@ -99,7 +99,7 @@ def combined(pattern: str, *cells: Cell) -> Cell:
 
 
 def ratio(log: float, decimals: int = 2) -> Cell:
-    """Takes the logarithm, since the ratio itself can overflow."""
+    """Print a ratio from its logarithm, since the ratio itself can overflow."""
     if math.isnan(log) or math.isinf(log):
         return fixed(math.exp(log), 0)
     if abs(log) > 99 * math.log(10):
@@ -137,13 +137,13 @@ class Numerals:
         return Cell(text if style.p_leading_zero else text.replace("0.", ".", 1), (float(value),))
 
     def p_phrase(self, value: float) -> str:
-        """For use within a sentence: "P = 0.018"."""
+        """A P value as it stands in a sentence: "P = 0.018"."""
         text = self.p(value).text
         relation = text[0] if text[0] in "<>" else "="
         return self.words("number.p", relation=relation, value=text.lstrip("<> "))
 
     def ratios(self, estimate: float, low: float, high: float, decimals: int = 2) -> Sequence[Cell]:
-        """From logarithms. All three get the same decimals: the chosen, or as many as show the effect."""
+        """A ratio and its limits, from logarithms. All get the chosen decimals, or as many as they need."""
         logs = estimate, low, high
         if self.digits:
             return [_bounded_ratio(log, self.digits) for log in logs]
@@ -155,7 +155,7 @@ class Numerals:
         return _told_apart(ratio, logs, max([decimals, *needed]))
 
     def probability(self, estimate: float, low: float, high: float) -> Cell:
-        """In percent."""
+        """A probability with its interval, in percent."""
         if math.isnan(low):
             return percent(estimate)
         return self.interval(*_told_apart(fixed, (100 * estimate, 100 * low, 100 * high), 1))
@@ -185,14 +185,14 @@ class Numerals:
 
 
 def _bounded_ratio(log: float, decimals: int) -> Cell:
-    """Never more than these decimals: "<0.01" stands for what they would print as zero."""
+    """Print a ratio with no more than these decimals. One that would print as zero becomes "<0.01"."""
     if -math.inf < log < -decimals * math.log(10):
         return Cell(f"<{10**-decimals:.{decimals}f}", (math.exp(log),))
     return ratio(log, decimals)
 
 
 def _told_apart(show: Callable[[float, int], Cell], figures: Sequence[float], fewest: int) -> list[Cell]:
-    """The fewest decimals at which the three differ, and a limit that excludes zero visibly does so."""
+    """Print an estimate and its limits with enough decimals to tell them from each other and from zero."""
     _, low, high = figures
     distinct = set(filter(math.isfinite, figures))
     if low > 0 or high < 0:

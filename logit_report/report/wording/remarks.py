@@ -19,7 +19,7 @@ from logit_report.support.notes import Note
 
 
 def worded(notes: Iterable[Note], names: Names, preferring: str = "note") -> list[str]:
-    """`preferring` is a section of the catalogue that words some notes in its own way."""
+    """Turn notes into sentences. `preferring` is a section of the catalogue with its own words for some."""
     sentences = []
     for note in notes:
         key = _key(note, names)
@@ -91,7 +91,7 @@ def small_sample_tests(names: Names) -> list[str]:
 
 
 def knots(names: Names) -> list[str]:
-    """Of every spline, whether the user or the data placed them."""
+    """A sentence for each spline that says where its knots are."""
     sentences = []
     for factor in names.model.design.factors:
         if (curve := curve_of(factor.expression.node)) and curve.knots:
@@ -109,7 +109,7 @@ def knots(names: Names) -> list[str]:
 
 
 def covariance(names: Names) -> list[str]:
-    """Nothing for the usual one."""
+    """Sentences on how the standard errors were estimated. The usual way needs none."""
     return worded(names.model.variance.notes, names)
 
 

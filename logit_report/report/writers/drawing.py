@@ -52,7 +52,7 @@ class _Figure(Figure):
     chart: Chart
 
     def savefig(self, fname: Any, **choices: Any) -> None:
-        """As matplotlib's, but as journals ask: at 300 dots per inch, or with TrueType fonts in a PDF."""
+        """Save as journals ask: at 300 dots per inch by default, and with TrueType fonts in a PDF."""
         choices.setdefault("dpi", _DOTS_PER_INCH)
         texts = "".join(one.get_text() for one in self.findobj(text.Text))
         # Embedded as TrueType, Noto's Korean font makes a PDF that readers find fault with.
@@ -123,7 +123,7 @@ def png(chart: Chart, width: float) -> tuple[bytes, float, float]:
 
 @contextmanager
 def _styled() -> Iterator[None]:
-    """Free of the user's own matplotlib settings, so that the same input gives the same picture."""
+    """Set aside the user's own matplotlib settings, so that the same input gives the same picture."""
     fonts = [*_first_installed(_JOURNAL_FONTS), "DejaVu Sans", *_first_installed(_HANGUL_FONTS)]
     with (
         _settings_lock,

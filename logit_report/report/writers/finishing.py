@@ -143,7 +143,7 @@ def _numbered(document: Document, words: Words) -> Document:
 
 
 def _cited(document: Document, words: Words) -> Document:
-    """What has no number is cited by its title. Where a key repeats, the first counts."""
+    """Fill in the citations. What has no number is cited by its title, and of equal keys the first counts."""
     targets = [(cite_table(t.key), t.label or f"“{t.title}”") for t in document.tables if t.key]
     targets += [(cite_figure(c.name), c.label or f"“{c.caption}”") for c in document.charts]
     labels = dict(reversed(targets))

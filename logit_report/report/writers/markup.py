@@ -27,12 +27,12 @@ def html(document: Document, words: Words) -> str:
 
 
 def html_fragment(document: Document, words: Words) -> str:
-    """For a notebook's cell, or a page of the user's own."""
+    """One styled element, for a notebook's cell or a page of the user's own."""
     return _render("cell.html", None, document, words, is_fragment=True)
 
 
 def html_link(path: Path, document: Document, words: Words) -> str:
-    """For a notebook's cell. A notebook's server follows only links that are relative to its folder."""
+    """A link to a saved file. It is relative if it can be, since a notebook's server follows no other."""
     target = path.expanduser().absolute()
     is_within = target.is_relative_to(Path.cwd())
     address = quote(os.fsencode(target.relative_to(Path.cwd()).as_posix())) if is_within else target.as_uri()

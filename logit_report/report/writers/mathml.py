@@ -19,7 +19,7 @@ def pieces(equation: str) -> list[str]:
 
 
 def _split(latex: str, signs: str) -> list[str]:
-    """Before each of these signs that stands outside all brackets."""
+    """Split an equation before each of these signs that stands outside all brackets."""
     if len(latex) <= _LONG:
         return [latex]
     cuts, depth = [0], 0

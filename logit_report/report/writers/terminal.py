@@ -36,7 +36,7 @@ def for_stdout(text: str) -> str:
 
 
 def _plainer(text: str) -> str:
-    """Of one character, or of a whole exponent."""
+    """The ASCII spelling of one character, or of a whole exponent."""
     if text[0] in _RAISED:
         return "^" + unicodedata.normalize("NFKC", text).replace("−", "-")
     if text in _PLAINER:

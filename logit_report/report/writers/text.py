@@ -29,7 +29,7 @@ def display_width(text: str) -> int:
 
 
 def column_widths(table: Table) -> list[int]:
-    """Of the labels and then of each column, in characters, without the headers."""
+    """The width in characters of the labels and then of each column, not counting the headers."""
     grid = [
         [
             2 * row.indent + display_width(row.label),

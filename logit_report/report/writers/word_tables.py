@@ -107,7 +107,7 @@ def _label_ems(row: Row) -> float:
 
 
 def _least_ems(table: Table) -> list[float]:
-    """Of the labels and then of each column. Numbers never wrap; labels may, and headers between words."""
+    """The least width of the labels and of each column. Labels and headers may wrap, but numbers never."""
     grid = [[_ems(lead + cell.text) for lead, cell in cells] for _, cells in table.aligned()]
     cells = [min(max(column), _WIDEST) for column in zip([0] * len(table.columns), *grid, strict=True)]
     bodies = [min(max(map(_label_ems, table.rows), default=0), _NARROW_LABELS), *cells]
