@@ -44,7 +44,7 @@ def fit_imputed(dataset: Dataset, source: Source[Rows]) -> FittedModel:
             "allowed. Raise memory=, or lower impute=."
         )
     complete = rows.take(np.delete(np.arange(len(rows)), np.concatenate(incomplete)))
-    completed = completed_copies(dataset, filled, gaps, terms)
+    completed = completed_copies(dataset, rows, gaps, terms)
     if dataset.pending:
         criteria = Criteria(dataset.steps, dataset.all_variables)
         complete = complete.where(criteria.judge(complete).met == len(dataset.steps))

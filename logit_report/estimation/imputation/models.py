@@ -1,0 +1,152 @@
+"""What each incomplete variable's imputation model holds.
+
+An association that the model leaves out is absent from the imputed values, and so comes out too weak. The
+model therefore holds the outcome, the design, every other variable, the formula's terms, and the curve and
+the interactions that a study of an exposure goes on to test.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from logit_report.blocks.rows import Rows
+from logit_report.blocks.sources import Memory
+from logit_report.data.dataset import Dataset
+from logit_report.data.levels import Levels, raw_values
+from logit_report.encoding.coding import Term, code
+from logit_report.encoding.encoder import Design
+from logit_report.encoding.factors import Factor
+from logit_report.encoding.transforms import learn
+from logit_report.errors import LogitReportError
+from logit_report.estimation.imputation.deduction import Deduced
+from logit_report.estimation.single import Terms
+from logit_report.formula.expressions import Call, ColumnRef, Constant
+from logit_report.formula.parser import Expression
+from logit_report.support import limits
+from logit_report.support.linalg import Array
+from logit_report.support.names import fold_name
+
+_MOST_LEVELS = 50  # of a variable that is imputed
+_MOST_CODES = 8  # a subgroup variable with more values is a measurement
+_PILOT_ROWS = 400
+
+
+@dataclass(frozen=True)
+class Models:
+    design: Design  # it has every column of every variable's model
+    columns: Mapping[str, Array]  # the outcome and the design's numbers, under names that no table can have
+    terms: Mapping[str, Sequence[Term]]  # of each variable's model
+    categorical: set[str]
+
+    def predictors(self, name: str, without: Sequence[str] = ()) -> list[int]:
+        """The design's columns in a variable's model, apart from any that involve the variables `without`."""
+        terms = (term for term in self.terms[name] if set(without).isdisjoint(term.variables))
+        return [0, *(column for term in terms for column in term.columns)]
+
+
+def imputation_models(dataset: Dataset, filled: Rows, deduced: Deduced, terms: Terms) -> Models:
+    """`filled` has any values in its gaps, and `terms` are the formula's."""
+    mains = _main_effects(dataset, filled, terms)
+    for name in deduced.gaps:
+        if len(mains[name].levels or ()) > _MOST_LEVELS:
+            raise LogitReportError(
+                f"{name!r} has gaps and more than {_MOST_LEVELS} levels, which is too many to impute. "
+                "Group its levels, or leave it out."
+            )
+    columns = {"~outcome": filled.y, "~offset": filled.offset, "~weight": _log_weights(filled)}
+    columns = {name: values for name, values in columns.items() if values is not None}
+    own = {name: _factor(name, values, name == "~outcome") for name, values in columns.items()}
+    analysed = [*terms, *_tested_terms(dataset, filled, mains)]
+    shared = [*((factor,) for factor in (*own.values(), *mains.values())), *analysed]
+    # A weighted odds ratio averages over effects that may differ with the weight.
+    by_weight = [own["~weight"]] if "~weight" in own else []
+    crossed = {
+        name: [(own["~outcome"], other) for other in (*by_weight, *_moderators(name, analysed))]
+        for name in deduced.gaps
+    }
+    every = dict.fromkeys([*shared, *(term for some in crossed.values() for term in some)])
+    pilot = filled.setting(columns).take(slice(0, None, len(filled) // _PILOT_ROWS + 1))
+    design = Design.of(code(sorted(every, key=len), True, 1), pilot, 0)
+    held = {}
+    for name in deduced.gaps:
+        # A source says nothing where it is missing too, and would only echo the variable's last draw.
+        usable, barred = {*shared, *crossed[name]}, {name, *deduced.sources.get(name, ())}
+        held[name] = [
+            t for t in design.coding.terms if t.factors in usable and barred.isdisjoint(t.variables)
+        ]
+        if sum(len(term.columns) for term in held[name]) * len(mains[name].levels or [0]) > limits.PARAMETERS:
+            raise LogitReportError(f"The model that imputes {name!r} is too large. Group its levels.")
+    return Models(design, columns, held, {name for name in deduced.gaps if mains[name].levels})
+
+
+def _log_weights(rows: Rows) -> Array | None:
+    return None if rows.weight is None or not np.ptp(rows.weight) else np.log(rows.weight)
+
+
+def _main_effects(dataset: Dataset, rows: Rows, terms: Terms) -> dict[str, Factor]:
+    """Each variable by itself: as the formula has it, if it does; as categories, if it has two values."""
+    plain = {factor.expression.column: factor for term in terms for factor in term}
+    mains = {}
+    for name, values in rows.columns.items():
+        has_levels = dataset.all_variables[name].levels is not None or name in dataset.options.levels
+        is_categorical = has_levels or len(np.unique(values)) <= 2
+        own = plain.get(name)
+        is_usable = own and (own.levels or not is_categorical)
+        mains[name] = own if own and is_usable else _factor(name, values, is_categorical)
+    return mains
+
+
+def _factor(name: str, values: Array, is_categorical: bool) -> Factor:
+    keys = np.unique(values).tolist() if is_categorical else []
+    levels = Levels.of(keys, keys, name, None) if len(keys) > 1 else None
+    return Factor(Expression(name, ColumnRef(name)), levels)
+
+
+def _tested_terms(dataset: Dataset, rows: Rows, mains: Mapping[str, Factor]) -> Iterator[tuple[Factor, ...]]:
+    """The exposure's spline, and its product with each subgroup variable."""
+    wanted = fold_name((dataset.options.exposure or "").strip("` "))
+    parts = dataset.formula.expressions
+    names = (name for part in parts for name in part.variables if wanted in map(fold_name, (name, part.name)))
+    if (name := next(names, None)) is None:
+        return
+    exposure = mains[name]
+    if exposure.levels is None and (spline := _transformed("rcs", 4, name, rows)):
+        yield (spline,)
+    for part in dataset.subgroups:
+        if name not in part.variables and (subgroup := _subgroup(part, rows, mains)):
+            yield from ((subgroup,), (exposure, subgroup))
+
+
+def _subgroup(part: Expression, rows: Rows, mains: Mapping[str, Factor]) -> Factor | None:
+    """A condition is 0 or 1, and a measurement is split at its median, as in the analysis of subgroups."""
+    if part.column is None:
+        with suppress(LogitReportError):  # a condition such as notna(x) has no value as a term
+            raw_values(part, rows)
+            return Factor(part)
+        return None
+    if mains[part.column].levels:
+        return mains[part.column]
+    if len(np.unique(values := rows.columns[part.column])) <= _MOST_CODES:
+        return _factor(part.column, values, is_categorical=True)
+    return _transformed("quantiles", 2, part.column, rows)
+
+
+def _transformed(transform: str, setting: int, name: str, rows: Rows) -> Factor | None:
+    """None if the variable has too few values for it."""
+    part = Expression(f"{transform}({name})", Call(transform, None, (ColumnRef(name), Constant(setting))))
+    try:
+        part = replace(part, node=learn(part.node, Memory([rows]), part.name))
+    except LogitReportError:
+        return None
+    width = len(np.atleast_2d(raw_values(part, rows.take(slice(1)))))
+    return Factor(part, None, tuple(f"[{column}]" for column in range(width)))
+
+
+def _moderators(name: str, terms: Terms) -> list[Factor]:
+    """The factors that multiply this variable. Where its effect differs, so does its relation to the outcome."""
+    products = (term for term in terms if any(name in factor.variables for factor in term))
+    return list(dict.fromkeys(factor for term in products for factor in term if name not in factor.variables))
