@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from logit_report.support.linalg import Array, invert
 
 _DONORS = 5
 _FEWEST_WITH_OUTCOME = 25  # donors; with fewer, those with other outcomes serve too
+_HEAP = 0.05  # of the rows
 _PULL = 1 / 2.5**2  # a normal prior on each coefficient, which keeps it finite under separation
 
 
@@ -38,14 +40,29 @@ class MeanMatching:
         target = times * (self.values - self.values[self.known[0]])
         gram = Matrix(x, (), np.arange(len(x))).gram(times)
         predicted = invert(gram + 1e-3 * np.eye(len(x))) @ (x @ target) @ x
-        drawn = np.empty(len(self.gaps), self.values.dtype)
+        donors = np.empty(len(self.gaps), int)
         for outcome in np.unique(self.outcome[self.gaps]):
             # Donors with the same outcome keep any curve between this variable and the outcome.
             alike = resample[self.outcome[resample] == outcome]
             pool = alike if len(alike) >= _FEWEST_WITH_OUTCOME else resample
             own = self.outcome[self.gaps] == outcome
-            drawn[own] = self.values[pool[_donors(predicted[pool], predicted[self.gaps[own]], random)]]
-        return drawn
+            donors[own] = pool[_donors(predicted[pool], predicted[self.gaps[own]], random)]
+        return self._moved(self.values[donors], predicted[self.gaps] - predicted[donors])
+
+    def _moved(self, given: Array, distances: Array) -> Array:
+        """Move each donor's value by the distance between the predictions, to the nearest observed value.
+
+        In a tail the nearest donors lie mostly towards the middle, and would pull the values in with each
+        sweep. A value that many rows share, such as a dose of zero, is a kind of its own and stays.
+        """
+        seen, counts = self._distribution
+        nearest = seen[np.searchsorted(seen[1:] / 2 + seen[:-1] / 2, given + distances)]
+        is_heaped = counts[np.searchsorted(seen, given)] > max(len(self.known) * _HEAP, 2)
+        return np.where(is_heaped, given, nearest)
+
+    @cached_property
+    def _distribution(self) -> tuple[Array, Array]:
+        return np.unique(self.values[self.known], return_counts=True)
 
 
 def _donors(offered: Array, wanted: Array, random: np.random.Generator) -> Array:

@@ -57,8 +57,8 @@ def imputation_models(dataset: Dataset, filled: Rows, deduced: Deduced, terms: T
                 f"{name!r} has gaps and more than {_MOST_LEVELS} levels, which is too many to impute. "
                 "Group its levels, or leave it out."
             )
-    columns = {"~outcome": filled.y, "~offset": filled.offset, "~weight": _log_weights(filled)}
-    columns = {name: values for name, values in columns.items() if values is not None}
+    numbers = {"~outcome": filled.y, "~offset": filled.offset, "~weight": _log_weights(filled)}
+    columns = {name: values for name, values in numbers.items() if values is not None}
     own = {name: _factor(name, values, name == "~outcome") for name, values in columns.items()}
     analysed = [*terms, *_tested_terms(dataset, filled, mains)]
     shared = [*((factor,) for factor in (*own.values(), *mains.values())), *analysed]
@@ -147,6 +147,6 @@ def _transformed(transform: str, setting: int, name: str, rows: Rows) -> Factor 
 
 
 def _moderators(name: str, terms: Terms) -> list[Factor]:
-    """The factors that multiply this variable. Where its effect differs, so does its relation to the outcome."""
+    """The factors that multiply this variable, with which its relation to the outcome therefore varies."""
     products = (term for term in terms if any(name in factor.variables for factor in term))
     return list(dict.fromkeys(factor for term in products for factor in term if name not in factor.variables))
