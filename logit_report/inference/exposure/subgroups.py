@@ -31,7 +31,7 @@ from logit_report.inference.exposure.refits import (
     no_ratios,
     ratio_fields,
 )
-from logit_report.inference.exposure.study import Covariates, study_of, subgroupings, without
+from logit_report.inference.exposure.study import Covariates, exposure_groups, study_of, subgroupings, without
 from logit_report.inference.hypotheses.lone_clusters import in_one_cluster
 from logit_report.inference.hypotheses.wald import wald_test
 from logit_report.inference.table1.partitions import Grouping
@@ -86,6 +86,16 @@ def holm(p_values: Array) -> Array:
     corrected = np.full(len(p_values), np.nan)
     corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return corrected
+
+
+@once_per_model
+def counts_by_arm(model: FittedModel, grouping: Grouping) -> tuple[Array, Array]:
+    """Observations by the exposure's group, the subgroup and the outcome, without and with weights."""
+    arms = exposure_groups(model)
+    assert arms is not None
+    members = (model.rows.map(partial(arms.members, code)) for code in range(len(arms)))
+    counts, weights = zip(*(grouping.counts(model, rows) for rows in members), strict=True)
+    return np.array(counts), np.array(weights)
 
 
 def subgroup_frame(model: FittedModel, level: float, interval: str) -> pd.DataFrame:

@@ -85,9 +85,12 @@ class Grouping:
         """Each row's group, or −1 if that is unknown."""
         return self.levels.codes(raw_values(self.expression, rows))
 
-    def counts(self, model: FittedModel) -> tuple[Array, Array]:
-        """Observations by group and outcome, without and with their sampling weights."""
-        return model.rows.sum(partial(_counts, self, model.family.outcomes))
+    def members(self, code: int, rows: Rows) -> Rows:
+        return rows.where(self.codes(rows) == code)
+
+    def counts(self, model: FittedModel, rows: Source[Rows] | None = None) -> tuple[Array, Array]:
+        """The model's observations, or those of `rows`, by group and outcome, without and with weights."""
+        return (model.rows if rows is None else rows).sum(partial(_counts, self, model.family.outcomes))
 
 
 def quantile_groups(subject: Expression, source: Source[Rows], count: int) -> Grouping | None:
@@ -112,7 +115,7 @@ def subgrouping(model: FittedModel, part: Expression) -> Grouping:
             if predictor.name == part.column:
                 return Grouping.of(predictor)
     dataset = model.dataset
-    variables = [{**dataset.variables, **dataset.other_variables}[name] for name in part.variables]
+    variables = [dataset.all_variables[name] for name in part.variables]
     if part.column is None:
         levels = Levels.of([0.0, 1.0], [False, True], part.name, None)
         return _with_gaps(Grouping(part, part, levels), variables)

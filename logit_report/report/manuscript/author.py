@@ -1,14 +1,61 @@
-"""The last page: what the author must still supply or look at."""
+"""The last page, which the author deletes: what is still to be supplied or looked at."""
 
 from __future__ import annotations
+
+import re
 
 from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.sections import summary
+from logit_report.report.wording import captions, remarks
+
+_PLAIN_WORD = re.compile(r"[^\W\d_]{5,}|[가-힣 ]+|age|sex|race|dose|pain|bmi", re.IGNORECASE)
 
 
-def to_do(context: Context) -> list[str]:
-    items = [context.words("manuscript.author.setting")]
-    if study_type(context.model).kind is None:
-        items.append(context.words("manuscript.author.study"))
-    return [*items, *summary.cautions(context)]
+def to_supply(context: Context) -> list[str]:
+    """What no data file can say."""
+    model, kind = context.model, study_type(context.model).kind
+    unlabelled, coded = _unlabelled(context), _coded(context)
+    conditions = {
+        "setting": True,
+        "randomisation": kind == "trial",
+        "selection": kind == "case-control" and not model.options.matched,
+        "matching": kind == "case-control" and model.options.matched,
+        "study": kind is None,
+        "unit": context.unit in (None, context.words("manuscript.unit")),
+        "labels": unlabelled,
+        "levels": coded,
+    }
+    fields = {"variables": unlabelled, "coded": coded, "count": model.dataset.nobs}
+    return captions.applicable(context, "manuscript.author", conditions, **fields)
+
+
+def to_look_at(context: Context) -> list[str]:
+    """The report's cautions, but for the rows left out, which Results has already counted."""
+    counted = remarks.rows_left_out(context.names)
+    return [caution for caution in summary.cautions(context) if caution not in counted]
+
+
+def _unlabelled(context: Context) -> list[str]:
+    """The columns that appear under a name that may mean nothing to a reader."""
+    dataset = context.model.dataset
+    parts = [dataset.formula.outcome, *dataset.formula.expressions, *dataset.subgroups, *dataset.described]
+    parts += [step.condition for step in dataset.steps if not step.words]
+    shown = (name for part in parts if part.name not in dataset.labels for name in part.variables)
+    return [
+        name
+        for name in dict.fromkeys(shown)
+        if name not in dataset.labels and not _PLAIN_WORD.fullmatch(name)
+    ]
+
+
+def _coded(context: Context) -> list[str]:
+    """The variables whose categories appear as bare numbers."""
+    names = context.names
+    return [
+        predictor.name
+        for predictor in context.predictors
+        if predictor.levels
+        and not names.is_yes_no(predictor)
+        and all(names.level(predictor.expression, label).isdigit() for label in predictor.levels.labels)
+    ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 
 from logit_report.estimation.model import FittedModel
@@ -10,8 +11,9 @@ from logit_report.inference.study_type import study_type
 from logit_report.report.choices import require_honoured
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Document
-from logit_report.report.manuscript import exposure, risk_factors
-from logit_report.report.manuscript.parts import assemble
+from logit_report.report.manuscript import case_control, design, exposure, risk_factors, trial
+from logit_report.report.manuscript.parts import Parts, assemble
+from logit_report.report.manuscript.sensitivity import sensitivity_parts
 from logit_report.report.registry import RATIOS
 from logit_report.report.wording.names import printable
 
@@ -25,5 +27,33 @@ def manuscript(
     context: Context, title: str | None = None, *, sensitivity: Mapping[str, FittedModel] | None = None
 ) -> Document:
     require_honoured(context.requests, [*RATIOS, "by", "test"], "this manuscript")
-    parts = exposure.parts(context) if context.model.options.exposure else risk_factors.parts(context)
-    return assemble(context, replace(parts, title=printable(title or parts.title)))
+    context = for_journal(context)
+    parts = _own_set(context)
+    if sensitivity:
+        parts += sensitivity_parts(context, sensitivity)
+    return assemble(context, replace(parts, title=printable(title or _with_design(context, parts.title))))
+
+
+def for_journal(context: Context) -> Context:
+    """Rows without a name are called participants, except in clusters, where they may be visits."""
+    model, words = context.model, copy(context.words)
+    study = study_type(model)
+    may_repeat = model.dataset.groups and not (study.is_survey or study.is_case_control)
+    if words.unit is None and not may_repeat:
+        words.unit = words("manuscript.unit")
+    return replace(context, words=words, for_journal=True)
+
+
+def _own_set(context: Context) -> Parts:
+    study = study_type(context.model)
+    if study.kind == "trial":
+        return trial.parts(context)
+    if not context.model.options.exposure:
+        return risk_factors.parts(context)
+    return case_control.parts(context) if study.is_case_control else exposure.parts(context)
+
+
+def _with_design(context: Context, title: str) -> str:
+    """Reporting guidelines ask that the title name the design."""
+    key = f"manuscript.subtitle.{design.kind(context)}"
+    return context.words(key, title=title) if key in context.words else title

@@ -2,25 +2,72 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from logit_report.inference.exposure.study import study_of, subgroupings
 from logit_report.report.context import Context
+from logit_report.report.document.chart import Chart
+from logit_report.report.document.citations import cite_table
 from logit_report.report.manuscript.parts import Parts, paragraphs
-from logit_report.report.paper import contents, findings, methods
+from logit_report.report.paper import contents, labels, methods, results, subgroups
 from logit_report.report.paper.figures import outcomes_chart, spline_chart
 from logit_report.report.paper.flow import flow_chart
-from logit_report.report.paper.models import has_risks, models_table, risks_table
-from logit_report.report.paper.subgroups import subgroups_chart
+from logit_report.report.paper.models import models_table
+from logit_report.report.paper.risks import has_risks, risks_table
+from logit_report.report.sections import odds
 from logit_report.report.tables.characteristics import characteristics_table
 
 
-def parts(context: Context) -> Parts:
+def parts(context: Context, lead: Sequence[str] = ()) -> Parts:
+    """`lead` are sentences that open the paragraph on the association."""
+    analysis = [*methods.exposure_models(context), *methods.risks_and_subgroups(context)]
+    sample = [*results.sample(context), *results.characteristics_of(context)]
+    association = [*lead, *results.association(context), *full_model_sentence(context)]
     tables = [characteristics_table(context), models_table(context)]
-    if has_risks(context):
-        tables.append(risks_table(context))
-    charts = (make(context) for make in (flow_chart, spline_chart, outcomes_chart, subgroups_chart))
-    return Parts(
+    risks = [risks_table(context)] if has_risks(context) else []
+    is_binary = context.model.family.outcomes == 2  # otherwise the risks take a panel for each outcome
+    own = Parts(
         contents.title(context),
-        paragraphs(methods.description(context), methods.exposure_models(context)),
-        list(findings.results_blocks(context)),
-        tables,
-        list(filter(None, charts)),
+        paragraphs(methods.description(context), analysis),
+        paragraphs(sample, association),
+        [*tables, *(risks if is_binary else ())],
+        [*flow(context), *filter(None, [spline_chart(context), outcomes_chart(context)])],
+        () if is_binary else risks,
     )
+    return own + subgroup_parts(context) + full_model(context)
+
+
+def flow(context: Context) -> list[Chart]:
+    """A diagram in which no one is excluded would say nothing."""
+    dataset = context.model.dataset
+    return [flow_chart(context)] if dataset.rows_used < dataset.rows_read else []
+
+
+def subgroup_parts(context: Context) -> Parts:
+    if not subgroupings(context.model):
+        return Parts()
+    sentences = paragraphs(subgroups.interactions(context))
+    if chart := subgroups.readable_chart(context):
+        return Parts(results=sentences, figures=[chart])
+    return Parts(results=sentences, tables=[subgroups.subgroups_table(context).without_forest()])
+
+
+def full_model_sentence(context: Context) -> list[str]:
+    is_adjusted = study_of(context.model).stages[-1]
+    return (
+        [context.words("manuscript.results.full_model", table=cite_table("full_model"))]
+        if is_adjusted
+        else []
+    )
+
+
+def full_model(context: Context) -> Parts:
+    """The covariates' own ratios, which reviewers ask for but which belong in the supplement."""
+    if not study_of(context.model).stages[-1]:
+        return Parts()
+    table = odds.main_table(replace(context, columns=["adjusted", "p"]))
+    title = context.words(
+        "manuscript.title.full_model", model=labels.full_model(context), outcome=labels.outcome(context)
+    )
+    return Parts(supplement=[replace(table, title=title, key="full_model")])

@@ -10,13 +10,14 @@ from logit_report.report.document.chart import Chart
 from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.document.elements import Bullets, Document, Element, Figures, Paragraph, Section
 from logit_report.report.document.table import Table
-from logit_report.report.manuscript import author
-from logit_report.report.paper import methods
+from logit_report.report.manuscript import author, design
+
+_SHORTEST_PARAGRAPH = 120  # characters
 
 
 @dataclass(frozen=True)
 class Parts:
-    """`methods` describe the analysis alone, since `assemble` adds the design before and the inference after.
+    """`methods` describe the analysis alone: `assemble` adds the design before, and the inference after.
 
     `to_do` is what the author must still supply or look at. Adding two sets of parts keeps the first title.
     """
@@ -48,6 +49,14 @@ def paragraphs(*sentences: Iterable[str]) -> list[Paragraph]:
 
 def assemble(context: Context, parts: Parts) -> Document:
     """Tables and figures are numbered in the order in which Results cites them, as journals ask."""
+    sentences, tables = design.supplement(context)
+    parts = (
+        Parts(methods=paragraphs(design.sample(context)))
+        + parts
+        + Parts(
+            methods=paragraphs(design.inference(context)), results=paragraphs(sentences), supplement=tables
+        )
+    )
     results = " ".join(block.text for block in parts.results if isinstance(block, Paragraph))
 
     def first_mention(citation: str) -> int:
@@ -55,18 +64,30 @@ def assemble(context: Context, parts: Parts) -> Document:
 
     figures = sorted(parts.figures, key=lambda chart: first_mention(cite_figure(chart.name)))
     blocks: dict[str, Sequence[Element]] = {
-        "methods": [
-            *paragraphs(methods.sample(context)),
-            *parts.methods,
-            *paragraphs(methods.inference(context)),
-        ],
-        "results": parts.results,
+        "methods": _without_slivers(parts.methods),
+        "results": _without_slivers(parts.results),
         "tables": sorted(parts.tables, key=lambda table: first_mention(cite_table(table.key))),
         "figures": [Figures([chart]) for chart in figures],
         "supplement": parts.supplement,
-        "author": [Bullets("", [*author.to_do(context), *parts.to_do])],
+        "author": [Bullets("", [*author.to_supply(context), *parts.to_do, *author.to_look_at(context)])],
     }
     sections = [
         Section(key, context.words(f"manuscript.section.{key}"), own) for key, own in blocks.items() if own
     ]
-    return Document(parts.title, "", sections)
+    return Document(parts.title, "", sections, is_manuscript=True)
+
+
+def _without_slivers(blocks: Sequence[Element]) -> list[Element]:
+    """A paragraph of a line or so joins the one before it or, if it is the first, the one after it."""
+    joined: list[Element] = []
+    for block in blocks:
+        last = joined[-1] if joined else None
+        if (
+            isinstance(last, Paragraph)
+            and isinstance(block, Paragraph)
+            and min(len(last.text), len(block.text)) < _SHORTEST_PARAGRAPH
+        ):
+            joined[-1] = Paragraph(f"{last.text} {block.text}")
+        else:
+            joined.append(block)
+    return joined

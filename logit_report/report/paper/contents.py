@@ -1,31 +1,47 @@
-"""The paper's sections, tables and figures, by the names that users ask for them."""
+"""The sections of the report on a study with an exposure."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
 
-from logit_report.errors import LogitReportError
-from logit_report.estimation.gaps import Need
 from logit_report.inference.exposure.study import study_of, subgroupings
 from logit_report.report.context import Context
-from logit_report.report.document.chart import Chart
-from logit_report.report.document.elements import Code, Element, Figures, Paragraph
-from logit_report.report.document.table import Table
-from logit_report.report.paper import labels
+from logit_report.report.document.citations import cite_table
+from logit_report.report.document.elements import Bullets, Code, Element, Figures, Paragraph
+from logit_report.report.paper import findings, labels, methods, results, risks, subgroups
 from logit_report.report.paper.figures import outcomes_chart, spline_chart
 from logit_report.report.paper.flow import flow_chart
-from logit_report.report.paper.models import has_risks, models_table, risks_table
-from logit_report.report.paper.subgroups import subgroups_chart, subgroups_table
-from logit_report.report.registry import ESTIMATES, EXPOSURE_SECTIONS, RATIOS, TABLES
-from logit_report.report.sections import appendix, design, diagnostics, odds
+from logit_report.report.paper.models import models_table
+from logit_report.report.registry import ESTIMATES, EXPOSURE_SECTIONS, RATIOS
+from logit_report.report.sections import appendix, design, diagnostics, odds, summary
+from logit_report.report.sections.methods import estimation, software
 from logit_report.report.tables import characteristics
-from logit_report.report.tables.forest import MOST_FOREST_ROWS
+from logit_report.report.wording import captions, remarks
 
 
 def title(context: Context) -> str:
-    exposure = labels.heading(context, labels.exposure(context))
-    return context.words("paper.title", exposure=exposure, outcome=context.names.outcome)
+    return context.words("paper.title", exposure=labels.exposure(context), outcome=labels.outcome(context))
+
+
+@EXPOSURE_SECTIONS.register("summary", place=10, honours=RATIOS)
+def _summary(context: Context) -> Iterator[Element]:
+    words, model = context.words, context.model
+    outcome = (
+        labels.outcome(context) if context.names.has_yes_no_outcome else captions.outcome_phrase(context)
+    )
+    fields = {"exposure": labels.exposure(context), "outcome": outcome}
+    yield Paragraph(words("paper.summary.question", count=model.dataset.nobs, **fields), "lead")
+    found = [*findings.association(context), *risks.risk_sentences(context), *subgroups.interactions(context)]
+    yield Bullets(words("summary.findings"), found)
+    covariates = labels.covariates(context, study_of(model).stages[-1])
+    key = "paper.summary.adjusted" if covariates else "paper.summary.crude"
+    adjusted = words(key, covariates=labels.in_full(context, covariates), table=cite_table("models"))
+    aside = [adjusted, *remarks.conditioning(context.names), *remarks.pooling(context.names)]
+    yield Paragraph(" ".join([*aside, words("paper.summary.not_risks")]), "aside")
+    if cautions := summary.cautions(context):
+        yield Bullets(words("summary.cautions"), cautions, "caution")
+    yield Paragraph(summary.status(context), "aside")
 
 
 @EXPOSURE_SECTIONS.register("participants", place=20, honours=["by", "test"])
@@ -37,8 +53,8 @@ def _participants(context: Context) -> Iterator[Element]:
 @EXPOSURE_SECTIONS.register("association", place=30, honours=RATIOS)
 def _association(context: Context) -> Iterator[Element]:
     yield models_table(context)
-    if has_risks(context):
-        yield risks_table(context)
+    if risks.has_risks(context):
+        yield risks.risks_table(context)
     for chart in filter(None, (spline_chart(context), outcomes_chart(context))):
         yield Figures([chart])
 
@@ -46,28 +62,26 @@ def _association(context: Context) -> Iterator[Element]:
 @EXPOSURE_SECTIONS.register("subgroups", place=40, honours=RATIOS)
 def _subgroups(context: Context) -> Iterator[Element]:
     if subgroupings(context.model):
-        yield Figures([chart]) if (chart := _drawable_subgroups(context)) else _subgroups_table(context)
+        chart = subgroups.readable_chart(context)
+        yield Figures([chart]) if chart else subgroups.subgroups_table(context)
 
 
-def _drawable_subgroups(context: Context) -> Chart | None:
-    chart = subgroups_chart(context)
-    return chart if chart and len(chart.categories) <= MOST_FOREST_ROWS else None
+@EXPOSURE_SECTIONS.register("methods", place=50, honours=["interval", "by", "test"])
+def _methods(context: Context) -> Iterator[Element]:
+    yield Paragraph(" ".join(methods.description(context)))
+    yield Paragraph(" ".join([*methods.exposure_models(context), *methods.risks_and_subgroups(context)]))
+    # The usual sentence on the level says that no P was corrected, which is not true of the interactions.
+    uncorrected = context.words("methods.level", level=context.numerals.confidence)
+    inference = [methods.level(context) if one == uncorrected else one for one in estimation(context)]
+    yield Paragraph(" ".join([*inference, *software(context)]))
 
 
-@TABLES.register("subgroups", honours=RATIOS)
-def _subgroups_table(context: Context) -> Table:
-    if not subgroupings(context.model):
-        raise LogitReportError("This study has no subgroups. Name them with subgroups= in fit().")
-    return subgroups_table(context)
-
-
-@TABLES.register("risks", honours=["digits"], needs=[Need.PROBABILITIES])
-def _risks_table(context: Context) -> Table:
-    if study_of(context.model).is_measured:
-        raise LogitReportError(
-            "The table of risks is for an exposure with levels. For a measurement, use adjusted_risks()."
-        )
-    return risks_table(context)
+@EXPOSURE_SECTIONS.register("results", place=60, honours=[*RATIOS, "by", "test"])
+def _results(context: Context) -> Iterator[Element]:
+    yield Paragraph(" ".join([*results.sample(context), *results.characteristics_of(context)]))
+    yield Paragraph(" ".join(results.association(context)))
+    if interactions := " ".join(subgroups.interactions(context)):
+        yield Paragraph(interactions)
 
 
 @EXPOSURE_SECTIONS.register("appendix", place=70, honours=[*ESTIMATES, "columns"])
@@ -75,23 +89,14 @@ def _appendix(context: Context) -> Iterator[Element]:
     # Crude ratios of the covariates would each cost a fit, and invite a reading that the study cannot bear.
     is_usual = context.columns is None and "style" not in context.requests
     full = odds.main_table(replace(context, columns=["events", "adjusted", "p"]) if is_usual else context)
-    yield _with_capitals(
-        context, replace(full, notes=[context.words("paper.appendix.covariates"), *full.notes])
-    )
-    if _drawable_subgroups(context):  # for the formats that hold no pictures
-        yield subgroups_table(context).without_forest()
+    yield replace(full, notes=[context.words("paper.appendix.covariates"), *full.notes])
+    if subgroups.readable_chart(context):  # for the formats that hold no pictures
+        yield subgroups.subgroups_table(context).without_forest()
     yield from design.blocks(context)
     if len(context.model.terms) > 1:
-        yield _with_capitals(context, diagnostics.collinearity_table(context))
+        yield diagnostics.collinearity_table(context)
     if set(context.checks.linearity["term"]) - {study_of(context.model).exposure.name}:  # its spline tests it
-        yield _with_capitals(context, diagnostics.linearity_table(context))
+        yield diagnostics.linearity_table(context)
     yield appendix.crosscheck_block(context)
     yield Paragraph(context.words("appendix.versions", versions=appendix.versions()))
     yield Code(appendix.call(context))
-
-
-def _with_capitals(context: Context, table: Table) -> Table:
-    rows = [
-        row if row.indent else replace(row, label=labels.heading(context, row.label)) for row in table.rows
-    ]
-    return replace(table, rows=rows)

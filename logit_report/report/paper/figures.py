@@ -1,4 +1,4 @@
-"""Figure 2: the exposure's spline. For an ordinal outcome, its shares in each group of the exposure."""
+"""The exposure's spline, and the shares of an ordinal outcome in each of the exposure's groups."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from logit_report.inference.exposure.models import group_counts, histogram_of, spline_of
+from logit_report.inference.exposure.models import group_counts
+from logit_report.inference.exposure.spline import histogram_of, spline_of
 from logit_report.inference.exposure.study import exposure_groups, study_of
 from logit_report.report.context import Context
 from logit_report.report.document.chart import MOST_BANDS, MOST_SERIES, Axis, Chart, Histogram, Series
 from logit_report.report.paper import labels
 from logit_report.report.paper.models import stages
+from logit_report.report.paper.phrases import named_p
 from logit_report.report.registry import FIGURES
 from logit_report.report.tables.forest import scale_for
 from logit_report.report.wording import captions
@@ -51,7 +53,7 @@ def spline_chart(context: Context) -> Chart | None:
     tests = {"overall": full.overall, "nonlinear": full.nonlinear}
     return Chart(
         "spline",
-        " ".join([*caption, *adjusted_for(context)]),
+        " ".join([*caption, *labels.adjusted_for(context)]),
         _axis(context, spline.grid),
         _ratio_axis(context, full.curve if has_bands else full.curve[:, 0]),
         series,
@@ -99,18 +101,6 @@ def knots(context: Context) -> str:
     assert spline is not None
     values = labels.values(context, study_of(context.model).quantity, spline.knots)
     return labels.with_unit(context, labels.in_full(context, values))
-
-
-def adjusted_for(context: Context) -> list[str]:
-    names = labels.covariates(context, study_of(context.model).stages[-1])
-    return [context.words("paper.note.adjusted", covariates=labels.in_full(context, names))] if names else []
-
-
-def named_p(context: Context, name: str, value: float) -> str:
-    """As in "P for trend = 0.018"."""
-    text = context.numerals.p(value).text
-    relation = text[0] if text[0] in "<>" else "="
-    return context.words(f"paper.p.{name}", relation=relation, value=text.lstrip("<> "))
 
 
 def _ratio_axis(context: Context, logs: Array) -> Axis:

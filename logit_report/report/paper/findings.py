@@ -1,202 +1,109 @@
-"""What was found about the exposure: for the summary, and as a manuscript's Results."""
+"""What was found about the exposure, for the report's summary and for Results."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
 
-from logit_report.inference.estimates.main_table import Estimate, JointTest
-from logit_report.inference.exposure.models import risks_of
+import numpy as np
+
+from logit_report.inference.estimates.main_table import Estimate
+from logit_report.inference.exposure.models import Stage
+from logit_report.inference.exposure.spline import spline_of
 from logit_report.inference.exposure.study import exposure_groups, study_of
-from logit_report.inference.table1.partitions import Grouping
 from logit_report.report.context import Context
 from logit_report.report.document.citations import cite_figure, cite_table
-from logit_report.report.document.elements import Bullets, Element, Paragraph
-from logit_report.report.paper import labels
-from logit_report.report.paper.figures import named_p
-from logit_report.report.paper.flow import size
-from logit_report.report.paper.models import compared_risks, has_risks, stages
-from logit_report.report.paper.subgroups import divisions
-from logit_report.report.registry import EXPOSURE_SECTIONS, RATIOS
-from logit_report.report.sections import summary
-from logit_report.report.wording import numerals, remarks
-
-_MOST_COMPARISONS = 6
+from logit_report.report.paper import comparisons, labels
+from logit_report.report.paper.models import stages
+from logit_report.report.paper.phrases import Lead, among, direction, has_interval, is_clear, named_p, quoted
 
 
-@EXPOSURE_SECTIONS.register("summary", place=10, honours=RATIOS)
-def summary_blocks(context: Context) -> Iterator[Element]:
-    words, model = context.words, context.model
-    fields = {"exposure": labels.exposure(context), "outcome": labels.outcome(context)}
-    yield Paragraph(words("paper.summary.question", count=model.dataset.nobs, **fields), "lead")
-    found = [*_ratios(context, -1), *_shape(context), *_risks(context), *_interactions(context)]
-    yield Bullets(words("summary.findings"), found)
-    covariates = labels.covariates(context, stages(context)[-1].covariates)
-    key = "paper.summary.adjusted" if covariates else "paper.summary.crude"
-    adjusted = words(key, covariates=labels.in_full(context, covariates), table=cite_table("models"))
-    aside = [adjusted, *remarks.conditioning(context.names), *remarks.pooling(context.names)]
-    yield Paragraph(" ".join([*aside, words("paper.summary.not_risks")]), "aside")
-    if cautions := summary.cautions(context):
-        yield Bullets(words("summary.cautions"), cautions, "caution")
-    yield Paragraph(summary.status(context), "aside")
-
-
-@EXPOSURE_SECTIONS.register("results", place=60, honours=RATIOS)
-def results_blocks(context: Context) -> Iterator[Element]:
-    yield Paragraph(" ".join(_who(context)))
-    words, count = context.words, len(stages(context))
-    sentences = [words("paper.results.models", exposure=labels.exposure(context), table=cite_table("models"))]
-    if count > 1:
-        sentences += _ratios(context, 0, words("paper.results.crude"), in_brief=True)
-    opening = words("paper.results.adjusted", number=count) if count > 1 else ""
-    sentences += [*_ratios(context, -1, opening), *_shape(context), *_risks(context)]
-    yield Paragraph(" ".join(sentences))
-    if interactions := list(_interactions(context)):
-        yield Paragraph(" ".join(interactions))
-
-
-def _who(context: Context) -> Iterator[str]:
-    model, words = context.model, context.words
-    dataset = model.dataset
-    key = "paper.results.all" if dataset.rows_used == dataset.rows_read else "paper.results.some"
-    yield words(key, count=dataset.nobs, size=size(context, dataset.rows_read), figure=cite_figure("flow"))
-    if model.family.outcomes == 2:
-        yield words(
-            "paper.results.weighted_events" if model.options.is_survey else "paper.results.events",
-            event=context.names.event,
-            count=round(dataset.frequency[1]),
-            percent=numerals.percent(dataset.weights[1] / dataset.weights.sum()),
-        )
-    yield words("paper.results.table", table=cite_table("characteristics"))
-
-
-def _ratios(context: Context, place: int, opening: str = "", in_brief: bool = False) -> list[str]:
-    """Of one model: per unit and the highest group, or each level. `opening` starts the first sentence."""
-    model, stage = context.model, stages(context)[place]
-    study, groups = study_of(model), exposure_groups(model)
-    found: list[tuple[str, Estimate, dict[str, str]]] = []
-    for equation in range(len(model.compared_outcomes)):
-        target = context.names.target(equation)
-        if stage.linear:
-            label, amount = labels.step(context)
-            found.append(
-                ("per", stage.linear[equation][0], {"target": target, "exposure": label, "amount": amount})
+def association(context: Context, opens_results: bool = False) -> Iterator[str]:
+    """The full model's findings. Results also say that they are adjusted, and cite their table."""
+    crude, full, groups = stages(context)[0], stages(context)[-1], exposure_groups(context.model)
+    says_adjusted = opens_results and full is not crude
+    lead = Lead(context.words("paper.results.adjusted") if says_adjusted else "")
+    if is_curved(context):
+        yield from _curve(context, full, lead)
+        if groups and opens_results:
+            yield context.words(
+                "paper.finding.by_group", groups=labels.by(context, groups), table=cite_table("models")
             )
-        if groups is None or stage.groups is None or (study.is_measured and in_brief):
-            continue
-        codes = [code for code in groups.levels.natural if code]
-        for code in codes[-1:] if study.is_measured else codes:
-            value, reference = (labels.group(context, groups, k) for k in (code, 0))
-            fields = {"exposure": labels.exposure(context), "value": value, "reference": reference}
-            found.append(
-                (
-                    _kind_of_comparison(context, groups),
-                    stage.groups[equation][code - 1],
-                    fields | {"target": target},
-                )
-            )
-    if len(found) > _MOST_COMPARISONS:
-        return _overall(context, stage.overall or stage.joint, opening, len(found))
-    first, *others = (_sentence(context, *finding) for finding in found)
-    return [
-        _opened(context, opening, first),
-        *(_opened(context, opening if in_brief else "", sentence) for sentence in others),
-    ]
-
-
-def _kind_of_comparison(context: Context, groups: Grouping) -> str:
-    if groups.cut_points:
-        return "group"
-    return "yes" if context.names.is_yes_no(groups.factor) else "versus"
-
-
-def _sentence(context: Context, kind: str, estimate: Estimate, fields: dict[str, str]) -> str:
-    words, show = context.words, context.numerals
-    if math.isnan(estimate.low) or math.isnan(estimate.value):
-        return words(
-            "paper.finding.per_unknown" if kind == "per" else "paper.finding.versus_unknown", **fields
-        )
-    ratio, low, high = show.ratios(estimate.value, estimate.low, estimate.high)
-    figures = words(
-        "paper.finding.figures",
-        ratio=ratio,
-        level=show.confidence,
-        limits=show.limits(low, high),
-        p=show.p_phrase(estimate.p_value),
-    )
-    direction = "higher" if estimate.low > 0 else "lower" if estimate.high < 0 else "unclear"
-    return words(f"paper.finding.{kind}_{direction}", figures=figures, **fields)
-
-
-def _overall(context: Context, test: JointTest | None, opening: str, count: int) -> list[str]:
-    """Where there are too many comparisons to put into words."""
-    fields = {"exposure": labels.exposure(context), "outcome": context.names.outcome}
-    sentences = []
-    if test and not math.isnan(test.p_value):
-        key = "paper.finding.overall" if _is_clear(context, test) else "paper.finding.no_overall"
-        sentences.append(
-            _opened(context, opening, context.words(key, p=context.numerals.p_phrase(test.p_value), **fields))
-        )
-    return [*sentences, context.words("paper.finding.many", count=count, table=cite_table("models"))]
-
-
-def _shape(context: Context) -> Iterator[str]:
-    full = stages(context)[-1]
-    for name, test in {"trend": full.trend, "nonlinear": full.nonlinear}.items():
-        if test and not math.isnan(test.p_value):
-            key = f"paper.finding.{name}" if _is_clear(context, test) else f"paper.finding.no_{name}"
-            yield context.words(key, p=named_p(context, name, test.p_value), figure=cite_figure("spline"))
-
-
-def _risks(context: Context) -> Iterator[str]:
-    model, show, groups = context.model, context.numerals, exposure_groups(context.model)
-    if (
-        not has_risks(context)
-        or groups is None
-        or model.family.outcomes > 2
-        or len(groups) > _MOST_COMPARISONS
-    ):
         return
-    frame = risks_of(model, context.level)
-    for code in filter(None, groups.levels.natural):
-        risk = frame.iloc[code]
-        if risk[["difference_low", "ratio_low"]].isna().any():
-            continue
-        difference, ratio = compared_risks(context, risk)
+    lead.cited = cite_table("models") if opens_results else ""
+    if full.linear:
+        yield from _per_unit(context, full, lead)
+    elif groups and full.groups:
+        yield from comparisons.between_groups(context, groups, full.groups, full.joint, lead)
+    if says_adjusted:
+        yield from _unadjusted(context, crude)
+    yield from _trend(context, full)
+
+
+def is_curved(context: Context) -> bool:
+    """Whether the spline clearly bends. One ratio per unit, or a trend, would then misdescribe it."""
+    return is_clear(context, stages(context)[-1].nonlinear)
+
+
+def _per_unit(context: Context, full: Stage, lead: Lead) -> Iterator[str]:
+    label, amount = labels.step(context)
+    for equation, (estimate,) in enumerate((full.linear or [])[: comparisons.MOST_COMPARISONS]):
         yield context.words(
-            "paper.finding.risk",
-            event=context.names.event,
-            exposure=labels.exposure(context),
-            value=labels.group(context, groups, code),
-            reference=labels.group(context, groups, 0),
-            risk=numerals.percent(risk["risk"]),
-            base=numerals.percent(frame["risk"].iloc[0]),
-            level=show.confidence,
-            difference=difference,
-            ratio=ratio,
-            table=cite_table("risks"),
+            f"paper.finding.per_{direction(estimate)}" if has_interval(estimate) else "paper.finding.unknown",
+            exposure=label,
+            amount=amount,
+            target=context.names.target(equation),
+            figures=quoted(context, estimate),
+            **lead.take(context),
         )
 
 
-def _interactions(context: Context) -> Iterator[str]:
-    words, figure, unclear = context.words, cite_figure("subgroups"), []
-    for division in divisions(context):
-        name, test = labels.name(context, division.grouping.subject), division.interaction
-        if _is_clear(context, test):
-            p = named_p(context, "interaction", test.p_value)
-            yield words("paper.finding.interaction", variable=name, p=p, figure=figure)
-        elif not math.isnan(test.p_value):
-            unclear.append(name)
-    if unclear:
-        yield words("paper.finding.no_interaction", variables=unclear, figure=figure)
+def _unadjusted(context: Context, crude: Stage) -> Iterator[str]:
+    """Only a single ratio is quoted a second time."""
+    estimates = [estimate for some in crude.linear or crude.groups or () for estimate in some]
+    if len(estimates) == 1 and has_interval(estimates[0]):
+        yield quoted(context, estimates[0], "unadjusted")
 
 
-def _is_clear(context: Context, test: JointTest) -> bool:
-    return test.p_value < 1 - context.level
+def _trend(context: Context, full: Stage) -> Iterator[str]:
+    """A measurement's highest group against its reference, the trend, and the spline's test."""
+    words, groups = context.words, exposure_groups(context.model)
+    if groups and full.groups and full.linear and len(full.groups) == 1:
+        highest = [code for code in groups.levels.natural if code][-1]
+        places = [(among(context, groups, highest).where, full.groups[0][highest - 1])]
+        for ratio in comparisons.listed(context, places):
+            yield words("paper.finding.highest", reference=among(context, groups, 0).noun, ratio=ratio)
+    if full.trend and not math.isnan(p_value := full.trend.p_value):
+        key = "paper.finding.trend" if is_clear(context, full.trend) else "paper.finding.no_trend"
+        yield words(key, p=named_p(context, "trend", p_value))
+    if full.nonlinear and not math.isnan(p_value := full.nonlinear.p_value):
+        p = named_p(context, "nonlinear", p_value)
+        yield words("paper.finding.no_nonlinear", p=p, figure=cite_figure("spline"))
 
 
-def _opened(context: Context, opening: str, sentence: str) -> str:
-    """A sentence that can follow an opening is in lower case, unless it starts with a user's own name."""
-    if opening or context.words("paper.finding.capitalise") != "yes":
-        return opening + sentence
-    return sentence[0].upper() + sentence[1:]
+def _curve(context: Context, full: Stage, lead: Lead) -> Iterator[str]:
+    model, words = context.model, context.words
+    spline = spline_of(model)
+    assert spline is not None and full.nonlinear is not None
+
+    def amount(value: float) -> str:
+        return labels.with_unit(context, labels.values(context, study_of(model).quantity, [value])[0])
+
+    shape, exposure = full.shape, labels.exposure(context)
+    turn = amount(shape.turn) if shape and shape.turn is not None else ""
+    yield words(
+        "paper.finding.shaped" if shape else "paper.finding.curved",
+        exposure=exposure,
+        outcome=context.names.outcome if model.is_multinomial else context.names.target(0),
+        p=named_p(context, "nonlinear", full.nonlinear.p_value),
+        shape=shape and words(f"paper.shape.{shape.name}", turn=turn, exposure=exposure),
+        figure=cite_figure("spline"),
+        **lead.take(context),
+    )
+    if full.curve is not None and len(full.curve) == 1:
+        places = []
+        for end in (end for end in spline.ends if end != spline.reference):
+            value, low, high = full.curve[0, :, np.searchsorted(spline.grid, end)]
+            where = words("paper.where.value", amount=amount(end))
+            places.append((where, Estimate(True, value, low=low, high=high)))
+        yield from comparisons.against(context, amount(spline.reference), places)

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from logit_report.encoding.factors import Factor
-from logit_report.formula.expressions import ColumnRef
+from logit_report.formula.expressions import is_condition
 from logit_report.formula.learnt import bands_of
 from logit_report.formula.parser import Expression
+from logit_report.inference.estimates.predictors import Predictor
 from logit_report.inference.exposure.study import Covariates, study_of
 from logit_report.inference.table1.partitions import Grouping, as_measured
 from logit_report.report.context import Context
 from logit_report.report.wording import captions, numerals
+from logit_report.report.wording.conditions import comparison_in, condition_in_words
 from logit_report.support.linalg import Array
-
-_WITH_UNIT = re.compile(r"(.+?) ?\(([^() ]+)\)")
 
 
 def exposure(context: Context) -> str:
@@ -27,74 +27,91 @@ def exposure(context: Context) -> str:
 
 def exposure_heading(context: Context) -> str:
     """With its unit, for the head of a column or an axis."""
-    return heading(context, context.names.expression(study_of(context.model).quantity))
+    return full_name(context, study_of(context.model).quantity)
 
 
 def name(context: Context, expression: Expression) -> str:
-    """A variable's label without its unit, which a sentence puts after the numbers."""
-    return _name_and_unit(context, expression)[0]
+    """A variable or condition within a sentence, which puts any unit after the numbers."""
+    if _is_bare_condition(context, expression):
+        return condition_in_words(context.names, expression)
+    return context.names.in_sentence(expression)
 
 
-def with_unit(context: Context, amounts: str) -> str:
-    """Values of the exposure."""
-    unit = _name_and_unit(context, study_of(context.model).quantity)[1]
+def full_name(context: Context, expression: Expression) -> str:
+    is_condition = _is_bare_condition(context, expression)
+    return name(context, expression) if is_condition else context.names.expression(expression)
+
+
+def heading(context: Context, label: str) -> str:
+    return label  # the writers give it its capital
+
+
+def _is_bare_condition(context: Context, expression: Expression) -> bool:
+    return is_condition(expression.node) and expression.name not in context.model.dataset.labels
+
+
+def subject(context: Context, grouping: Grouping) -> Expression:
+    """What the groups are of. For the two sides of a limit, such as age ≥60, it is the measurement."""
+    limit = comparison_in(grouping.subject.node) if _is_bare_condition(context, grouping.subject) else None
+    return limit.column if limit and limit.is_limit else grouping.subject
+
+
+def with_unit(context: Context, amounts: str, measurement: Expression | None = None) -> str:
+    """Values of a measurement, which by default is the exposure."""
+    unit = context.names.unit(measurement or study_of(context.model).quantity)
     return context.words("name.amount", amount=amounts, measure=unit) if unit else amounts
-
-
-def _name_and_unit(context: Context, expression: Expression) -> tuple[str, str]:
-    label = context.names.expression(expression)
-    split = _WITH_UNIT.fullmatch(label) if expression.column else None
-    if split and ("/" in split[2] or split[2] in context.words("name.measures").split()):
-        return split[1], split[2]
-    return label, ""
 
 
 def step(context: Context) -> tuple[str, str]:
     """The measurement without its unit, and the increase that its odds ratio is for."""
     study = study_of(context.model)
-    label, unit = _name_and_unit(context, study.exposure.expression)
-    if not unit:
-        return context.names.step(study.exposure, study.unit)
-    if study.unit == 1 and re.fullmatch("[a-z]{3,}s", unit):  # as in "1 year"
-        unit = unit[:-1]
-    return label, context.words("name.amount", amount=numerals.plain(study.unit), measure=unit)
+    return name(context, study.exposure.expression), increase(context, study.exposure, study.unit)
 
 
-def heading(context: Context, label: str) -> str:
-    """A label written for use within sentences starts a row with a capital. "pH" and column names stay."""
-    is_given = any(
-        given.split()[:1] == label.replace(",", " ").split()[:1]
-        for given in context.model.dataset.labels.values()
-    )
-    is_word = context.model.options.exposure and is_given and re.match(r"[a-z]{2,}(?:[ ,]|$)", label)
-    return label[0].upper() + label[1:] if is_word else label
+def increase(context: Context, measurement: Predictor, size: float) -> str:
+    """Such as "10 lb", or "10 units" if the label names no unit."""
+    amount = context.names.step(measurement, size)[1]
+    if amount != numerals.plain(size):
+        return amount
+    return context.words("paper.models.one_unit" if size == 1 else "paper.models.units", amount=amount)
 
 
 def values(
-    context: Context, measurement: Expression, numbers: Sequence[float] | Array, are_cut_points: bool = False
+    context: Context, measurement: Expression, numbers: Iterable[float], are_cut_points: bool = False
 ) -> list[str]:
     """Knots or cut points, with as many decimals as the measurement needs."""
-    dataset = context.model.dataset
-    variable = {**dataset.variables, **dataset.other_variables}.get(measurement.column or "")
+    variable = context.model.dataset.all_variables.get(measurement.column or "")
     if variable and variable.kind == "date":
         return [str(np.datetime64(int(np.floor(number)), "D")) for number in numbers]
     return list(map(numerals.plain, as_measured(context.model, measurement, numbers, are_cut_points)))
 
 
 def group(context: Context, grouping: Grouping, code: int) -> str:
-    """A level, or a quantile group with its range."""
-    words, label = context.words, grouping.levels.labels[code]
+    """A level, one side of a limit, or a quantile group with its range."""
+    words, names, label = context.words, context.names, grouping.levels.labels[code]
+    if subject(context, grouping) is not grouping.subject:
+        side = comparison_in(grouping.subject.node, holds=bool(label))
+        assert side is not None
+        return side.limit(names)
     if not grouping.cut_points:
         is_banded = bands_of(grouping.expression.node) is not None
-        return context.names.level(grouping.expression if is_banded else grouping.subject, label)
+        level = names.level(grouping.expression if is_banded else grouping.subject, label)
+        is_digit = level in ("0", "1") and is_yes_no(context, grouping)
+        return words("name.true" if label else "name.false") if is_digit else level
     place, points = (
         int(grouping.levels.keys[code]),
-        values(context, grouping.subject, grouping.cut_points, are_cut_points=True),
+        values(context, grouping.subject, grouping.cut_points, True),
     )
     low, high = ["", *points, ""][place : place + 2]
     shape = "first" if not low else "last" if not high else "between"
     span = words(f"band.quantiles_{shape}", low=low, high=high)
     return span if grouping.is_halves else words("band.group", group=label, span=span)
+
+
+def is_yes_no(context: Context, grouping: Grouping) -> bool:
+    """Whether the groups are those with and without what the variable names, in either order."""
+    orders = (grouping.levels, grouping.levels.with_first(len(grouping) - 1))
+    return any(context.names.is_yes_no(Factor(grouping.subject, levels)) for levels in orders)
 
 
 def kind_of_groups(grouping: Grouping) -> str:
@@ -105,10 +122,11 @@ def kind_of_groups(grouping: Grouping) -> str:
     return {"3": "tertiles", "4": "quartiles", "5": "quintiles"}.get(last, "quantiles")
 
 
-def halving(context: Context, groupings: Sequence[Grouping]) -> list[str]:
-    """A sentence that names the measurements that were split in two, if any were."""
-    halved = [name(context, one.subject) for one in groupings if one.is_halves]
-    return [context.words("paper.subgroups.halves", variables=halved)] if halved else []
+def by(context: Context, grouping: Grouping) -> str:
+    """What the groups go by, as in "by quartile of zinc"."""
+    label = name(context, subject(context, grouping))
+    is_cut = grouping.cut_points and not grouping.is_halves
+    return context.words(f"paper.by.{kind_of_groups(grouping)}", name=label) if is_cut else label
 
 
 def covariates(context: Context, terms: Covariates) -> list[str]:
@@ -119,7 +137,8 @@ def covariates(context: Context, terms: Covariates) -> list[str]:
 
 def _covariate(context: Context, factor: Factor) -> str:
     column, *others = factor.variables
-    return name(context, factor.expression if others else Expression(column, ColumnRef(column)))
+    is_own = others or is_condition(factor.expression.node)
+    return name(context, factor.expression) if is_own else context.names.column_in_sentence(column)
 
 
 def in_full(context: Context, names: Sequence[str]) -> str:
@@ -129,29 +148,50 @@ def in_full(context: Context, names: Sequence[str]) -> str:
     return context.words("list.and", first=", ".join(names[:-1]), last=names[-1])
 
 
+def has_named_models(context: Context) -> bool:
+    """A journal calls two models unadjusted and adjusted, and numbers them only if there are more."""
+    return context.for_journal and len(study_of(context.model).stages) == 2
+
+
+def full_model(context: Context) -> str:
+    count = len(study_of(context.model).stages)
+    key = "only" if count == 1 else "second" if has_named_models(context) else "numbered"
+    return context.words(f"paper.model.{key}", number=count)
+
+
 def adjustments(context: Context) -> list[str]:
-    """One sentence for each model."""
-    study, sentences = study_of(context.model), []
-    for number, terms in enumerate(study.stages, 1):
-        listed = in_full(context, covariates(context, terms))
-        key = "paper.model.adjusted" if terms else "paper.model.crude"
-        sentences.append(context.words(key, number=number, covariates=listed))
-    if study.moderators:
-        others = [name(context, other.expression) for other in study.moderators]
-        sentences.append(context.words("paper.model.main_effects", exposure=exposure(context), others=others))
+    """What each model is adjusted for. A model that extends the one before it names only what it adds."""
+    words, study = context.words, study_of(context.model)
+    by_model = [covariates(context, terms) for terms in study.stages]
+    if has_named_models(context):
+        return [words("paper.model.included", covariates=in_full(context, by_model[1]))]
+    sentences = [words("paper.model.crude", number=1) if len(by_model) > 1 else words("paper.note.crude")]
+    for number, (before, own) in enumerate(pairwise(by_model), 2):
+        added = [one for one in own if one not in before]
+        is_extension = before and added and len(before) + len(added) == len(own)
+        key = "paper.model.further" if is_extension else "paper.model.adjusted"
+        sentences.append(
+            words(key, number=number, covariates=in_full(context, added if is_extension else own))
+        )
     return sentences
+
+
+def adjusted_for(context: Context) -> list[str]:
+    """A sentence on the full model's covariates, if it has any."""
+    names = covariates(context, study_of(context.model).stages[-1])
+    return [context.words("paper.note.adjusted", covariates=in_full(context, names))] if names else []
 
 
 def outcome(context: Context) -> str:
-    """A yes or no needs only its name."""
-    return context.names.outcome if context.names.has_yes_no_outcome else captions.outcome_phrase(context)
+    """What the study is about: the event, or an outcome that has several values."""
+    return context.names.event if context.model.family.outcomes == 2 else context.names.outcome
 
 
-def counting(context: Context) -> list[str]:
-    """How counts and percentages were found, where that is not plain."""
-    sentences = []
-    if context.model.options.is_survey and not context.model.is_ordinal:
-        sentences.append(context.words("paper.note.weighted"))
-    if context.model.imputations:
-        sentences.append(context.words("paper.note.averaged"))
-    return sentences
+def counting(context: Context, counts: Array) -> list[str]:
+    """How these counts and their percentages were found, where that is not plain."""
+    model, are_whole = context.model, np.allclose(counts, np.round(counts), 0, 1e-6)
+    conditions = {
+        "weighted": model.options.is_survey and not model.is_ordinal,
+        "averaged": model.imputations and not are_whole,
+    }
+    return captions.applicable(context, "paper.note", conditions)

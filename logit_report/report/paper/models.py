@@ -1,27 +1,20 @@
-"""Table 2: the exposure down, and the models across. For a factor, its adjusted risks too."""
+"""Table 2, which has the exposure down and the models across."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
-
-from logit_report.estimation.gaps import Need
 from logit_report.inference.estimates.main_table import Estimate
-from logit_report.inference.exposure.models import Stage, group_counts, risks_of, stages_of
+from logit_report.inference.exposure.models import Stage, group_counts, stages_of
 from logit_report.inference.exposure.study import exposure_groups, study_of
-from logit_report.inference.prediction.probabilities import reported_outcomes
-from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table, stacked
 from logit_report.report.paper import labels
 from logit_report.report.registry import RATIOS, TABLES
 from logit_report.report.tables.odds_ratios import ratio_cell
-from logit_report.report.wording import captions, remarks
-
-_MOST_RISKS = 40  # rows
+from logit_report.report.wording import captions, numerals, remarks
+from logit_report.support.linalg import Array
 
 
 def stages(context: Context) -> list[Stage]:
@@ -31,9 +24,10 @@ def stages(context: Context) -> list[Stage]:
 @TABLES.register("models", honours=RATIOS)
 def models_table(context: Context) -> Table:
     model, words, fitted = context.model, context.words, stages(context)
-    columns = [captions.events_column(context)]
+    columns = _count_columns(context)
     for number in range(1, len(fitted) + 1):
-        group = words("paper.model.name", number=number) if len(fitted) > 1 else ""
+        key = ("first", "last")[number - 1] if labels.has_named_models(context) else "name"
+        group = words(f"paper.model.{key}", number=number) if len(fitted) > 1 else ""
         ratio = captions.interval_column(context, words("column.ratio"))
         columns += [replace(ratio, group=group), Column(words("column.p"), group=group)]
     stub, tests = labels.exposure_heading(context), list(_test_rows(context))
@@ -46,7 +40,8 @@ def models_table(context: Context) -> Table:
     elif tests:
         parts.append(Table(words("table.all_outcomes"), stub, columns, tests))
     table = stacked(parts)
-    title = words("paper.models.title", exposure=labels.exposure(context), outcome=labels.outcome(context))
+    outcome = labels.outcome(context) if context.for_journal else captions.outcome_phrase(context)
+    title = words("paper.models.title", exposure=labels.exposure(context), outcome=outcome)
     return replace(table, title=title, notes=_notes(context, table), key="models")
 
 
@@ -56,9 +51,9 @@ def _ratio_rows(context: Context, equation: int) -> Iterator[Row]:
     if study.is_measured:
         label, amount = labels.step(context)
         key = "paper.models.per" if study.exposure.expression.column else "paper.models.per_in"
-        events = captions.events_cell(context, model.dataset.frequency, model.dataset.weights, equation)
+        counted = _count_cells(context, model.dataset.frequency, model.dataset.weights, equation)
         estimates = [stage.linear[equation][0] for stage in fitted if stage.linear]
-        yield Row(words(key, amount=amount, label=label), [events, *_ratio_cells(context, estimates)])
+        yield Row(words(key, amount=amount, label=label), [*counted, *_ratio_cells(context, estimates)])
     if groups is None:
         return
     if study.is_measured:
@@ -69,8 +64,28 @@ def _ratio_rows(context: Context, equation: int) -> Iterator[Row]:
             cells = _ratio_cells(context, [s.groups[equation][code - 1] for s in fitted if s.groups])
         else:
             cells = [Cell(words("table.reference"), (1.0,)), Cell()] * len(fitted)
-        events = captions.events_cell(context, counts[code], weights[code], equation)
-        yield Row(labels.group(context, groups, code), [events, *cells], 1 if study.is_measured else 0)
+        counted = _count_cells(context, counts[code], weights[code], equation)
+        yield Row(labels.group(context, groups, code), [*counted, *cells], 1 if study.is_measured else 0)
+
+
+def _count_columns(context: Context) -> list[Column]:
+    words = context.words
+    if not captions.has_cases(context):
+        return [captions.events_column(context)]
+    return [
+        Column(words(f"column.{k}"), [words(f"part.{k}"), words("part.percent")])
+        for k in ("cases", "controls")
+    ]
+
+
+def _count_cells(context: Context, counts: Array, weights: Array, equation: int) -> list[Cell]:
+    """Events are a share of the group, but cases and controls are shares of all cases and all controls."""
+    if not captions.has_cases(context):
+        return [captions.events_cell(context, counts, weights, equation)]
+    shares = weights / context.model.dataset.weights
+    return [
+        numerals.combined("{} ({})", numerals.whole(counts[k]), numerals.percent(shares[k])) for k in (1, 0)
+    ]
 
 
 def _ratio_cells(context: Context, estimates: Sequence[Estimate]) -> list[Cell]:
@@ -94,59 +109,28 @@ def _test_rows(context: Context) -> Iterator[Row]:
     for name, by_model in tests.items():
         cells = [cell for test in by_model if test for cell in (Cell(), captions.p_cell(context, test))]
         if cells:
-            yield Row(context.words(f"paper.models.{name}"), [Cell(), *cells])
+            yield Row(
+                context.words(f"paper.models.{name}"), [*(Cell() for _ in _count_columns(context)), *cells]
+            )
 
 
 def _notes(context: Context, table: Table) -> list[str]:
     model, words, full = context.model, context.words, stages(context)[-1]
-    sentences = [words("footnote.abbreviations"), *labels.counting(context)]
+    counts = group_counts(model)[0] if exposure_groups(model) else model.dataset.frequency
+    sentences = [words("footnote.abbreviations"), *labels.counting(context, counts)]
     if model.is_ordinal:
         sentences.append(words("footnote.ordinal"))
+    if context.for_journal:  # its Methods say the rest
+        return [" ".join([*labels.adjustments(context), *sentences]), *captions.cell_notes(context, table)]
     if full.trend:
         sentences.append(words("paper.note.medians" if study_of(model).is_measured else "paper.note.ranks"))
     if full.nonlinear:
         sentences.append(words("paper.note.nonlinear"))
     sentences += [*remarks.conditioning(context.names), *captions.methods(context)]
-    return [" ".join(labels.adjustments(context)), " ".join(sentences), *captions.cell_notes(context, table)]
+    models = [*labels.adjustments(context), *left_out_interactions(context)]
+    return [" ".join(models), " ".join(sentences), *captions.cell_notes(context, table)]
 
 
-def has_risks(context: Context) -> bool:
-    model = context.model
-    levels = study_of(model).exposure.levels
-    rows = len(levels or ()) * len(reported_outcomes(model))
-    is_meaningful = model.provides(Need.PROBABILITIES) and not study_type(model).is_case_control
-    return 0 < rows <= _MOST_RISKS and is_meaningful
-
-
-def risks_table(context: Context) -> Table:
-    model, words, names, show = context.model, context.words, context.names, context.numerals
-    frame, groups = risks_of(model, context.level), exposure_groups(model)
-    assert groups is not None
-    titles = ("risk", "difference", "ratio")
-    columns = [captions.interval_column(context, words(f"paper.risks.{title}")) for title in titles]
-    stub, outcomes, parts = labels.exposure_heading(context), reported_outcomes(model), []
-    for place, outcome in enumerate(outcomes):
-        rows = []
-        for code in groups.levels.natural:
-            risk = frame.iloc[code * len(outcomes) + place]
-            cells = [show.probability(*risk[["risk", "conf_low", "conf_high"]])]
-            if code:
-                cells += compared_risks(context, risk)
-            else:
-                cells += [Cell(words("table.no_difference"), (0.0,)), Cell(words("table.reference"), (1.0,))]
-            rows.append(Row(labels.group(context, groups, code), cells))
-        parts.append(Table(names.outcome_setting(outcome), stub, columns, rows))
-    target = names.event if len(outcomes) == 1 else names.outcome
-    title = words("paper.risks.title", target=target, exposure=labels.exposure(context))
-    note = " ".join(
-        [words("paper.risks.note", exposure=labels.exposure(context)), *remarks.covariance(names)]
-    )
-    return replace(stacked(parts), title=title, notes=[note], key="risks")
-
-
-def compared_risks(context: Context, risk: pd.Series[float]) -> tuple[Cell, Cell]:
-    """A level's risk difference, in percentage points, and its risk ratio."""
-    show = context.numerals
-    difference, low, high = 100 * risk[["risk_difference", "difference_low", "difference_high"]]
-    logs = np.log(risk[["risk_ratio", "ratio_low", "ratio_high"]].to_numpy(float))
-    return show.difference(difference, low, high, 1), show.interval(*show.ratios(*logs))
+def left_out_interactions(context: Context) -> Iterator[str]:
+    if others := [labels.name(context, other.expression) for other in study_of(context.model).moderators]:
+        yield context.words("paper.model.main_effects", exposure=labels.exposure(context), others=others)

@@ -1,55 +1,69 @@
-"""Figure 3: the exposure's odds ratio in each subgroup, and the same as a table."""
+"""The exposure's odds ratio in each subgroup: a table, the same as a forest plot, and their sentences."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from logit_report.errors import LogitReportError
 from logit_report.inference.estimates.main_table import Estimate
-from logit_report.inference.exposure.refits import Ratios
+from logit_report.inference.exposure.models import group_counts
 from logit_report.inference.exposure.study import exposure_groups, study_of
 from logit_report.inference.exposure.subgroups import (
     FEWEST_EVENTS,
     FEWEST_FOR_SANDWICH,
     Division,
     Subgroup,
+    counts_by_arm,
     divisions_of,
 )
+from logit_report.inference.study_type import study_type
+from logit_report.inference.table1.partitions import Grouping
 from logit_report.report.context import Context
 from logit_report.report.document.chart import Chart
+from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.document.table import Cell, Column, Row, Table, stacked
-from logit_report.report.paper import labels
-from logit_report.report.paper.figures import adjusted_for
+from logit_report.report.paper import comparisons, labels
+from logit_report.report.paper.findings import is_curved
 from logit_report.report.paper.models import stages
-from logit_report.report.registry import FIGURES, RATIOS
-from logit_report.report.tables.forest import forest_chart, scale_for
+from logit_report.report.paper.phrases import Lead, among, direction, has_interval, is_clear, named_p, quoted
+from logit_report.report.registry import FIGURES, RATIOS, TABLES
+from logit_report.report.tables.forest import MOST_FOREST_ROWS, forest_chart, scale_for
 from logit_report.report.tables.odds_ratios import ratio_cell
-from logit_report.report.wording import captions
+from logit_report.report.wording import captions, numerals
 
-_FOREST = 2  # its place among the columns
+_FOREST = -2  # its place among the columns
 
 
 def divisions(context: Context) -> list[Division]:
     return divisions_of(context.model, context.level, context.estimates.interval)
 
 
+@TABLES.register("subgroups", honours=RATIOS)
 def subgroups_table(context: Context) -> Table:
     model, words = context.model, context.words
+    if not divisions(context):
+        raise LogitReportError("This study has no subgroups. Name them with subgroups= in fit().")
     ratio = captions.interval_column(context, words("column.ratio"))
-    columns = [captions.events_column(context), ratio, ratio, Column(words("paper.subgroups.interaction"))]
-    comparisons, parts = _comparisons(context), []
+    columns = [*_count_columns(context), ratio, ratio, Column(words("paper.subgroups.interaction"))]
+    contrasts, parts = _contrasts(context), []
     for equation in range(len(model.compared_outcomes)):
-        for place, comparison in enumerate(comparisons):
+        for place, contrast in enumerate(contrasts):
             titles = [context.names.against_baseline(equation)] if model.is_multinomial else []
-            if len(comparisons) > 1:
-                titles.append(comparison)
+            if len(contrasts) > 1:
+                titles.append(contrast)
             rows = list(_rows(context, equation, place))
             parts.append(Table(": ".join(titles), words("paper.subgroups.stub"), columns, rows))
     table = stacked(parts)
     scale = scale_for(value for row in table.rows for value in table.cells(row)[_FOREST].values)
     columns[_FOREST] = replace(ratio, scale=scale)
-    notes = [" ".join([words("footnote.abbreviations"), *_explanation(context), *captions.methods(context)])]
-    notes += captions.cell_notes(context, table)
+    note = [words("footnote.abbreviations"), *_explanation(context)]
+    if not context.for_journal:
+        note += captions.methods(context)
+    notes = [" ".join(note), *captions.cell_notes(context, table)]
     return replace(table, title=_title(context), columns=columns, notes=notes, key="subgroups")
 
 
@@ -58,20 +72,80 @@ def subgroups_chart(context: Context) -> Chart | None:
     if not divisions(context):
         return None
     table = subgroups_table(context)
-    return forest_chart(table, " ".join([f"{table.title}.", *_explanation(context)]), "subgroups")
+    return forest_chart(
+        table,
+        " ".join([f"{table.title}.", *_explanation(context), context.words("footnote.abbreviations")]),
+        "subgroups",
+    )
+
+
+def readable_chart(context: Context) -> Chart | None:
+    """None if there are no subgroups, or so many rows that only the table will do."""
+    chart = subgroups_chart(context)
+    return chart if chart and len(chart.categories) <= MOST_FOREST_ROWS else None
+
+
+def citation(context: Context) -> str:
+    return cite_figure("subgroups") if readable_chart(context) else cite_table("subgroups")
+
+
+def interactions(context: Context) -> Iterator[str]:
+    """An association is said to differ only if its interaction survives Holm's correction."""
+    words, alpha = context.words, 1 - context.level
+    tested = [division for division in divisions(context) if not math.isnan(division.interaction.p_value)]
+    lead, unclear = Lead(cited=citation(context)), []
+    for division in sorted(tested, key=lambda division: division.corrected_p >= alpha):
+        name = labels.name(context, labels.subject(context, division.grouping))
+        p = named_p(context, "interaction", division.interaction.p_value)
+        if division.corrected_p < alpha:
+            if len(tested) > 1:
+                p = words("paper.p.corrected", p=p, corrected=context.numerals.p_phrase(division.corrected_p))
+            yield words("paper.finding.interaction", variable=name, p=p, **lead.take(context))
+            yield from _where_it_differs(context, division)
+        elif is_clear(context, division.interaction):
+            p = context.numerals.p_phrase(division.interaction.p_value)
+            yield words("paper.finding.by_chance", variable=name, p=p, **lead.take(context))
+        else:
+            unclear.append(name)
+    if unclear:
+        yield words("paper.finding.no_interaction", variables=unclear, **lead.take(context))
+    elif divisions(context) and not tested:
+        yield words("paper.finding.untested", **lead.take(context))
+
+
+def _where_it_differs(context: Context, division: Division) -> Iterator[str]:
+    """The subgroups' ratios, if each has just one. "Stronger" is never said of opposite associations."""
+    if context.model.is_multinomial or len(_contrasts(context)) > 1:
+        return
+    places = [
+        (among(context, division.grouping, one.code).where, one.ratios[0][0]) for one in division.subgroups
+    ]
+    places = [(where, ratio) for where, ratio in places if has_interval(ratio)]
+    if len(places) == 2:
+        (there, weak), (here, strong) = sorted(places, key=lambda place: abs(place[1].value))
+        if direction(strong) != "unclear" and direction(weak) in ("unclear", direction(strong)):
+            figures = {"strong": quoted(context, strong, "brief"), "weak": quoted(context, weak, "brief")}
+            yield context.words("paper.finding.stronger", here=here, there=there, **figures)
+            return
+    if 0 < len(places) <= comparisons.MOST_COMPARISONS:
+        yield context.words("paper.finding.by_subgroup", ratios=comparisons.listed(context, places))
 
 
 def _title(context: Context) -> str:
-    model, words, comparisons = context.model, context.words, _comparisons(context)
+    model, words, groups = context.model, context.words, exposure_groups(context.model)
     target = context.names.outcome if model.is_multinomial else context.names.target(0)
-    if study_of(model).is_measured:
+    if groups is None or study_of(model).is_measured:
         label, amount = labels.step(context)
         return words("paper.subgroups.per", target=target, exposure=label, amount=amount)
-    key = "paper.subgroups.versus" if len(comparisons) == 1 else "paper.subgroups.levels"
-    return words(key, target=target, exposure=labels.exposure(context), comparison=comparisons[0])
+    if len(groups) > 2 or (kind := among(context, groups, 1).kind) == "yes":
+        return words("paper.subgroups.levels", target=target, exposure=labels.exposure(context))
+    value, base = (among(context, groups, code) for code in (1, 0))
+    key = "paper.subgroups.versus" if kind == "group" else "paper.subgroups.against"
+    fields = {"exposure": labels.exposure(context), "comparison": _contrasts(context)[0]}
+    return words(key, target=target, value=value, base=base, **fields)
 
 
-def _comparisons(context: Context) -> list[str]:
+def _contrasts(context: Context) -> list[str]:
     groups = exposure_groups(context.model)
     if groups is None or study_of(context.model).is_measured:
         return [""]
@@ -79,49 +153,94 @@ def _comparisons(context: Context) -> list[str]:
     return [context.words("name.versus", value=value, base=base) for value in others]
 
 
+def _arms(context: Context) -> Grouping | None:
+    """The exposure's groups, where a trial shows the events in each of them."""
+    model = context.model
+    is_shown = study_type(model).kind == "trial" and model.family.outcomes == 2
+    return exposure_groups(model) if is_shown and not study_of(model).is_measured else None
+
+
+def _count_columns(context: Context) -> list[Column]:
+    words, events, arms = context.words, captions.events_column(context), _arms(context)
+    if captions.has_cases(context):
+        return [Column(words("paper.subgroups.cases"), [words("part.cases"), words("part.controls")])]
+    if arms is None:
+        return [events]
+    compared = among(context, arms, 1).noun if len(arms) == 2 else words("paper.subgroups.compared")
+    return [
+        replace(events, title=title.removeprefix("the "))
+        for title in (compared, among(context, arms, 0).noun)
+    ]
+
+
 def _rows(context: Context, equation: int, place: int) -> Iterator[Row]:
-    dataset, full = context.model.dataset, stages(context)[-1]
-    overall: Ratios | None = full.linear or full.groups
+    model, full, arms = context.model, stages(context)[-1], _arms(context)
+    overall = full.linear or full.groups
     assert overall is not None
-    everyone = Subgroup(0, dataset.frequency, dataset.weights, overall)
-    yield Row(context.words("paper.subgroups.overall"), _cells(context, everyone, equation, place))
+
+    def cells(subgroup: Subgroup, grouping: Grouping | None) -> list[Cell]:
+        ratio = _ratio_cell(context, subgroup, subgroup.ratios[equation][place])
+        counted: Sequence[Cell] = [captions.events_cell(context, subgroup.counts, subgroup.weights, equation)]
+        if captions.has_cases(context):
+            counted = [numerals.combined("{}/{}", *map(numerals.whole, subgroup.counts[::-1]))]
+        elif arms:
+            by_arm = counts_by_arm(model, grouping) if grouping else group_counts(model)
+            counts, weights = (table[:, subgroup.code] if grouping else table for table in by_arm)
+            counted = [captions.events_cell(context, counts[arm], weights[arm], 0) for arm in (place + 1, 0)]
+        return [*counted, ratio, Cell(values=ratio.values)]
+
+    everyone = cells(Subgroup(0, model.dataset.frequency, model.dataset.weights, overall), None)
+    yield Row(context.words("paper.subgroups.overall"), everyone)
     for division in divisions(context):
         grouping, test = division.grouping, captions.p_cell(context, division.interaction)
-        name = labels.heading(context, context.names.expression(grouping.subject))
-        yield Row(name, [Cell(), Cell(), Cell(), test], role="heading")
+        name = labels.full_name(context, labels.subject(context, grouping))
+        yield Row(name, [*(Cell() for _ in everyone), test], role="heading")
         for subgroup in division.subgroups:
-            yield Row(
-                labels.group(context, grouping, subgroup.code), _cells(context, subgroup, equation, place), 1
-            )
+            yield Row(labels.group(context, grouping, subgroup.code), cells(subgroup, grouping), 1)
 
 
-def _cells(context: Context, subgroup: Subgroup, equation: int, place: int) -> list[Cell]:
-    events = captions.events_cell(context, subgroup.counts, subgroup.weights, equation)
-    estimate: Estimate = subgroup.ratios[equation][place]
+def _ratio_cell(context: Context, subgroup: Subgroup, estimate: Estimate) -> Cell:
+    """An analyst is told why a subgroup has no ratio. A journal's reader sees that from its counts."""
     ratio = ratio_cell(context, estimate)
-    if subgroup.problem == "separated" and ratio.values and not abs(estimate.value) < float("inf"):
-        ratio = replace(ratio, text=context.words("paper.problem.with_ratio", ratio=ratio))
-    elif subgroup.problem and not ratio.values:
-        ratio = Cell(context.words(f"paper.problem.{subgroup.problem}"))
-    return [events, ratio, Cell(values=ratio.values)]
+    if subgroup.problem and not ratio.values:
+        return Cell(context.words(f"paper.problem.{'unfitted' if context.for_journal else subgroup.problem}"))
+    if math.isinf(estimate.value) and not context.for_journal:
+        return replace(ratio, text=context.words("paper.problem.with_ratio", ratio=ratio))
+    return ratio
 
 
 def _explanation(context: Context) -> list[str]:
-    words, found = context.words, divisions(context)
-    sentences = adjusted_for(context)
-    if sentences:
-        sentences = [words("paper.subgroups.adjusted", adjusted=sentences[0])]
-    sentences += labels.halving(context, [one.grouping for one in found])
+    words, found, is_brief = context.words, divisions(context), context.for_journal
+    subgroups = [subgroup for division in found for subgroup in division.subgroups]
+    problems = {subgroup.problem for subgroup in subgroups}
+    sentences, covariates = (
+        labels.adjusted_for(context),
+        labels.covariates(context, stages(context)[-1].covariates),
+    )
+    if sentences and not is_brief:
+        key = "paper.subgroups.in_sets" if context.model.options.matched else "paper.subgroups.adjusted"
+        sentences = [words(key, adjusted=sentences[0])]
+    elif any(
+        one.grouping.is_of_values and labels.name(context, one.grouping.subject) in covariates
+        for one in found
+    ):
+        sentences = [words("paper.subgroups.except_own", covariates=labels.in_full(context, covariates))]
     for one in found:
         if one.unknown:
-            name = labels.name(context, one.grouping.subject)
+            name = labels.name(context, labels.subject(context, one.grouping))
             sentences.append(words("paper.subgroups.unknown", name=name, count=one.unknown))
-    if any(subgroup.problem == "too_small" for one in found for subgroup in one.subgroups):
-        sentences.append(words("paper.subgroups.too_small", fewest=FEWEST_EVENTS))
-    if any(subgroup.problem == "one_cluster" for one in found for subgroup in one.subgroups):
-        sentences.append(words("paper.subgroups.one_cluster"))
-    if any(subgroup.is_fragile for one in found for subgroup in one.subgroups):
+    halved = [labels.name(context, one.grouping.subject) for one in found if one.grouping.is_halves]
+    conditions = {
+        "curved": is_curved(context),
+        "halves": halved,
+        "too_small": "too_small" in problems,
+        "one_cluster": "one_cluster" in problems,
+        "joint": context.model.is_multinomial or len(_contrasts(context)) > 1,
+        "by_arm": _arms(context),
+    }
+    sentences += captions.applicable(
+        context, "paper.subgroups", conditions, variables=halved, fewest=FEWEST_EVENTS
+    )
+    if any(subgroup.is_fragile for subgroup in subgroups):
         sentences.append(words("paper.subgroups.fragile", fewest=FEWEST_FOR_SANDWICH))
-    if context.model.is_multinomial or len(_comparisons(context)) > 1:
-        sentences.append(words("paper.subgroups.joint"))
-    return sentences + labels.counting(context)
+    return sentences + labels.counting(context, np.array([subgroup.counts for subgroup in subgroups]))

@@ -92,7 +92,7 @@ def _in_words(names: Names, node: Node, holds: bool, is_inner: bool = False) -> 
 def _bare(node: Node, holds: bool) -> tuple[Node, bool]:
     """The condition without any I() or `not` around it, and whether that must hold."""
     while isinstance(node, Call) and (node.name == "I" or node.function is none_true):
-        node, holds = node.arguments[0], holds == (node.name == "I")
+        holds, node = holds == (node.name == "I"), node.arguments[0]
     return node, holds
 
 

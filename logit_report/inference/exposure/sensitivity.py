@@ -1,0 +1,57 @@
+"""One study's exposure in the fit of another analysis, so that the two can be set side by side."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from logit_report.errors import LogitReportError
+from logit_report.estimation.model import FittedModel
+from logit_report.inference.estimates.main_table import Estimates
+from logit_report.inference.exposure.refits import ExposureFit, Ratios
+from logit_report.inference.exposure.study import exposure_groups, study_of
+from logit_report.inference.table1.partitions import Grouping
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The exposure's fully adjusted ratios: those of `groups`, or per `unit` if there are none."""
+
+    model: FittedModel
+    groups: Grouping | None
+    unit: float
+    ratios: Ratios
+
+
+def analysis_of(main: Estimates, name: str, other: FittedModel, in_groups: bool) -> Analysis:
+    """`in_groups` is for a curved association, which one ratio per unit would misdescribe.
+
+    The same measurement keeps the main study's unit and cut points, so that its ratios are comparable.
+    """
+    model = other if other is main.model else _with_exposure(name, other, main.model)
+    study, first = study_of(model), study_of(main.model)
+    is_the_same = study.is_measured and first.is_measured and study.exposure.name == first.exposure.name
+    unit, groups, factor = first.unit if is_the_same else study.unit, None, study.factor
+    if not study.is_measured:
+        groups = exposure_groups(model)
+    elif in_groups and is_the_same and (groups := exposure_groups(main.model)):
+        unit, factor = 1.0, groups.factor
+    fit = ExposureFit.of(replace(main, model=model), factor, study.stages[-1])
+    return Analysis(model, groups, unit, fit.ratios(unit))
+
+
+def _with_exposure(name: str, other: FittedModel, main: FittedModel) -> FittedModel:
+    """The other fit takes the main one's exposure and labels wherever it has none of its own."""
+    exposure = other.options.exposure or main.options.exposure
+    options, labels = (
+        other.options.changed(exposure=exposure),
+        {**main.dataset.labels, **other.dataset.labels},
+    )
+    model = replace(other, dataset=replace(other.dataset, options=options, labels=labels))
+    try:
+        study_of(model)
+    except LogitReportError:
+        raise LogitReportError(
+            f"In sensitivity=, the fit {name!r} does not hold the exposure {exposure!r}. Add that to its "
+            "formula, or name what stands for it with exposure= in that fit."
+        ) from None
+    return model

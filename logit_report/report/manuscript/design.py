@@ -1,0 +1,129 @@
+"""What every manuscript says of its design, whatever the analysis: in Methods, and in the supplement."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from logit_report.estimation.gaps import Need
+from logit_report.inference.designs.imputed_values import imputed_values
+from logit_report.inference.designs.random_intercept import has_groups
+from logit_report.inference.study_type import study_type
+from logit_report.report.context import Context
+from logit_report.report.document.citations import cite_table
+from logit_report.report.document.table import Table
+from logit_report.report.paper import flow, labels, methods
+from logit_report.report.sections import design
+from logit_report.report.wording import captions, numerals, remarks
+from logit_report.version import VERSION
+
+# The notes of a fit that this module's own sentences replace. Any other note is worded as in the report.
+_SURVEY_NOTES = {"weights", "fpc_weights", "strata", "sampling_units", "fpc"}
+_SAID_ELSEWHERE = {"matched", "nothing_to_impute"}
+
+
+def sample(context: Context) -> Iterator[str]:
+    """The kind of study, who was included, and what became of missing values."""
+    model, words, study = context.model, context.words, study_type(context.model)
+    dataset = model.dataset
+    if study.kind:
+        yield words(f"manuscript.design.{kind(context)}")
+    yield from _matching(context)
+    if criteria := [flow._criterion(context, step) for step in dataset.steps]:
+        key = "manuscript.methods.criteria" if criteria[1:] else "manuscript.methods.criterion"
+        yield words(key, criteria="; ".join(criteria))
+    if dataset.rows_incomplete and model.imputations:
+        yield words(
+            "manuscript.methods.lacking",
+            variables=list(map(context.names.column_in_sentence, dataset.exclusions)),
+        )
+    elif dataset.rows_incomplete:
+        yield words("manuscript.methods.complete_cases")
+    yield from design.methods(context)
+
+
+def kind(context: Context) -> str:
+    """The catalogues' key for the kind of study."""
+    study = study_type(context.model)
+    if study.is_case_control and context.model.options.matched:
+        return "matched"
+    return "survey" if study.is_survey and study.kind == "cross-sectional" else str(study.kind)
+
+
+def _matching(context: Context) -> Iterator[str]:
+    """The ratio of controls to cases, in the sets that hold both."""
+    if not context.model.options.matched:
+        return
+    if not study_type(context.model).is_case_control:
+        yield context.words(
+            "manuscript.methods.within", name=context.names.column_in_sentence(context.model.options.matched)
+        )
+        return
+    sets = context.results.matched_sets().query("cases > 0 and controls > 0")
+    fewest, most = int(sets["controls"].min()), int(sets["controls"].max())
+    key = "sets" if sets["cases"].max() > 1 else "ratio" if fewest == most else "ratios"
+    yield context.words(f"manuscript.methods.{key}", fewest=fewest, most=most)
+
+
+def inference(context: Context) -> Iterator[str]:
+    """The estimates' standard errors, tests and intervals, and the software."""
+    model, names, is_survey = context.model, context.names, study_type(context.model).is_survey
+    notes = [*model.notes, *(model.variance.notes if captions.has_errors(context) else ())]
+    said = _SAID_ELSEWHERE | _SURVEY_NOTES if is_survey else _SAID_ELSEWHERE
+    if is_survey:
+        yield _survey(context, {note.key for note in notes})
+    for note in notes:
+        if note.key not in said:
+            section = "manuscript.note" if f"manuscript.note.{note.key}" in context.words else "methods.note"
+            yield from remarks.worded([note], names, preferring=section)
+    conditions = {
+        "subpopulation": is_survey and model.dataset.rows_outside + model.dataset.rows_incomplete > 0,
+        "offset": model.options.offset,
+        "aliased": not (model.estimable.all() or model.options.matched),
+        "separated": model.separation,
+        "separated_profile": model.separation and model.provides(Need.LR_TESTS),
+    }
+    yield from captions.applicable(
+        context, "methods", conditions, name=names.variable(model.options.offset or "")
+    )
+    yield from captions.inference(context, in_past=True)
+    yield methods.level(context)
+    yield context.words("methods.software", version=VERSION)
+
+
+def _survey(context: Context, notes: set[str]) -> str:
+    figures, words = context.model.figures, context.words
+    features = [words("manuscript.survey.weights")] if notes & {"weights", "fpc_weights"} else []
+    features += [
+        words(f"manuscript.survey.{name}", count=int(figures[name]))
+        for name in ("strata", "clusters")
+        if name in figures
+    ]
+    if "fpc" in notes:
+        features.append(words("manuscript.survey.fpc"))
+    return words("manuscript.survey.accounted", features=features)
+
+
+def supplement(context: Context) -> tuple[list[str], list[Table]]:
+    """Sentences for Results on the variation between groups and on imputation, and the tables they cite."""
+    model, words, sentences, tables = context.model, context.words, [], []
+    if has_groups(model):
+        spread = context.results.group_spread(context.level).set_index("term")["estimate"]
+        icc, ratio = numerals.fixed(spread["icc"], 3), numerals.fixed(spread["median_odds_ratio"], 2)
+        name = context.names.column_in_sentence(str(model.options.group))
+        sentences.append(
+            words("manuscript.results.spread", name=name, icc=icc, ratio=ratio, table=cite_table("spread"))
+        )
+        tables.append(
+            replace(
+                design.spread_table(context),
+                title=words("manuscript.title.spread", outcome=labels.outcome(context), name=name),
+                key="spread",
+            )
+        )
+    if model.imputations and len(imputed_values(model)):
+        tables.append(replace(design.gaps_table(context), key="imputed"))
+        tables.append(replace(design.complete_cases_table(context), key="complete_cases"))
+        cited = {key: cite_table(key) for key in ("imputed", "complete_cases")}
+        sentences.append(words("manuscript.results.imputed", **cited))
+    return sentences, tables

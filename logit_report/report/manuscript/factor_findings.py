@@ -1,0 +1,183 @@
+"""The Results of a paper on risk factors: which go with the outcome, before and after adjustment."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from logit_report.formula.expressions import ColumnRef
+from logit_report.formula.learnt import bands_of
+from logit_report.formula.parser import Expression
+from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.estimates.main_table import Entry
+from logit_report.inference.estimates.predictors import Predictor
+from logit_report.inference.estimates.univariable import crude_p_values
+from logit_report.inference.table1.partitions import Grouping
+from logit_report.report.context import Context
+from logit_report.report.document.citations import cite_figure, cite_table
+from logit_report.report.paper import comparisons, labels
+from logit_report.report.paper.phrases import Lead, among, direction, has_interval, is_clear, named_p, quoted
+
+_MOST_QUOTED = 10  # variables
+
+
+def crude(context: Context) -> Iterator[str]:
+    if not (context.estimates.has_crude or context.model.dataset.described):
+        return
+    p_values = crude_p_values(context.estimates)
+    clear = [_name(context, predictor) for predictor, p in p_values.items() if p < 1 - context.level]
+    yield context.words(
+        "manuscript.factors.crude" if clear else "manuscript.factors.no_crude",
+        outcome=labels.outcome(context),
+        variables=labels.in_full(context, clear),
+        table=cite_table("odds_ratios"),
+    )
+
+
+def adjusted(context: Context, lead: Lead) -> Iterator[str]:
+    """The clearest associations with their ratios, then the interactions, and then the rest by name."""
+    words, entries = context.words, context.estimates.entries
+    alone = [entry for entry in entries if not entry.interactions]
+    clear = [entry for entry in alone if is_clear(context, entry.test)]
+    clearest = sorted(clear, key=lambda entry: entry.test.p_value)[:_MOST_QUOTED]
+    featured = [entry for entry in clear if entry in clearest]
+    simple = [entry for entry in featured if _has_one_ratio(context, entry)]
+    yield from _by_direction(context, simple, lead)
+    for entry in featured:
+        if entry not in simple:
+            yield from _of_several_ratios(context, entry, lead)
+    yield from _interactions(context, [entry for entry in entries if entry.interactions], lead)
+    rest = {
+        "also": [entry for entry in clear if entry not in featured],
+        "unclear": [entry for entry in alone if entry.test.p_value >= 1 - context.level],
+        "untested": [e for e in alone if math.isnan(e.test.p_value) and not context.model.options.matched],
+    }
+    for key, group in rest.items():
+        if variables := [_name(context, entry.predictor) for entry in group]:
+            yield words(f"manuscript.factors.{key}", variables=variables, **lead.take(context))
+
+
+def _has_one_ratio(context: Context, entry: Entry) -> bool:
+    """Whether one ratio for each equation says all: that per unit, or that of a yes against a no."""
+    if entry.predictor.levels:
+        return len(entry.predictor.levels) == 2 and among(context, _groups(entry.predictor), 1).kind == "yes"
+    return len(entry.comparisons) == 1 and entry.comparisons[0].per_unit
+
+
+def _by_direction(context: Context, entries: Sequence[Entry], lead: Lead) -> Iterator[str]:
+    words = context.words
+    for equation in range(len(context.model.compared_outcomes)):
+        found: dict[str, list[str]] = {"higher": [], "lower": [], "unclear": []}
+        for entry in entries:
+            (estimate,), name = entry.adjusted[equation], _name(context, entry.predictor)
+            if entry.predictor.levels:
+                phrase = words("manuscript.factors.present", name=name, figures=quoted(context, estimate))
+            else:
+                figures = quoted(
+                    context,
+                    estimate,
+                    "per",
+                    amount=labels.increase(context, entry.predictor, entry.comparisons[0].value.value),
+                )
+                phrase = words("manuscript.factors.increasing", name=name, figures=figures)
+            found[direction(estimate)].append(phrase)
+        for key in ("higher", "lower"):
+            if found[key]:
+                yield words(
+                    f"manuscript.factors.{key}",
+                    target=context.names.target(equation),
+                    factors=found[key],
+                    **lead.take(context),
+                )
+
+
+def _of_several_ratios(context: Context, entry: Entry, lead: Lead) -> Iterator[str]:
+    """A factor's levels, or the values at which the table gives a curve."""
+    words, predictor = context.words, entry.predictor
+    if predictor.levels:
+        yield from comparisons.between_groups(context, _groups(predictor), entry.adjusted, entry.test, lead)
+        return
+    fields = {**lead.take(context), "exposure": _name(context, predictor), "outcome": labels.outcome(context)}
+    figure = cite_figure(f"curve:{predictor.name}")
+    if entry.nonlinearity and is_clear(context, entry.nonlinearity):
+        p = named_p(context, "nonlinear", entry.nonlinearity.p_value)
+        yield words("paper.finding.curved", p=p, figure=figure, **fields)
+    else:
+        fields["cite"] = words("paper.finding.cite", label=figure)
+        yield words("paper.finding.overall", p=context.numerals.p_phrase(entry.test.p_value), **fields)
+    if len(entry.adjusted) == 1:
+        ends = dict.fromkeys([0, len(entry.comparisons) - 1])
+        places = [(_where(context, entry.comparisons[k].value), entry.adjusted[0][k]) for k in ends]
+        yield from comparisons.against(context, _amount(context, entry.comparisons[0].reference), places)
+
+
+def _interactions(context: Context, entries: Sequence[Entry], lead: Lead) -> Iterator[str]:
+    """Each interaction's test, and the ratios in its strata if there are few."""
+    words = context.words
+    for pair in combinations(entries, 2):
+        test = pair[0].interactions.get(pair[1].predictor)
+        if test is None or math.isnan(test.p_value):
+            continue
+        quotable = [entry for entry in pair if _has_one_ratio_a_stratum(entry)]
+        first = min(quotable, key=lambda entry: len(entry.comparisons), default=pair[0])
+        second = pair[1] if first is pair[0] else pair[0]
+        yield words(
+            "manuscript.factors.interaction"
+            if is_clear(context, test)
+            else "manuscript.factors.no_interaction",
+            variable=_name(context, first.predictor),
+            other=_name(context, second.predictor),
+            p=named_p(context, "interaction", test.p_value),
+            **lead.take(context),
+        )
+        strata = zip(first.comparisons, first.adjusted[0], strict=True)
+        places = [(_where(context, one.stratum[0]), ratio) for one, ratio in strata] if quotable else []
+        if any(has_interval(ratio) for _, ratio in places):
+            ratios = comparisons.listed(context, places)
+            yield words("manuscript.factors.strata", comparison=_comparison(context, first), ratios=ratios)
+
+
+def _has_one_ratio_a_stratum(entry: Entry) -> bool:
+    is_few = (
+        len(entry.adjusted) == len(entry.interactions) == 1
+        and len(entry.comparisons) <= comparisons.MOST_COMPARISONS
+    )
+    return is_few and len({one.value for one in entry.comparisons}) == 1 and not entry.predictor.is_curved
+
+
+def _comparison(context: Context, entry: Entry) -> str:
+    """What a variable's one ratio is for."""
+    words, name = context.words, _name(context, entry.predictor)
+    if not entry.predictor.levels:
+        return words(
+            "manuscript.factors.step",
+            name=name,
+            amount=labels.increase(context, entry.predictor, entry.comparisons[0].value.value),
+        )
+    value, base = (among(context, _groups(entry.predictor), code) for code in (1, 0))
+    return name if value.kind == "yes" else words("name.versus", value=value.noun, base=base.noun)
+
+
+def _where(context: Context, setting: Setting) -> str:
+    if setting.predictor.levels:
+        return among(context, _groups(setting.predictor), int(setting.value)).where
+    return context.words("paper.where.value", amount=_amount(context, setting))
+
+
+def _amount(context: Context, setting: Setting) -> str:
+    return labels.with_unit(context, context.names.value(setting), setting.predictor.expression)
+
+
+def _name(context: Context, predictor: Predictor) -> str:
+    return labels.name(
+        context, labels.subject(context, _groups(predictor)) if predictor.levels else predictor.expression
+    )
+
+
+def _groups(predictor: Predictor) -> Grouping:
+    """Bands are named by the measurement that they divide."""
+    name, *others = predictor.expression.variables
+    if bands_of(predictor.expression.node) and not others:
+        return Grouping.of_bands(Expression(name, ColumnRef(name)), predictor.factors[0])
+    return Grouping.of(predictor)

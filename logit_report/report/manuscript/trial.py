@@ -1,0 +1,195 @@
+"""The paper on a trial: the events in each arm, and the effect in relative and in absolute terms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from logit_report.errors import LogitReportError
+from logit_report.inference.exposure.models import group_counts, risks_of
+from logit_report.inference.exposure.study import exposure_groups, study_of
+from logit_report.inference.table1.partitions import Grouping
+from logit_report.report.context import Context
+from logit_report.report.document.table import Cell, Column, Row, Table
+from logit_report.report.manuscript import exposure
+from logit_report.report.manuscript.parts import Parts, paragraphs
+from logit_report.report.paper import findings, flow, labels, methods, results, risks
+from logit_report.report.paper.models import stages
+from logit_report.report.paper.phrases import among, is_unnamed_arm
+from logit_report.report.tables.characteristics import characteristics_table
+from logit_report.report.tables.odds_ratios import ratio_cell
+from logit_report.report.wording import captions, numerals
+
+_MOST_ARMS = 5  # that stand side by side
+
+
+def parts(context: Context) -> Parts:
+    """A dose as a number, or an outcome of several values, has no events by arm and gets the general set."""
+    model = context.model
+    if not model.options.exposure:
+        raise LogitReportError("A trial's manuscript compares its arms. Name their column with exposure=.")
+    arms = exposure_groups(model)
+    if arms is None or study_of(model).is_measured or len(arms) > _MOST_ARMS:
+        return exposure.parts(context)
+    title = _title(context, arms)
+    if model.family.outcomes > 2 or not risks.has_risks(context):
+        return replace(exposure.parts(context), title=title)
+    sample = [*flow.sample_sentences(context), _sizes(context, arms), *results.characteristics_of(context)]
+    effect = [_events(context, arms), *findings.association(context, opens_results=True)]
+    own = Parts(
+        title,
+        paragraphs(methods.description(context), _analysis(context)),
+        paragraphs(
+            sample, [*effect, *_absolute_effects(context, arms), *exposure.full_model_sentence(context)]
+        ),
+        [characteristics_table(context), effects_table(context, arms)],
+        exposure.flow(context),
+    )
+    return own + exposure.subgroup_parts(context) + exposure.full_model(context)
+
+
+def _title(context: Context, arms: Grouping) -> str:
+    """It names the treatments if their labels do, and otherwise the variable."""
+    control, *treated = (among(context, arms, code) for code in range(len(arms)))
+    are_named = [
+        one.kind in ("treatment", "group") and not is_unnamed_arm(context, arms, code)
+        for code, one in enumerate([control, *treated])
+    ]
+    treatments = [one.level for one in treated] if all(are_named[1:]) else [labels.exposure(context)]
+    key = "manuscript.title.versus" if all(are_named) else "manuscript.title.effect"
+    return context.words(key, treatments=treatments, control=control.level, outcome=labels.outcome(context))
+
+
+def _analysis(context: Context) -> Iterator[str]:
+    words, study = context.words, study_of(context.model)
+    fields = {"outcome": labels.outcome(context), "level": context.numerals.confidence}
+    yield words("manuscript.trial.model", model=methods.model_name(context), **fields)
+    if len(study.stages) > 1:
+        yield from labels.adjustments(context)
+    yield from methods.forms(context)
+    standardised, *subgroups = methods.risks_and_subgroups(context)
+    yield from [standardised, words("manuscript.trial.inverse"), *subgroups]
+
+
+def _treated_first(arms: Grouping) -> list[int]:
+    return [*(code for code in arms.levels.natural if code), 0]
+
+
+def _sizes(context: Context, arms: Grouping) -> str:
+    words, sizes = context.words, group_counts(context.model)[0].sum(axis=1)
+    each = [
+        words("manuscript.trial.size", count=round(sizes[code]), arm=_arm(context, arms, code))
+        for code in _treated_first(arms)
+    ]
+    return words("manuscript.trial.sizes", sizes=each)
+
+
+def _arm(context: Context, arms: Grouping, code: int) -> str:
+    """As in "the placebo group"."""
+    arm = among(context, arms, code)
+    return context.words(
+        f"manuscript.arm.{arm.kind if arm.kind in ('yes', 'no', 'treatment', 'grade') else 'other'}",
+        arm=arm,
+        name=labels.exposure(context),
+    )
+
+
+def _events(context: Context, arms: Grouping) -> str:
+    words, (counts, weights) = context.words, group_counts(context.model)
+    each = [
+        words(
+            "manuscript.trial.share",
+            count=round(counts[code, 1]),
+            total=counts[code].sum(),
+            percent=numerals.percent(weights[code, 1] / weights[code].sum()),
+            arm=_arm(context, arms, code),
+        )
+        for code in _treated_first(arms)
+    ]
+    return words("manuscript.trial.events", event=labels.outcome(context), shares=each)
+
+
+def _absolute_effects(context: Context, arms: Grouping) -> Iterator[str]:
+    words, frame = context.words, risks_of(context.model, context.level)
+    for code in _treated_first(arms)[:-1]:
+        risk, where = frame.iloc[code], among(context, arms, code).where
+        opening = words("manuscript.trial.opening", where=where) if len(arms) > 2 else ""
+        yield from risks.difference_sentence(context, risk, opening)
+        if needed := number_needed_to_treat(risk):
+            number, fewest, most = needed
+            yield words(
+                "manuscript.trial.prevent" if risk["risk_difference"] < 0 else "manuscript.trial.cause",
+                event=labels.outcome(context),
+                number=number,
+                level=context.numerals.confidence,
+                limits=context.numerals.limits(fewest, most),
+            )
+
+
+def number_needed_to_treat(risk: pd.Series[float]) -> list[Cell]:
+    """The inverse of the risk difference and of its limits, each rounded up.
+
+    There is none if the difference may be zero, since the number's interval would pass through infinity.
+    """
+    low, high = risk["difference_low"], risk["difference_high"]
+    if not low * high > 0:
+        return []
+    sizes = abs(risk["risk_difference"]), max(abs(low), abs(high)), min(abs(low), abs(high))
+    return [numerals.whole(math.ceil(round(1 / size, 9))) for size in sizes]
+
+
+def effects_table(context: Context, arms: Grouping) -> Table:
+    """The arms across, and the measures of effect down."""
+    model, words, show = context.model, context.words, context.numerals
+    codes, fitted, frame = _treated_first(arms), stages(context), risks_of(model, context.level)
+    counts, weights = group_counts(model)
+    events = [captions.events_cell(context, counts[code], weights[code], 0) for code in codes]
+    rows = [Row(words("column.events"), events)]
+    for number, stage in enumerate(fitted, 1):
+        assert stage.groups is not None
+        estimates = [stage.groups[0][code - 1] for code in codes[:-1]]
+        key = (
+            "ratio"
+            if len(fitted) == 1
+            else "crude"
+            if number == 1
+            else "adjusted"
+            if len(fitted) == 2
+            else "model"
+        )
+        ratios = [*(ratio_cell(context, one) for one in estimates), Cell(words("table.reference"), (1.0,))]
+        rows.append(Row(show.interval_title(words(f"manuscript.trial.row.{key}", number=number)), ratios))
+        rows.append(Row(words("column.p"), [captions.p_cell(context, one) for one in estimates], 1))
+    by_arm = [frame.iloc[code] for code in codes]
+    differences, ratios = map(
+        list, zip(*(risks.compared(context, frame.iloc[k], k) for k in codes), strict=True)
+    )
+    needed = [number_needed_to_treat(risk) for risk in by_arm[:-1]]
+    absolute = {
+        "risk": [show.probability(*risk[["risk", "conf_low", "conf_high"]]) for risk in by_arm],
+        "difference": differences,
+        "risk_ratio": ratios,
+        "needed": [show.interval(*cells) if cells else Cell(numerals.UNDEFINED) for cells in needed],
+    }
+    for key, cells in absolute.items():
+        name = words(f"manuscript.trial.row.{'adjusted_risk' if key == 'risk' and len(fitted) > 1 else key}")
+        rows.append(Row(show.interval_title(name), cells))
+    covariates = labels.in_full(context, labels.covariates(context, fitted[-1].covariates))
+    conditions = {"standardised": covariates, "no_number": not all(needed)}
+    note = [words("footnote.abbreviations"), *(labels.adjustments(context) if len(fitted) > 2 else ())]
+    note += captions.applicable(context, "manuscript.trial", conditions, covariates=covariates)
+    over = labels.exposure_heading(context) if among(context, arms, 0).kind != "treatment" else ""
+    table = Table(
+        words("manuscript.trial.title", event=labels.outcome(context)),
+        words("manuscript.trial.stub"),
+        [Column(labels.group(context, arms, code), group=over) for code in codes],
+        rows,
+        key="models",
+    )
+    return replace(
+        table,
+        notes=[" ".join([*note, *labels.counting(context, counts)]), *captions.cell_notes(context, table)],
+    )

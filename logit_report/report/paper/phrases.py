@@ -1,0 +1,145 @@
+"""The pieces that sentences about odds ratios are built from: a group of people, and a ratio's figures."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+
+from logit_report.formula.learnt import bands_of
+from logit_report.inference.estimates.main_table import Estimate, JointTest
+from logit_report.inference.study_type import study_type
+from logit_report.inference.table1.partitions import Grouping
+from logit_report.report.context import Context
+from logit_report.report.paper import labels
+from logit_report.report.wording.capitals import uncapitalised, uncapitalised_level
+from logit_report.report.wording.conditions import condition_in_words
+from logit_report.support.names import fold
+
+_GRADE = re.compile(r"[\d<>≤≥−(\[]|[IVX]+[a-cA-C]?$|[A-Z]$")  # says nothing without its variable's name
+
+
+@dataclass(frozen=True)
+class Among:
+    """One group in a sentence. It is compared with `noun`, and something happens `where`.
+
+    Examples are "placebo" and "with placebo", or "women" and "in women".
+    """
+
+    kind: str
+    noun: str
+    where: str
+    level: str = ""  # enough to name the group once its variable has been named
+
+
+@dataclass
+class Lead:
+    """What only a paragraph's first sentence has: an opening such as "After adjustment, ", and a citation."""
+
+    opening: str = ""
+    cited: str = ""
+
+    def take(self, context: Context) -> dict[str, str]:
+        """The fields `opening` and `cite` of a sentence, which are empty from the second call on."""
+        fields = {
+            "opening": self.opening,
+            "cite": self.cited and context.words("paper.finding.cite", label=self.cited),
+        }
+        self.opening = self.cited = ""
+        return fields
+
+
+def among(context: Context, grouping: Grouping, code: int) -> Among:
+    kind, fields = _kind_of_group(context, grouping, code)
+    noun, where = (context.words(f"paper.{form}.{kind}", **fields) for form in ("noun", "where"))
+    return Among(kind, noun, where, fields.get("level", ""))
+
+
+def _kind_of_group(context: Context, grouping: Grouping, code: int) -> tuple[str, dict[str, str]]:
+    """The key under which the catalogue words such a group, and the fields that fill it."""
+    words, subject = context.words, labels.subject(context, grouping)
+    name, label = labels.name(context, subject), labels.group(context, grouping, code)
+    level = uncapitalised_level(label, words)
+    if grouping.cut_points and not grouping.is_halves:
+        number = str(grouping.levels.labels[code]).replace("Q", "").replace("-", "–")
+        return labels.kind_of_groups(grouping), {"number": number}
+    if subject is not grouping.subject:
+        return "condition", {"condition": condition_in_words(context.names, grouping.subject, bool(code))}
+    if grouping.cut_points or bands_of(grouping.expression.node):
+        return "grade", {"name": name, "level": _range_with_unit(context, grouping, level)}
+    if labels.is_yes_no(context, grouping):
+        name = re.sub(r" ?(여부|유무)$", "", name)
+        is_yes = code == 1 if context.names.is_yes_no(grouping.factor) else code == 0
+        if people := _people(context, name):
+            return ("people", {"level": people}) if is_yes else ("others", {"level": people})
+        return "yes" if is_yes else "no", {"name": name}
+    if people := _people(context, level, name):
+        return "people", {"level": people}
+    if _GRADE.match(level):
+        return "grade", {"name": name, "level": _range_with_unit(context, grouping, level)}
+    if is_treatment(context, grouping):
+        # A long word is taken for a drug's common name, and a short one for an abbreviation.
+        level = uncapitalised(label, words) if re.match(r"[^\W\d_]{6}", label) else level
+        return "group" if any(
+            is_unnamed_arm(context, grouping, k) for k in range(len(grouping))
+        ) else "treatment", {"level": level}
+    return "group", {"level": level}
+
+
+def is_treatment(context: Context, grouping: Grouping) -> bool:
+    """Whether the levels are things that are given, so that one says "with indomethacin"."""
+    options = context.model.options
+    if study_type(context.model).kind == "trial" and grouping.name == options.exposure:
+        return True
+    texts = [labels.name(context, grouping.subject), *map(str, grouping.levels.labels)]
+    return not set(map(fold, texts)).isdisjoint(context.words("paper.vocabulary.treatments").split())
+
+
+def is_unnamed_arm(context: Context, arms: Grouping, code: int) -> bool:
+    """Whether its label, such as "control", says which group it is but not what was given."""
+    return fold(labels.group(context, arms, code)) in context.words("paper.vocabulary.arms").split()
+
+
+def _people(context: Context, level: str, variable: str = "") -> str | None:
+    """The plural of a level that names people, such as "current smokers"."""
+    plurals = dict(pair.split(":") for pair in context.words("paper.vocabulary.people").split())
+    *first, last = re.split(r"(?<=[ -])", level)
+    if len(last) == 1 and fold(variable) not in ("sex", "gender"):  # F and M
+        return None
+    plural = plurals.get(fold(last), fold(last))
+    return "".join(first) + plural if plural in plurals.values() else None
+
+
+def _range_with_unit(context: Context, grouping: Grouping, level: str) -> str:
+    """The unit follows the last number, unless the level has a word of its own there."""
+    parts = re.fullmatch(r"(.*\d)( 이[상하]| 미만| 초과)?", level)
+    return labels.with_unit(context, parts[1], grouping.subject) + (parts[2] or "") if parts else level
+
+
+def has_interval(estimate: Estimate) -> bool:
+    return not (math.isnan(estimate.value) or math.isnan(estimate.low))
+
+
+def direction(estimate: Estimate) -> str:
+    return "higher" if estimate.low > 0 else "lower" if estimate.high < 0 else "unclear"
+
+
+def is_clear(context: Context, test: JointTest | None) -> bool:
+    return test is not None and test.p_value < 1 - context.level
+
+
+def quoted(context: Context, estimate: Estimate, form: str = "figures", **fields: str) -> str:
+    """A ratio with its interval, in one of the forms under `paper.finding`: "OR 0.71; 95% CI 0.60–0.85"."""
+    show = context.numerals
+    ratio, low, high = show.ratios(estimate.value, estimate.low, estimate.high)
+    limits, p = show.limits(low, high), show.p_phrase(estimate.p_value)
+    return context.words(
+        f"paper.finding.{form}", ratio=ratio, level=show.confidence, limits=limits, p=p, **fields
+    )
+
+
+def named_p(context: Context, name: str, value: float) -> str:
+    """As in "P for trend = 0.018"."""
+    text = context.numerals.p(value).text
+    relation = text[0] if text[0] in "<>" else "="
+    return context.words(f"paper.p.{name}", relation=relation, value=text.lstrip("<> "))

@@ -1,0 +1,141 @@
+"""Adjusted risks in the exposure's groups, with their differences and ratios: a table and its sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from logit_report.errors import LogitReportError
+from logit_report.estimation.gaps import Need
+from logit_report.inference.exposure.models import risks_of
+from logit_report.inference.exposure.study import exposure_groups, study_of
+from logit_report.inference.prediction.probabilities import reported_outcomes
+from logit_report.inference.study_type import study_type
+from logit_report.report.context import Context
+from logit_report.report.document.citations import cite_table
+from logit_report.report.document.table import Cell, Row, Table, stacked
+from logit_report.report.paper import labels
+from logit_report.report.paper.comparisons import MOST_COMPARISONS
+from logit_report.report.paper.phrases import among
+from logit_report.report.registry import TABLES
+from logit_report.report.wording import captions, numerals, remarks
+
+_MOST_RISKS = 40  # rows
+
+
+def has_risks(context: Context) -> bool:
+    """Whether the document has their table.
+
+    If the kind of study is unknown, only an analyst gets it: for a factor, and with a warning.
+    """
+    model, groups = context.model, exposure_groups(context.model)
+    if not groups or len(groups) * len(reported_outcomes(model)) > _MOST_RISKS:
+        return False
+    study = study_type(model)
+    is_offered = study.kind is None and not (context.for_journal or study_of(model).is_measured)
+    return model.provides(Need.PROBABILITIES) and (study.states_risks or is_offered)
+
+
+def measure(context: Context) -> str:
+    """The catalogues' section: a cross-sectional study finds prevalences, not risks."""
+    return "paper.prevalence" if study_type(context.model).kind == "cross-sectional" else "paper.risks"
+
+
+@TABLES.register("risks", honours=["digits"], needs=[Need.PROBABILITIES])
+def risks_table(context: Context) -> Table:
+    model, words, names, show = context.model, context.words, context.names, context.numerals
+    groups, study, section = exposure_groups(model), study_type(model), measure(context)
+    if study.is_case_control:
+        raise LogitReportError(
+            "In a case-control study the share of cases was chosen, so the data give no risks. Use the odds "
+            "ratios; or, if the rows were not chosen by their outcome, say so with study='cohort'."
+        )
+    if groups is None:
+        raise LogitReportError("The exposure has too few values to be divided. Use adjusted_risks().")
+    titles = ("risk", "difference", "ratio")
+    columns = [captions.interval_column(context, words(f"{section}.{title}")) for title in titles]
+    frame, outcomes, parts = risks_of(model, context.level), reported_outcomes(model), []
+    for place, outcome in enumerate(outcomes):
+        rows = []
+        for code in groups.levels.natural:
+            risk = frame.iloc[code * len(outcomes) + place]
+            cells = [
+                show.probability(*risk[["risk", "conf_low", "conf_high"]]),
+                *compared(context, risk, code),
+            ]
+            rows.append(Row(labels.group(context, groups, code), cells))
+        parts.append(Table(names.outcome_setting(outcome), labels.exposure_heading(context), columns, rows))
+    target = names.event if len(outcomes) == 1 else words("paper.risks.each_value", outcome=names.outcome)
+    title = words(f"{section}.title", target=target, exposure=labels.by(context, groups))
+    covariates = labels.in_full(context, labels.covariates(context, study_of(model).stages[-1]))
+    conditions = {"abbreviations": True, "standardised": covariates, "by_outcome": study.kind is None}
+    note = captions.applicable(context, "paper.risks", conditions, covariates=covariates)
+    if not context.for_journal:
+        note += [words("paper.risks.delta"), *remarks.covariance(names)]
+    return replace(stacked(parts), title=title, notes=[" ".join(note)], key="risks")
+
+
+def compared(context: Context, risk: pd.Series[float], code: int) -> tuple[Cell, Cell]:
+    """A group's risk difference, in percentage points, and its risk ratio."""
+    words, show = context.words, context.numerals
+    if not code:
+        return Cell(words("table.no_difference"), (0.0,)), Cell(words("table.reference"), (1.0,))
+    return show.difference(*_difference(risk), 1), show.interval(*show.ratios(*_log_ratio(risk)))
+
+
+def risk_sentences(context: Context, table: str = "risks") -> Iterator[str]:
+    """Two groups are compared, and more are listed."""
+    model, words, groups = context.model, context.words, exposure_groups(context.model)
+    if not (groups and study_type(model).states_risks and has_risks(context)):
+        return
+    section, fields = measure(context), {"event": labels.outcome(context), "table": cite_table(table)}
+    if model.family.outcomes > 2 or len(groups) > MOST_COMPARISONS:
+        yield words(f"{section}.shown" if model.family.outcomes > 2 else f"{section}.of_groups", **fields)
+        return
+    frame = risks_of(model, context.level)
+    codes = [1, 0] if len(groups) == 2 else groups.levels.natural
+    places = [among(context, groups, code) for code in codes]
+    wheres = [
+        words("paper.where.without") if one.kind == "no" and k else one.where for k, one in enumerate(places)
+    ]
+    risks = [
+        words("paper.risks.listed", risk=numerals.percent(frame["risk"].iloc[code]), where=where)
+        for code, where in zip(codes, wheres, strict=True)
+    ]
+    is_adjusted = bool(study_of(model).stages[-1])
+    yield words(f"{section}.were" if is_adjusted else f"{section}.were_crude", risks=risks, **fields)
+    if len(groups) == 2:
+        yield from difference_sentence(context, frame.iloc[1])
+
+
+def difference_sentence(context: Context, risk: pd.Series[float], opening: str = "") -> Iterator[str]:
+    show = context.numerals
+    if risk[["difference_low", "ratio_low"]].isna().any():
+        return
+    cell = show.difference(*_difference(risk), 1)
+    decimals = len(cell.text.split()[0].partition(".")[2])  # as many as the table shows
+    difference = [numerals.fixed(value, decimals) for value in cell.values]
+    ratio = show.ratios(*_log_ratio(risk))
+    yield context.words(
+        f"{measure(context)}.compared",
+        opening=opening,
+        adjusted=context.words("paper.risks.adjusted") if study_of(context.model).stages[-1] else "",
+        level=show.confidence,
+        difference=difference[0],
+        difference_limits=show.limits(difference[1], difference[2], signed=True),
+        ratio=ratio[0],
+        ratio_limits=show.limits(ratio[1], ratio[2]),
+    )
+
+
+def _difference(risk: pd.Series[float]) -> tuple[float, float, float]:
+    difference, low, high = 100 * risk[["risk_difference", "difference_low", "difference_high"]]
+    return difference, low, high
+
+
+def _log_ratio(risk: pd.Series[float]) -> tuple[float, float, float]:
+    ratio, low, high = np.log(risk[["risk_ratio", "ratio_low", "ratio_high"]].to_numpy(float))
+    return ratio, low, high

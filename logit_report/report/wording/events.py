@@ -1,0 +1,43 @@
+"""An outcome's value as a noun for sentences: "death" for status = Died, and "low birth weight" for Low."""
+
+from __future__ import annotations
+
+from logit_report.report.wording.capitals import uncapitalised_level
+from logit_report.report.wording.catalogue import Words
+from logit_report.support.answers import is_denial, side_of
+from logit_report.support.names import fold
+
+
+def event_noun(words: Words, outcome: str, value: str, base: str) -> str:
+    """`outcome` is the variable as a sentence names it, and `value` is compared with `base`."""
+    is_vague = fold(outcome) in words("event.vague").split()
+    nouns = dict(pair.split(":") for pair in words("event.nouns").split())
+    if (base, value) == ("0", "1") or (side_of(value) and side_of(base) is False):
+        is_case = fold(value) in words("event.cases").split() or fold(outcome) in words("event.cases").split()
+        return words("event.case" if is_case else "event.any") if is_vague else outcome
+    if noun := nouns.get(fold(value)):
+        return noun
+    if not value[:1].isalpha() or side_of(value) is not None:
+        return words("event.valued", outcome=outcome, value=value)
+    if is_denial(base, value) and not is_vague:  # as in "not infected" and "infected"
+        return outcome
+    value = uncapitalised_level(value, words)
+    is_whole = (
+        is_vague or fold(outcome) in fold(value) or fold(value) not in words("event.adjectives").split()
+    )
+    return value if is_whole else words("event.qualified", outcome=outcome, value=value)
+
+
+def outcome_against(words: Words, outcome: str, value: str, base: str) -> str:
+    """For one of several values, as in "low rather than high satisfaction"."""
+    nouns = dict(pair.split(":") for pair in words("event.nouns").split())
+    event, other = (nouns.get(fold(text), uncapitalised_level(text, words)) for text in (value, base))
+    adjectives = words("event.adjectives").split()
+    key = (
+        "adjectives"
+        if {fold(value), fold(base)} <= set(adjectives)
+        else "nouns"
+        if value[:1].isalpha()
+        else "values"
+    )
+    return words(f"event.against_{key}", outcome=outcome, event=event, base=other)
