@@ -194,3 +194,14 @@ def test_counts_equal_repeated_rows_and_many_blocks_equal_one(monkeypatch):
 def test_refusals(change, mentions):
     with pytest.raises(lr.LogitReportError, match=mentions):
         lr.fit(FORMULA, sites().assign(**change))
+
+
+def test_an_ordinal_fit_with_a_wide_spread_has_the_inverse_hessian_as_its_covariance():
+    """Its Hessian is indefinite in the directions that proportional odds rules out, which must not matter."""
+    table = {
+        "y": list(map(int, "001102010112001102000210")),
+        "g": list("ddacabbdaaababbaddcabcdb"),
+        "site": list("001232010222032131000220"),
+    }
+    check = lr.fit("y ~ g + (1 | site)", table, ordinal=True).crosscheck()
+    assert check.status == "agrees" and "std_error" in set(check.table["quantity"])

@@ -1,11 +1,14 @@
 """What a report adds without being asked keeps to a budget of work, and says what it left out."""
 
+import re
+
 import numpy as np
 import pytest
-from samples import DATA, prose, row
+from samples import DATA, numbers, prose, row
 
 import logit_report as lr
 from logit_report.estimation.likelihood import Likelihood
+from logit_report.inference.diagnostics import checks
 from logit_report.inference.estimates import profile
 
 TUMOURS = "HG ~ NV + PI + EH", DATA / "endometrial.csv"
@@ -77,3 +80,14 @@ def test_separated_sets_of_counts_compare_rows_and_not_people():
     model = lr.fit("y ~ x", cells, counts="n", matched="s")._model
     assert model.estimates[0].tolist() == [np.inf]
     assert model.likelihood.rowwise.blocks.sum(lambda block: len(block.rows)) == 4
+
+
+def test_a_report_tests_linearity_in_a_sample_beyond_the_budget(monkeypatch):
+    random = np.random.default_rng(0)
+    x = random.normal(size=6000)
+    fit = lr.fit("y ~ x", {"x": x, "y": (random.logistic(size=6000) < x + x**2) * 1})
+    assert "in a sample" not in prose(fit.table("linearity"))
+    monkeypatch.setattr(checks, "_SECONDS_FOR_SAMPLE", 1e-5)
+    table = fit.table("linearity")
+    assert re.search(r"in a sample of 4\d\d of the 6,000 observations", prose(table))
+    assert 15 < numbers(row(table, "x")[0])[0] < fit.linearity()["statistic"][0] / 5

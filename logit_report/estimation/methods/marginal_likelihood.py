@@ -152,12 +152,13 @@ class Joint(Likelihood):
 
     def inverse(self, curvature: Array) -> Array:
         """Away from the maximum the loss can curve downwards in sd. Steps must still lead downhill."""
-        scale = np.sqrt(np.maximum(np.abs(curvature.diagonal()), 1e-100))
-        sizes, directions = np.linalg.eigh(self.within_free(curvature / np.outer(scale, scale)))
-        if sizes.min(initial=1) < 0:
-            sizes, directions = np.linalg.eigh(curvature / np.outer(scale, scale))
-            curvature = directions * np.maximum(np.abs(sizes), 1e-3) @ directions.T * np.outer(scale, scale)
-        return super().inverse(curvature)
+        free = self.within_free(curvature)
+        scale = np.sqrt(np.maximum(np.abs(free.diagonal()), 1e-100))
+        sizes, directions = np.linalg.eigh(free / np.outer(scale, scale))
+        if sizes.min(initial=1) >= 0:
+            return super().inverse(curvature)
+        directions = self.basis @ (directions / scale[:, None])
+        return np.asarray(directions / np.maximum(np.abs(sizes), 1e-3) @ directions.T)
 
     def _sums(self, beta: Array, curvature: bool) -> tuple[float, Array, Array | None]:
         work = partial(self._group_sums, self.equations(beta[:-1]), float(beta[-1]), curvature)

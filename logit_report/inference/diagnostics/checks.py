@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -10,10 +11,12 @@ import pandas as pd
 
 from logit_report.blocks.reducers import Largest
 from logit_report.blocks.rows import Block
+from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.leverage import Leverage
 from logit_report.estimation.likelihood import Equations
 from logit_report.estimation.model import FittedModel, sample_of
+from logit_report.inference.diagnostics.samples import fit_to_sample
 from logit_report.inference.diagnostics.weak_spots import (
     INFLUENCE,
     linearity,
@@ -27,6 +30,9 @@ from logit_report.support.linalg import Array
 
 HIGH_INFLATION = 10.0
 HIGH_COOKS_DISTANCE = 0.5
+_SECONDS_FOR_SAMPLE = 0.1  # as estimated from the model's size
+_LEAST_PER_PARAMETER = 30  # observations in a sample
+_TIMES_THE_SAMPLE = 6  # a smaller table is tested whole, since the sample needs a fit of its own
 _ROWS_LISTED = 5
 _FEW_VALUES = 10
 _GRID = 70  # points that share a cell of this grid are drawn once
@@ -43,7 +49,20 @@ class Checks:
 
     @cached_property
     def linearity(self) -> pd.DataFrame:
-        return linearity(self.model)
+        return linearity(self.linearity_fit)
+
+    @cached_property
+    def linearity_fit(self) -> FittedModel:
+        """The fit whose linearity is tested: the model itself, or its fit to a sample if that is too slow."""
+        model = self.model
+        powers = 2 * len(model.design.held)
+        columns = (model.design.stored_width + powers) * model.family.equations
+        seconds_per_row = 5e-9 * columns + 5e-11 * columns**2
+        size = max(_SECONDS_FOR_SAMPLE / seconds_per_row, _LEAST_PER_PARAMETER * model.rank)
+        if powers and model.dataset.rows_used > _TIMES_THE_SAMPLE * size:
+            with suppress(LogitReportError):
+                return fit_to_sample(model, size)
+        return model
 
     @cached_property
     def proportional_odds(self) -> HypothesisTest:

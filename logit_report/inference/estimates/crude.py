@@ -31,6 +31,7 @@ _MANY_ROWS = 200_000
 _SAMPLE_CELLS = 4e6
 _MOST_STEPS = 12
 _SETTLED = 1e-5  # the most that the last step may move any row's log-odds
+_SETTLED_IF_MANY = 2e-4  # Among many rows, the largest shift is about twenty times the typical one.
 _SIGNS = np.array([1, -1, -1, 1])[:, None]  # of a 2 × 2 table's cells in its log odds ratio
 
 
@@ -126,13 +127,15 @@ def _lone_slopes(model: FittedModel, numbers: Sequence[Predictor]) -> tuple[Arra
     rows = model.dataset.rows_used
     if numbers and rows > _MANY_ROWS:
         share = min(1 / 16, _SAMPLE_CELLS / model.design.stored_width / rows)
-        rough, errors = _newton(Memory([uniform_sample(model.blocks, share)]), places, start)
+        rough, errors = _newton(Memory([uniform_sample(model.blocks, share)]), places, start, 0.05)
         start = np.where(np.isfinite(errors)[:, None], rough, start)
-    coefficients, errors = _newton(model.blocks, places, start)
+    coefficients, errors = _newton(
+        model.blocks, places, start, _SETTLED_IF_MANY if rows > _MANY_ROWS else _SETTLED
+    )
     return coefficients[:, 1] / scales, errors / scales
 
 
-def _newton(blocks: Source[Block], places: Array, start: Array) -> tuple[Array, Array]:
+def _newton(blocks: Source[Block], places: Array, start: Array, settled: float) -> tuple[Array, Array]:
     """Newton's method for an intercept and a slope on each of these dense columns, in shared passes."""
     coefficients, errors = start.copy(), np.full(len(places), np.nan)
     pending = np.arange(len(places))
@@ -148,7 +151,7 @@ def _newton(blocks: Source[Block], places: Array, start: Array) -> tuple[Array, 
         coefficients[pending] += steps
         is_sound = information > 1e-6 * weight_xx  # Otherwise the column is nearly constant, or separates.
         shift = np.abs(steps[:, 0]) + np.abs(slope_step) * np.max(reaches, axis=0)
-        is_settled = is_sound & (shift < _SETTLED)
+        is_settled = is_sound & (shift < settled)
         errors[pending[is_settled]] = information[is_settled] ** -0.5
         pending = pending[is_sound & ~is_settled]
     return coefficients, errors

@@ -7,17 +7,12 @@ the size of the model, so the same data always gets the same check.
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
-from logit_report.blocks.rows import Block
-from logit_report.blocks.sampling import collected, uniform_sample, with_frequency
-from logit_report.blocks.sources import Memory
 from logit_report.errors import LogitReportError
-from logit_report.estimation.fitting import refit
 from logit_report.estimation.model import FittedModel
+from logit_report.inference.diagnostics.samples import fit_to_sample
 from logit_report.inference.statsmodels import differences, fits, peers
 from logit_report.inference.statsmodels.crosscheck import Verdict
 from logit_report.inference.statsmodels.peers import UnavailableError
@@ -76,7 +71,7 @@ def _within_budget(model: FittedModel, seconds_for_all: float) -> Verdict:
 
 def _of_sample(model: FittedModel, size: float) -> Verdict:
     try:
-        sample = _fit_to_sample(model, size)
+        sample = fit_to_sample(model, size, _LARGEST_IN_SAMPLE)
         _require_counterpart(sample)
         table, conventions = _compare_fits(sample)
     except (UnavailableError, LogitReportError):
@@ -117,33 +112,3 @@ def _compare_fits(model: FittedModel) -> tuple[pd.DataFrame, list[Note]]:
         "check_numerical": not is_exact,
     }
     return table, [Note(key) for key, applies in applicable.items() if applies]
-
-
-def _fit_to_sample(model: FittedModel, size: float) -> FittedModel:
-    """The same terms, method and design, on about this many observations of each imputed copy."""
-    copies = [
-        replace(copy, likelihood=replace(copy.likelihood, blocks=Memory([_sample(copy, size)])))
-        for copy in model.copies
-    ]
-    sampled = replace(model, imputations=copies) if model.imputations else copies[0]
-    terms, intercept = [term.factors for term in model.terms], model.design.coding.intercept
-    # Giving a condition, though every row meets it, makes the refit count its rows afresh.
-    return refit(sampled, terms, lambda rows: np.ones(len(rows), bool), intercept)
-
-
-def _sample(model: FittedModel, size: float) -> Block:
-    """Matched sets and groups are drawn whole, except that large ones lose some of their members."""
-    random = np.random.default_rng(0)
-    if role := peers.grouping_role(model):
-        block = collected(model.blocks)
-        groups = pd.factorize(block.rows.roles[role])[0]
-        sizes = np.bincount(groups, block.rows.frequencies)
-        kept = np.minimum(sizes, _LARGEST_IN_SAMPLE)
-        is_drawn = random.permutation(len(sizes)) < size / kept.mean()
-        chances = (is_drawn * kept / sizes)[groups]
-    else:
-        block = uniform_sample(model.blocks, min(size / model.dataset.rows_used, 1.0))
-        chances = 1.0 if block.rows.frequency is None else min(size / block.rows.frequency.sum(), 1.0)
-    counts = random.binomial(block.rows.frequencies.astype(np.int64), chances)
-    block = block.take(np.flatnonzero(counts))
-    return block if block.rows.frequency is None else with_frequency(block, counts[counts > 0].astype(float))

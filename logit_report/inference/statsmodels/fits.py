@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag, solve_triangular
 from statsmodels.discrete.conditional_models import ConditionalLogit
+from statsmodels.discrete.discrete_model import DiscreteModel
 
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sampling import collected, with_frequency
@@ -84,20 +86,28 @@ def _fit_of_copy(model: FittedModel) -> PeerFit:
         start = getattr(peer, "start_params", np.zeros(len(jacobian)))
         if model.is_ordinal or model.method.name == "pseudo_likelihood":
             peer = Weighted(peer, rows.weights)
-        # statsmodels does not damp Newton's steps. From zero they are safe only in the plainest model.
-        is_plain = rows.offset is None and not isinstance(peer, Weighted | ConditionalLogit)
-        loglik, estimate, bread = _maximised(peer, start, is_plain)
+        loglik, estimate, bread = _maximised(peer, start)
     covariance, df = variance_of(model, Maximum(peer, rows, estimate, bread))
     if covariance is None:
         return PeerFit(loglik, jacobian @ estimate, None)
     return PeerFit(loglik, jacobian @ estimate, _errors(jacobian, covariance), df)
 
 
-def _maximised(peer: Any, start: Array, is_plain: bool) -> tuple[float, Array, Array]:
-    """The log-likelihood, the estimate and the inverse information, by statsmodels' optimisers."""
-    if not is_plain:
-        start = peer.fit(start, method="bfgs", maxiter=200, gtol=1e-8, skip_hessian=True, disp=0).params
-    result = peer.fit(start.ravel("F"), method="newton", maxiter=50 if is_plain else 10, tol=1e-7, disp=0)
+def _maximised(peer: Any, start: Array) -> tuple[float, Array, Array]:
+    """The log-likelihood, the estimate and the inverse information, by statsmodels' optimisers.
+
+    Its Newton steps are not damped, and can diverge from afar. BFGS brings them near if they do, and also
+    wherever a Hessian is dear.
+    """
+    if isinstance(peer, DiscreteModel):
+        with suppress(UnavailableError, np.linalg.LinAlgError):
+            return _by_newton(peer, start)
+    near = peer.fit(start, method="bfgs", maxiter=200, gtol=1e-7, skip_hessian=True, disp=0).params
+    return _by_newton(peer, near.ravel("F"))
+
+
+def _by_newton(peer: Any, start: Array) -> tuple[float, Array, Array]:
+    result = peer.fit(start, method="newton", maxiter=25, tol=1e-7, disp=0)
     estimate, bread = result.params.ravel("F"), np.asarray(result.cov_params())
     score = peer.score(estimate)
     has_stopped = getattr(result, "mle_retvals", {}).get("converged", True)  # ConditionalLogit does not say.
@@ -142,7 +152,7 @@ def _conditional(rows: Rows, design: Array) -> Any:
 
 
 def _errors(jacobian: Array, covariance: Array) -> Array:
-    return np.sqrt(np.sum(jacobian @ covariance * jacobian, axis=1))
+    return np.asarray(np.sqrt(np.sum(jacobian @ covariance * jacobian, axis=1)))
 
 
 def _require_room(model: FittedModel, rows: float) -> None:

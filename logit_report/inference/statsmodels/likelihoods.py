@@ -23,7 +23,7 @@ def derivative(function: Callable[[Array], Any], parameters: Array) -> Array:
     """By central differences. The last axis of the result runs over the parameters."""
     steps = _STEP * np.eye(len(parameters))
     rises = [function(parameters + step) - function(parameters - step) for step in steps]
-    return np.stack(rises, axis=-1) / (2 * _STEP)
+    return np.asarray(np.stack(rises, axis=-1) / (2 * _STEP))
 
 
 def row_model(name: str, y: Array, design: Array, offset: Array | None, outcomes: int) -> Any:

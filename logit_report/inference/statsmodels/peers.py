@@ -14,6 +14,7 @@ import pandas as pd
 
 from logit_report.estimation.model import FittedModel, once_per_model
 from logit_report.inference.designs.matched_sets import members_by_group
+from logit_report.inference.diagnostics.samples import grouping_role
 from logit_report.support.linalg import Array
 from logit_report.support.notes import Note
 
@@ -54,11 +55,6 @@ def has_exact_derivatives(model: FittedModel) -> bool:
 def grid_step(sd: float, largest_group: float) -> float:
     """The spacing at which a sum resolves the narrowest posterior of a random intercept to ten digits."""
     return 0.7 / math.sqrt(1 + sd**2 * (largest_group + 4) / 4)
-
-
-def grouping_role(model: FittedModel) -> str | None:
-    """The role of the column whose groups enter the likelihood as wholes."""
-    return "matched" if model.options.matched else "group" if model.options.group else None
 
 
 @once_per_model

@@ -118,8 +118,8 @@ def _linearised(model: FittedModel, maximum: Maximum) -> Rebuilt:
     stratum = np.searchsorted(strata.keys, rows.roles.get("strata", np.zeros(len(rows))))
     totals = frame.groupby([stratum, rows.roles.get("cluster", np.arange(len(rows)))]).sum()
     covariance, df = np.zeros_like(maximum.bread), len(totals)
-    for place, present in totals.groupby(level=0):
-        sampled, values = strata.units[place], present.to_numpy()
+    for place in np.unique(stratum):
+        sampled, values = strata.units[place], totals.loc[place].to_numpy()
         # A stratum of one unit has no spread about its own mean, so it is centred at zero.
         mean = values.sum(axis=0, keepdims=True) / sampled * (sampled > 1)
         squares = _squares(values - mean) + (sampled - len(values)) * _squares(mean)

@@ -23,7 +23,9 @@ from logit_report.support.distributions import HypothesisTest
 def blocks(context: Context) -> Iterator[Element]:
     """One paragraph, and then the details."""
     checks = context.checks
-    yield Paragraph(" ".join([_collinearity(context), _linearity(context), _influence(context)]))
+    yield Paragraph(
+        " ".join([_collinearity(context), _linearity(context), *_sampled(context), _influence(context)])
+    )
     if len(context.model.terms) > 1:
         yield collinearity_table(context)
     if len(checks.linearity):
@@ -58,6 +60,12 @@ def _linearity(context: Context) -> str:
         p=context.numerals.p_phrase(p_value),
         table=cite_table("linearity"),
     )
+
+
+def _sampled(context: Context) -> list[str]:
+    tested, model = context.checks.linearity_fit, context.model
+    counts = {"count": tested.dataset.nobs, "total": model.dataset.nobs}
+    return [] if tested is model else [context.words("diagnostics.sampled_linearity", **counts)]
 
 
 def _influence(context: Context) -> str:
@@ -102,7 +110,14 @@ def linearity_table(context: Context) -> Table:
         captions.test_columns(context),
         words("footnote.linearity" if rows else "diagnostics.no_linearity"),
     )
-    return Table(words("title.linearity"), words("column.stub"), columns, rows, [note], key="linearity")
+    return Table(
+        words("title.linearity"),
+        words("column.stub"),
+        columns,
+        rows,
+        [note, *_sampled(context)],
+        key="linearity",
+    )
 
 
 @TABLES.register("influence", needs=[Need.INFLUENCE])
