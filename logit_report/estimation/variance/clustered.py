@@ -1,96 +1,137 @@
-"""The sandwich for clusters: the classical CR1, and the cluster jackknife CR3."""
+"""Rows in independent clusters: the cluster jackknife CR3, and the classical sandwich CR1."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import ClassVar
+from typing import TypeVar
 
 import numpy as np
 
-from logit_report.blocks.reducers import Tally
-from logit_report.blocks.rows import Block
+from logit_report.blocks.reducers import Tally, coded
+from logit_report.blocks.rows import Rows
+from logit_report.blocks.sources import Source
 from logit_report.errors import LogitReportError
-from logit_report.estimation.gaps import Gaps, Need
-from logit_report.estimation.likelihood import Equations, Likelihood, block_sums
+from logit_report.estimation.likelihood import Likelihood
 from logit_report.estimation.solver.descent import Point
-from logit_report.estimation.variance.base import DEPENDENT_ROWS, Sandwich, Variance
-from logit_report.estimation.variance.scores import residuals, totals_by
+from logit_report.estimation.variance.base import Estimator
+from logit_report.estimation.variance.cluster_hessians import ClusterHessians
+from logit_report.estimation.variance.covariance import Variance
+from logit_report.estimation.variance.freedom import OfMeans
+from logit_report.estimation.variance.influence import Influence
+from logit_report.estimation.variance.jackknife import jackknife, with_lone_clusters
 from logit_report.options import Options
-from logit_report.support.linalg import Array, solve_semidefinite
+from logit_report.support.linalg import Array
 from logit_report.support.notes import Note
 
-_MOST_FOR_JACKKNIFE = 500  # clusters; with more, CR1 keeps its level
-_CELLS_AT_ONCE = 10_000_000  # of the clusters' own Hessians
+T = TypeVar("T")
 
 
-class Clustered(Sandwich):
-    gaps: ClassVar[Gaps] = {**Sandwich.gaps, Need.INDEPENDENT_ROWS: DEPENDENT_ROWS}
+class ClusterSandwich(Estimator):
+    """CR1, as Stata gives it. It is too small if the clusters are few or unequal, so it is no default."""
+
+    sampling = "clusters"
 
     @staticmethod
     def applies(options: Options) -> bool:
-        return bool(options.cluster and (options.cov or not options.is_survey))
+        return options.cov == "CR1"
 
-    def meat(self, likelihood: Likelihood, point: Point) -> Variance:
-        options = self.dataset.options
-        clusters, scores = self._totals(likelihood, point)
-        count = len(clusters)
-        kind = options.cov or ("CR3" if count <= _MOST_FOR_JACKKNIFE else "CR1")
-        if kind == "CR3":
-            scores = np.array(list(_left_out(likelihood, point, clusters, scores)))
-        factor = (count - 1) / count if kind == "CR3" else count / (count - 1)
-        note = Note(kind.lower(), variable=options.cluster, count=count, df=count - 1)
+    def of_total(self, source: Source[T], influence: Callable[[T], Influence]) -> Variance:
+        _, totals = self._totals(source, influence)
+        count, centred = len(totals), totals - totals.mean(axis=0)
+        return self._described(Variance(centred.T @ centred * count / (count - 1), count - 1), "CR1")
+
+    def of_estimates(self, likelihood: Likelihood, point: Point) -> Variance:
+        variance = super().of_estimates(likelihood, point)
+        return with_lone_clusters(variance, likelihood, point, self._cluster_of)
+
+    @property
+    def _cluster_of(self) -> Callable[[Rows], Array]:
+        return partial(_role, str(self.unit_role))
+
+    def _totals(self, source: Source[T], influence: Callable[[T], Influence]) -> tuple[Array, Array]:
+        """The clusters' keys, and the total of each."""
+        cluster_of = self._cluster_of
+        keys, totals = source.sum(lambda block: _tally(cluster_of, influence(block))).totals()
+        self._require_several(len(keys))
+        return keys, totals
+
+    def _require_several(self, count: int) -> None:
+        if count < 2:
+            name = self.dataset.options.roles[str(self.unit_role)]
+            raise LogitReportError(
+                f"cluster= needs at least two clusters, but {name!r} has one value. Leave it out."
+            )
+
+    def _described(self, variance: Variance, kind: str) -> Variance:
+        count = round(variance.df) + 1
+        note = Note(kind.lower(), variable=self.dataset.options.cluster, count=count, df=count - 1)
         figures = {"clusters": count, "design_df": count - 1}
-        return Variance(factor * scores.T @ scores, count - 1, kind=kind, figures=figures, notes=[note])
+        return replace(variance, kind=kind, figures=figures, notes=[note])
+
+
+class ClusterJackknife(ClusterSandwich):
+    """CR3: the spread of the estimates as each cluster is left out in turn."""
+
+    prefers_score_tests = True
+
+    @staticmethod
+    def applies(options: Options) -> bool:
+        return bool(options.cluster) and options.cov in (None, "CR3") and not (options.strata or options.fpc)
+
+    def of_total(self, source: Source[T], influence: Callable[[T], Influence]) -> Variance:
+        """A large cluster pulls its domain's mean towards its own, and so hides that share of its total."""
+        cluster_of = self._cluster_of
+        tally, weights, spreads = source.sum(lambda block: _by_domain(cluster_of, influence(block)))
+        sizes = weights.totals()[1]
+        self._require_several(count := len(sizes))
+        shares = sizes / np.maximum(sizes.sum(axis=0), 1e-300)
+        is_lone = shares.max(axis=0) > 1 - 1e-9
+        shares[:, is_lone] = 0
+        moves = np.sum(tally.totals()[1].reshape(*shares.shape, -1) / (1 - shares[..., None]), axis=1)
+        variance = Variance(
+            moves.T @ moves * (count - 1) / count,
+            count - 1,
+            model_based=spreads.sum(axis=0),
+            lone=spreads[is_lone].sum(axis=0) if is_lone.any() else None,
+            freedom=OfMeans.from_shares(shares, spreads),
+        )
+        return self._described(variance, "CR3")
 
     def of_score(self, likelihood: Likelihood, point: Point) -> Variance:
-        """From the spread of the clusters' scores about their mean, which is what Hotelling's F assumes.
+        """From the plain spread of the clusters' scores, which is what Hotelling's F assumes.
 
-        With the jackknife's spread about zero, a test on a few dozen clusters would hardly ever reject.
+        With the jackknife's larger spread, a test on a few dozen clusters would hardly ever reject.
         """
-        _, scores = self._totals(likelihood, point)
-        count, centred = len(scores), scores - scores.mean(axis=0)
-        return Variance(centred.T @ centred * count / (count - 1), count - 1, point.curvature)
+        return ClusterSandwich(self.dataset).of_score(likelihood, point)
 
-    def _totals(self, likelihood: Likelihood, point: Point) -> tuple[Array, Array]:
-        """The clusters, and the score of each."""
-        clusters, scores = likelihood.blocks.sum(partial(_scores, likelihood.equations(point.beta))).totals()
-        if len(clusters) < 2:
-            raise LogitReportError(
-                f"cluster= needs at least two clusters, but {self.dataset.options.cluster!r} has one value. "
-                "Leave it out."
-            )
-        return clusters, scores
+    def of_estimates(self, likelihood: Likelihood, point: Point) -> Variance:
+        equations = likelihood.equations(point.beta)
+        keys, scores = self._totals(likelihood.blocks, partial(Influence.scores, equations))
+        hessians = ClusterHessians(equations, likelihood.blocks, self._cluster_of, keys)
+        variance = self._described(jackknife(hessians, scores, likelihood, point), "CR3")
+        errors, df = variance.errors(np.eye(len(point.beta)))
+        return replace(variance, df=float(np.min(df[np.isfinite(errors)], initial=variance.df)))
 
 
-def _scores(equations: Equations, block: Block) -> Tally:
-    return totals_by(block.rows.roles["cluster"], block.matrix, residuals(equations, block))
+def _role(role: str, rows: Rows) -> Array:
+    return rows.roles[role]
 
 
-def _left_out(likelihood: Likelihood, point: Point, clusters: Array, scores: Array) -> Iterator[Array]:
-    """Each cluster's score as it would be after one Newton step towards the fit without that cluster."""
-    assert point.curvature is not None
-    free, equations = likelihood.free, likelihood.equations(point.beta)
-    scale = np.sqrt(likelihood.within_free(point.curvature).diagonal())
-    batch = max(_CELLS_AT_ONCE // likelihood.size**2, 1)
-    for first in range(0, len(clusters), batch):
-        chosen = clusters[first : first + batch]
-        hessians = likelihood.blocks.sum(partial(_hessians, equations, chosen))
-        for place, score in enumerate(scores[first : first + batch]):
-            rest = likelihood.within_free(point.curvature - hessians[place])
-            step = solve_semidefinite(rest, score if free is None else score @ free, scale)
-            yield score + hessians[place] @ (step if free is None else free @ step)
+def _tally(cluster_of: Callable[[Rows], Array], influence: Influence) -> Tally:
+    return influence.tally(cluster_of(influence.rows))
 
 
-def _hessians(equations: Equations, clusters: Array, block: Block) -> dict[int, Array]:
-    """By each cluster's place among the sorted `clusters`."""
-    keys = block.rows.roles["cluster"]
-    order = np.argsort(keys, kind="stable")
-    starts, ends = (np.searchsorted(keys[order], clusters, side) for side in ("left", "right"))
-    ordered = Block(block.rows.keeping(()).take(order), block.matrix.take(order), {})
-    hessians = {}
-    for place in np.flatnonzero(starts < ends).tolist():
-        hessian = block_sums(equations, True, ordered.take(slice(starts[place], ends[place])))[2]
-        assert hessian is not None
-        hessians[place] = hessian
-    return hessians
+def _by_domain(cluster_of: Callable[[Rows], Array], influence: Influence) -> tuple[Tally, Tally, Array]:
+    """Each cluster's total and weight in every domain, and each domain's sum of squares."""
+    rows, count = influence.rows, influence.domain_count
+    domains = np.zeros(len(rows), np.intp) if influence.domains is None else influence.domains.astype(np.intp)
+    keys, codes = coded(cluster_of(rows))
+    cells, size = codes * count + domains, len(keys) * count
+    totals = influence.totals(cells, size)
+    return (
+        Tally(keys, totals.reshape(len(keys), count * totals.shape[1])),
+        Tally(keys, np.bincount(cells, rows.weights, size).reshape(len(keys), count)),
+        np.array([influence.squares(domains == domain) for domain in range(count)]),
+    )

@@ -1,57 +1,54 @@
-"""Taylor linearisation: the variance of the total score under a survey's design."""
+"""Taylor linearisation: the variance of a total under a survey's strata and sampling units."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import ClassVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.reducers import Tally, sum_by_code
-from logit_report.blocks.rows import Block
 from logit_report.blocks.sources import Source
 from logit_report.data.strata import Strata, stratum_of, unit_of
 from logit_report.errors import LogitReportError
-from logit_report.estimation.gaps import Gaps, Need
-from logit_report.estimation.likelihood import Equations, Likelihood
+from logit_report.estimation.likelihood import Likelihood
 from logit_report.estimation.solver.descent import Point
-from logit_report.estimation.variance.base import DEPENDENT_ROWS, Sandwich, Variance
-from logit_report.estimation.variance.scores import outer_products, residuals, totals_by
+from logit_report.estimation.variance.base import Estimator
+from logit_report.estimation.variance.covariance import Variance
+from logit_report.estimation.variance.influence import Influence
+from logit_report.estimation.variance.jackknife import with_lone_clusters
 from logit_report.options import Options
 from logit_report.support.linalg import Array
 from logit_report.support.notes import Note
 
-Scores = Callable[[Block], tuple[Matrix, Array]]
-"""A block's weighted scores: a matrix, and the residuals that multiply its rows."""
+T = TypeVar("T")
 
 
-class Linearised(Sandwich):
-    gaps: ClassVar[Gaps] = {**Sandwich.gaps, Need.INDEPENDENT_ROWS: DEPENDENT_ROWS}
-
+class Linearised(Estimator):
     @staticmethod
     def applies(options: Options) -> bool:
         return options.is_survey
 
-    def meat(self, likelihood: Likelihood, point: Point) -> Variance:
-        return self.of_total(likelihood.blocks, partial(_scores, likelihood.equations(point.beta)))
+    def of_total(self, source: Source[T], influence: Callable[[T], Influence]) -> Variance:
+        """Sampled units that hold none of these rows total zero, and still count in their stratum.
 
-    def of_total(self, blocks: Source[Block], scores: Scores) -> Variance:
-        """Sampled units that hold none of these rows score zero, and still count in their stratum."""
+        The degrees of freedom are the units less the strata, counting only those that hold a row.
+        """
         strata, options = self.dataset.strata, self.dataset.options
         assert strata is not None
+        influence = partial(_as_influence, influence)
         if options.cluster:
-            keys, by_unit = blocks.sum(partial(_unit_totals, scores)).totals()
+            keys, by_unit = source.sum(lambda block: _unit_totals(influence(block))).totals()
             units, places = len(keys), strata.places(keys.real)
             outer = by_unit.T * strata.factors[places] @ by_unit
-            used, totals = np.unique(places), sum_by_code(places, by_unit, len(strata.keys))
-            totals = totals[used]
+            used = np.unique(places)
+            totals = sum_by_code(places, by_unit, len(strata.keys))[used]
         else:
-            nobs, outer, by_stratum = blocks.sum(partial(_row_totals, strata, scores))
-            units = round(nobs)
+            nobs, outer, by_stratum = source.sum(lambda block: _row_totals(strata, influence(block)))
             keys, totals = by_stratum.totals()
-            used = strata.places(keys)
+            units, used = round(nobs), strata.places(keys)
         sampled = strata.units[used]
         # A stratum of one unit has no spread about its own mean, so it is centred at zero.
         outer -= totals.T * np.where(sampled > 1, strata.factors[used] / sampled, 0) @ totals
@@ -68,21 +65,29 @@ class Linearised(Sandwich):
         notes = _notes(options, figures, [strata.labels[place] for place in used[sampled == 1]])
         return Variance(outer, df, kind="survey", figures=figures, notes=notes)
 
-
-def _scores(equations: Equations, block: Block) -> tuple[Matrix, Array]:
-    return block.matrix, residuals(equations, block)
-
-
-def _unit_totals(scores: Scores, block: Block) -> Tally:
-    return totals_by(unit_of(block.rows), *scores(block))
+    def of_estimates(self, likelihood: Likelihood, point: Point) -> Variance:
+        variance = super().of_estimates(likelihood, point)
+        if not self.dataset.options.cluster:
+            return variance
+        return with_lone_clusters(variance, likelihood, point, unit_of)
 
 
-def _row_totals(strata: Strata, scores: Scores, block: Block) -> tuple[float, Array, Tally]:
-    """Without clusters, each observation is a unit."""
-    rows, (matrix, residual) = block.rows, scores(block)
-    keys = stratum_of(rows)
-    outer = outer_products(matrix, residual, strata.factors[strata.places(keys)] / rows.frequencies)
-    return rows.frequencies.sum(), outer, totals_by(keys, matrix, residual)
+def _as_influence(influence: Callable[[T], Any], block: Any) -> Influence:
+    found = influence(block)
+    if isinstance(found, Influence):
+        return found
+    return replace(Influence.of(block.rows, found[0]), multiples=found[1] / block.rows.weights)
+
+
+def _unit_totals(influence: Influence) -> Tally:
+    return influence.tally(unit_of(influence.rows))
+
+
+def _row_totals(strata: Strata, influence: Influence) -> tuple[float, Array, Tally]:
+    """Without clusters, each observation is a sampling unit."""
+    keys = stratum_of(influence.rows)
+    squares = influence.squares(strata.factors[strata.places(keys)])
+    return influence.rows.frequencies.sum(), squares, influence.tally(keys)
 
 
 def _notes(options: Options, figures: dict[str, int], lonely: list[object]) -> list[Note]:
