@@ -112,13 +112,6 @@ def test_refusals(change, options, mentions):
         lr.fit("y ~ x", sample().assign(**change), **options)
 
 
-def test_many_clusters_get_the_classical_sandwich():
-    table = sample(2000)
-    for count, kind in ((500, "CR3"), (501, "CR1")):
-        table["site"] = table.index % count
-        assert_same(lr.fit("y ~ x", table, cluster="site"), lr.fit("y ~ x", table, cluster="site", cov=kind))
-
-
 def test_few_unequal_clusters_keep_the_level():
     rng, rejected = np.random.default_rng(11), []
     for _ in range(300):

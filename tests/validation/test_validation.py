@@ -7,8 +7,7 @@ import pytest
 from statsmodels.discrete.discrete_model import Logit
 
 from logit_report.estimation.methods import firth
-from logit_report.estimation.variance import Variance, clustered
-from logit_report.estimation.variance.clustered import Clustered
+from logit_report.estimation.variance import ClusterJackknife, ClusterSandwich, Variance
 from logit_report.families import Ordinal
 from logit_report.validation import agreement, measures, page, simulation, stored, study
 from logit_report.validation.__main__ import main
@@ -99,14 +98,15 @@ class TestPlantedFaults:
         assert not simulated("ordinal", "proportional_odds", 200).passed
 
     def test_few_clusters_with_cr1_and_z(self, monkeypatch):
-        meat = Clustered.meat
-        monkeypatch.setattr(clustered, "_MOST_FOR_JACKKNIFE", 0)
-        monkeypatch.setattr(Clustered, "meat", lambda *arguments: replace(meat(*arguments), df=np.inf))
+        def with_z(estimator, *place):
+            return replace(ClusterSandwich(estimator.dataset).of_estimates(*place), df=np.inf)
+
+        monkeypatch.setattr(ClusterJackknife, "of_estimates", with_z)
         assert "std_error" in stored.compare(CASES["binary.cluster"]).beyond
         assert not simulated("clusters", "joint_wald", 100).passed
 
     def test_score_tests_that_never_reject(self, monkeypatch):
-        monkeypatch.delattr(Clustered, "of_score")
+        monkeypatch.delattr(ClusterJackknife, "of_score")
         assert "score" in stored.compare(CASES["binary.cluster"]).beyond
         assert not simulated("clusters", "linearity").passed
 

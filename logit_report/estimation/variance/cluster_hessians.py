@@ -123,7 +123,9 @@ def _fewest_rows(rows: Any) -> Any:
         if rows.shape[0] <= len(columns):
             return rows
         root = sparse.csr_array(_fewest_rows(rows[:, columns].toarray()))
-        return sparse.csr_array((root.data, columns[root.indices], root.indptr), (root.shape[0], rows.shape[1]))
+        return sparse.csr_array(
+            (root.data, columns[root.indices], root.indptr), (root.shape[0], rows.shape[1])
+        )
     if len(rows) <= rows.shape[1]:
         return rows
     factor, pivots, rank, _ = lapack.dpstrf(np.dot(rows.T, rows))

@@ -135,7 +135,9 @@ class Remembered(Freedom):
         return np.asarray(np.append(self.otherwise, self.df)[choices.argmax(axis=1)])
 
     def together(self) -> float:
-        return self.otherwise if self.estimates is None else float(self.each(np.eye(len(self.estimates))).min())
+        return (
+            self.otherwise if self.estimates is None else float(self.each(np.eye(len(self.estimates))).min())
+        )
 
 
 def _unit_rows(rows: Array) -> Array:

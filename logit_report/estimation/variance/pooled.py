@@ -60,7 +60,10 @@ class PooledVariance(Variance):
         else:  # under a design, Hotelling's factor and the observed data's degrees of freedom apply too
             kept = 1 - (count - 1) / complete_df
             observed = kept * _observed_df(share, complete_df)
-            scaled, df = statistic * kept, float(1 / (1 / _d1_df(increase, count, self.copies) + 1 / observed))
+            scaled, df = (
+                statistic * kept,
+                float(1 / (1 / _d1_df(increase, count, self.copies) + 1 / observed)),
+            )
         scaled /= self.widening(np.eye(count)).max() ** 2
         return HypothesisTest(statistic, count, upper_tail(scaled, count, df) if scaled >= 0 else math.nan)
 

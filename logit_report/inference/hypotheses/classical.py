@@ -65,8 +65,8 @@ def _joint_test(model: Model, terms: Sequence[Term], test: str) -> HypothesisTes
     null, point = restricted(model, both, certify=True)
     wider = model.likelihood.holding(held) if len(held) else model.likelihood
     added = wider.basis @ row_space(tested @ wider.basis).T
-    (found,) = score_tests(null, point, [added], model.dataset)
-    return HypothesisTest.of(found.statistic, len(tested), model.variance.df)
+    (found,) = score_tests(null, null.for_score_test(point), [added], model.dataset)
+    return HypothesisTest.of(found.statistic, len(tested), model.figures.get("design_df", np.inf))
 
 
 def lr_test(narrow_loss: float, wide_loss: float, df: int) -> HypothesisTest:

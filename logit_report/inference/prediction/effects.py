@@ -131,8 +131,9 @@ def adjusted_risks(
 def _delta_method(model: FittedModel, averages: Sequence[Average]) -> Wald:
     """`averages` has the same figure from each of the model's copies."""
     values = np.array([average.value for average in averages])
-    errors = [copy.variance.errors(a.gradient)[0] for copy, a in zip(model.copies, averages, strict=True)]
-    return Wald(*rubin(values, np.where(np.isfinite(values), errors, np.nan), model.variance.df))
+    found = [copy.variance.errors(a.gradient) for copy, a in zip(model.copies, averages, strict=True)]
+    errors, df = np.swapaxes(found, 0, 1)
+    return Wald(*rubin(values, np.where(np.isfinite(values), errors, np.nan), df))
 
 
 def _held_at(blocks: Source[Block], setting: Setting | None) -> Source[Block]:
