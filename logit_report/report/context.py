@@ -75,7 +75,7 @@ class Context:
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.model, self.words)
+        return Names(self.model, self.words, self.for_journal)
 
     @cached_property
     def numerals(self) -> Numerals:

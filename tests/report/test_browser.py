@@ -115,7 +115,7 @@ def test_a_wide_screen_keeps_the_contents_in_view_and_the_tables_alike(phone):
     phone.set_content(sample("binary").report().to_html())
     phone.locator("nav a").last.click()
     assert phone.evaluate("scrollY") > 2000
-    contents, tables = phone.locator("nav").bounding_box(), phone.locator("table").all()
+    contents, tables = phone.locator("nav").bounding_box(), phone.locator("table:visible").all()
     assert 0 <= contents["y"] < contents["y"] + contents["height"] <= 720
     assert 0 <= contents["x"] < contents["x"] + contents["width"] < tables[0].bounding_box()["x"]
     assert len({round(table.bounding_box()["width"]) for table in tables}) == 1

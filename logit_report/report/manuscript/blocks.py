@@ -10,10 +10,11 @@ from logit_report.report.choices import require_honoured
 from logit_report.report.context import Context
 from logit_report.report.document.citations import cite_table
 from logit_report.report.document.elements import Document
+from logit_report.report.manuscript import factor_findings
+from logit_report.report.manuscript.contents import for_journal
 from logit_report.report.manuscript.parts import Parts, assemble, paragraphs
-from logit_report.report.paper import labels, methods
-from logit_report.report.paper.flow import sample_sentences
-from logit_report.report.sections import findings
+from logit_report.report.paper import labels, methods, results
+from logit_report.report.paper.phrases import Lead
 from logit_report.report.tables import thesis
 from logit_report.report.tables.characteristics import characteristics_table
 from logit_report.report.tables.comparison import Compared, comparison_table, honoured
@@ -33,8 +34,10 @@ class _Block:
 
     @property
     def added(self) -> list[str]:
-        known = _terms(self.before.context) if self.before else {}
-        return list(dict.fromkeys(shown for name, shown in _terms(self.context).items() if name not in known))
+        """Its variables and interactions that the model before lacks, in words."""
+        known = _terms(self.before.context) if self.before else set()
+        new = tuple(term.factors for term in self.context.model.terms if term.name not in known)
+        return labels.covariates(self.context, new)
 
     @property
     def associated(self) -> list[str]:
@@ -48,14 +51,14 @@ class _Block:
 
 
 def chapter(compared: Compared, title: str | None) -> Document:
-    compared = replace(compared, contexts=[replace(one, for_journal=True) for one in compared.contexts])
+    compared = replace(compared, contexts=list(map(for_journal, compared.contexts)))
     blocks = _blocks(compared)
     fullest = max(reversed(compared.contexts), key=lambda context: len(context.model.terms))
     require_honoured(fullest.requests, [*honoured(fullest.style), "by", "test"], "this manuscript")
-    outcomes = list(dict.fromkeys(context.names.outcome for context in compared.contexts))
+    outcomes = _outcomes(compared)
     table = comparison_table(compared)
     if _is_hierarchy(blocks):
-        table = replace(table, title=blocks[0].say("title", outcome=compared.outcomes))
+        table = replace(table, title=blocks[0].say("title", outcome=outcomes))
     parts = Parts(
         printable(title or fullest.words("manuscript.title.factors", outcome=outcomes)),
         paragraphs(methods.description(fullest), _methods(compared, blocks)),
@@ -81,7 +84,11 @@ def _blocks(compared: Compared) -> list[_Block]:
 
 def _extends(context: Context, before: Context) -> bool:
     has_same_outcome = captions.outcome_phrase(context) == captions.outcome_phrase(before)
-    return has_same_outcome and _terms(before).keys() < _terms(context).keys()
+    return has_same_outcome and _terms(before) < _terms(context)
+
+
+def _outcomes(compared: Compared) -> list[str]:
+    return list(dict.fromkeys(map(labels.outcome, compared.contexts)))
 
 
 def _is_hierarchy(blocks: Sequence[_Block]) -> bool:
@@ -92,20 +99,21 @@ def _differ_in_size(blocks: Sequence[_Block]) -> bool:
     return len({block.context.model.dataset.nobs for block in blocks}) > 1
 
 
-def _terms(context: Context) -> dict[str, str]:
-    """The words for each term, by its name in the formula."""
-    return {term.name: context.names.term_in_sentence(term) for term in context.model.terms}
+def _terms(context: Context) -> set[str]:
+    return {term.name for term in context.model.terms}
 
 
 def _methods(compared: Compared, blocks: Sequence[_Block]) -> Iterator[str]:
     first, contexts = blocks[0], compared.contexts
-    models = list(dict.fromkeys(map(captions.model_name, contexts)))
-    yield first.say(
-        "hierarchy" if _is_hierarchy(blocks) else "models", model=models, outcome=compared.outcomes
-    )
+    outcomes = _outcomes(compared)
+    models = list(dict.fromkeys(map(methods.model_name, contexts)))
+    yield first.say("hierarchy" if _is_hierarchy(blocks) else "models", model=models, outcome=outcomes)
+    yield from dict.fromkeys(sentence for one in contexts for sentence in methods.outcome_coding(one))
     for block in blocks:
         terms = labels.in_full(block.context, block.added) or block.say("nothing")
         yield block.say("added" if block.before else "held", terms=terms)
+    forms = (methods.covariate_forms(one, one.model.design.factors) for one in contexts)
+    yield from dict.fromkeys(sentence for some in forms for sentence in some)
     if _differ_in_size(blocks):
         yield first.say("own_rows")
     if any(block.before and not math.isnan(block.test.p_value) for block in blocks):
@@ -119,9 +127,12 @@ def _methods(compared: Compared, blocks: Sequence[_Block]) -> Iterator[str]:
 
 
 def _sample(fullest: Context, blocks: Sequence[_Block]) -> list[str]:
+    """Where the models have different rows, Table 1 describes only those of the fullest."""
     if not _differ_in_size(blocks):
-        return sample_sentences(fullest, cites_figure=False)
-    return [block.say("size", count=block.context.model.dataset.nobs) for block in blocks]
+        return [*results.sample(fullest), *results.characteristics_of(fullest)]
+    described = next(block for block in blocks if block.context is fullest)
+    sizes = [block.say("size", count=block.context.model.dataset.nobs) for block in blocks]
+    return [*sizes, described.say("described", table=cite_table("characteristics"))]
 
 
 def _results(blocks: Sequence[_Block]) -> Iterator[list[str]]:
@@ -132,7 +143,8 @@ def _results(blocks: Sequence[_Block]) -> Iterator[list[str]]:
         if following and following.before:
             yield [*sentences, *_associations(block), *_lost(block)]
         else:
-            yield [*sentences, *_calibration(block), *findings.findings(block.context), *_lost(block)]
+            ratios = factor_findings.adjusted(block.context, Lead(block.say("opening")))
+            yield [*sentences, *_calibration(block), *ratios]
 
 
 def _fit(block: _Block) -> Iterator[str]:
@@ -149,7 +161,7 @@ def _fit(block: _Block) -> Iterator[str]:
 
 def _associations(block: _Block) -> Iterator[str]:
     if variables := block.associated:
-        yield block.say("associated", variables=variables, outcome=block.context.names.outcome)
+        yield block.say("associated", variables=variables, outcome=labels.outcome(block.context))
 
 
 def _lost(block: _Block) -> Iterator[str]:

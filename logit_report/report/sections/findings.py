@@ -28,8 +28,6 @@ def findings(context: Context) -> Iterator[str]:
     unclear = [entry for entry in overall if p_values[entry] >= alpha]
     featured = sorted(clear, key=p_values.__getitem__)[:_MOST_FINDINGS]
     featured += [entry for entry in unclear if entry.interactions][:_MOST_FINDINGS]
-    if context.for_journal:  # a paper follows its table
-        featured.sort(key=estimates.entries.index)
     for entry in sorted(featured, key=lambda entry: bool(entry.interactions)):
         yield from _findings_of(context, entry, overall[entry])
     yield from _interactions(context)

@@ -97,7 +97,7 @@ def curve(context: Context, predictor: Predictor) -> Chart | None:
     tests = {"figure.overall": entry.test, "figure.nonlinearity": entry.nonlinearity}
     return Chart(
         f"curve:{predictor.name}",
-        context.words("figure.curve", reference=names.setting(reference), level=context.numerals.confidence),
+        _curve_caption(context, reference),
         value_axis(context, predictor, grid),
         Axis(context.words("figure.odds_ratio"), (scale.low, scale.high), True, scale.ticks, guide=1),
         series,
@@ -106,4 +106,15 @@ def curve(context: Context, predictor: Predictor) -> Chart | None:
             for key, test in tests.items()
             if test and not np.isnan(test.p_value)
         ],
+    )
+
+
+def _curve_caption(context: Context, reference: Setting) -> str:
+    words, names, expression = context.words, context.names, reference.predictor.expression
+    return words(
+        "figure.curve",
+        outcome=captions.outcome_phrase(context),
+        variable=names.in_sentence(expression),
+        reference=names.amount(reference),
+        level=context.numerals.confidence,
     )

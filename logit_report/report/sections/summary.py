@@ -27,7 +27,7 @@ def blocks(context: Context) -> Iterator[Element]:
     yield Paragraph(" ".join([question, *_base_rate(context), *_discrimination(context)]), "lead")
     found = [sentence for part in FINDINGS.values() for sentence in part.build(context)]
     if estimates.entries:
-        yield Bullets(words("summary.findings"), found)
+        yield Bullets(words("summary.ranked"), found)
         conditions = {
             "adjusted": estimates.is_adjusted,
             "overall": any(entry.interactions and estimates.overall(entry) for entry in estimates.entries),
@@ -118,6 +118,7 @@ def _collinear(context: Context) -> Iterator[str]:
 def _curved(context: Context) -> Iterator[str]:
     tests, checks, names = context.checks.linearity, context.checks, context.names
     curved = list(tests["term"][tests["p_value"] * len(tests) < 1 - context.level])
+    curved = [name for name in curved if name != context.model.options.exposure]  # it has its own spline
     graded = [
         name for name in curved if checks.has_few_whole_values(find_predictor(name, context.predictors))
     ]

@@ -51,7 +51,7 @@ class Compared:
             return self.names
         words = self.contexts[0].words
         plain = [context.names.outcome for context in self.contexts]
-        if len(set(plain)) < len(self.outcomes):  # one variable, with different events
+        if self.contexts[0].for_journal or len(set(plain)) < len(self.outcomes):  # the event must be named
             plain = list(map(captions.outcome_phrase, self.contexts))
         if len(self.outcomes) < len(self.contexts):
             plain = [

@@ -48,9 +48,10 @@ def has_cases(context: Context) -> bool:
 
 def outcome_phrase(context: Context) -> str:
     model, names = context.model, context.names
-    is_zero_one = [names.outcome_value(code) for code in range(model.family.outcomes)] == ["0", "1"]
-    if is_zero_one or (context.for_journal and names.has_yes_no_outcome and not model.options.trials):
-        return names.outcome  # everyone reads 1, or yes, as the event
+    if context.for_journal and model.family.outcomes == 2 and not model.options.trials:
+        return names.event
+    if [names.outcome_value(code) for code in range(model.family.outcomes)] == ["0", "1"]:
+        return names.outcome  # everyone reads 1 as the event
     return context.words(
         "outcome.trials" if model.options.trials else f"outcome.{model.family.name}",
         outcome=names.outcome,

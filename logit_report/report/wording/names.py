@@ -22,6 +22,7 @@ from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.estimates.predictors import Predictor
 from logit_report.report.wording.capitals import uncapitalised, uncapitalised_level
 from logit_report.report.wording.catalogue import Words
+from logit_report.report.wording.events import event_noun, outcome_against
 from logit_report.report.wording.numerals import SUPERSCRIPTS, marks, plain
 from logit_report.support.answers import is_denial
 from logit_report.support.names import fold
@@ -65,6 +66,7 @@ def _transformed_column(expression: Expression) -> str | None:
 class Names:
     model: FittedModel
     words: Words
+    for_journal: bool = False  # an outcome is then a noun such as "death", and never "status = died"
 
     def variable(self, name: str) -> str:
         return printable(self.model.dataset.labels.get(name, name))
@@ -76,7 +78,7 @@ class Names:
         if column := _transformed_column(expression):
             if curve := curve_of(expression.node):
                 key = "name.polynomial" if curve.kind == "poly" else "name.spline"
-                return self.words(key, name=self.variable(column))
+                return self.words(key, name=self.column_in_sentence(column))
             if bands := bands_of(expression.node):
                 return self._banded(self.variable(column), bands)
         # That module words a condition's column and levels through this one.
@@ -160,10 +162,13 @@ class Names:
 
     def setting(self, setting: Setting) -> str:
         """A variable with its value, such as "sex = female" or "age = 50 years"."""
-        expression, value = setting.predictor.expression, self.value(setting)
-        if unit := self.unit(expression):
-            value = self.words("name.amount", amount=value, measure=unit)
-        return self._equals(self.in_sentence(expression), value)
+        return self._equals(self.in_sentence(setting.predictor.expression), self.amount(setting))
+
+    def amount(self, setting: Setting) -> str:
+        """A value with its unit, if it has one: "50 years"."""
+        value, unit = self.value(setting), self.unit(setting.predictor.expression)
+        is_number = unit and not setting.predictor.levels
+        return self.words("name.amount", amount=value, measure=unit) if is_number else value
 
     def stratum(self, setting: Setting) -> str:
         """Like `setting`, but "no" and "yes" stand for a bare 0 and 1."""
@@ -229,6 +234,8 @@ class Names:
     @property
     def event(self) -> str:
         """The event in words. If the outcome's values are just no and yes, that is the outcome's name."""
+        if self.for_journal and not self.model.options.trials:
+            return event_noun(self.words, self.outcome, self.outcome_value(1), self.outcome_value(0))
         return self.outcome if self.has_yes_no_outcome else self.outcome_in_sentence(1)
 
     @property
@@ -243,6 +250,9 @@ class Names:
 
     def target(self, equation: int) -> str:
         """What an equation gives the odds of, for use within a sentence."""
+        if self.for_journal and self.model.is_multinomial:
+            value, base = self.outcome_value(equation + 1), self.outcome_value(0)
+            return outcome_against(self.words, self.outcome, value, base)
         fields = {
             "outcome": self.outcome,
             "event": self.outcome_in_sentence(equation + 1) if self.model.is_multinomial else self.event,

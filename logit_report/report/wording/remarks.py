@@ -126,7 +126,7 @@ def _key(note: Note, names: Names) -> str:
 
 def _fields(note: Note, names: Names) -> dict[str, Any]:
     readable: dict[str, Any] = {
-        "variable": names.variable,
+        "variable": names.column_in_sentence,
         "column": names.column,
         "columns": lambda columns: list(map(names.column, columns)),
         "predictors": lambda predictors: [names.in_sentence(p.expression) for p in predictors],

@@ -106,7 +106,7 @@ def _with_one_column(chart: Chart) -> Chart:
         for own, p in zip(plotted.texts, last.texts, strict=True)
     ]
     if texts != list(plotted.texts) and len(last.title) > 4:
-        remarks.insert(0, f"P: {last.title}")
+        remarks.insert(0, last.title if last.title.startswith("P ") else f"P: {last.title}")
     return replace(chart, columns=[TextColumn(plotted.title, texts)], remarks=remarks)
 
 
