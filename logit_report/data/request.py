@@ -14,9 +14,18 @@ from logit_report.data.sample.doubts import ask_about_copies
 from logit_report.data.sample.replicates import require_replicates, with_prefix
 from logit_report.errors import LogitReportError
 from logit_report.formula.expressions import ColumnRef
-from logit_report.formula.parser import OTHER_COLUMNS, Expression, Formula, parse, parse_condition
+from logit_report.formula.parser import (
+    OTHER_COLUMNS,
+    Expression,
+    Formula,
+    parse,
+    parse_condition,
+    refuse_empty_terms,
+    with_names_quoted,
+)
 from logit_report.options import Options
 from logit_report.support.names import fold_name
+from logit_report.support.questions import Question, QuestionError
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,7 @@ def steps_of(options: Options) -> list[Step]:
 
 def open_data(texts: Sequence[str], data: Any, options: Options) -> tuple[InputTable, Request]:
     """Open the table, and read the formulas in the light of its header."""
-    formulas = [parse(text, options.functions) for text in texts]
+    formulas = [_parsed(text, data, options) for text in texts]
     names = [name for formula in formulas for name in formula.mentioned if name != OTHER_COLUMNS]
     request = Request(
         formulas,
@@ -58,6 +67,9 @@ def open_data(texts: Sequence[str], data: Any, options: Options) -> tuple[InputT
     roles = [*(name for parts in options.role_columns.values() for name in parts), *request.groups]
     wanted = [*names, *roles, *(name for extra in request.extras for name in extra.variables)]
     table = open_table(data, list(dict.fromkeys(wanted)), options)
+    if not set(names) <= set(table.header):
+        for text in texts:
+            _ask_about_bare_names(text, table.header)
     if not (options.counts or options.weights or options.unweighted):
         table.ask_about_saved_weight()
     ask_about_copies(table, options, [*names, *roles])
@@ -73,7 +85,7 @@ def open_data(texts: Sequence[str], data: Any, options: Options) -> tuple[InputT
         outcomes = {places.get(name) for name in formula.outcome.variables}
         for name in formula.predictors:
             if places.get(name, -1) in outcomes:
-                raise LogitReportError(f"{name!r} is on both sides of ~. Remove it from the predictors.")
+                raise QuestionError(Question("both_sides", name))
         for part in request.described:
             if places[part.name] in outcomes and formula.outcome.column:
                 raise LogitReportError(f"{part.name!r} is the outcome. Leave it out of describe=.")
@@ -86,6 +98,26 @@ def open_data(texts: Sequence[str], data: Any, options: Options) -> tuple[InputT
             formula = parse(formula.text, options.functions, others)
         expanded.append(formula)
     return table, replace(request, formulas=expanded, replicates=replicates)
+
+
+def _parsed(text: str, data: Any, options: Options) -> Formula:
+    """A formula often fails over a name such as "blood pressure" or "LDL-C", which the header reveals."""
+    try:
+        formula = parse(text, options.functions)
+        refuse_empty_terms(text)
+        return formula
+    except QuestionError as mistake:
+        try:
+            header = open_table(data, [], options).header
+        except LogitReportError:
+            raise mistake from None
+        _ask_about_bare_names(text, header)
+        raise
+
+
+def _ask_about_bare_names(text: str, header: Sequence[str]) -> None:
+    if (corrected := with_names_quoted(text, header)) != text:
+        raise QuestionError(Question("bare_names", formula=corrected)) from None
 
 
 def _subgroup(text: str, names: Sequence[str], options: Options) -> Expression:

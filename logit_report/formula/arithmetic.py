@@ -28,7 +28,7 @@ from logit_report.formula.bases import (
 )
 from logit_report.formula.expressions import Call, ColumnRef, Constant, Node, text_levels
 from logit_report.formula.functions import ARITHMETIC, COMPARISONS, LOGIC
-from logit_report.formula.parser import quoted
+from logit_report.formula.parser import backticked
 from logit_report.support.dates import read_dates
 from logit_report.support.linalg import Array
 from logit_report.support.names import require_level
@@ -87,7 +87,7 @@ def text_of(tree: Tree, bracketed: bool = True) -> str:
     """As a formula would spell it."""
     operation, *arguments = tree
     if operation == "column":
-        return quoted(arguments[0])
+        return backticked(arguments[0])
     if operation == "setting":
         return f"{arguments[0]}={arguments[1]!r}"
     if operation == "value":

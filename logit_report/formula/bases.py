@@ -12,8 +12,6 @@ from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
-from formulaic.transforms import basis_spline  # type: ignore[import-untyped]
-from formulaic.transforms.cubic_spline import cubic_spline  # type: ignore[import-untyped]
 
 from logit_report.formula.functions import differentiable
 from logit_report.support import limits
@@ -89,6 +87,8 @@ class BSpline:
         return differentiable(self._columns, x)
 
     def _columns(self, x: Array) -> Array:
+        from formulaic.transforms import basis_spline  # type: ignore[import-untyped]
+
         settings = _formulaic_settings(self.knots)
         columns = basis_spline(x, degree=self.degree, include_intercept=self.include_intercept, **settings)
         return np.array(list(columns.values()))
@@ -112,6 +112,8 @@ class NaturalSpline:
         return differentiable(self._columns, x)
 
     def _columns(self, x: Array) -> Array:
+        from formulaic.transforms.cubic_spline import cubic_spline  # type: ignore[import-untyped]
+
         constraints = np.array([self.means]) if self.means else None
         settings = _formulaic_settings(self.knots)
         columns = cubic_spline(x, cyclic=self.kind == "cc", constraints=constraints, **settings)

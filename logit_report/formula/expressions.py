@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from logit_report.errors import LogitReportError, suggestion
+from logit_report.errors import LogitReportError
 from logit_report.formula.bands import Bands
 from logit_report.formula.functions import (
     ARGUMENT_COUNTS,
@@ -26,9 +26,11 @@ from logit_report.formula.functions import (
     differentiable,
     row_by_row,
 )
+from logit_report.formula.mistakes import advice_for
 from logit_report.support.dates import read_dates
 from logit_report.support.linalg import Array
 from logit_report.support.names import require_level
+from logit_report.support.questions import Answer, Question, QuestionError
 
 BASES = ("poly", "bs", "cr", "cs", "cc", "rcs")
 BANDS = ("quantiles", "cut")
@@ -36,17 +38,6 @@ TRANSFORMS = ("center", "scale", "standardize", *BASES, *BANDS)
 CONDITION = "condition"
 NOTNA = "notna"
 _FORMULA = "The formula"
-_ADVICE = {
-    "factor": "Write C(x) to treat x as categories.",
-    "isin": "Write I(x in [...]) to test for several values.",
-    "ln": "Write log(x) for the natural logarithm.",
-    "ifelse": "Write where(condition, a, b).",
-    "offset": "Name the column with offset= instead.",
-    "cbind": "Put the number of events left of ~ and name the totals with trials=.",
-    "ns": "Write rcs(x, 4) for a natural spline with 4 knots.",
-    **dict.fromkeys(("qcut", "ntile", "xtile"), "Write quantiles(x, 4) for four groups of equal size."),
-    "C": "C(...) must be the outermost function of its term.",
-}
 
 
 @dataclass(frozen=True)
@@ -122,9 +113,10 @@ def applied(node: Call, arguments: Sequence[Any]) -> Any:
         if isinstance(argument, Labels) and (
             node.name not in ("I", CONDITION) or node.function in LOGIC.values()
         ):
-            raise LogitReportError(
-                f"{node.asker} calculates with {argument.name!r}, which holds text such as "
-                f"{argument.levels[0]!r}. Use it by itself, or compare it: I({argument.name} == '...')."
+            raise QuestionError(
+                Question(
+                    "calculates_with_text", argument.name, asker=_asker(node.asker), value=argument.levels[0]
+                )
             )
     if node.function is None:
         raise LogitReportError(f"{node.name}(...) cannot be used here. Put it right of ~.")
@@ -143,6 +135,7 @@ class Compiler:
     aliases: Mapping[str, str]
     own_functions: Mapping[str, Callable[..., Any]]
     source: str
+    restore: Callable[[str], str]  # puts the columns' names back into aliased text
     option: str | None = None  # such as "subset=", if the expression is not part of a formula
 
     def compile(self, tree: ast.expr, outermost: bool = False) -> Node:
@@ -188,12 +181,12 @@ class Compiler:
 
     def _comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Node:
         if any(isinstance(side, ast.BinOp) and type(side.op) in LOGIC for side in (left, right)):
-            raise self._refusal("Put each comparison in brackets, as in I((a > 1) & (b < 2)).")
+            raise self._question(Question("bracket_comparisons"))
         if isinstance(op, ast.In | ast.NotIn) and isinstance(right, ast.List | ast.Tuple) and right.elts:
             found = _all_joined(ast.Or, [self._comparison(left, ast.Eq(), item) for item in right.elts])
             return found if isinstance(op, ast.In) else Call(CONDITION, LOGIC[ast.Not], (found,))
         if type(op) not in COMPARISONS:
-            raise self._refusal("The comparisons are == != < <= > >= and `in [...]`.")
+            raise self._question(Question("comparisons"))
         sides = tuple(
             Constant(side.value) if isinstance(side, ast.Constant) else self.compile(side)
             for side in (left, right)
@@ -206,14 +199,9 @@ class Compiler:
             return self._test_for_gaps(name, tree)
         known = [*self.own_functions, *FUNCTIONS, *TRANSFORMS]
         if name not in known:
-            owner, _, method = name.rpartition(".")
-            candidates = [function for function in known if function == method] if owner else known
-            nearest = suggestion(name, candidates)
-            raise self._refusal(
-                _ADVICE.get(method)
-                or f"{name!r} is not a function that formulas can use.{nearest} A column "
-                "name with spaces or brackets goes in backticks; your own function goes in functions=."
-            )
+            if name == "C":
+                raise self._refusal("C(...) must be the outermost function of its term.")
+            raise self._question(advice_for(tree, known, self.restore, self.option))
         keywords = {str(keyword.arg): self.literal(keyword.value) for keyword in tree.keywords}
         if name in self.own_functions:
             own = partial(differentiable, partial(row_by_row, self.own_functions[name]))
@@ -230,10 +218,9 @@ class Compiler:
         # A surplus argument would be numpy's `out`, and overwrite a column.
         counts = (len(tree.args),) if name in SCORES else ARGUMENT_COUNTS.get(name, (1,))
         if name in SCORES and len(tree.args) < 2:
-            raise self._refusal(
-                f"{name}(a, b, c) is each row's {name} of several columns. To subtract a column's own mean, "
-                "write center(x)."
-            )
+            column = self.restore(ast.unparse(tree.args[0])) if tree.args else "x"
+            centring = Question("to_centre", term=column) if name == "mean" and not self.option else ""
+            raise self._question(Question("score_of_one", name=name, centring=centring))
         if keywords or len(tree.args) not in counts:
             raise self._refusal(f"{name}(...) takes {counts[-1]} unnamed argument(s).")
         return Call(name, FUNCTIONS[name], tuple(map(self.compile, tree.args)))
@@ -248,8 +235,19 @@ class Compiler:
         is_known = Call(NOTNA, np.isfinite, arguments)
         return is_known if name == NOTNA else Call(CONDITION, LOGIC[ast.Not], (is_known,))
 
+    def _question(self, advice: Question) -> QuestionError:
+        """The commonest mistakes are questions, which can be worded in the user's language."""
+        if not self.option:
+            return QuestionError(Question("unusable_term", term=self.source, advice=advice))
+        asker = Answer(self.option.removesuffix("="))
+        return QuestionError(Question("unusable_condition", text=self.source, option=asker, advice=advice))
+
     def _refusal(self, reason: str) -> LogitReportError:
         return LogitReportError(f"Cannot use {self.source} in {self.option or 'a formula'}. {reason}")
+
+
+def _asker(asker: str) -> Question | Answer:
+    return Question("the_formula") if asker == _FORMULA else Answer(asker.removesuffix("="))
 
 
 def _all_joined(op: type[ast.AST], conditions: list[Node]) -> Node:
@@ -261,9 +259,7 @@ def _compare(comparison: Callable[[Any, Any], Any], asker: str, left: Any, right
         left, right = right, left
     if isinstance(left, Labels):
         if comparison not in (operator.eq, operator.ne):
-            raise LogitReportError(
-                f"{asker} ranks {left.name!r}, which holds categories: compare it with ==, != or `in`."
-            )
+            raise QuestionError(Question("ranks_text", left.name, asker=_asker(asker)))
         if isinstance(right, Labels):
             left, right = (np.array(side.levels, object)[side.codes] for side in (left, right))
         else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from logit_report.errors import LogitReportError
+from logit_report.support.questions import Answer, Question, QuestionError
 
 _PIECE = re.compile(r"""'[^']*'|"[^"]*"|(?P<opening>(?:\w\s*)?\(|[{\[])|(?P<closing>[)}\]])|\|""")
 _COLUMN = re.compile(r"v\d+_")
@@ -20,10 +20,7 @@ def split_group(predictors: str, restore: Callable[[str], str]) -> tuple[str, st
     start, end = spans[0]
     written = restore(predictors[start:end])
     if len(groups) > 1:
-        raise LogitReportError(
-            f"A model can have only one random intercept, but the formula has {len(groups)}. Keep the "
-            f"grouping with the most groups, as in {written}, and add the others as categories, with C(...)."
-        )
+        raise QuestionError(Question("several_intercepts", count=len(groups), term=written))
     before, after = predictors[:start].strip(), predictors[end:].strip()
     if before[-1:] not in ("", "+") or after[:1] not in ("", "+", "-"):
         raise _misplaced()
@@ -54,29 +51,18 @@ def _bracketed_bars(text: str) -> Iterator[tuple[int, int]]:
 def _group(written: str, term: str) -> str:
     effects, _, group = (side.strip() for side in term[1:-1].partition("|"))
     if group.startswith("|"):
-        reason = "|| is for random slopes, which cannot be fitted. Write (1 | group), with one bar."
+        reason = "double_bar"
     elif effects != "1":
-        reason = (
-            "Only the intercept can vary by group; there are no random slopes. Write (1 | group), or use "
-            "cluster= for standard errors that allow for any likeness within a group."
-        )
+        reason = "random_slope"
     elif re.search(r"[/:*+]|%in%", group):
-        reason = (
-            "Groupings cannot be nested or crossed. Name one column, as in (1 | group); for combinations of "
-            "two columns, add a column to the data that joins them."
-        )
+        reason = "nested_groups"
     elif not _COLUMN.fullmatch(group):
-        reason = (
-            "Right of | goes just a column's name, as in (1 | site), in backticks if it holds spaces or "
-            "signs. Its values always count as categories."
-        )
+        reason = "group_not_a_column"
     else:
         return group
-    raise LogitReportError(f"Cannot use {written} in a formula. {reason}")
+    advice = Question(reason, answer=Answer("cluster"))
+    raise QuestionError(Question("unusable_term", term=written, advice=advice))
 
 
-def _misplaced() -> LogitReportError:
-    return LogitReportError(
-        "A random intercept is added by itself, in brackets, as in 'y ~ x + (1 | site)'. For a condition "
-        "with | as 'or', write I((a > 1) | (b > 1))."
-    )
+def _misplaced() -> QuestionError:
+    return QuestionError(Question("misplaced_bar"))

@@ -1,22 +1,17 @@
 """From a formula's text to its outcome and terms.
 
-formulaic does the algebra of terms. It sees aliases instead of column names, and evaluates nothing.
+Column names are first replaced by aliases such as `v0_`, so that Python and formulaic can read any name.
 """
 
 from __future__ import annotations
 
 import ast
 import keyword
-import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from graphlib import TopologicalSorter
+from functools import partial
 from typing import Any
-
-from formulaic.errors import FormulaicError  # type: ignore[import-untyped]
-from formulaic.parser import DefaultFormulaParser  # type: ignore[import-untyped]
-from formulaic.parser.types import ASTNode  # type: ignore[import-untyped]
 
 from logit_report.errors import LogitReportError
 from logit_report.formula.conditions import as_condition
@@ -24,6 +19,7 @@ from logit_report.formula.expressions import BANDS, Call, ColumnRef, Compiler, N
 from logit_report.formula.functions import CONSTANTS
 from logit_report.formula.grouping import split_group
 from logit_report.support import limits
+from logit_report.support.questions import Answer, Question, QuestionError
 
 OTHER_COLUMNS = "."
 _SIDES = "\0"  # marks the ~ between the sides; a ~ in brackets means "not"
@@ -37,26 +33,31 @@ _TOKEN = re.compile(
 # formulaic pairs brackets even inside quoted text, as in I(band == '(20, 30]').
 _ESCAPED_BRACKETS = {ord(bracket): f"\\x{ord(bracket):x}" for bracket in "()[]{}"}
 _ALIAS = re.compile(r"\bv\d+_\b")
-_PLAIN_SUM = re.compile(r" *(\()?v\d+_(?: *\+ *v\d+_)*(?(1)\)) *")
+_FACTOR = re.compile(r"v\d+_|[A-Za-z_][\w.]*\((?:[^()]|\([^()]*\))*\)")  # a column, or a function of columns
+_PLAIN_SUM = re.compile(rf" *(\()?(?:{_FACTOR.pattern})(?: *\+ *(?:{_FACTOR.pattern}))*(?(1)\)) *")
 _RESERVED_WORDS = {"and", "or", "not", "in", "True", "False", "None", *CONSTANTS}
 _TREATMENT = ("Treatment", "contr.treatment")
-_ADVICE = {
-    r"`\*\*|operator '[<>=!&%]": "Put powers and comparisons inside I(), as in I(x**0.5) or I(x > 5).",
-    "": "It should look like 'y ~ age + sex', with backticks around names that hold spaces or signs: "
-    "`blood pressure`.",
+_EMPTY_TERM = r"(^|[+*:]) *[+:]|[+:] *\*|[+*:] *$"
+# Why a formula cannot be read, by what its aliased predictors hold outside any function.
+_MISTAKES = {
+    "lone_sign": _EMPTY_TERM,
+    "unbalanced": r"[(){}]",
+    "comma_in_formula": r"[,，;]",
+    "arithmetic_in_formula": r"\*\*|[<>=!&%]",
+    "missing_plus": r"\w +\w",
+    "formula_form": "",
 }
 _QUOTED_TEXT = r"""'[^']*'|"[^"]*\""""
 _CONDITION_SIGNS = {"&": " and ", "&&": " and ", "|": " or ", "||": " or ", "≥": ">=", "≤": "<=", "≠": "!="}
-_CONDITION_SIGN = re.compile(rf"`[^`]+`|{_QUOTED_TEXT}|&&?|\|\|?|[≥≤≠]")
-_CONDITION_ADVICE = {
-    r"=[<>]|<>": "The comparisons are == != < <= > >= and `in [...]`.",
-    r"(?<![=!<>])=(?!=)": "Write == to test for equality, as in \"sex == 'F'\".",
-    r"%in%": "Test for several values as in \"race in ['black', 'other']\".",
-    r"!(?!=)": "Write `not` for !.",
-    "": "It should look like \"age >= 20 and sex == 'F'\": `and`, `or` and `not` in small letters, straight "
-    "quotes around text, and backticks around names that hold spaces or signs.",
+_VERBATIM = rf"""`[^`]+`|\bQ\('.+?'\)|{_QUOTED_TEXT}"""
+_CONDITION_SIGN = re.compile(rf"{_VERBATIM}|&&?|\|\|?|[≥≤≠]")
+_CONDITION_MISTAKES = {
+    "comparisons": r"=[<>]|<>",
+    "single_equals": r"(?<![=!<>])=(?!=)",
+    "several_values": r"%in%",
+    "negation": r"!(?!=)",
+    "condition_form": "",
 }
-_PARSER = DefaultFormulaParser(feature_flags=DefaultFormulaParser.FeatureFlags.NONE)
 
 
 @dataclass(frozen=True)
@@ -110,21 +111,20 @@ def parse(text: str, functions: Mapping[str, Callable[..., Any]], others: Sequen
         outcome, predictors, group, aliases = _parts(text, others)
     reader = _Reader(aliases, functions)
     try:
-        factors = _expanded(predictors, reader, aliases, bool(others))
+        factors = _expanded(predictors, aliases, bool(others))
+        terms = (tuple(map(reader.read, term)) for term in factors if term != ["1"])
         formula = Formula(
             text=text.strip(),
             outcome=reader.read(outcome),
-            terms=tuple(tuple(map(reader.read, term)) for term in factors if term != ["1"]),
+            terms=tuple({tuple(part.name for part in term): term for term in terms}.values()),
             intercept=["1"] in factors,
             mentioned=tuple(aliases.values()),
             group=group,
         )
-    except (FormulaicError, SyntaxError, RecursionError, MemoryError, OverflowError) as error:
-        problem = reader.restore(str(error).split("\n")[0].replace(" (<unknown>, line 1)", "")).rstrip(".")
-        advice = next(advice for sign, advice in _ADVICE.items() if re.search(sign, problem))
-        raise LogitReportError(f"Cannot read the formula: {problem.replace('``', '`')}. {advice}") from None
+    except (SyntaxError, RecursionError, MemoryError, OverflowError):
+        raise _unreadable(text, f"{outcome} + {predictors}") from None
     if not formula.terms and not formula.intercept:
-        raise LogitReportError("The formula has no terms. Put a predictor, or 1, right of ~.")
+        raise QuestionError(Question("no_terms"))
     if any(len(term) > limits.TERM_FACTORS for term in formula.terms):
         raise LogitReportError(f"An interaction can join at most {limits.TERM_FACTORS} variables.")
     if group in (OTHER_COLUMNS, *formula.outcome.variables):
@@ -145,34 +145,74 @@ def parse_condition(text: str, functions: Mapping[str, Callable[..., Any]], opti
     aliased, aliases = _aliased(spelt, (), depth=1)
     try:
         tree = ast.parse(aliased.strip(), mode="eval").body
-        node = Compiler(aliases, functions, repr(text), option).compile(tree)
+        node = Compiler(aliases, functions, repr(text), partial(_restored, aliases), option).compile(tree)
         return Expression(text, as_condition(node, option, text))
     except (SyntaxError, RecursionError, MemoryError, OverflowError):
-        signs = re.sub(_QUOTED_TEXT, "", aliased)
-        advice = next(advice for sign, advice in _CONDITION_ADVICE.items() if re.search(sign, signs))
-        raise LogitReportError(f"Cannot read {option}{text!r}. {advice}") from None
-
-
-def _expanded(
-    predictors: str, reader: _Reader, aliases: Mapping[str, str], has_others: bool
-) -> list[list[str]]:
-    """The factors of each term, lowest order first."""
-    # formulaic's time grows with the square of the terms, and most long formulas are plain sums.
-    if _PLAIN_SUM.fullmatch(predictors) and len(names := _ALIAS.findall(predictors)) <= limits.FORMULA_TERMS:
-        return [["1"], *([name] for name in dict.fromkeys(names))]
-    tree = _PARSER.get_ast(predictors)
-    _check_expansion(
-        tree, reader, {alias for alias, name in aliases.items() if name == OTHER_COLUMNS}, has_others
-    )
-    terms = sorted(tree.to_terms() if tree else [], key=lambda term: term.degree)
-    return [[factor.expr for factor in term.factors] for term in terms]
+        advice = _first_found(_CONDITION_MISTAKES, re.sub(_QUOTED_TEXT, "", aliased))
+        asker = Answer(option.removesuffix("="))
+        raise QuestionError(
+            Question("unreadable_condition", option=asker, text=text, advice=advice)
+        ) from None
 
 
 def quoted(name: str) -> str:
-    """A column's name as a formula must spell it."""
+    """A column's name as a formula can spell it, in a form that is safe to paste into a shell."""
+    if name.isidentifier() and not keyword.iskeyword(name):
+        return name
+    return f'Q("{name}")' if "')" in name else f"Q('{name}')"
+
+
+def backticked(name: str) -> str:
+    """A column's name as it stands within the name of a coefficient."""
     if "`" in name:
         return f'Q("{name}")' if "'" in name else f"Q('{name}')"
-    return name if name.isidentifier() and not keyword.iskeyword(name) else f"`{name}`"
+    return name if quoted(name) == name else f"`{name}`"
+
+
+def with_names_quoted(text: str, header: Iterable[str]) -> str:
+    """The formula with Q() around each column that it names bare, though the name holds spaces or signs."""
+    awkward = [name for name in map(str.strip, header) if re.search(r"[^\W\d]", name)]
+    awkward = [name for name in awkward if name in text and not re.fullmatch(f"{_WORD}+", name)]
+    if not awkward:
+        return text
+    names = "|".join(map(re.escape, sorted(awkward, key=len, reverse=True)))
+    pattern = rf"(?<!{_WORD})(?P<name>{names})(?!{_WORD})|{_VERBATIM}"
+    return re.sub(pattern, lambda found: quoted(found["name"]) if found["name"] else found[0], text)
+
+
+def refuse_empty_terms(text: str) -> None:
+    """A shell runs what stands between backticks and leaves a hole, which formulaic would overlook."""
+    predictors = _aliased(text, ())[0].partition(_SIDES)[2]
+    if re.search(_EMPTY_TERM, _FACTOR.sub("x", re.sub(_QUOTED_TEXT, "x", predictors))):
+        raise QuestionError(Question("unreadable_formula", text=text[:200], advice=Question("lone_sign")))
+
+
+def _expanded(predictors: str, aliases: Mapping[str, str], has_others: bool) -> list[list[str]]:
+    """The factors of each term, lowest order first."""
+    # Most formulas are plain sums, also the long ones, for which formulaic's time grows with the square.
+    if _PLAIN_SUM.fullmatch(predictors) and len(terms := _FACTOR.findall(predictors)) <= limits.FORMULA_TERMS:
+        return [["1"], *([term] for term in terms)]
+    from logit_report.formula.algebra import expanded
+
+    dot = [alias for alias, name in aliases.items() if name == OTHER_COLUMNS]
+    return expanded(predictors, partial(_restored, aliases), dot, has_others)
+
+
+def _unreadable(text: str, aliased: str) -> QuestionError:
+    outside = _FACTOR.sub("x", re.sub(_QUOTED_TEXT, "x", aliased))
+    if outside.count("(") == outside.count(")"):
+        outside = re.sub("[()]", "", outside)
+    return QuestionError(
+        Question("unreadable_formula", text=text[:200], advice=_first_found(_MISTAKES, outside))
+    )
+
+
+def _first_found(mistakes: Mapping[str, str], text: str) -> Question:
+    return Question(next(key for key, pattern in mistakes.items() if re.search(pattern, text)))
+
+
+def _restored(aliases: Mapping[str, str], text: str, spell: Callable[[str], str] = quoted) -> str:
+    return _ALIAS.sub(lambda alias: spell(aliases.get(alias[0], alias[0])), text)
 
 
 def _parts(text: str, others: Sequence[str]) -> tuple[str, str, str | None, dict[str, str]]:
@@ -180,11 +220,9 @@ def _parts(text: str, others: Sequence[str]) -> tuple[str, str, str | None, dict
     aliased, aliases = _aliased(text, others)
     sides = aliased.split(_SIDES)
     if len(sides) != 2 or not all(side.strip() for side in sides):
-        raise LogitReportError(
-            f"The formula {text!r} needs an outcome, one ~ and predictors, as in 'y ~ age + sex'."
-        )
+        raise QuestionError(Question("no_sides", text=text))
     outcome = sides[0].strip()
-    predictors, alias = split_group(sides[1], _Reader(aliases, {}).restore)
+    predictors, alias = split_group(sides[1], partial(_restored, aliases))
     if alias not in aliases:
         return outcome, predictors, None, aliases
     is_named_elsewhere = alias in _ALIAS.findall(f"{outcome} {predictors}")
@@ -213,68 +251,12 @@ def _aliased(text: str, others: Sequence[str], depth: int = 0) -> tuple[str, dic
             depth += (token[0][-1] in "({") - (token[0][-1] in ")}")
         if symbol and symbol in "~～∼˜":  # as keyboards and PDFs write it
             return "~" if depth else _SIDES
-        if name == "as.factor":  # Python cannot parse it, so it would never get its advice
-            return token[0].removeprefix("as.")
+        if name and name.startswith(("as.", "is.")):  # Python cannot parse R's as.factor, to give it advice
+            return token[0][3:]
         return "**" if symbol == "^" else token[0]
 
     aliased = _TOKEN.sub(substitute, text.replace("\n", " "))
     return aliased, {alias: name for name, alias in by_name.items()}
-
-
-def _check_expansion(tree: Any, reader: _Reader, dot: set[str], expanded: bool) -> None:
-    """Refuse what would expand to too many terms, and arithmetic that would silently vanish."""
-    graph, waiting = TopologicalSorter[int](), [tree]
-    nodes: dict[int, ASTNode] = {}
-    while waiting:
-        if isinstance(node := waiting.pop(), ASTNode):
-            nodes[id(node)] = node
-            graph.add(id(node), *(id(part) for part in node.args if isinstance(part, ASTNode)))
-            waiting += node.args
-    sizes: dict[int, float] = {}
-    factors: dict[int, set[str]] = {}
-    for node in map(nodes.__getitem__, graph.static_order()):
-        symbol, parts = node.operator.symbol, list(node.args)
-        counts = [sizes.get(id(part), 1) for part in parts]
-        is_power = symbol == "**" and str(parts[1]).isdigit()
-        kept = 0 if symbol in (":", "in") else sum(counts)
-        crossed = 0 if symbol in "+-/" else math.prod(counts)
-        size = work = kept + crossed
-        if is_power:
-            degree = min(int(str(parts[1])), 64)
-            size = sum(math.comb(int(counts[0]), k + 1) for k in range(degree))
-            work = counts[0] ** degree / 100  # formulaic lists every ordered choice before merging them
-        if max(size, work) > limits.FORMULA_TERMS + 1:
-            raise LogitReportError(
-                f"The formula expands to more than {limits.FORMULA_TERMS:,} terms. Use fewer interactions."
-            )
-        sizes[id(node)] = size
-        sides = [factors.pop(id(part)) if isinstance(part, ASTNode) else {str(part)} for part in parts]
-        factors[id(node)] = set.union(*sides)
-        # Checked before `.` is expanded, since it may hold what is removed from it or crossed with it.
-        if not expanded and not dot & factors[id(node)]:
-            _refuse_lost_arithmetic(node, sides, reader)
-
-
-def _refuse_lost_arithmetic(node: ASTNode, sides: list[set[str]], reader: _Reader) -> None:
-    """`sides` are the factors in each of the operator's arguments."""
-    symbol, left, right = node.operator.symbol, sides[0] if len(sides) > 1 else set(), sides[-1]
-    if symbol == "-" and (absent := right - left - {"0", "1"}):
-        name = reader.restore(min(absent))
-        raise LogitReportError(
-            f"In a formula, - removes a term, but there is no term {name} to remove. For a difference, write "
-            f"I(a - {name}); a name with a hyphen goes in backticks."
-        )
-    is_square = symbol in ("*", ":") and min(map(len, sides)) == 1 and left & right
-    if is_square or (symbol == "**" and _term_count(node) == _term_count(node.args[0])):
-        name = reader.restore(max(left & right if is_square else left))
-        raise LogitReportError(
-            f"In a formula, ^, ** and * cross terms, so {name}^2 and {name}*{name} would mean just {name}. "
-            f"Put arithmetic inside I(), as in I({name}**2)."
-        )
-
-
-def _term_count(part: Any) -> int:
-    return len(part.to_terms())
 
 
 class _Reader:
@@ -284,24 +266,19 @@ class _Reader:
         self._aliases = aliases
         self._functions = functions
 
-    def restore(self, text: str) -> str:
-        return _ALIAS.sub(lambda alias: quoted(self._aliases.get(alias[0], alias[0])), text)
-
     def read(self, text: str) -> Expression:
         if text in self._aliases:
             return Expression(self._aliases[text], ColumnRef(self._aliases[text]))
         tree = ast.parse(text, mode="eval").body
-        name = self.restore(ast.unparse(tree))
-        compiler = Compiler(self._aliases, self._functions, name)
+        restore = partial(_restored, self._aliases)
+        name = restore(ast.unparse(tree), backticked)
+        compiler = Compiler(self._aliases, self._functions, restore(ast.unparse(tree)), restore)
         if isinstance(tree, ast.Call) and ast.unparse(tree.func) == "C" and tree.args:
             expression = _categorical(name, tree, compiler)
         else:
             expression = Expression(name, compiler.compile(tree, outermost=True))
         if not expression.variables:
-            raise LogitReportError(
-                f"The formula's term {name} uses no column. Put arithmetic inside I(), as in I(x / 2); if "
-                f"it is a column's name, write `{name}`."
-            )
+            raise QuestionError(Question("term_without_column", term=name, as_column=quoted(name)))
         if name in self._aliases.values():
             raise LogitReportError(
                 f"{name} is both a column and a calculation here. Write I({name}) for the latter."
