@@ -21,7 +21,7 @@ _MOST_CELLS = 8192
 
 @dataclass(frozen=True)
 class Indicators:
-    """`width` columns of which each row has one: the one that its code names, holding 1 or its value."""
+    """A factor's dummies, kept as codes. A row holds 1, or its value, in the column that its code names."""
 
     codes: Array
     width: int
@@ -31,7 +31,7 @@ class Indicators:
         return weights if self.values is None else weights * self.values
 
     def crossed_with(self, other: Indicators) -> Indicators | None:
-        """One column for each pair of levels. None if either has values, or the pairs are too many to pay."""
+        """The indicators of the pairs of levels, or None if either has values or there are too many pairs."""
         cells = self.width * other.width
         if self.values is None and other.values is None and cells <= min(len(self.codes) / 8, _MOST_CELLS):
             return Indicators(self.codes.astype(np.int16) * other.width + other.codes, cells)
@@ -43,9 +43,10 @@ class Indicators:
 
 @dataclass(frozen=True)
 class Matrix:
-    """`dense` stacked on `groups`. Column j of the design is entry `layout[j]` of that stack.
+    """A design matrix, stored as its `dense` columns followed by its `groups` of indicators.
 
-    The layout leaves out reference levels and restores the formula's order.
+    That order is called the stack. Column j of the design is entry `layout[j]` of the stack, so the layout
+    leaves out reference levels and restores the formula's order.
     """
 
     dense: Array
@@ -115,7 +116,7 @@ class Matrix:
         return np.asarray(np.hstack(parts)[:, self.layout])
 
     def to_sparse(self) -> sparse.csr_array:
-        """Rows of data × columns."""
+        """The matrix in the usual orientation, with one row per row of data."""
         parts = [sparse.csr_array(self.dense.T)]
         for group in self.groups:
             entries = group.scaled(np.ones(self.rows)), group.codes, np.arange(self.rows + 1)
@@ -167,9 +168,10 @@ class Matrix:
 
     @cached_property
     def _crossed(self) -> list[tuple[Indicators, Array]]:
-        """Narrow groups crossed into one, so that a pass looks each row up once for all of them.
+        """The groups, with narrow ones crossed, so that a pass looks up one code for several factors.
 
-        With each comes the place in the stack of every cell's levels: groups × cells.
+        Each comes with an array of factors × cells, which gives the place in the stack of each cell's
+        levels.
         """
         crossed: list[tuple[Indicators, Array]] = []
         for group, part in sorted(self._parts(), key=lambda pair: pair[0].width):
@@ -189,7 +191,7 @@ class Matrix:
         """A square matrix over the design's columns, put in the order of the stack."""
         padded = np.zeros((len(form) + 1, len(form) + 1))
         padded[:-1, :-1] = form
-        places = np.full(self._height, len(form))  # reference levels read the zeros
+        places = np.full(self._height, len(form))  # Reference levels read the row and column of zeros.
         places[self.layout] = np.arange(len(form))
         return padded.take(places, axis=0).take(places, axis=1)
 

@@ -82,7 +82,11 @@ def quantiles(distinct: Array, frequency: Array, shares: Any) -> Array:
 
 
 def _ranks(shares: Any, nobs: float) -> Array:
-    """From 0. A whole rank stays whole, or its value would end up on the wrong side of its own quantile."""
+    """The ranks of these quantiles, counted from 0.
+
+    A rank that is whole but for rounding is made whole, or its value could fall on the wrong side of its own
+    quantile.
+    """
     ranks: Array = np.asarray(shares) * (nobs - 1)
     return np.where(np.isclose(ranks, np.round(ranks), rtol=1e-14, atol=0), np.round(ranks), ranks)
 

@@ -40,7 +40,7 @@ class Extent:
 
 @dataclass(frozen=True)
 class Largest:
-    """The `most` records, rows of an array, with the largest first entry."""
+    """Keeps the `most` records with the largest first entry. Each record is a row of an array."""
 
     records: Array
     most: int
@@ -77,7 +77,7 @@ class Tally:
 
 
 def coded(keys: Array) -> tuple[Array, Array]:
-    """The distinct keys in no order, and each key's place among them. For few keys, this beats a sort."""
+    """The distinct keys, unsorted, and each key's place among them. Hashing is faster than sorting."""
     codes, distinct = pd.factorize(keys)
     return distinct, codes
 
@@ -90,7 +90,7 @@ def sum_by_code(codes: Array, values: Array, size: int) -> Array:
 
 
 def membership(codes: Array, size: int, weights: Array) -> sparse.csc_array:
-    """Codes × rows of data, with each row's weight at its code."""
+    """A sparse matrix of codes × rows of data, which holds each row's weight at its code."""
     starts = np.arange(len(codes) + 1, dtype=np.int32)
     return sparse.csc_array((weights, codes.astype(np.int32, copy=False), starts), shape=(size, len(codes)))
 

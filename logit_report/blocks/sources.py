@@ -32,7 +32,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-THREADS = min(_CORES, 8)  # beyond this, memory bandwidth and the interpreter lock are the limit
+THREADS = min(_CORES, 8)  # More threads would only wait for memory and for the interpreter lock.
 _LONGEST_RUN = 64  # blocks
 
 Step = Callable[[Any], Iterable[Any]]
@@ -81,7 +81,7 @@ class Memory(Source[T]):
         return self.map(function) if len(self.blocks) == 1 else Stream[T](self._runs, iter).map(function)
 
     def _runs(self) -> list[Sequence[T]]:
-        """Equal shares for the threads. Handing them one block at a time would cost a fifth of a pass."""
+        """Runs of blocks for the threads. Handing out single blocks would slow a pass by a fifth."""
         count = THREADS * -(-len(self.blocks) // (THREADS * _LONGEST_RUN))
         edges = [len(self.blocks) * run // count for run in range(1, count + 1)]
         return [self.blocks[start:end] for start, end in pairwise([0, *edges]) if start < end]
@@ -102,7 +102,7 @@ class Stream(_Partitioned[T]):
         self._read = read
 
     def sum(self, function: Callable[[T], U]) -> U:
-        abandoned = threading.Event()  # after an error or Ctrl-C, the threads stop at their next block
+        abandoned = threading.Event()  # After an error or Ctrl-C, the threads stop at their next block.
         steps = *self._steps, lambda block: [] if abandoned.is_set() else [block]
         parts = in_threads(partial(_sum_partition, steps, function), track(self._read(), "Blocks"))
         try:

@@ -1,7 +1,8 @@
-"""A family summed over a source of rows: the objective that every fit, test and interval minimises.
+"""The negative log-likelihood of all rows: the objective that every fit, test and interval minimises.
 
-`beta` holds all equations' working coefficients, one equation after the other. Everything that ties
-them down (an aliased column, proportional odds, a hypothesis) is one subspace, `free`.
+`beta` holds the coefficients in the design's working basis, one equation after the other. A restriction on
+them, such as an aliased column, proportional odds or a hypothesis, confines `beta` to a subspace, whose
+basis is `free`. Costs are counted in gradient passes: one such pass reads every row once.
 """
 
 from __future__ import annotations
@@ -26,7 +27,11 @@ MAX_STEPS = 500
 
 @dataclass(frozen=True)
 class Equations:
-    """Coefficients, one row per equation. Under separation they stand for coefficients + ∞ · drift."""
+    """A model's coefficients, with one row per equation.
+
+    Under separation they stand for coefficients + ∞ · drift, where the drift is the direction in which the
+    likelihood keeps rising.
+    """
 
     family: Family
     coefficients: Array
@@ -86,7 +91,7 @@ class Likelihood:
         return self._point(beta, *self._sums(beta, curvature))
 
     def holding(self, contrasts: Array) -> Self:
-        """The same objective, with these linear combinations fixed at whatever the start gives them."""
+        """The same objective with these contrasts fixed, at the values that a descent's start gives them."""
         return replace(self, free=complement(contrasts, within=self.free))
 
     def unpenalised(self) -> Likelihood:
@@ -107,12 +112,15 @@ class Likelihood:
         return inverse if self.free is None else self.free @ inverse @ self.free.T
 
     def minimise(self, start: Array, inverse: Array | None = None, certify: bool = False) -> Descent:
-        """A warm-started refit. Without `certify` it also finds a lowest loss that is only approached."""
+        """Descend from `start`, with `inverse` as the preconditioner if there is one.
+
+        Without `certify`, the descent may also end near a lowest loss that is approached but never attained.
+        """
         first = self.at(start, curvature=inverse is None)
         return descend(self, first, Preconditioned(inverse, self.hessian_cost, certify), MAX_STEPS)
 
     def shift(self, step: Array) -> float:
-        """The most that a step moves any row's linear predictors, from zero or from each other."""
+        """The most that this step would change any row's log-odds of one outcome against another."""
         return self.blocks.sum(partial(_shifts, step.reshape(-1, self.width))).high
 
     def _sums(self, beta: Array, curvature: bool) -> tuple[float, Array, Array | None]:
@@ -130,7 +138,7 @@ class Likelihood:
 
 @dataclass(frozen=True)
 class Ridge(Likelihood):
-    """A slight pull towards `anchor`, which keeps the fit finite even if the rows are separated."""
+    """The likelihood with a weak ridge penalty about `anchor`, which has a minimum even under separation."""
 
     anchor: Array = field(default_factory=lambda: np.zeros(1))
     pull: float = 0.5
@@ -158,7 +166,8 @@ def block_information(matrix: Matrix, rows: Rows, curvature: Curvature) -> Array
         return matrix.gram(rows.weigh(curvature[0, 0]))
     equations, width = max(curvature)[0] + 1, len(matrix.layout)
     information = np.zeros((equations, width, equations, width))
-    weights = rows.weigh(np.array(list(curvature.values())))  # `grams` needs them without their signs
+    # `grams` takes only weights ≥ 0. Those between two equations are ≤ 0, and get their sign back below.
+    weights = rows.weigh(np.array(list(curvature.values())))
     for (a, b), gram in zip(curvature, matrix.grams(np.abs(weights, out=weights)), strict=True):
         information[a, :, b] = information[b, :, a] = gram if a == b else -gram
     return information.reshape(equations * width, -1)

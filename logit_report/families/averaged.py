@@ -19,7 +19,7 @@ _CELLS_AT_ONCE = 16_384
 
 @dataclass(frozen=True)
 class Averaged(Family):
-    """It serves predictions only: rows of one group are not independent, so a row has no likelihood."""
+    """A family for predictions only. Rows of one group are dependent, so a single row has no likelihood."""
 
     within: Family  # the family, given the intercept
     sd: float
@@ -60,7 +60,7 @@ class Averaged(Family):
 
     @cached_property
     def grid(self) -> tuple[Array, Array]:
-        """Standard normal values and their weights. For so smooth a curve, even steps give ten digits."""
+        """An even grid of standard normal values, with weights. It averages a sigmoid to ten digits."""
         step = 0.8 / max(self.sd, 1)
         z = step * np.arange(-math.ceil(7 / step), math.ceil(7 / step) + 1)
         return z, special.softmax(-(z**2) / 2)

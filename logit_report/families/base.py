@@ -1,7 +1,7 @@
-"""What every family offers.
+"""What every family offers. A family is the distribution of one outcome, given its linear predictors.
 
-Arrays hold one column per row of data. With K outcomes, `eta` has K − 1 rows, one per equation,
-and `y` holds codes 0 … K − 1.
+Arrays hold one column per row of data. With K outcomes, the linear predictors `eta` have K − 1 rows, one per
+equation, and `y` holds the codes 0 … K − 1.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from logit_report.options import Options
 from logit_report.support.linalg import Array
 
 Curvature = dict[tuple[int, int], Array]
-"""Minus the second derivative for equations a ≤ b. It is ≥ 0 where a = b and ≤ 0 elsewhere."""
+"""Minus the log-likelihood's second derivative by equations a ≤ b. It is ≥ 0 if a = b, and otherwise ≤ 0."""
 
 CERTAIN = 800.0  # exp(−800) is exactly zero in floating point
 MARGIN_TOLERANCE = 1e-9
@@ -26,7 +26,7 @@ MARGIN_TOLERANCE = 1e-9
 
 @dataclass(frozen=True)
 class Parameter:
-    """A coefficient as users see it: that of one column in one equation or, for a cut point, minus that."""
+    """A coefficient as users see it, from one column and equation. A cut point is minus an intercept."""
 
     term: str
     outcome: Any  # None unless each outcome has slopes of its own
@@ -40,8 +40,8 @@ class Family(ABC):
     outcomes: int
     name: ClassVar[str]
     curvature_bound: ClassVar[float] = 0.5
-    has_penalty: ClassVar[bool] = True  # Firth's
-    has_cut_points: ClassVar[bool] = False  # intercepts that must stay in order
+    has_penalty: ClassVar[bool] = True  # whether Firth's penalty is offered
+    has_cut_points: ClassVar[bool] = False  # whether the intercepts must stay in order
 
     @staticmethod
     def applies(outcomes: int, options: Options) -> bool:
@@ -53,7 +53,7 @@ class Family(ABC):
 
     @abstractmethod
     def probabilities(self, eta: Array) -> Array:
-        """One row per outcome."""
+        """The probability of each outcome: outcomes × rows."""
 
     @abstractmethod
     def jacobian(self, eta: Array) -> Array:
@@ -67,7 +67,7 @@ class Family(ABC):
     def curvature(self, eta: Array, y: Array) -> Curvature: ...
 
     def log_odds(self, eta: Array, outcome: int) -> Array:
-        """Of one outcome against all the others."""
+        """The log-odds of one outcome against all the others."""
         probabilities = self.probabilities(eta)
         return np.asarray(
             np.log(probabilities[outcome] / np.delete(probabilities, outcome, axis=0).sum(axis=0))
@@ -83,7 +83,7 @@ class Family(ABC):
 
     @property
     def figures(self) -> dict[str, float]:
-        """What those add to a fit's statistics."""
+        """What the nuisance parameters add to a fit's statistics."""
         return {}
 
     def with_expected_information(self) -> Family:
@@ -138,7 +138,7 @@ class Family(ABC):
         return np.array([own[k] - np.delete(own, k, axis=0) for k in range(self.outcomes)])
 
     def margins(self, eta: Array, y: Array) -> Array:
-        """Each row's `contrasts` at eta: combinations × rows."""
+        """Each row's margins, which are the values of its outcome's `contrasts`: combinations × rows."""
         margins = np.empty((self.contrasts().shape[1], len(y)))
         for outcome, contrasts in enumerate(self.contrasts()):
             margins[:, y == outcome] = contrasts @ eta[:, y == outcome]
@@ -155,7 +155,7 @@ def own_places(y: Array) -> Array:
 
 
 def sigmoid(eta: Array) -> Array:
-    """Accurate in both tails, and defined for the complex steps that give marginal effects."""
+    """The logistic function, accurate in both tails. It takes the complex steps of marginal effects."""
     negative = eta.real < 0
     small = np.exp(_below_zero(eta))
     return np.asarray((small * negative + ~negative) / (1 + small))  # `np.where` would be slower

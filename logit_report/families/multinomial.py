@@ -62,7 +62,7 @@ class Multinomial(Family):
 
 
 def _below_largest(eta: Array) -> Array:
-    """Predictors of all outcomes, the baseline's included, shifted so that none is above zero."""
+    """The linear predictors of all outcomes, the baseline's included, less each row's largest."""
     shifted = np.empty((len(eta) + 1, eta.shape[1]), eta.dtype)
     shifted[0] = -eta.real.max(axis=0, initial=0.0)
     np.add(eta, shifted[0], out=shifted[1:])

@@ -55,7 +55,7 @@ class Ordinal(Family):
         return np.kron(complement(self.slope_sets.T), np.eye(width)[:, estimable[1:]])
 
     def limiting_events(self, frequency: Array) -> float:
-        """The smaller side of the most even cut."""
+        """The number of observations on the smaller side of the most even cut."""
         below = np.cumsum(frequency)[:-1]
         return float(np.minimum(below, frequency.sum() - below).max())
 
@@ -106,7 +106,7 @@ class Ordinal(Family):
 
 @dataclass(frozen=True)
 class _ExpectedOrdinal(Ordinal):
-    """With the expected information, which a rare outcome's few rows cannot make erratic."""
+    """The ordinal family with its expected information, which stays steady when an outcome is rare."""
 
     def curvature(self, eta: Array, y: Array) -> Curvature:
         slope, p = density(eta), np.maximum(self.probabilities(eta), 1e-300)

@@ -11,7 +11,11 @@ _WORTHWHILE = 40  # columns of a diagonal block
 
 
 def inverse_and_log_determinant(matrix: Array) -> tuple[Array, float]:
-    """The logarithm is −∞ if the matrix is singular. Only the border's Schur complement is factorised."""
+    """The inverse and the log-determinant, which is −∞ if the matrix is singular.
+
+    The diagonal block is inverted entry by entry. The remaining columns are the border, and only their Schur
+    complement is factorised.
+    """
     block = _diagonal_block(matrix)
     if block is None:
         return _by_cholesky(matrix)
@@ -28,7 +32,7 @@ def inverse_and_log_determinant(matrix: Array) -> tuple[Array, float]:
 
 
 def _diagonal_block(matrix: Array) -> slice | None:
-    """The longest run of columns that are orthogonal to their neighbours, if they are so to each other."""
+    """The longest run of columns that form a diagonal block, or None if it is too short to pay."""
     if len(matrix) <= _WORTHWHILE:
         return None
     edges = np.r_[0, np.flatnonzero(matrix.diagonal(1)) + 1, len(matrix)]

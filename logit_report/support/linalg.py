@@ -10,7 +10,7 @@ from scipy.linalg import lapack, solve_triangular
 
 Array = NDArray[Any]
 
-_WIDE = 100  # rows or columns, from which on a matrix's structure is worth looking for
+_WIDE = 100  # rows or columns, beyond which it pays to exploit a matrix's structure
 
 
 def invert(matrix: Array) -> Array:
@@ -47,7 +47,7 @@ def row_space(rows: Array) -> Array:
     """Orthonormal rows that span the same space as `rows`."""
     lengths = np.linalg.norm(rows, axis=1)
     rows = rows[lengths > 0] / lengths[lengths > 0, None]
-    if len(rows) > _WIDE:  # if they are far from dependent, a Cholesky factor does it ten times as fast
+    if len(rows) > _WIDE:  # If they are far from dependent, a Cholesky factor is ten times as fast.
         gram = rows @ rows.T
         factor, failed = lapack.dpotrf(gram)
         if not failed and lapack.dpocon(factor, np.linalg.norm(gram, 1))[0] > 1e-3:

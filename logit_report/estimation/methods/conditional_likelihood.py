@@ -29,7 +29,10 @@ _CELLS_AT_ONCE = 400_000
 
 @dataclass(frozen=True)
 class Sets:
-    """Sets of one size, each with its `cases` first, and measured from its first row."""
+    """Matched sets of the same size and number of cases.
+
+    The cases come first in each set, and every member's values are differences from the first member's.
+    """
 
     x: Array  # columns × members × sets
     offset: Array | float
@@ -59,7 +62,7 @@ class Conditional(Likelihood):
 
     @property
     def rowwise(self) -> Likelihood:
-        """A direction separates the sets if it ranks no control above a case of the same set."""
+        """The likelihood of case–control pairs, which is separated exactly when this one is."""
         sets = self.distinct.get(self.blocks, self._sets_of_rows).blocks
         pairs = Stream[Block](lambda: sets, _pairs)
         return Likelihood(self.family, pairs, self.width, self.hessian_cost, self.free, self.drift)
@@ -101,7 +104,8 @@ def _arranged(block: Block, drift: Array | None) -> Iterator[Sets]:
         size, count = divmod(code, len(people) + 1)
         if not 0 < count < size:
             continue
-        # Choosing the cases is choosing the controls, with signs reversed. The fewer come first.
+        # Choosing the controls, with signs reversed, gives the same likelihood. The smaller side acts as the
+        # cases.
         members, sign = (np.arange(size), 1) if 2 * count <= size else (np.arange(size)[::-1], -1)
         count, firsts = min(count, size - count), starts[shape_of == shape]
         if count > 1 and size > LARGEST_SET:
@@ -117,13 +121,13 @@ def _arranged(block: Block, drift: Array | None) -> Iterator[Sets]:
 
 
 def _from_first(values: Array, sign: int) -> Array:
-    """Members run along the last axis but one. A column that is constant within sets becomes exactly zero."""
+    """Subtract each set's first member, so that a column which is constant within sets is exactly zero."""
     values -= values[..., :1, :].copy()
     return values if sign > 0 else -values
 
 
 def _undecided(rank: Array, is_case: Array, group: Array) -> Array:
-    """Far along a separating direction, only cases and controls that tie for a place are left to chance."""
+    """The members whose outcome is not certain in the limit: cases and controls that tie along the drift."""
     lowest_case, highest_control = np.full(group.max() + 1, np.inf), np.full(group.max() + 1, -np.inf)
     np.minimum.at(lowest_case, group[is_case], rank[is_case])
     np.maximum.at(highest_control, group[~is_case], rank[~is_case])
@@ -150,10 +154,11 @@ def _set_sums(beta: Array, curvature: bool, sets: Sets) -> tuple[float, Array, A
 
 
 def _one_case(sets: Sets, eta: Array, curvature: bool) -> tuple[float, Array, Array | None]:
-    """A softmax over the members, in which the case has eta = 0."""
+    """With one case, the likelihood is a softmax over the members. The case comes first, so its eta is 0."""
     top = eta.max(axis=0)
     chance = np.exp(eta - top)
-    controls = chance[1:].sum(axis=0)  # summed apart, to keep the digits of a case that is nearly certain
+    # Summing the controls apart keeps the digits of a case that is nearly certain.
+    controls = chance[1:].sum(axis=0)
     loglik = -float(np.sum(top + np.log1p(controls + np.expm1(-top))))
     chance /= controls + chance[0]
     if not curvature:
@@ -173,7 +178,7 @@ def _several_cases(sets: Sets, eta: Array, curvature: bool) -> tuple[float, Arra
     eta = eta + _centring_intercept(eta, cases)
     sign = np.where(np.arange(size) < cases, 1.0, -1.0)[:, None]
     count = _nodes(size)
-    angles = 2 * np.pi * np.arange(count // 2 + 1) / count  # the other half are their conjugates
+    angles = 2 * np.pi * np.arange(count // 2 + 1) / count  # The other half are their conjugates.
     turned = np.exp(1j * angles)[:, None, None] * sigmoid(eta)
     factors = sigmoid(-eta) + turned
     shares = factors.prod(axis=1) * (np.exp(-1j * cases * angles) * np.where(angles, 2, 1) / count)[:, None]
@@ -193,15 +198,19 @@ def _several_cases(sets: Sets, eta: Array, curvature: bool) -> tuple[float, Arra
 
 
 def _nodes(size: int) -> int:
-    """More than the size is exact, and by Hoeffding's bound √(22 · size) errs by less than 1e-18.
+    """The number of nodes for sets of this size.
 
-    An odd number avoids the node at −1, where a factor can be zero.
+    More nodes than members are exact, and by Hoeffding's bound √(22 · size) nodes err by less than 1e-18. An
+    odd number avoids the node at −1, where a factor can be zero.
     """
     return min(size + 1, math.ceil(math.sqrt(22 * size)) + 2) | 1
 
 
 def _centring_intercept(eta: Array, cases: int) -> Array:
-    """Any intercept gives the same answer, but one that makes this many cases likely keeps its digits."""
+    """For each set, an intercept under which the observed number of cases is likely, found by bisection.
+
+    Any intercept gives the same conditional likelihood, but another could make this probability underflow.
+    """
     even = math.log(cases / (len(eta) - cases))
     low, high = even - eta.max(axis=0), even - eta.min(axis=0)
     for _ in range(200):

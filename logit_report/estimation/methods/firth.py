@@ -32,7 +32,7 @@ from logit_report.support.bordered import inverse_and_log_determinant
 from logit_report.support.linalg import Array, invert, row_space
 from logit_report.support.notes import Note
 
-_FAR = 6.0  # a row is far if its log-odds vary more; those of a level with a single row have 5.3
+_FAR = 6.0  # A row is far if its log-odds have a larger variance. A level with a single row has 5.3.
 _ROWS_TRIED = 6
 _SAME_LOSS = 1e-6
 _LAST_DIGIT = 1e-11  # of a coefficient of a standardised column
@@ -41,10 +41,13 @@ _MOST_REFINING_STEPS = 20
 
 @dataclass(frozen=True)
 class Firth(Likelihood):
-    """Adds half the log-determinant of the information, always that of the full model."""
+    """The log-likelihood plus half the log-determinant of the information.
+
+    A restricted fit keeps the penalty of the full model, so that the two likelihoods can be compared.
+    """
 
     full: Array | None = None  # the free directions of the full model
-    held: Array | None = None  # orthonormal rows: those of them that a test or a profile has fixed
+    held: Array | None = None  # orthonormal rows that span the directions which a test or profile fixes
     information_cost: float = 1  # in gradient passes
 
     curvature_is_exact: ClassVar[bool] = False  # it leaves out the penalty's own
@@ -167,7 +170,7 @@ def _refined(firth: Firth, descent: Descent) -> Descent:
 
 
 def _other_starts(problem: Problem, firth: Firth, point: Point) -> Iterator[Array]:
-    """There are none unless some row is far enough from the others to make a maximum of its own."""
+    """Further starts for the search. There are none unless some row is far from the others."""
     assert point.inverse is not None
     far = firth.blocks.sum(partial(_far_rows, firth.equations(point.beta), point.inverse)).records
     if not len(far):
@@ -177,7 +180,7 @@ def _other_starts(problem: Problem, firth: Firth, point: Point) -> Iterator[Arra
         yield problem.first_beta + steepness * (point.beta - problem.first_beta)
     for _, margin, *contrast in far:
         direction = point.inverse @ contrast
-        # The nearest coefficients that make an extreme probability moderate, or a moderate one extreme.
+        # Start from the nearest coefficients that make an extreme probability moderate, or the reverse.
         target = np.sign(margin) * (1.5 if abs(margin) > 4 else 12)
         yield point.beta + (target - margin) * direction / (direction @ contrast)
 

@@ -1,7 +1,8 @@
 """The likelihood of groups that share a normal random intercept, by adaptive Gauss–Hermite quadrature.
 
 The intercept is sd · z for a standard normal z. The likelihood is then smooth and even in sd, so a spread of
-zero is an ordinary maximum. Scores and information are moments over each group's posterior (Louis).
+zero is an ordinary maximum. The score is the posterior mean of the score given z. The information is the
+posterior mean of that given z, less the posterior variance of the score (Louis's identity).
 """
 
 from __future__ import annotations
@@ -27,10 +28,10 @@ from logit_report.estimation.solver.descent import Descent, Point, Preconditione
 from logit_report.families import Curvature, Family
 from logit_report.support.linalg import Array
 
-LEAST_START = 0.3  # the gradient in sd vanishes at zero, so no descent may start there
+LEAST_START = 0.3  # The gradient in sd vanishes at zero, so no descent may start there.
 LARGEST_SD = 30.0
 MOST_POINTS = 691
-_NOISE = 0.02  # with few points, the loss does not quite agree with its gradient
+_NOISE = 0.02  # With few nodes, the loss can disagree with its gradient by this much.
 _ROWS_AT_ONCE = 8192
 _POINTS_PER_EVALUATION = 100  # so many nodes double the cost of an evaluation on a small table
 
@@ -52,7 +53,7 @@ class Groups:
         return slice(self.first, self.first + len(self.starts))
 
     def totals(self, values: Array) -> Array:
-        """Per group, over the observations. Rows run along the last axis."""
+        """Each group's weighted total of values that have one column per row."""
         return np.asarray(np.add.reduceat(self.block.rows.weigh(values), self.starts, axis=-1))
 
     def column_totals(self, weights: Array) -> Array:
@@ -62,17 +63,20 @@ class Groups:
         return np.hstack([self.block.matrix.sums_by(codes, count, part) for part in weights])
 
     def spread(self, values: Array) -> Array:
-        """From one per group to one per row."""
+        """Repeat each group's value for each of its rows."""
         return np.repeat(values, self.sizes, axis=-1)
 
 
 @dataclass(frozen=True)
 class Marginal(Likelihood):
-    """As a function of the coefficients, with sd at its best for each. That is all that tests need."""
+    """The marginal likelihood of the coefficients, with sd profiled out: refitted for each `beta`.
+
+    Tests and intervals can then treat it like any other likelihood.
+    """
 
     sd: float = 1.0
     points: int = 5
-    modes: Array | None = None  # each group's likeliest intercept in the fit, where searches start
+    modes: Array | None = None  # each group's posterior mode in the fit, where searches start
     arranged: Recent[Memory[Groups]] = field(default_factory=Recent)
 
     has_nuisance: ClassVar[bool] = True
@@ -100,14 +104,14 @@ class Marginal(Likelihood):
         return replace(descent, point=self.profiled(descent.point))
 
     def for_score_test(self, point: Point) -> Point:
-        """With the expected information. Far from the maximum, the observed one can be nearly singular."""
+        """Use the expected information. Far from the maximum, the observed one can be singular."""
         sd = float(self._with_best_sd(point.beta).beta[-1])
         equations = replace(self.equations(point.beta), family=self.family.with_expected_information())
         information = self.groups.sum(partial(_expected_information, equations, sd, self.points))
         return self._point(point.beta, point.loss, point.full_gradient, information)
 
     def profiled(self, joint: Point) -> Point:
-        """A point of `joint` at which sd is at its best, as a point of this objective."""
+        """Turn a point of `joint` at which sd is at its best into a point of this objective."""
         curvature = joint.curvature
         if curvature is not None:
             across = curvature[-1, :-1]
@@ -121,12 +125,15 @@ class Marginal(Likelihood):
 
 @dataclass(frozen=True, kw_only=True)
 class Joint(Likelihood):
-    """As a function of the coefficients and then sd. `modes` follows the descent, which saves searching."""
+    """The marginal likelihood of the coefficients and sd, which is the last parameter.
+
+    Each evaluation updates `modes` in place, so that the next search for them starts nearby.
+    """
 
     groups: Memory[Groups]
     points: int
     modes: Array
-    judged_at: float  # the sd for which so many points were found to be enough
+    judged_at: float  # the sd at which this number of points was found to be enough
 
     @property
     def size(self) -> int:
@@ -137,7 +144,7 @@ class Joint(Likelihood):
         return replace(super().at(beta, curvature), noise=_NOISE)
 
     def minimise(self, start: Array, inverse: Array | None = None, certify: bool = False) -> Descent:
-        """A restricted fit can end at a wider spread, which needs more points."""
+        """Start again with twice the points whenever the spread outgrows those in use."""
         rule = Preconditioned(None, self.hessian_cost, certify)
         outgrown = partial(is_wider, min(2 * abs(start[-1]) + 1, LARGEST_SD))
         descent = descend(self, self.at(start, curvature=True), rule, 50, outgrown)
@@ -151,7 +158,7 @@ class Joint(Likelihood):
         return finer.minimise(point.beta, None, certify)
 
     def inverse(self, curvature: Array) -> Array:
-        """Away from the maximum the loss can curve downwards in sd. Steps must still lead downhill."""
+        """Far from the maximum the Hessian can be indefinite. Absolute eigenvalues keep steps downhill."""
         free = self.within_free(curvature)
         scale = np.sqrt(np.maximum(np.abs(free.diagonal()), 1e-100))
         sizes, directions = np.linalg.eigh(free / np.outer(scale, scale))
@@ -224,20 +231,20 @@ def is_wider(sd: float, point: Point) -> bool:
 
 
 def inflation(sd: float) -> float:
-    """About how much larger coefficients are within groups than across them. It serves as a start."""
+    """About how much coefficients within groups exceed those of the population. It serves for starts."""
     return math.sqrt(1 + 0.346 * sd**2)
 
 
 def likeliest_intercepts(
     family: Family, groups: Groups, eta: Array, sd: float, start: Array
 ) -> tuple[Array, Array]:
-    """Each group's posterior mode of z, and the precision there. `start` is in log-odds."""
+    """Each group's posterior mode of z, and the precision there. `start` has the intercepts in log-odds."""
     y, mode = groups.block.rows.y, np.clip(start / (sd or 1), -10, 10)
     for _ in range(200):
         moved = eta + groups.spread(sd * mode)
         slope = sd * groups.totals(family.loglik_and_score(moved, y)[1].sum(axis=0)) - mode
         precision = sd**2 * groups.totals(row_sums(family.curvature(moved, y)).sum(axis=0)) + 1
-        reach = 1.5 / max(abs(sd), 1e-9)  # longer Newton steps can overshoot a logistic curve for ever
+        reach = 1.5 / max(abs(sd), 1e-9)  # Longer Newton steps can overshoot a logistic curve for ever.
         mode = mode + np.clip(slope / precision, -reach, reach)
         if not np.max(slope**2 / precision) > 1e-4:
             break
@@ -254,7 +261,7 @@ def row_sums(curvature: Curvature) -> Array:
 
 
 def _mean_information(groups: Groups, weights: Curvature, z: Array) -> Array:
-    """`weights` are nodes × rows, and already hold the posterior."""
+    """The posterior mean of the information given z. `weights` come from `Nodes.curvature`."""
     block, together = groups.block, row_sums(weights) * z
     own = block_information(block.matrix, block.rows, {pair: w.sum(axis=0) for pair, w in weights.items()})
     across = block.matrix.transposed_times(block.rows.weigh(together.sum(axis=1))).ravel()
@@ -300,7 +307,7 @@ def _quadrature(points: int) -> tuple[Array, Array]:
 
 
 def _arranged(block: Block) -> Iterator[Groups]:
-    """Groups come in the order of their keys."""
+    """Sort the rows by their groups' keys, and cut them into blocks of whole groups."""
     keys, codes = coded(block.rows.roles["group"])
     ranks = np.argsort(np.argsort(keys)).astype(np.min_scalar_type(len(keys)))[codes]
     order, edges = np.argsort(ranks, kind="stable"), np.append(0, np.cumsum(np.bincount(ranks)))

@@ -92,7 +92,7 @@ class ConditionalLogit(Method):
 
 
 def _sets_and_events(blocks: Source[Block]) -> tuple[int, float]:
-    """All sets, and the observations with the rarer outcome in those that have both."""
+    """The number of sets, and of observations with the rarer outcome in the sets that hold both outcomes."""
     parts = blocks.sum(lambda block: [block.rows.keeping([])])
     rows = Rows.joined(parts)
     sets, codes = coded(rows.roles["matched"])

@@ -95,7 +95,7 @@ class RandomIntercept(Method):
 
 
 def _maximum(marginal: Marginal, pooled: Point, problem: Problem) -> tuple[Marginal, Descent]:
-    """A few points bring the descent near. It ends with as many as that place needs."""
+    """Start with few quadrature nodes, and add nodes near the maximum until the estimates stop moving."""
     sd = _first_sd(marginal, pooled)
     start = np.append(pooled.beta * inflation(sd), sd)
     rough = marginal.joint()
@@ -118,13 +118,13 @@ def _maximum(marginal: Marginal, pooled: Point, problem: Problem) -> tuple[Margi
 def _with_enough_points(
     marginal: Marginal, near: Point, inverse: Array, dataset: Dataset
 ) -> tuple[Marginal, Point]:
-    """How far the maximum moves from one number of points to the next is the error of the fewer."""
+    """Add nodes until the maximum is accurate. How far a finer rule moves it measures the coarser's error."""
     finer = (replace(marginal, points=points) for points in _POINTS if not is_wider(LARGEST_SD, near))
     before = 0.0
     for (_, coarse), (enough, fine) in pairwise((each, each.joint().at(near.beta)) for each in finer):
         change = fine.gradient - coarse.gradient
         error = math.sqrt(abs(change @ inverse @ change))
-        # Where passes are dear, trust the errors to go on shrinking as they just have.
+        # On large data, save a pass by assuming that the error goes on shrinking as it just has.
         shrinkage = min(error / before, 1) if before and marginal.hessian_cost else 1
         if error * max(shrinkage, 0.003) < _QUADRATURE_ERROR:
             return enough, fine
@@ -133,7 +133,7 @@ def _with_enough_points(
 
 
 def _first_sd(marginal: Marginal, pooled: Point) -> float:
-    """From how much more the groups' summed residuals vary than those of independent rows would."""
+    """A start for sd, from how much more the groups' residuals vary than independent rows' would."""
     excess, scale = marginal.groups.sum(partial(_excess_variation, marginal.equations(pooled.beta)))
     return float(np.clip(1.2 * math.sqrt(max(excess, 0) / (scale or 1)), LEAST_START, 2))
 
@@ -154,7 +154,7 @@ def _unbounded(dataset: Dataset) -> LogitReportError:
 
 
 def _require_suitable(dataset: Dataset, marginal: Marginal) -> int:
-    """The number of groups."""
+    """Refuse data that cannot support a random intercept, and return the number of groups."""
     name, count = dataset.options.group, marginal.groups.blocks[-1].places.stop
     if marginal.family.slope_sets.shape[1] > 1:
         raise LogitReportError(

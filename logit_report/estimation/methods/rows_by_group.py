@@ -1,4 +1,4 @@
-"""What the likelihoods of grouped rows share. They keep their rows in memory, sorted by group."""
+"""Helpers for the likelihoods of matched sets and random intercepts, which sort their rows by group."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Recent(Generic[T]):
-    """The last two arrangements of the rows. Restricted copies of a likelihood share them."""
+    """A cache of the last two results. It lets restricted copies of a likelihood share sorted rows."""
 
     def __init__(self) -> None:
         self._kept: dict[Hashable, T] = {}

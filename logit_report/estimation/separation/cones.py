@@ -1,4 +1,9 @@
-"""Whether vectors are non-negative sums of some generators (Farkas's lemma)."""
+"""Decides whether vectors lie in a cone, which is the set of non-negative sums of some generators.
+
+By Farkas's lemma there is a proof either way. For a vector inside, it is a face: a few generators whose sum
+gives that vector. For one outside, it is a witness: a direction that the vector points against and no
+generator does.
+"""
 
 from __future__ import annotations
 
@@ -14,11 +19,11 @@ _MOST_WITNESSES = 30
 _TRIAL_PROOFS = 5  # enough to tell how many vectors a proof settles
 
 Oracle = Callable[[Array], Array]
-"""Given a direction, further generators that point against it."""
+"""A function that finds generators which the cone does not hold yet, and which point against a direction."""
 
 
 class Cone:
-    """Proofs are kept, since the one for a vector settles many others."""
+    """A cone that keeps its witnesses, since the proof for one vector often settles many others."""
 
     def __init__(self, generators: Array, oracle: Oracle | None = None) -> None:
         self._generators, self._oracle = generators, oracle
@@ -47,7 +52,7 @@ class Cone:
 
     @cached_property
     def _first_face(self) -> _Face:
-        """With empty cells there is often one generator per dimension, and then this is the whole cone."""
+        """The face of the first generators. With empty cells, that is often the whole cone."""
         return _Face(self._generators[: self._generators.shape[1]])
 
     def _refuted(self, vectors: Array) -> Array:
@@ -91,7 +96,7 @@ def in_cone(vectors: Array, generators: Array) -> Array:
 
 
 def surely_all_in_cone(vectors: Array, generators: Array) -> bool:
-    """False also if it would take many proofs, as it does when a measurement separates the outcomes."""
+    """Whether all vectors are proved to be inside. It gives up, with False, if that needs too many proofs."""
     most, settled, total = _affordable_proofs(*generators.shape), 0, np.count_nonzero(vectors.any(axis=1))
     for proofs, (places, inside) in enumerate(Cone(generators).verdicts(vectors), 1):
         settled += len(places)
@@ -102,19 +107,19 @@ def surely_all_in_cone(vectors: Array, generators: Array) -> bool:
 
 
 def _affordable_proofs(generators: int, dimensions: int) -> float:
-    """Empty cells give few generators and quick proofs. Measurements give many, and slow ones."""
+    """How many proofs to try. Those for empty cells are quick, and those for measurements slow."""
     most = 20 + 4 * dimensions
     return most if generators < 10 * dimensions else min(most, 2 + 4e6 / (generators * dimensions**2))
 
 
 def directions(vectors: Array) -> Array:
-    """Unit vectors, each one once."""
+    """The distinct directions among these vectors, as unit vectors."""
     unit = _unit(vectors)
     return np.asarray(unit[np.unique(unit.round(10), axis=0, return_index=True)[1]])
 
 
 def generic_direction(size: int) -> Array:
-    """One along which different vectors have different values, so that a number can stand for each."""
+    """A direction along which different vectors have different values, so that one number identifies each."""
     return np.asarray(np.cos(np.arange(1, size + 1)))
 
 
@@ -126,7 +131,7 @@ def _nearest_mix(generators: Array, vector: Array) -> Array:
     from scipy.optimize import lsq_linear, nnls
 
     nearest = int(np.argmax(generators @ vector))
-    if np.abs(generators[nearest] - vector).max() < 1e-12:  # as for any row in an empty cell
+    if np.abs(generators[nearest] - vector).max() < 1e-12:  # This is so for any row in an empty cell.
         return np.eye(1, len(generators), nearest).ravel()
     weights = nnls(generators.T, vector, maxiter=50 * max(generators.shape))[0]
     slopes = generators @ (weights @ generators - vector)

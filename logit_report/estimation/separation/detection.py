@@ -41,7 +41,7 @@ class Boundary:
     generators: Array  # separated margins, as functions of those directions
 
     def signs(self, contrasts: Array) -> Array:
-        """0 for a contrast with a finite limit, ±1 for one that diverges, NaN if it could go either way."""
+        """Each contrast's limit: 0 if it is finite, ±1 if it is ±∞, and NaN if it could go either way."""
         parts = self.loose_parts(contrasts)
         signs = np.sign(parts @ self._loose_drift)
         certain = self.never_negative(parts * signs[:, None]) & (signs != 0)
@@ -109,7 +109,7 @@ class Separation(Boundary):
 
 
 def find_separation(likelihood: Likelihood, null_beta: Array) -> Separation | None:
-    """`null_beta` is any point at which no probability is extreme."""
+    """How the rows are separated, or None. `null_beta` is any point at which no probability is extreme."""
     drift = _separating_direction(likelihood.rowwise)
     if drift is None:
         return None
@@ -167,7 +167,8 @@ def _separating_direction(likelihood: Likelihood, fixed: Array | None = None) ->
             working = sparse.csr_array(sparse.vstack([working, violated @ basis]))
         else:
             raise undecidable()
-        wider = (rounds * drift + direction) / (rounds + 1)  # a mean, since in a sum rounding errors pile up
+        # A sum of the directions would pile up rounding errors, so take their mean.
+        wider = (rounds * drift + direction) / (rounds + 1)
         before, after = (likelihood.blocks.sum(partial(_count_raised, family, d)) for d in (drift, wider))
         if after <= before:
             break
@@ -217,7 +218,7 @@ def _unraised_total(family: Family, drift: Array, block: Block) -> Array:
 
 
 def _violated_margins(likelihood: Likelihood, direction: Array) -> sparse.csr_array:
-    """A spread of the margins that the direction lowers, the worst included."""
+    """Some of the margins that the direction lowers, evenly spaced from the worst to the mildest."""
     most = 2 * likelihood.size + 20
     found = likelihood.blocks.sum(partial(_violations, likelihood.family, direction, most))
     margins = sparse.csr_array(sparse.vstack(found))
@@ -238,7 +239,7 @@ def _spread(margins: Array, keys: Array, most: int) -> Array:
 
 
 def _separated_margins(family: Family, drift: Array, loose: Array, block: Block) -> tuple[list[Array], int]:
-    """As functions of the loose directions, and how many distinct ones were left out."""
+    """The block's separated margins as functions of the loose directions, and how many were left out."""
     margins = _margins(family, drift, block).ravel()
     raised = np.flatnonzero(margins > MARGIN_TOLERANCE)
     keys = _margins(family, loose @ generic_direction(loose.shape[1]), block).ravel()
@@ -247,13 +248,13 @@ def _separated_margins(family: Family, drift: Array, loose: Array, block: Block)
 
 
 def _lowest_distinct(margins: Array, keys: Array) -> tuple[Array, int]:
-    """The places of those that shape the cone most, and the number of the others."""
+    """The places of the lowest distinct margins, which bound the cone, and the number of the others."""
     places = _distinct(margins, keys)
     return places[:_MOST_GENERATORS], len(places[_MOST_GENERATORS:])
 
 
 def _distinct(margins: Array, keys: Array) -> Array:
-    """One place for each key, from the lowest margin to the highest."""
+    """The place of one margin for each distinct key, from the lowest margin to the highest."""
     places = np.unique(keys.round(12), return_index=True)[1]
     return np.asarray(places[np.argsort(margins[places])])
 

@@ -1,6 +1,8 @@
 """Descends to the likelihood's maximum and proves that it is one, or else finds the separation.
 
-Both proofs rest on the shift: the most that the remaining Newton step moves any row's linear predictors.
+A small gradient proves little, since it also vanishes as separated coefficients grow. The proof uses the
+shift, which is the most that the remaining Newton step would move any row's linear predictors. A shift below
+`FINITE` shows that a maximum exists, and one below `_SETTLED` that the covariance has converged too.
 """
 
 from __future__ import annotations
@@ -32,7 +34,7 @@ from logit_report.support.linalg import Array
 FINITE = 0.5
 # A row's curvature changes by at most the factor exp(shift), so below this the covariance is settled.
 _SETTLED = 1e-6
-_NEAR = 1e-2  # standard errors; from farther away the shift is not worth a pass
+_NEAR = 1e-2  # standard errors; from farther away, measuring the shift would waste a pass
 
 
 def maximise(
@@ -70,7 +72,7 @@ def require_convergence(descent: Descent, dataset: Dataset, advice: str = "") ->
 
 
 def history_frame(history: Sequence[tuple[float, float]], nobs: int) -> pd.DataFrame:
-    """The loss is the mean over observations, as in textbooks."""
+    """The steps of a descent, with the loss as a mean over observations, as textbooks give it."""
     loss, norm = np.array(history).T / nobs
     return pd.DataFrame({"step": np.arange(len(loss)), "loss": loss + 0.0, "gradient_norm": norm})
 
@@ -89,7 +91,10 @@ def settle(likelihood: Likelihood, descent: Descent) -> Descent:
 
 
 class _Settling:
-    """Newton steps until no row shifts or, since an outlier may shift for ever, variances are steady."""
+    """Takes Newton steps until the shift is negligible or the variances stop changing.
+
+    The second test is needed because the linear predictor of an outlier can go on moving to no effect.
+    """
 
     def __init__(self, likelihood: Likelihood) -> None:
         self._likelihood = likelihood
@@ -109,7 +114,7 @@ class _Settling:
 
 
 def _descend_and_prove(likelihood: Likelihood, start: Start, max_steps: int) -> tuple[Descent, float]:
-    """Stops early once the covariance is settled, or once separation is suspected."""
+    """The descent and its last shift. It stops once the covariance is settled or separation is suspected."""
     first = likelihood.at(start.beta)
     # Between two close cut points, the curvature changes faster than the shift shows.
     settled = 0.0 if likelihood.family.has_cut_points else _SETTLED
@@ -130,7 +135,7 @@ def _descend_and_prove(likelihood: Likelihood, start: Start, max_steps: int) -> 
 
 
 def newton_shift(likelihood: Likelihood, point: Point) -> float:
-    """Infinite if the curvature is too nearly singular for the step to be trusted."""
+    """The shift of the Newton step, or infinity if the Hessian is too nearly singular to trust that step."""
     assert point.inverse is not None and point.curvature is not None
     free, curvatures = likelihood.free, point.curvature.diagonal()
     identified = curvatures if free is None else curvatures @ free**2

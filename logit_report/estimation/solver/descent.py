@@ -1,4 +1,8 @@
-"""Gradient descent: one loop, and two rules for taking a step. It knows nothing of logistic regression."""
+"""Gradient descent: one loop, and two rules for taking a step. It knows nothing of logistic regression.
+
+Distances are in standard errors. The distance to the minimum is √(gᵀH⁻¹g) for a gradient g and a Hessian H,
+which is the length of the Newton step and does not depend on how the columns are scaled.
+"""
 
 from __future__ import annotations
 
@@ -14,9 +18,9 @@ from logit_report.support.linalg import Array
 from logit_report.support.progress import track
 
 TOLERANCE = 5e-7  # standard errors
-_STALL = 4  # steps in a row that, on average, do not halve the distance
-_PASSES_AFTER_RENEWAL = 6  # about what a descent still needs once its preconditioner is fresh
-_ROUNDING_FLOOR = 1e-6  # a descent that stops improving this close to the minimum has met rounding error
+_STALL = 4  # Progress has stalled if so many steps do not, on average, halve the distance.
+_PASSES_AFTER_RENEWAL = 6  # A descent needs about so many more once its preconditioner is fresh.
+_ROUNDING_FLOOR = 1e-6  # A descent that stops improving this near the minimum has met rounding error.
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Point:
     noise: float = 0.0  # how far the loss may be off, beyond rounding
 
     def polished(self) -> Point:
-        """One last Newton step, which costs nothing and squares the error."""
+        """The point one Newton step further on. That needs no pass over the rows, and squares the error."""
         assert self.inverse is not None
         step = -self.inverse @ self.gradient
         return replace(self, beta=self.beta + step, loss=self.loss + self.gradient @ step / 2)
@@ -64,7 +68,7 @@ class Descent:
     history: list[tuple[float, float]]  # loss and gradient norm
 
     def then(self, later: Descent) -> Descent:
-        """The whole way, if `later` set out from where this one ended."""
+        """This descent followed by `later`, which must have started where this one ended."""
         return replace(later, history=self.history + later.history[1:])
 
 
@@ -126,7 +130,7 @@ class Preconditioned:
         fresh = point.inverse is not None
         if point.inverse is not None:
             self._inverse, self._steps_since_refresh = point.inverse, 0
-            if self._certify:  # a coefficient with a large standard error must still get its digits right
+            if self._certify:  # A coefficient with a large standard error must still get its digits right.
                 self._tolerance = TOLERANCE / math.sqrt(point.inverse.diagonal().max(initial=1.0))
         self.direction = -self._corrected(point.gradient)
         previous = self.remaining
@@ -137,16 +141,16 @@ class Preconditioned:
         return (self.remaining <= self._tolerance or at_floor) and (fresh or not self._certify)
 
     def start_afresh(self) -> None:
-        """For a descent from another start: forget the progress, but keep what is known of the curvature."""
+        """Prepare for a descent from another start, keeping what is known of the curvature."""
         self._distances, self.remaining = [], math.inf
 
     def insist(self) -> None:
-        """From now on certify, and keep what has been learnt about the curvature."""
+        """Turn a rough descent into a certified one, keeping what is known of the curvature."""
         self._certify, self._tolerance, self.remaining = True, TOLERANCE, math.inf
 
     def step(self, objective: Objective, point: Point) -> Point | None:
         following = line_search(objective, point, self.direction, self._wants_curvature())
-        if following is None:  # the direction was poor, so try again with this point's own Hessian
+        if following is None:  # The direction was poor, so try again with this point's own Hessian.
             if point.inverse is not None and not self._secants:
                 return None
             self._secants.clear()
@@ -162,7 +166,7 @@ class Preconditioned:
         return following
 
     def _wants_curvature(self) -> bool:
-        """Ask for it along with the next gradient if that should be the last, or if progress has stalled."""
+        """Whether to form the Hessian at the next point: if that may be the last, or progress stalls."""
         if not self._hessian_cost:
             return True
         # A step with a fresh Hessian squares the distance, and any other shrinks it as the last one did.
@@ -204,7 +208,7 @@ def line_search(objective: Objective, point: Point, direction: Array, curvature:
 
 
 class Plain:
-    """The textbook rule, β ← β − α∇J. `yardstick`, an inverse curvature, only measures the distance left."""
+    """The textbook rule, β ← β − α∇J. `yardstick` is an inverse Hessian that only measures the distance."""
 
     def __init__(self, learning_rate: float, yardstick: Array, tolerance: float = TOLERANCE) -> None:
         self._learning_rate = learning_rate

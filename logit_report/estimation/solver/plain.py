@@ -19,9 +19,9 @@ from logit_report.support.linalg import Array
 
 MAX_STEPS = 300_000
 _FIRST_LEG = 1_000  # steps
-_STEPS_BEFORE_DOUBT = 2_000  # if these do not arrive, the data may be separated
-_GOAL = 1e-8  # standard errors; so near that the covariance has converged too
-_PROMISED = 1e-6  # standard errors; a descent that runs out of steps this near is accepted
+_STEPS_BEFORE_DOUBT = 2_000  # If so many steps do not converge, the data may be separated.
+_GOAL = 1e-8  # standard errors, at which the covariance has converged too
+_PROMISED = 1e-6  # standard errors, within which a descent that runs out of steps is accepted
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class PlainDescent:
 
 
 def descend_from_zero(problem: Problem, objective: Likelihood, may_be_separated: bool) -> PlainDescent:
-    """No other solver has a part in the estimates. The Hessian only measures the distance left."""
+    """Fit by plain steps alone. The Hessian only measures the distance to the maximum."""
     most = problem.dataset.options.max_steps or MAX_STEPS
     walker = _Walker(problem, objective)
     descent, separation = walker.onwards(min(most, _STEPS_BEFORE_DOUBT)), None
@@ -98,7 +98,7 @@ def descend_from_zero(problem: Problem, objective: Likelihood, may_be_separated:
 
 
 class _Walker:
-    """A plain descent that can be taken further."""
+    """A plain descent that can be resumed, after its caller has looked for separation."""
 
     def __init__(self, problem: Problem, likelihood: Likelihood) -> None:
         dataset, family = problem.dataset, likelihood.family
@@ -115,7 +115,7 @@ class _Walker:
         self.is_unstable = False
 
     def onwards(self, most: int) -> Descent:
-        """Until it arrives, proves unstable or has taken `most` steps in all."""
+        """Descend until the fit converges, the learning rate proves too large, or `most` steps are taken."""
         objective = self._objective
         while True:
             point = objective.likelihood.at(objective.to_working @ self._so_far.point.beta, curvature=True)
@@ -123,7 +123,8 @@ class _Walker:
                 return replace(self._so_far, converged=False, remaining=math.inf)
             remaining = math.sqrt(abs(point.gradient @ point.inverse @ point.gradient))
             steps = len(self._so_far.history) - 1
-            leg = min(most - steps, max(steps, _FIRST_LEG))  # the distance is measured as the steps double
+            # The distance is measured each time the steps have doubled.
+            leg = min(most - steps, max(steps, _FIRST_LEG))
             if remaining <= _GOAL or leg <= 0 or self.is_unstable or not self._walk(leg, point.inverse):
                 return Descent(point, remaining <= _GOAL, remaining, self._so_far.history)
 
@@ -133,9 +134,9 @@ class _Walker:
         yardstick = objective.from_working(objective.from_working(inverse).T)
         leg = descend(objective, so_far.point, Plain(self.rate / self._nobs, yardstick, _GOAL / 2), steps)
         has_risen = not leg.converged and _has_risen(leg)
-        is_stuck = not leg.converged and len(leg.history) <= steps  # the next step has no finite loss
+        is_stuck = not leg.converged and len(leg.history) <= steps  # The next step has no finite loss.
         if not self._chosen_rate and (has_risen or is_stuck):
-            self.rate /= 2  # a penalty can be steeper than any bound on the likelihood
+            self.rate /= 2  # A penalty can be steeper than the bound on the likelihood's curvature.
             self._so_far = replace(leg, point=self._first, history=so_far.history[:1])
             return True
         # The loss is steepest at the start, so a rate that overshoots only there may still arrive.

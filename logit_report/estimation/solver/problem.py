@@ -1,4 +1,4 @@
-"""The likelihood of a design's rows, made ready for a descent."""
+"""Prepares a fit: the likelihood of the design's rows, a start and a preconditioner."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Problem:
 
     @classmethod
     def of(cls, dataset: Dataset, design: Design, blocks: Source[Block]) -> Problem:
-        """Columns that repeat others are set aside here, and those that nearly do are repaired."""
+        """Aliased columns are set aside here, and nearly collinear ones are replaced by their residuals."""
         family = family_for(len(dataset.outcome), dataset.options)
         if family.has_cut_points and not design.coding.intercept:
             raise LogitReportError("An ordinal model's cut points are its intercepts. Remove the 0 or -1.")
@@ -67,7 +67,7 @@ class Problem:
 
     @property
     def first_beta(self) -> Array:
-        """No slopes, and intercepts that make up for the offset."""
+        """The start of a descent: zero slopes, and intercepts that make up for the mean offset."""
         beta, offset = self.null_beta.copy(), self.dataset.pilot.offset
         if offset is not None and self.design.coding.intercept:
             beta[:: self.design.width] -= offset.mean()
@@ -85,7 +85,7 @@ def repaired(design: Design, blocks: Source[Block]) -> Source[Block]:
 
 
 def hessian_cost(design: Design, family: Family, rows: int) -> float:
-    """Of forming and inverting the Hessian, in gradient passes; 0 if it is too small to matter."""
+    """The cost of forming and inverting the Hessian, in gradient passes, or 0 if it is negligible."""
     size = (design.stored_width + 3 * len(design.grouped)) * family.equations
     inversion = (design.width * family.equations) ** 3
     return 0 if rows * size**2 + inversion < 2e6 else 1 + size / 25 + inversion / (100 * rows * size)

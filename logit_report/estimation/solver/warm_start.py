@@ -24,14 +24,14 @@ _ROWS_WORTH_A_THREAD = 8192
 
 @dataclass(frozen=True)
 class Start:
-    """Coefficients, a preconditioner and, if these come from the fit to a sample, its objective."""
+    """Where a descent begins. `sample` is the objective of the sample that gave this start, if one did."""
 
     beta: Array
     inverse: Array
     sample: Likelihood | None = None
 
     def shift_per_error(self, point: Point) -> float:
-        """About how far linear predictors move over a step of one standard error; infinite if unknown."""
+        """The shift of a step of one standard error, as judged from the sample, or infinity."""
         if self.sample is None:
             return math.inf
         step = self.inverse @ point.gradient
@@ -40,14 +40,14 @@ class Start:
 
 
 def draw_sample(dataset: Dataset, design: Design, blocks: Source[Block]) -> Source[Block] | None:
-    """About one row in 16, and at least 20 per column. None for a table that is not much larger."""
+    """A sample of about one row in 16, with at least 20 rows per column. A small table gets None."""
     size = max(
         min(dataset.rows_used // 16, _SAMPLE_BYTES // (8 * design.stored_width)), 20 * design.width, 2000
     )
     if dataset.rows_used <= 3 * size + 10_000:
         return None
     drawn = balanced_sample(blocks, dataset.weights, size)
-    if isinstance(drawn, Distributed):  # rows stay on the workers
+    if isinstance(drawn, Distributed):  # The rows stay on the workers.
         return drawn.stored()
     sample = collected(drawn)
     threads = min(THREADS, len(sample.rows) // _ROWS_WORTH_A_THREAD)
@@ -55,7 +55,7 @@ def draw_sample(dataset: Dataset, design: Design, blocks: Source[Block]) -> Sour
 
 
 def fit_ridge(whole: Likelihood, rows: Source[Block], guess: Array, beta: Array, tolerance: float) -> Start:
-    """A rough fit, which a ridge keeps finite. It starts at `beta`, where the curvature is near `guess`."""
+    """Fit `rows` roughly under a ridge penalty, starting at `beta` with `guess` as the Hessian."""
     ridge = Ridge(whole.family, rows, whole.width, whole.hessian_cost or 1, whole.free, anchor=beta)
     inverse = ridge.inverse(guess + ridge.pull * np.eye(whole.size))
     rule = Preconditioned(inverse, ridge.hessian_cost, certify=False, tolerance=tolerance)

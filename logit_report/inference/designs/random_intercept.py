@@ -78,7 +78,7 @@ def group_spread(model: FittedModel, level: float) -> pd.DataFrame:
     z, fits = critical_z(level), model.copies
     estimates = np.array([[_limit(fit).sd, *_profile_limits(fit, z)] for fit in fits])
     sd, low, high = estimates.mean(axis=0)
-    if len(fits) > 1:  # each side of the interval widens by the variance between the copies
+    if len(fits) > 1:  # Each side of the interval widens by the variance between the copies.
         added = z**2 * (1 + 1 / len(fits)) * estimates[:, 0].var(ddof=1)
         low, high = max(sd - math.sqrt((sd - low) ** 2 + added), 0), sd + math.sqrt((high - sd) ** 2 + added)
     test = pooled_test([HypothesisTest.of(fit.figures["group_lr_statistic"], 1) for fit in fits])
@@ -105,7 +105,7 @@ def _reader(model: FittedModel) -> partial[tuple[list[Array], ...]]:
 def _intercepts(equations: Equations, sd: float, groups: Groups) -> tuple[list[Array], ...]:
     family, block, count = equations.family, groups.block, len(groups.starts)
     eta, z = equations.of(block), np.zeros(count)
-    for _ in range(3):  # each search stops early, and the next one squares its error
+    for _ in range(3):  # Each search stops early, and the next one squares its error.
         z, precision = likeliest_intercepts(family, groups, eta, sd, sd * z)
     by_beta = groups.column_totals(row_sums(family.curvature(eta + groups.spread(sd * z), block.rows.y)))
     slopes = np.column_stack([-(sd**2) * by_beta, 2 * z]) / precision[:, None]
@@ -120,7 +120,7 @@ def _profile_limits(model: FittedModel, z: float) -> tuple[float, float]:
     held = joint.holding(np.eye(1, joint.size, joint.size - 1))
 
     def beyond(value: float) -> float:
-        """Positive outside the interval."""
+        """The profile's root at this sd, less z. It is positive outside the interval."""
         start = model.beta * inflation(value) / inflation(sd)
         loss = converged(held.minimise(np.append(start, value))).loss
         return math.sqrt(max(2 * (loss - model.loss), 0)) - z
@@ -130,7 +130,7 @@ def _profile_limits(model: FittedModel, z: float) -> tuple[float, float]:
             inside, step = inside + step, 2 * step
         if inside + step >= LARGEST_SD:
             return math.inf
-        from scipy.optimize import brentq  # slow to import, and every command would wait for it
+        from scipy.optimize import brentq  # It is slow to import, and every command would wait for it.
 
         return float(brentq(beyond, inside, max(inside + step, 0), xtol=1e-6 * abs(step)))
 

@@ -35,7 +35,7 @@ _LEAST_PER_PARAMETER = 30  # observations in a sample
 _TIMES_THE_SAMPLE = 6  # a smaller table is tested whole, since the sample needs a fit of its own
 _ROWS_LISTED = 5
 _FEW_VALUES = 10
-_GRID = 70  # points that share a cell of this grid are drawn once
+_GRID = 70  # Points that share a cell of a grid this fine are drawn once.
 _PLOTTED = [INFLUENCE.index(name) for name in ("cooks_distance", "leverage", "standardized_residual")]
 
 
@@ -78,7 +78,7 @@ class Checks:
         return model.blocks.sum(partial(_most_influential, model.equations, model.bread, model.rank)).records
 
     def influence_cloud(self, most_rows: int | None) -> Array:
-        """Leverage and the residual's size, of all rows or a sample, less those that would overlap."""
+        """The leverage and absolute residual of each row to plot. Points that would overlap are left out."""
         model = self.model
         model.require(Need.INFLUENCE)
         records = partial(_influence_records, model.equations, model.bread, model.rank)
@@ -89,7 +89,7 @@ class Checks:
         )
 
     def has_few_whole_values(self, predictor: Predictor) -> bool:
-        """Such as a grade or a number of visits, which categories suit better than a spline."""
+        """Whether it is a grade or a small count, which categories suit better than a spline."""
 
         def are_few(distinct: Array) -> bool:
             return len(distinct) <= _FEW_VALUES and not (distinct % 1).any()
@@ -103,7 +103,7 @@ def rows_in_sample(model: FittedModel, most_rows: int) -> int:
 
 
 def central_range(model: FittedModel, predictor: Predictor, most_rows: int | None) -> tuple[float, float]:
-    """From the 1st to the 99th percentile, or all values if those two are equal."""
+    """The range from the 1st to the 99th percentile, or the whole range if those two are equal."""
     blocks = sample_of(model.copies[0], most_rows)
     values = np.concatenate(blocks.sum(lambda block: [predictor.values(block.unencoded())]))
     low, high = np.quantile(values, [0.01, 0.99], method="nearest")
@@ -111,7 +111,7 @@ def central_range(model: FittedModel, predictor: Predictor, most_rows: int | Non
 
 
 def _most_influential(equations: Equations, bread: Array, parameters: int, block: Block) -> Largest:
-    """Residuals are worked out only for the few rows that can be listed."""
+    """The block's rows with the largest Cook's distance. Residuals are worked out only for those."""
     distances = np.nan_to_num(Leverage.of(equations, bread, block).cooks_distance(parameters), posinf=0)
     last = min(_ROWS_LISTED, len(distances))
     candidates = np.flatnonzero(distances >= np.partition(distances, -last)[-last])
@@ -119,7 +119,7 @@ def _most_influential(equations: Equations, bread: Array, parameters: int, block
 
 
 def _influence_records(equations: Equations, bread: Array, parameters: int, block: Block) -> Array:
-    """For the rows where Cook's distance is defined."""
+    """The records of `Checks.influential`, for every row whose Cook's distance is defined."""
     records = np.vstack(
         [row_influence(equations, bread, parameters, block)[_PLOTTED], block.rows.position + 1]
     )

@@ -14,7 +14,7 @@ from logit_report.support.distributions import HypothesisTest
 
 
 def loglik(model: FittedModel) -> float:
-    """Without any penalty."""
+    """The log-likelihood without any penalty, or NaN if the fit has none."""
     return model.figures.get("loglik", -model.loss + 0.0) if model.provides(Need.LOGLIK) else math.nan
 
 
@@ -26,19 +26,19 @@ def null_loss(model: FittedModel) -> float:
 
 @once_per_model
 def global_tests(model: FittedModel) -> dict[str, HypothesisTest]:
-    """Of all slopes together. A model without an intercept has none."""
+    """The tests of all slopes together. A model without an intercept has none."""
     if not model.design.coding.intercept:
         return {}
     slopes = len(model.places_of(model.terms))
     lr = lr_test(null_loss(model) if model.provides(Need.LOGLIK) else math.nan, model.loss, slopes)
-    if not model.provides(Need.LR_TESTS):  # the statistic still describes the fit, but is no longer χ²
+    if not model.provides(Need.LR_TESTS):  # The statistic still describes the fit, but is no longer χ².
         lr = HypothesisTest(lr.statistic, slopes)
     return {"lr": lr} | {test: joint_test(model, model.terms, test) for test in ("score", "wald")}
 
 
 @kept_in_file
 def fit_statistics(model: FittedModel) -> pd.Series[float]:
-    """NaN marks a figure that has no meaning for this fit."""
+    """The figures of `statistics()`. NaN marks one that has no meaning for this fit."""
     nobs, tests, fitted = model.dataset.nobs, global_tests(model), loglik(model)
     comparable = fitted if model.provides(Need.CRITERIA) else math.nan
     null = comparable - tests["lr"].statistic / 2 if tests else math.nan
@@ -60,6 +60,6 @@ def fit_statistics(model: FittedModel) -> pd.Series[float]:
 
 
 def events_per_parameter(model: FittedModel) -> float:
-    """Per slope of one equation."""
+    """The number of events for each slope of one equation."""
     slopes = len(model.places_of(model.terms)) / len(model.compared_outcomes)
     return model.family.limiting_events(model.dataset.frequency) / slopes if slopes else math.nan

@@ -32,7 +32,10 @@ _FEWEST_ROWS = 4096
 
 @once_per_model
 def variance_inflation(model: FittedModel) -> pd.DataFrame:
-    """Fox and Monette's generalised VIF: from the coefficients' correlation, else from the columns'."""
+    """Fox and Monette's generalised VIF, from the correlations of the coefficients.
+
+    A multinomial or separated fit has no single finite covariance of its slopes, so the columns' is used.
+    """
     columns = [c for term in model.terms for c in term.columns if c not in model.design.aliased]
     if len(model.compared_outcomes) > 1 or model.separation:
         kept = np.eye(model.design.width)[:, model.design.estimable]
@@ -76,7 +79,7 @@ def _tests_of_powers(model: FittedModel, names: Sequence[str]) -> list[Hypothesi
     old = np.flatnonzero(np.arange(size) % (width + added) < width)
 
     def widened(values: Array) -> Array:
-        """With zeros for the coefficients of the powers."""
+        """Pad an array over the model's coefficients with zeros for those of the powers."""
         padded = np.zeros((size, *values.shape[1:]))
         padded[old] = values
         return padded
@@ -140,7 +143,10 @@ def _dfbetas(equations: Equations, bread: Array, pull: Array, block: Block) -> A
 
 
 def _per_row(model: FittedModel, figures: Callable[[Block], Array], columns: pd.Index[str]) -> pd.DataFrame:
-    """On the input's index, with NaN for rows left out. With trials, a row's events and non-events differ."""
+    """A frame of these figures on the input's index, with NaN for the rows that were left out.
+
+    With trials, each row appears twice, since its events and non-events have different figures.
+    """
     index = input_index(model.dataset.index, model.dataset.rows_read)
     copies = 2 if model.options.trials else 1
     values = np.full((len(columns), len(index) * copies), np.nan)
@@ -150,13 +156,13 @@ def _per_row(model: FittedModel, figures: Callable[[Block], Array], columns: pd.
 
     def store(part: tuple[Array, Array]) -> None:
         places, found = part
-        is_unbroken = np.all(np.diff(places) == 1)  # a slice is filled several times as fast
+        is_unbroken = np.all(np.diff(places) == 1)  # A slice is filled several times as fast.
         values[:, slice(places[0], places[-1] + 1) if is_unbroken else places] = found
 
     if isinstance(model.blocks, Distributed):
         for part in model.blocks.sum(lambda block: [placed(block)]):
             store(part)
-    else:  # threads write straight into the result, so that it is not held twice
+    else:  # Threads write straight into the result, so that it is not held twice.
         model.blocks.sum(lambda block: store(placed(block)))
     frame = pd.DataFrame(values.T, index.repeat(copies) if copies > 1 else index, columns, copy=False)
     if copies > 1:

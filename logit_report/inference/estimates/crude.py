@@ -1,7 +1,7 @@
-"""Crude odds ratios that need no model of their own.
+"""Shortcuts to crude odds ratios, for the methods that permit them. The general path is a refit.
 
-A factor's come from its table of counts. The measurements' are fitted side by side, in shared passes over
-the rows. Any other variable, and any under a design, is left to a refit.
+A factor's ratios come from its table of counts. The measurements are fitted side by side, since a refit for
+each would read a large table once per variable.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from logit_report.support.linalg import Array
 from logit_report.support.progress import track
 
 Columns = dict[str, Array]
-"""Those of `Wald.columns`, with an entry for each equation and, within that, each comparison."""
+"""The columns of `Wald.columns`, with an entry for each equation and, within that, each comparison."""
 
 _MANY_ROWS = 200_000
 _SAMPLE_CELLS = 4e6
@@ -84,7 +84,7 @@ def _from_counts(cells: Array, totals: Array, level: float, interval: str) -> Co
 
 
 def _two_by_two(cells: Array) -> Array:
-    """Each outcome against the first, at each level against the first. No other cell bears on that ratio."""
+    """The 2 × 2 table of each outcome and level against the first. No other cell bears on its ratio."""
     corners = np.broadcast_arrays(cells[1:, 1:], cells[1:, :1], cells[:1, 1:], cells[:1, :1])
     return np.array([corner.T.ravel() for corner in corners])
 
@@ -94,10 +94,10 @@ def _log_odds_ratios(tables: Array) -> Array:
 
 
 def _profiles(tables: Array, z: float) -> tuple[Array, Array, Array]:
-    """The signed roots at zero, and the limits.
+    """Each 2 × 2 table's signed likelihood-ratio root and profile limits.
 
-    The best fit with any given ratio keeps the table's totals, so it only moves some of the count from one
-    diagonal to the other.
+    The best fit with any given odds ratio keeps the table's margins. It only moves some of the count from
+    one diagonal to the other, so bisection on that amount finds the limits.
     """
 
     def deviance(moved: Array) -> Array:
@@ -119,7 +119,7 @@ def _profiles(tables: Array, z: float) -> tuple[Array, Array, Array]:
 
 
 def _lone_slopes(model: FittedModel, numbers: Sequence[Predictor]) -> tuple[Array, Array]:
-    """Each number's slope in a model of its own, and the standard error. NaN if it did not settle."""
+    """Each measurement's slope in a model of its own, and its standard error or, on failure, NaN."""
     held = np.reshape([model.design.held[number.name] for number in numbers], (-1, 3))
     places, scales = held[:, 0].astype(int), held[:, 2]
     start = np.zeros((len(numbers), 2))

@@ -34,7 +34,7 @@ def lacks_time_for_profiles(model: Model) -> bool:
 def estimate_contrasts(
     model: Model, contrasts: Array, estimable: Array, level: float, interval: str
 ) -> pd.DataFrame:
-    """With profile intervals, the statistic is the signed root of the likelihood-ratio statistic."""
+    """A row for each contrast. With profile intervals, the statistic is the signed likelihood-ratio root."""
     require_choice("interval", interval, INTERVALS)
     wald = Wald(
         *(model.estimates if contrasts is model.to_parameters else model.combine(contrasts, estimable))
@@ -58,7 +58,7 @@ def coefficients(model: Model, level: float = 0.95, interval: str = "wald") -> p
 
 
 def covariance(model: Model) -> Array:
-    """Of the coefficients. It is NaN for those that have no standard error."""
+    """The covariance of the coefficients, which is NaN for those that have no standard error."""
     defined = np.where(np.isnan(model.estimates[1]), np.nan, 1.0)
     matrix = model.variance.of(model.to_parameters).matrix * np.outer(defined, defined)
     return np.asarray((matrix + matrix.T) / 2)

@@ -1,8 +1,9 @@
 """Profile-likelihood limits of one contrast.
 
 The profile is the lowest loss as a function of the contrast's value. Its root, √(2 · rise in loss), is
-nearly a straight line, so Newton's method soon finds where it reaches z. Each fit on the way stops as soon
-as the rest of its descent can be predicted well enough, and the predicted step is taken with the next one.
+nearly a straight line, so Newton's method soon finds where the root reaches z. Each value that is tried
+needs a restricted fit, called a knot. Such a fit stops as soon as a quadratic approximation predicts the
+rest of its descent well enough.
 """
 
 from __future__ import annotations
@@ -23,15 +24,15 @@ from logit_report.estimation.solver.descent import Point, Preconditioned, descen
 from logit_report.support.linalg import Array
 
 _NEARBY = 6  # standard errors
-_ERROR = 3e-7  # standard errors; what a predicted last step may be off by
+_ERROR = 3e-7  # standard errors by which a predicted last step may be off
 _USUAL_EVALUATIONS, _MOST_EVALUATIONS = 10, 1500  # of the likelihood, for the profile of one contrast
 _MOST_SECONDS = 30  # for the profiles that nobody asked for
 _NOT_FOUND = "A profile limit could not be found. Use Wald tests and intervals, or method='firth'."
 
 
 def profile(model: FittedModel, contrast: Array, estimate: float, z: float) -> tuple[float, float, float]:
-    """The signed root at zero, and the two limits."""
-    if np.isnan(estimate):  # separation leaves the contrast free to take any value
+    """The signed root of the likelihood-ratio statistic against zero, and the two limits."""
+    if np.isnan(estimate):  # Separation leaves the contrast free to take any value.
         return 0.0, -math.inf, math.inf
     key, unit = _normalised(contrast)
     if (found := _root_and_limits(model, key, z)) is None:
@@ -79,7 +80,7 @@ def _root_and_limits(model: FittedModel, key: bytes, z: float) -> tuple[float, f
 
 
 def _profile_of(model: FittedModel, key: bytes) -> _Profile:
-    """A variable's test and its interval follow each other, and share the fit at zero."""
+    """The profile is kept briefly, so that a variable's test and its interval share the fit at zero."""
     return _latest_profile(model).get(key, lambda: _Profile(model, np.frombuffer(key)))
 
 
@@ -134,7 +135,7 @@ class _Profile:
         return _Path(self._held, model.loss, None).at(0.0, self._without_slopes())
 
     def limit(self, side: int, z: float) -> float:
-        """Newton's method on the root, kept inside a bracket and to steps that at most double."""
+        """One limit, by Newton's method on the root. Steps stay in a bracket, and at most double."""
         if self._estimate == side * math.inf:
             return self._estimate
         path = _Path(self._held, self._model.loss, self._inverse, z)
@@ -165,7 +166,7 @@ class _Profile:
 
     @cached_property
     def _inverse(self) -> Array | None:
-        """The fit's inverse curvature, with each step's change in the contrast undone along the tangent."""
+        """The restricted fits' preconditioner: the inverse Hessian, projected to keep the contrast."""
         if self._is_uncharted:
             return None
         bread, tangent = self._model.bread, self._origin.tangent
@@ -174,19 +175,19 @@ class _Profile:
         return np.asarray(bread - np.column_stack([across, tangent]) @ np.array([tangent, across]))
 
     def _without_slopes(self) -> _Knot:
-        """The safer start far from the estimate, where the tangent leads to probabilities of 0 and 1."""
+        """The model without slopes. Far from the estimate it is a safer start than the tangent."""
         model, contrast, count = self._model, self._contrast, self._model.family.equations
         direction = contrast
-        if model.family.has_cut_points:  # they move together, or they would cross
+        if model.family.has_cut_points:  # The cut points move together, or they would cross.
             direction = np.tile(contrast.reshape(count, -1).sum(axis=0), count)
         direction = model.likelihood.basis @ (direction @ model.likelihood.basis)
         return _Knot(float(contrast @ model.null_beta), model.null_beta, direction / (contrast @ direction))
 
 
 class _Path:
-    """Fits at one value after another, which share what they learn about the curvature.
+    """Restricted fits at successive values of the contrast, which share what they learn of the curvature.
 
-    With `z`, they only serve to find where the root is z, and are rough while they are far from that.
+    Given `z`, the fits only serve to find where the root equals z, so they can be rough while far from that.
     """
 
     _rule: Preconditioned
@@ -197,11 +198,11 @@ class _Path:
     ) -> None:
         self._held, self._lowest, self._z = held, lowest, z
         self._restart(inverse)
-        # How wrong a quadratic approximation is here, as a share of the step. The first one measures it.
+        # This is the relative error of a quadratic approximation, as measured by the first fit.
         self._doubt: float | None = None
 
     def at(self, value: float, near: _Knot, halvings: int = 8) -> _Knot:
-        """A step that fails, as when it would push cut points past each other, is taken in two halves."""
+        """The best fit at this value. A step that fails, as when cut points cross, is taken in two halves."""
         start = near.beta + (value - near.value) * near.tangent
         fit = self._fit_with_nuisance if self._held.has_nuisance else self._fit
         if (knot := fit(value, near, start)) is not None:
@@ -212,7 +213,7 @@ class _Path:
         return self.at(value, self.at((value + near.value) / 2, near, halvings - 1), halvings - 1)
 
     def is_finished(self, knot: _Knot) -> bool:
-        """The error of a predicted step goes with its square."""
+        """Whether the rest of the way can be predicted. The error of a prediction grows with its square."""
         return self._miss(knot) ** 2 * (self._doubt or 1.0) <= _ERROR * knot.root
 
     def _fit(self, value: float, near: _Knot, start: Array) -> _Knot | None:

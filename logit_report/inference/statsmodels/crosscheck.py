@@ -44,7 +44,7 @@ class CheckedModel(FittedModel):
 
 
 def crosscheck(model: FittedModel, full: bool) -> Verdict:
-    """Without `full`, the check keeps to a budget of work."""
+    """Compare the fit with statsmodels. Without `full`, the check keeps to a budget of work."""
     if isinstance(model, CheckedModel):
         return model.verdict
     made = verdicts(model)

@@ -66,7 +66,7 @@ def at_our_estimate(model: FittedModel, loglik: float, score: Array) -> pd.DataF
 
 
 def maximised_loglik(model: FittedModel) -> float:
-    """Without any penalty. Under sampling weights this is the pseudo-likelihood, which no table shows."""
+    """The log-likelihood without any penalty. Under sampling weights it is the pseudo-likelihood."""
     return model.figures.get("loglik", -model.loss)
 
 

@@ -40,7 +40,7 @@ class _Inputs:
 
     @property
     def our_estimate(self) -> Array:
-        """In statsmodels' parameters."""
+        """Our estimate, in statsmodels' parameters."""
         return np.linalg.solve(self.jacobian, self.model.estimates[0][self.model.estimable])
 
 
@@ -55,7 +55,7 @@ def their_fit(model: FittedModel) -> PeerFit:
 
 
 def their_loglik_and_score(model: FittedModel) -> tuple[float, Array]:
-    """At our estimate and in our working basis, which needs no fit."""
+    """statsmodels' log-likelihood and score at our estimate, in our working basis. This needs no fit."""
     if not model.options.matched:
         return model.blocks.sum(partial(_loglik_and_score, peers.peer_of(model), model.equations))
     block = _one_row_each(collected(model.blocks))

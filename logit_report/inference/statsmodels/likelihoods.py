@@ -20,7 +20,7 @@ _STEP = 5e-5  # of a central difference; columns are standardised, so one size s
 
 
 def derivative(function: Callable[[Array], Any], parameters: Array) -> Array:
-    """By central differences. The last axis of the result runs over the parameters."""
+    """Differentiate by central differences. The last axis of the result runs over the parameters."""
     steps = _STEP * np.eye(len(parameters))
     rises = [function(parameters + step) - function(parameters - step) for step in steps]
     return np.asarray(np.stack(rises, axis=-1) / (2 * _STEP))

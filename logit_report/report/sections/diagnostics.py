@@ -122,7 +122,7 @@ def linearity_table(context: Context) -> Table:
 
 @TABLES.register("influence", needs=[Need.INFLUENCE])
 def influence_table(context: Context) -> Table:
-    """Row numbers only: an index can hold names, and a residual's sign would give the outcome away."""
+    """The table gives only row numbers, since an index can hold names and a residual's sign the outcome."""
     words = context.words
     rows = [
         Row(

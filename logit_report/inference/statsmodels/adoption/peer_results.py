@@ -181,13 +181,13 @@ def _categories(model: Any, kind: str) -> Translation:
 
 
 def _levels_in(names: Sequence[Any]) -> list[Any]:
-    """A formula calls the dummies of its outcome y[a], y[b] and so on."""
+    """The levels in the names of an outcome's dummies, which a formula writes as y[a], y[b] and so on."""
     found = [re.fullmatch(r".+?\[(.*)\]", str(name)) for name in names]
     return [match[1] for match in found if match] if all(found) else list(names)
 
 
 def _events(model: Any, kind: str, counts: Array, weights: Array) -> tuple[Translation, Array, Array]:
-    """Also gives back the counts and weights, less any that turn out to be numbers of trials."""
+    """Translate a binary outcome. Counts or weights that prove to be trials come back as ones."""
     share, ones = np.asarray(model.endog, float), np.ones(len(model.endog))
     trials = model.n_trials * ones if kind == "GLM" else ones
     if np.all(trials == 1) and np.isin(share, (0, 1)).all():
@@ -256,7 +256,7 @@ def _are_whole(values: Array) -> bool:
 
 
 def figures(result: Any, kind: str, translation: Translation) -> PeerFit:
-    """One equation after the other, each in the order of statsmodels' columns. Cut points come last."""
+    """statsmodels' figures, equation by equation in the order of its columns, with any cut points last."""
     estimates = np.asarray(result.params, float).ravel("F")
     jacobian = np.eye(len(estimates))
     if kind == "OrderedModel":  # it holds the first cut point, and the logarithms of the gaps
@@ -289,7 +289,7 @@ def has_counted_weights(result: Any) -> bool:
 
 
 def has_converged(result: Any) -> bool:
-    """By statsmodels' own account. ConditionalLogit keeps none."""
+    """Whether statsmodels says that it converged. ConditionalLogit never says."""
     return bool(getattr(result, "mle_retvals", {}).get("converged", getattr(result, "converged", True)))
 
 

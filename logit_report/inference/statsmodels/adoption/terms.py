@@ -129,7 +129,7 @@ def _carried(
 
 
 def refit(design: TheirDesign, translation: Translation, options: Mapping[str, Any]) -> Refit:
-    """A term whose columns come out otherwise than in statsmodels is replaced by statsmodels' columns."""
+    """Fit the model. A term whose columns differ from statsmodels' is replaced by statsmodels' columns."""
     plain = [term for term in design.terms if not term.factors]
     while True:
         try:
@@ -174,7 +174,7 @@ def _fit(
 
 
 def _add(columns: dict[Any, Any], name: str, values: Any) -> str:
-    """Under a name that is still free, which is returned."""
+    """Add a column under a name that is still free, and return that name."""
     name = name.replace("`", "")
     while name in columns:
         name += "_"
@@ -183,7 +183,7 @@ def _add(columns: dict[Any, Any], name: str, values: Any) -> str:
 
 
 def _places(model: FittedModel, design: TheirDesign) -> dict[int, int]:
-    """Columns are matched by their values, since patsy and formulaic name and order them differently."""
+    """Find our columns among statsmodels' by value, since patsy and formulaic name them differently."""
     probe = np.random.default_rng(0).normal(size=len(design.matrix))
     ours, theirs, sizes = model.blocks.sum(partial(_fingerprints, model, design.matrix, probe))
     places: dict[int, int] = {}

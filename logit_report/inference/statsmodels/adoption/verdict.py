@@ -34,7 +34,7 @@ def adopt(result: Any, options: Mapping[str, Any]) -> FittedModel:
         design = terms.their_design(result.model, options.get("functions") or {})
         refit = terms.refit(design, translation, options)
         verdict, findings = _compared(result, kind, translation, refit, design), []
-        if applied:  # faults of its own would otherwise hide behind the ignored option
+        if applied:  # The fit's other faults would otherwise hide behind the ignored option.
             fitted = peer_results.as_fitted(result, kind)
             like = terms.refit(design, fitted, options)
             same = _compared(result, kind, fitted, like, design)
@@ -98,7 +98,7 @@ def _columns(model: FittedModel, chosen: Array) -> list[int]:
 
 
 def _remarks(design: TheirDesign, refit: Refit) -> list[Note]:
-    """For the notes under the main table."""
+    """What the adoption adds to the notes under the main table."""
     remarks = []
     if design.rows_dropped:
         remarks.append(Note("dropped_by_peer", count=design.rows_dropped))
