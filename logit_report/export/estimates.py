@@ -25,7 +25,14 @@ from logit_report.export.terms import Functions, restored_terms
 from logit_report.families import Family, family_for
 from logit_report.families.averaged import Averaged
 from logit_report.inference.diagnostics.fit_statistics import fit_statistics
-from logit_report.inference.estimates.predictors import displayed, two_valued
+from logit_report.inference.estimates.dummies import DummySet
+from logit_report.inference.estimates.predictors import (
+    displayed,
+    dummy_sets,
+    is_dummy,
+    single_variables,
+    two_valued,
+)
 from logit_report.inference.estimates.summaries import SHARES, Summarised, Summary, measurements, summaries_of
 from logit_report.inference.performance.case_mix import case_mix, described
 from logit_report.inference.performance.metrics import original_performance
@@ -78,6 +85,9 @@ def restored_model(file: ModelFile, functions: Functions) -> Model:
         separations=[_boundary(each, model.design.width, spread) for each in entry.separations],
         kept=_kept(file, model),
     )
+    dummies = [column for entry in file.dummies for column in entry.columns]
+    candidates = {predictor.name for predictor in single_variables(model) if is_dummy(predictor)}
+    require(len(candidates.intersection(dummies)) == len(dummies), "its dummies are not columns of 0 and 1")
     _require_summaries(model)
     return model
 
@@ -166,6 +176,7 @@ def _kept(file: ModelFile, model: Model) -> dict[Callable[..., Any], Any]:
     return {
         measurements: Summarised(summaries),
         two_valued: {name: summary.two_values for name, summary in summaries.items() if summary.two_values},
+        dummy_sets: [DummySet(entry.columns, entry.complete) for entry in file.dummies],
         fit_statistics: pd.Series(_figures(file.statistics), dtype=float),
         original_performance: _figures(file.performance),
         case_mix: _case_mix(file.case_mix, model),

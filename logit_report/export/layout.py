@@ -75,6 +75,11 @@ class CaseMixEntry(Struct):
     sd: Figure = None
 
 
+class DummiesEntry(Struct):
+    columns: Annotated[tuple[str, ...], Meta(min_length=2)]
+    complete: bool
+
+
 class Sentence(Struct):
     en: str
     ko: str
@@ -133,6 +138,7 @@ class ModelFile(Struct):
     notes: NotesEntry
     rows: RowsEntry
     standardised: StandardisedEntry
+    dummies: list[DummiesEntry] = []
     statistics: dict[str, Figure] = {}
     performance: dict[str, Figure] = {}
     case_mix: dict[str, CaseMixEntry] = {}

@@ -25,6 +25,7 @@ from logit_report.formula.learnt import state_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.diagnostics.fit_statistics import fit_statistics
 from logit_report.inference.estimates.intervals import covariance
+from logit_report.inference.estimates.predictors import dummy_sets
 from logit_report.inference.estimates.summaries import SHARES, Summary, summaries_of
 from logit_report.inference.performance.case_mix import case_mix, described
 from logit_report.inference.performance.metrics import original_performance
@@ -78,6 +79,7 @@ def _entries(original: Model, consent: Consent) -> dict[str, Any]:
         "variables": _variables(model),
         "factors": {factor.name: _factor(factor, summaries) for factor in model.design.factors},
         "terms": [[factor.name for factor in term.factors] for term in model.terms],
+        "dummies": [{"columns": each.columns, "complete": each.is_complete} for each in dummy_sets(original)],
         "functions": sorted({name for part in _parts(model) for name in own_functions(part.node)}),
         "coefficients": [
             ({} if parameter.outcome is None else {"outcome": parameter.outcome})

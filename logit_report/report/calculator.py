@@ -23,6 +23,8 @@ from logit_report.formula.arithmetic import Pieces, Tree, argument_of, plain_lev
 from logit_report.formula.expressions import ColumnRef
 from logit_report.formula.learnt import curve_of
 from logit_report.formula.parser import Expression
+from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.estimates.predictors import Dummies
 from logit_report.inference.estimates.rarity import roundest
 from logit_report.inference.estimates.summaries import Summary, summaries_of
 from logit_report.inference.prediction.equation import level_tests, own_functions
@@ -78,7 +80,11 @@ class Calculator:
 def calculator_page(context: Context, title: str | None) -> Document:
     model, words, names = context.model, context.words, context.names
     inputs = dict.fromkeys([*model.dataset.variables, *filter(None, [model.options.offset])])
-    fields = [_field(context, name) for name in inputs]
+    factor_of = {name: p for p in context.predictors if isinstance(p, Dummies) for name in p.moves}
+    fields = [
+        _choice_of_dummy(context, each) if isinstance(each, Dummies) else _field(context, each)
+        for each in dict.fromkeys(factor_of.get(name, name) for name in inputs)
+    ]
     shown = reported_outcomes(model)
     outcomes = [names.event] if len(shown) == 1 else list(map(names.outcome_setting, shown))
     form = Calculator(fields, outcomes, _for_script(context, fields))
@@ -113,6 +119,17 @@ def refuse_unsuitable(model: Model) -> None:
             f"A calculator can hold {MOST_COEFFICIENTS:,} coefficients, and this model has "
             f"{len(model.beta):,}. Group levels or leave out terms."
         )
+
+
+def _choice_of_dummy(context: Context, dummies: Dummies) -> Field:
+    """One list for them all, so that nobody can be given two levels at once."""
+    choices = [Setting(dummies, code) for code in range(len(dummies.levels or ()))]
+    settings = [
+        {m.name: plain_level(Setting(m, choice.columns[m.name]).label) for m in dummies.members}
+        for choice in choices
+    ]
+    names = context.names
+    return Field(dummies.name, names.predictor(dummies), list(map(names.value, choices)), settings)
 
 
 def _field(context: Context, name: str) -> Field:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from logit_report.encoding.factors import Factor
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel
 from logit_report.inference.diagnostics.checks import Checks, rows_in_sample
 from logit_report.inference.estimates.explanations import aliasing_notes, separation_notes
 from logit_report.inference.estimates.main_table import Estimates
-from logit_report.inference.estimates.predictors import Predictor, displayed, variables_of
+from logit_report.inference.estimates.predictors import Dummies, Predictor, displayed, variables_of
 from logit_report.inference.hypotheses.lone_clusters import lone_cluster_notes
 from logit_report.inference.results import Results
 from logit_report.inference.statsmodels.crosscheck import Verdict, crosscheck
@@ -105,8 +106,9 @@ class Context:
     @cached_property
     def reading(self) -> list[str]:
         """Sentences on which values were merged or read as missing, and which rows were left out."""
-        dataset, factors = self.model.dataset, self.model.design.factors
-        codings = [dataset.outcome, *(factor.levels for factor in factors if factor.levels)]
+        dataset, dummies = self.model.dataset, [p for p in self.predictors if isinstance(p, Dummies)]
+        coded: list[Factor | Predictor] = [*self.model.design.factors, *dummies]
+        codings = [dataset.outcome, *(each.levels for each in coded if each.levels)]
         notes = [*dataset.notes, *(note for levels in codings for note in levels.notes)]
         return remarks.worded(notes, self.names) + remarks.rows_left_out(self.names)
 

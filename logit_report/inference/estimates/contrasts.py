@@ -54,6 +54,10 @@ class Setting:
         return self.predictor.levels.keys[int(self.value)] if self.predictor.levels else self.value
 
     @property
+    def columns(self) -> dict[str, Any]:
+        return self.predictor.columns_at(self.raw)
+
+    @property
     def label(self) -> Any:
         levels = self.predictor.levels
         return levels.labels[int(self.value)] if levels else plain_number(self.value)
@@ -137,14 +141,14 @@ def chosen_comparison(
         raise LogitReportError(f"at= takes a dictionary, such as at={{'sex': 'female'}}, not {at!r}.")
     predictor = find_predictor(variable, everyone)
     stratum = tuple(Setting.of(find_predictor(name, everyone), given) for name, given in at.items())
-    fixed = [setting.predictor.name for setting in stratum]
-    if unset := [other.name for other in moderators(predictor, everyone) if other.name not in fixed]:
+    fixed = [setting.predictor.moves for setting in stratum]
+    if unset := [other.name for other in moderators(predictor, everyone) if other.moves not in fixed]:
         raise LogitReportError(
             f"The odds ratio for {predictor.name!r} depends on {listed(unset)}. "
             f"Say where, as in at={{{unset[0]!r}: ...}}."
         )
     comparison = Contrast(Setting.of(predictor, value), Setting.of(predictor, reference), stratum)
-    if predictor.name in fixed or comparison.value == comparison.reference:
+    if predictor.moves in fixed or comparison.value == comparison.reference:
         raise LogitReportError(f"Give two different values of {predictor.name!r}, and leave it out of at=.")
     return comparison
 
@@ -209,9 +213,11 @@ def raw_design(model: Model, settings: Sequence[Sequence[Setting]]) -> Array:
 
     The other settings in a list are those of the predictors that this one interacts with.
     """
-    values = {same[0].predictor.name: np.array([s.raw for s in same]) for same in zip(*settings, strict=True)}
+    values: dict[str, Array] = {}
+    for same in zip(*settings, strict=True):
+        values |= same[0].predictor.columns_at(np.array([setting.raw for setting in same]))
     rows = Rows(values, np.arange(len(settings)), np.zeros(len(settings), int))
     try:
-        return model.design.raw_columns(rows, [settings[0][0].predictor.name])
+        return model.design.raw_columns(rows, settings[0][0].predictor.moves)
     except RowError as error:
         raise LogitReportError(error.problem) from None

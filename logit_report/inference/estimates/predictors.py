@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -16,10 +16,17 @@ from logit_report.encoding.coding import Term
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, listed, suggestion
 from logit_report.estimation.model import FittedModel, Model, kept_in_file, once_per_model
-from logit_report.formula.expressions import ColumnRef, is_condition
+from logit_report.formula.arithmetic import text_of, tree_of
+from logit_report.formula.expressions import Call, ColumnRef, Node, is_condition, variables_in
+from logit_report.formula.functions import SCORES
 from logit_report.formula.parser import Expression
+from logit_report.inference.estimates.dummies import DummySet, dummy_sets_among
+from logit_report.support.answers import side_of
 from logit_report.support.linalg import Array
 from logit_report.support.names import fold_name, plain_number
+from logit_report.support.notes import Note
+
+NO_DUMMY = "none"  # the level of the rows in which all the dummies of a factor are 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +51,20 @@ class Predictor:
     def is_curved(self) -> bool:
         return not (self.levels or self.is_linear)
 
+    @property
+    def moves(self) -> tuple[str, ...]:
+        """The columns that change when this is set to a value."""
+        return (self.name,)
+
+    @property
+    def slope_factor(self) -> float:
+        """A slope along this predictor is so many times that along the first column that it moves."""
+        return 1.0
+
+    def columns_at(self, raw: Any) -> dict[str, Any]:
+        """What `Rows.setting` needs to give every row this raw value."""
+        return {self.name: raw}
+
     def term_name(self, code: int) -> str:
         """An indicator's bare name stands for a step of one."""
         if self.levels is None or (self.is_indicator and np.ptp(self.levels.keys) == 1):
@@ -59,9 +80,124 @@ class Predictor:
         return Distribution(model.rows, self.values)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dummies(Predictor):
+    """A factor that the data hold as a 0/1 column for each level. Setting one of them clears the others."""
+
+    members: Sequence[Predictor]
+    chosen: Array  # for each raw value, the member that is 1, counted from 1
+
+    @property
+    def moves(self) -> tuple[str, ...]:
+        return tuple(member.name for member in self.members)
+
+    def columns_at(self, raw: Any) -> dict[str, Any]:
+        chosen = self.chosen[np.asarray(raw, int)]
+        return {name: (chosen == place).astype(int) for place, name in enumerate(self.moves, 1)}
+
+    def term_name(self, code: int) -> str:
+        assert self.levels is not None
+        return self.members[self.chosen[int(self.levels.keys[code])] - 1].term_name(1)
+
+    def as_member(self, member: Predictor) -> Dummies:
+        """One dummy by its own name, where 1 is its level and 0 is the factor's reference."""
+        assert self.levels is not None
+        own = 1 + self.members.index(member)
+        chosen = np.array([next(int(key) for key in self.levels.keys if key != own), own])
+        return replace(self, expression=member.expression, levels=member.levels, chosen=chosen)
+
+
+@dataclass(frozen=True, eq=False)
+class Score(Predictor):
+    """The mean or sum of items that the model uses in no other way. Setting it sets them all alike."""
+
+    @property
+    def moves(self) -> tuple[str, ...]:
+        return self.expression.variables
+
+    @property
+    def slope_factor(self) -> float:
+        assert isinstance(self.expression.node, Call)
+        return len(self.moves) if self.expression.node.name == "mean" else 1.0
+
+    def columns_at(self, raw: Any) -> dict[str, Any]:
+        return dict.fromkeys(self.moves, raw * self.slope_factor / len(self.moves))
+
+
 @once_per_model
 def variables_of(model: Model) -> list[Predictor]:
-    """In formula order. A variable that is only ever cut into categories is represented by those."""
+    """In formula order. The dummies of one factor count as one variable, and so do the items of a score."""
+    found = {predictor.name: predictor for predictor in single_variables(model)}
+    for joint in [*(_of_dummies(model, each, found) for each in dummy_sets(model)), *_scores(found)]:
+        found |= dict.fromkeys(joint.moves, joint)
+    return list(dict.fromkeys(found.values()))
+
+
+@kept_in_file
+def dummy_sets(model: FittedModel) -> list[DummySet]:
+    confirmed = set(map(fold_name, model.options.confirmed))
+    candidates = (p for p in single_variables(model) if is_dummy(p) and fold_name(p.name) not in confirmed)
+    return dummy_sets_among(model, {predictor.name: predictor.values for predictor in candidates})
+
+
+def is_dummy(predictor: Predictor) -> bool:
+    """Whether it is a column of 0 and 1, or of no and yes, with the first as its reference."""
+    if not (predictor.expression.column and predictor.levels and predictor.levels.keys.tolist() == [0, 1]):
+        return False
+    return all(label == k or side_of(label) == k for k, label in enumerate(predictor.levels.labels))
+
+
+def _of_dummies(model: Model, dummies: DummySet, singles: Mapping[str, Predictor]) -> Dummies:
+    members = [singles[name] for name in dummies.columns]
+    name = dummies.stem.removesuffix("T.").strip("_[:=.- ")
+    if not name or name in model.dataset.all_variables or name in singles:
+        name = " / ".join(dummies.columns)
+    first = int(dummies.is_complete)
+    keys = np.arange(first, len(members) + 1)
+    note = Note("dummies", predictors=members)
+    levels = Levels((NO_DUMMY, *dummies.columns)[first:], keys, tuple(range(len(keys))), (note,))
+    if dummies.is_complete:  # the dummy that has no coefficient is the reference
+        levels = levels.with_first(int(np.argmin([len(model.places_of(m.terms)) for m in members])))
+    node = Call("dummies", dummies, tuple(ColumnRef(name) for name in dummies.columns))
+    factors, terms = _factors_and_terms(members)
+    chosen = np.arange(len(members) + 1)
+    return Dummies(Expression(name, node), factors, terms, levels, members=members, chosen=chosen)
+
+
+def _scores(singles: Mapping[str, Predictor]) -> Iterator[Score]:
+    """Those whose items are used nowhere but in that very score."""
+    factors = dict.fromkeys(factor for predictor in singles.values() for factor in predictor.factors)
+    uses: dict[str, dict[str, Node]] = {}
+    if not any(len(factor.variables) > 1 for factor in factors):
+        return
+    for part in (part for factor in factors for part in _scores_and_columns(factor.expression.node)):
+        for name in variables_in(part):
+            uses.setdefault(name, {})[text_of(tree_of(part))] = part
+    for text, node in {text: node for own in uses.values() for text, node in own.items()}.items():
+        items = variables_in(node)
+        if isinstance(node, Call) and all(name in singles and len(uses[name]) == 1 for name in items):
+            own = next((factor.expression for factor in factors if factor.expression.node == node), None)
+            yield Score(own or Expression(text, node), *_factors_and_terms([singles[name] for name in items]))
+
+
+def _scores_and_columns(node: Node) -> Iterator[Node]:
+    if isinstance(node, Call):
+        if node.name in SCORES and node.arguments == tuple(map(ColumnRef, variables_in(node))):
+            yield node
+        else:
+            yield from (part for argument in node.arguments for part in _scores_and_columns(argument))
+    elif isinstance(node, ColumnRef):
+        yield node
+
+
+def _factors_and_terms(members: Sequence[Predictor]) -> tuple[tuple[Factor, ...], tuple[Term, ...]]:
+    terms = sorted({term for member in members for term in member.terms}, key=lambda term: term.columns.start)
+    return tuple(dict.fromkeys(factor for member in members for factor in member.factors)), tuple(terms)
+
+
+@once_per_model
+def single_variables(model: Model) -> list[Predictor]:
+    """A variable that is only ever cut into categories is represented by those."""
     users: dict[str, list[Factor]] = {}
     terms_of: dict[Factor, list[Term]] = {}
     for term in model.terms:
@@ -116,14 +252,16 @@ def as_entered(model: Model, predictor: Predictor) -> Predictor:
     has_two_values = predictor.is_indicator and len(factor.variables) == 1
     if not is_alone or has_two_values:
         return predictor
-    return replace(predictor, expression=factor.expression, levels=None, is_indicator=False)
+    return Predictor(factor.expression, predictor.factors, predictor.terms)
 
 
 def moderators(predictor: Predictor, everyone: Sequence[Predictor]) -> list[Predictor]:
     if all(len(term.factors) == len(term.variables) == 1 for term in predictor.terms):
         return []  # a wide model would otherwise compare every pair of its predictors
     terms = set(predictor.terms)
-    return [other for other in everyone if other is not predictor and not terms.isdisjoint(other.terms)]
+    return [
+        other for other in everyone if other.moves != predictor.moves and not terms.isdisjoint(other.terms)
+    ]
 
 
 def find_predictor(name: str, predictors: Sequence[Predictor]) -> Predictor:
@@ -131,6 +269,10 @@ def find_predictor(name: str, predictors: Sequence[Predictor]) -> Predictor:
         for predictor in predictors:
             if matches(str(name), predictor.name) or matches(str(name), predictor.expression.name):
                 return predictor
+        for dummies in (predictor for predictor in predictors if isinstance(predictor, Dummies)):
+            for member in dummies.members:
+                if matches(str(name), member.name):
+                    return dummies.as_member(member)
     names = [predictor.name for predictor in predictors]
     raise LogitReportError(
         f"The model has no variable {name!r}.{suggestion(str(name), names)} It has {listed(names, 20)}."

@@ -37,9 +37,9 @@ class Holders:
 
     @classmethod
     def of(cls, model: FittedModel, read: Callable[[Rows], Array]) -> Holders:
-        rows, units = _rows_and_units(model)
+        rows, units = rows_and_units(model)
         values = np.asarray(read(rows), float)
-        if units is None:
+        if units is None or units.max() + 1 < _FEWEST_UNITS:
             is_first = np.ones(len(rows), bool)
             is_first[1:] = (np.diff(values) != 0) | (np.diff(rows.position // _LONGEST_RUN) != 0)
             units = rows.position[is_first][np.cumsum(is_first) - 1]  # imputed copies repeat the positions
@@ -116,10 +116,8 @@ def _next_above(rising: Array, value: float) -> float:
 
 
 @once_per_model
-def _rows_and_units(model: FittedModel) -> tuple[Rows, Array | None]:
+def rows_and_units(model: FittedModel) -> tuple[Rows, Array | None]:
+    """The rows, or a sample of many, and the number of each one's cluster, group or set if there are any."""
     rows = collected(sample_of(model, _ENOUGH_ROWS)).unencoded()
     keys = unit_of(rows) if "cluster" in rows.roles else rows.roles.get("group", rows.roles.get("matched"))
-    if keys is None:
-        return rows, None
-    distinct, units = np.unique(keys, return_inverse=True)
-    return rows, units if len(distinct) >= _FEWEST_UNITS else None
+    return rows, None if keys is None else np.unique(keys, return_inverse=True)[1]

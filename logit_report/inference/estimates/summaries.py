@@ -25,6 +25,7 @@ from logit_report.inference.estimates.predictors import (
     as_entered,
     displayed,
     moderators,
+    single_variables,
     variables_of,
 )
 from logit_report.inference.estimates.rarity import Holders, roundest
@@ -131,7 +132,8 @@ class _Measured(Measurements):
             if variable.levels is None
         }
         summaries = {}
-        for name, predictor in (columns | {p.name: p for p in (*variables_of(model), *shown)}).items():
+        everyone = (*single_variables(model), *variables_of(model), *shown)
+        for name, predictor in (columns | {p.name: p for p in everyone}).items():
             if predictor.levels is None:
                 # The main table compares a curve, and splits an interaction, at percentiles of all rows.
                 is_in_table = predictor in shown and (predictor.is_curved or moderators(predictor, shown))

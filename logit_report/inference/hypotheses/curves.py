@@ -43,9 +43,9 @@ def _bending_factors(predictor: Predictor) -> list[Factor]:
     """Splines and polynomials, and any function that stands beside the variable itself, as in x + I(x**2)."""
     if predictor.levels:
         return []
-    own = [factor for factor in predictor.factors if factor.variables == (predictor.name,)]
-    if any(factor.is_plain_number for factor in own):
-        return [factor for factor in own if not factor.is_plain_number]
+    own = [factor for factor in predictor.factors if factor.variables == predictor.moves]
+    if any(factor.name == predictor.name for factor in own):
+        return [factor for factor in own if factor.name != predictor.name]
     return own if len(own) == 1 and curve_of(own[0].expression.node) else []
 
 

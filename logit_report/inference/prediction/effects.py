@@ -90,7 +90,8 @@ def _effects(
             continue
         slope = slopes.get(predictor)
         if slope is None:
-            (slope,) = _mean(blocks, partial(_slope, model.design, _support(model), predictor.name))
+            (slope,) = _mean(blocks, partial(_slope, model.design, _support(model), predictor.moves[0]))
+            slope *= predictor.slope_factor
         undefined = _diverges(model, predictor) or not model.places_of(predictor.terms)
         effects[predictor.name] = slope * (
             np.nan if undefined else model.options.units.get(predictor.name, 1)
@@ -139,14 +140,13 @@ def _delta_method(model: FittedModel, averages: Sequence[Average]) -> Wald:
 def _held_at(blocks: Source[Block], setting: Setting | None) -> Source[Block]:
     if setting is None:
         return blocks
-    fixed = {setting.predictor.name: setting.raw}
-    return blocks.view(lambda block: Block(block.unencoded().setting(fixed), block.matrix, {}))
+    return blocks.view(lambda block: Block(block.unencoded().setting(setting.columns), block.matrix, {}))
 
 
 def _risks_at(model: FittedModel, settings: Sequence[Setting], blocks: Source[Block]) -> list[Average]:
     """NaN for a setting that takes anyone to where the fitted data says nothing."""
     predictor, family = settings[0].predictor, model.family
-    risk = partial(_risk, model.design, _support(model), predictor.name, _diverges(model, predictor))
+    risk = partial(_risk, model.design, _support(model), predictor, _diverges(model, predictor))
     try:
         # The pilot rows usually show that a risk is undefined, which saves a pass over all rows.
         values = [s.raw for s in settings if np.isfinite(risk(s.raw, model.dataset.pilot).value).all()]
@@ -179,9 +179,11 @@ def _risks(risk: Callable[[Any, Rows], Average], values: Sequence[Any], block: B
     return [risk(value, rows) for value in values]
 
 
-def _risk(design: Design, support: Support, name: str, diverges: bool, value: Any, rows: Rows) -> Average:
-    """The sum of the probabilities, with everyone's `name` set to `value`."""
-    family, matrix = support.equations.family, design.matrix(rows.setting({name: value}))
+def _risk(
+    design: Design, support: Support, predictor: Predictor, diverges: bool, value: Any, rows: Rows
+) -> Average:
+    """The sum of the probabilities, with the predictor set to `value`."""
+    family, matrix = support.equations.family, design.matrix(rows.setting(predictor.columns_at(value)))
     eta = support.equations.eta(matrix, rows.offset)
     probabilities = family.probabilities(eta)
     jacobian = rows.weigh(family.jacobian(eta)).reshape(-1, len(rows))

@@ -32,7 +32,8 @@ class Case:
         """A case at this quantile. Categories take their commonest level at the median, and else the next."""
         model = lesson.model
         settings = [_setting(lesson, predictor, quantile) for predictor in lesson.predictors]
-        row = model.dataset.pilot.take(np.zeros(1, int)).setting({s.predictor.name: s.raw for s in settings})
+        columns = {name: value for setting in settings for name, value in setting.columns.items()}
+        row = model.dataset.pilot.take(np.zeros(1, int)).setting(columns)
         x = model.design.raw_matrix(row).to_dense()[model.design.estimable, 0]
         logits = lesson.walk.to_equations @ [c.estimate.value for c in lesson.coefficients] @ x
         probabilities = model.family.probabilities(logits[:, None])[:, 0]

@@ -38,7 +38,7 @@ def fitted_curve(lesson: Lesson, betas: Mapping[str, Array]) -> Chart | None:
     low, high = span(Series("points", x), values, lesson)
     grid = np.linspace(max(low, values.min()), min(high, values.max()), 150)
     matrix = model.design.matrix(
-        model.dataset.pilot.take(np.zeros(len(grid), int)).setting({predictor.name: grid})
+        model.dataset.pilot.take(np.zeros(len(grid), int)).setting(predictor.columns_at(grid))
     )
     curves = {
         label: model.family.probabilities(model.likelihood.equations(beta).eta(matrix, None))

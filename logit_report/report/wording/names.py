@@ -19,6 +19,7 @@ from logit_report.formula.expressions import Call, ColumnRef
 from logit_report.formula.learnt import bands_of, curve_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.estimates.dummies import DummySet
 from logit_report.inference.estimates.predictors import Predictor
 from logit_report.report.wording.capitals import uncapitalised, uncapitalised_level
 from logit_report.report.wording.catalogue import Words
@@ -138,6 +139,10 @@ class Names:
     def level(self, expression: Expression, value: Any) -> str:
         if label := self._own_label(expression, value):
             return label
+        if isinstance(expression.node, Call) and isinstance(dummies := expression.node.function, DummySet):
+            if value not in dummies.columns:
+                return self.words("name.no_dummy")
+            return printable(self.model.dataset.labels.get(value, dummies.level_in(value)))
         if (bands := bands_of(expression.node)) and value in bands.levels:
             return self._band(bands, bands.levels.index(value))
         if isinstance(value, bool):

@@ -1,0 +1,147 @@
+"""Finds the 0/1 columns that are ready-made dummies of one factor, such as `pandas.get_dummies` makes.
+
+Such columns are never 1 together. Two rare conditions may never meet either, so that alone proves nothing:
+it must also be far too unlikely for independent columns. Names with a common stem lower that bar.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.special import gammaln
+
+from logit_report.blocks.rows import Rows
+from logit_report.estimation.model import FittedModel
+from logit_report.inference.estimates.rarity import rows_and_units
+from logit_report.support.linalg import Array
+
+_CHANCE = 1e-3  # of merging any unrelated columns of a model
+_CHANCE_IF_NAMED_ALIKE = 0.02
+_END_OF_STEM = re.compile(r"\[T\.|[\W_]+|(?<=\D)(?=\d+$)")
+
+Readers = Mapping[str, Callable[[Rows], Array]]
+
+
+@dataclass(frozen=True)
+class DummySet:
+    """Called with its columns, it gives each row's level: 1 for the first column, and 0 for none."""
+
+    columns: tuple[str, ...]
+    is_complete: bool  # whether every row has one of them, so that no level was left out
+
+    def __call__(self, *columns: Array) -> Array:
+        return np.asarray(
+            np.max([level * np.real(column) for level, column in enumerate(columns, 1)], axis=0)
+        )
+
+    @property
+    def stem(self) -> str:
+        """The "race_" of race_black and race_other, or nothing."""
+        first, *others = map(_stems, self.columns)
+        return max(set(first).intersection(*others), key=len, default="")
+
+    def level_in(self, column: str) -> str:
+        """The "black" of race_black or race[T.black]."""
+        level = column.removeprefix(self.stem)
+        return level.removesuffix("]") if "[" in self.stem else level
+
+
+@dataclass(frozen=True)
+class _Overlaps:
+    """Each matrix counts where two columns are both 1. Its diagonal counts the ones of each column."""
+
+    observations: Array
+    total: float
+    units: Array  # clusters or groups
+    total_units: int
+    is_of_units: Array  # whether a column is constant within each of those
+
+    def log_chance(self, column: int, others: Sequence[int]) -> float:
+        """That an independent column would never meet these, by the hypergeometric distribution."""
+        of_units = self.is_of_units[[column, *others]].all()
+        counts, total = (self.units, self.total_units) if of_units else (self.observations, self.total)
+        ones, free = counts[column, column], total - counts.diagonal()[list(others)].sum()
+        ways = gammaln(np.array([free, total]) + 1) - gammaln(np.maximum([free - ones, total - ones], 0) + 1)
+        return float(ways[0] - ways[1])
+
+    def are_exclusive(self, columns: Sequence[int]) -> bool:
+        return not np.triu(self.observations[np.ix_(columns, columns)], 1).any()
+
+
+def dummy_sets_among(model: FittedModel, readers: Readers) -> list[DummySet]:
+    """`readers` give each candidate's zeros and ones."""
+    if len(readers) < 2:
+        return []
+    # Most columns meet every other in the pilot rows already, so most models need no pass.
+    apart = _both(readers, model.dataset.pilot)[0] == 0
+    readers = {name: readers[name] for name, row in zip(readers, apart, strict=True) if row.any()}
+    if len(readers) < 2:
+        return []
+    names, overlaps = list(readers), _overlaps(model, readers)
+    waiting = [column for column in range(len(names)) if overlaps.observations[column, column]]
+    found = list(_named_alike(names, overlaps, waiting))
+    waiting = [column for column in waiting if not any(column in columns for columns in found)]
+    found += _proven(overlaps, waiting, np.log(_CHANCE / len(apart) ** 2))
+    ones = overlaps.observations.diagonal()
+    return [
+        DummySet(
+            tuple(names[k] for k in sorted(columns)), bool(np.isclose(ones[columns].sum(), overlaps.total))
+        )
+        for columns in found
+    ]
+
+
+def _named_alike(names: Sequence[str], overlaps: _Overlaps, waiting: Sequence[int]) -> Iterator[list[int]]:
+    """All the columns that share a stem, if no two of them meet and that is unlikely as a whole."""
+    by_stem: dict[str, list[int]] = {}
+    for column in waiting:
+        for stem in _stems(names[column]):
+            by_stem.setdefault(stem, []).append(column)
+    taken: set[int] = set()
+    for columns in sorted(by_stem.values(), key=len, reverse=True):
+        if taken.isdisjoint(columns) and overlaps.are_exclusive(columns):
+            log_chance = sum(overlaps.log_chance(column, columns[:k]) for k, column in enumerate(columns))
+            if log_chance < np.log(_CHANCE_IF_NAMED_ALIKE):
+                taken.update(columns)
+                yield columns
+
+
+def _proven(overlaps: _Overlaps, waiting: Sequence[int], log_chance: float) -> Iterator[list[int]]:
+    """Sets in which each column, by itself, is too unlikely never to meet the rest."""
+    waiting = sorted(waiting, key=lambda column: -overlaps.observations[column, column])
+    while len(waiting) > 1:
+        columns: list[int] = []
+        for column in waiting:  # the commonest first, since a rare column avoids many others by chance
+            if not overlaps.observations[column, columns].any():
+                columns.append(column)
+        while len(columns) > 1:
+            chances = [overlaps.log_chance(k, [other for other in columns if other != k]) for k in columns]
+            if max(chances) < log_chance:
+                yield columns
+                break
+            columns = [k for k, chance in zip(columns, chances, strict=True) if chance < max(chances)]
+        waiting = [column for column in waiting[1:] if len(columns) < 2 or column not in columns]
+
+
+def _overlaps(model: FittedModel, readers: Readers) -> _Overlaps:
+    # Imputing one dummy at a time may set two of them in a row, so only the complete rows count.
+    observations, total = (model.original or model.rows).sum(partial(_both, readers))
+    rows, units = rows_and_units(model)
+    if units is None:
+        return _Overlaps(observations, total, observations, 0, np.zeros(len(readers), bool))
+    means = np.array([np.bincount(units, read(rows)) for read in readers.values()]) / np.bincount(units)
+    return _Overlaps(observations, total, means @ means.T, means.shape[1], (means % 1 == 0).all(axis=1))
+
+
+def _both(readers: Readers, rows: Rows) -> tuple[Array, float]:
+    ones = np.array([read(rows) for read in readers.values()], float)
+    return ones * rows.frequencies @ ones.T, rows.frequencies.sum()
+
+
+def _stems(name: str) -> list[str]:
+    """Each start of a name that ends with a separator, or just before a final number."""
+    return [name[: end.end()] for end in _END_OF_STEM.finditer(name) if end.start() > 1 and name[end.end() :]]
