@@ -19,7 +19,8 @@ from logit_report.version import VERSION
 
 # The notes of a fit that this module's own sentences replace. Any other note is worded as in the report.
 _SURVEY_NOTES = {"weights", "fpc_weights", "strata", "sampling_units", "fpc"}
-_SAID_ELSEWHERE = {"matched", "nothing_to_impute"}
+_SAID_ELSEWHERE = {"matched", "nothing_to_impute", "pooled"}
+_MOST_IMPUTED = 4  # variables that Methods names; Table 1 counts the gaps of all
 
 
 def sample(context: Context) -> Iterator[str]:
@@ -39,7 +40,23 @@ def sample(context: Context) -> Iterator[str]:
         )
     elif dataset.rows_incomplete:
         yield words("manuscript.methods.complete_cases")
-    yield from design.methods(context)
+    yield from _imputation(context)
+
+
+def _imputation(context: Context) -> Iterator[str]:
+    model, words, name = context.model, context.words, context.names.column_in_sentence
+    if not model.imputations:
+        return
+    variables = list(map(name, imputed_values(model)["variable"]))
+    key = "elsewhere" if not model.options.impute else "named" if len(variables) <= _MOST_IMPUTED else "many"
+    yield words(f"manuscript.imputation.{key}", variables=variables, count=len(model.imputations))
+    if model.options.impute:
+        auxiliary = [name(part.name) for part in model.dataset.auxiliary]
+        yield words(
+            "manuscript.imputation.helped" if auxiliary else "manuscript.imputation.held", variables=auxiliary
+        )
+    if model.dataset.pending:
+        yield words("manuscript.imputation.pending")
 
 
 def kind(context: Context) -> str:
@@ -122,8 +139,9 @@ def supplement(context: Context) -> tuple[list[str], list[Table]]:
             )
         )
     if model.imputations and len(imputed_values(model)):
-        tables.append(replace(design.gaps_table(context), key="imputed"))
-        tables.append(replace(design.complete_cases_table(context), key="complete_cases"))
-        cited = {key: cite_table(key) for key in ("imputed", "complete_cases")}
-        sentences.append(words("manuscript.results.imputed", **cited))
+        table = design.complete_cases_table(context)
+        if len(table.groups) > 1:  # there were enough complete cases to fit
+            note = f"{words('footnote.abbreviations')} {words('manuscript.imputation.information')}"
+            tables.append(replace(table, notes=[note], key="complete_cases"))
+            sentences.append(words("manuscript.results.imputed", table=cite_table("complete_cases")))
     return sentences, tables

@@ -23,7 +23,7 @@ def parts(context: Context, lead: Sequence[str] = ()) -> Parts:
     """`lead` are sentences that open the paragraph on the association."""
     analysis = [*methods.exposure_models(context), *methods.risks_and_subgroups(context)]
     sample = [*results.sample(context), *results.characteristics_of(context)]
-    association = [*lead, *results.association(context), *full_model_sentence(context)]
+    association = [*lead, *results.association(context), *_full_model_sentence(context)]
     tables = [characteristics_table(context), models_table(context)]
     risks = [risks_table(context)] if has_risks(context) else []
     is_binary = context.model.family.outcomes == 2  # otherwise the risks take a panel for each outcome
@@ -35,7 +35,7 @@ def parts(context: Context, lead: Sequence[str] = ()) -> Parts:
         [*flow(context), *filter(None, [spline_chart(context), outcomes_chart(context)])],
         () if is_binary else risks,
     )
-    return own + subgroup_parts(context) + full_model(context)
+    return own + subgroup_parts(context) + _full_model(context)
 
 
 def flow(context: Context) -> list[Chart]:
@@ -53,7 +53,7 @@ def subgroup_parts(context: Context) -> Parts:
     return Parts(results=sentences, tables=[subgroups.subgroups_table(context).without_forest()])
 
 
-def full_model_sentence(context: Context) -> list[str]:
+def _full_model_sentence(context: Context) -> list[str]:
     is_adjusted = study_of(context.model).stages[-1]
     return (
         [context.words("manuscript.results.full_model", table=cite_table("full_model"))]
@@ -62,7 +62,7 @@ def full_model_sentence(context: Context) -> list[str]:
     )
 
 
-def full_model(context: Context) -> Parts:
+def _full_model(context: Context) -> Parts:
     """The covariates' own ratios, which reviewers ask for but which belong in the supplement."""
     if not study_of(context.model).stages[-1]:
         return Parts()

@@ -42,13 +42,11 @@ def parts(context: Context) -> Parts:
     own = Parts(
         title,
         paragraphs(methods.description(context), _analysis(context)),
-        paragraphs(
-            sample, [*effect, *_absolute_effects(context, arms), *exposure.full_model_sentence(context)]
-        ),
-        [characteristics_table(context), effects_table(context, arms)],
+        paragraphs(sample, [*effect, *_absolute_effects(context, arms)]),
+        [_baseline_table(context, arms), effects_table(context, arms)],
         exposure.flow(context),
     )
-    return own + exposure.subgroup_parts(context) + exposure.full_model(context)
+    return own + exposure.subgroup_parts(context)
 
 
 def _title(context: Context, arms: Grouping) -> str:
@@ -76,6 +74,15 @@ def _analysis(context: Context) -> Iterator[str]:
 
 def _treated_first(arms: Grouping) -> list[int]:
     return [*(code for code in arms.levels.natural if code), 0]
+
+
+def _baseline_table(context: Context, arms: Grouping) -> Table:
+    """Table 1, with its arms in the order of the other tables. Its first column is everyone."""
+    table = characteristics_table(context)
+    if context.by:
+        return table
+    places = [1 + arms.levels.natural.index(code) for code in _treated_first(arms)]
+    return table.with_columns([0, *places, *range(len(arms) + 1, len(table.columns))])
 
 
 def _sizes(context: Context, arms: Grouping) -> str:

@@ -34,6 +34,7 @@ from logit_report.report.registry import FIGURES, RATIOS, TABLES
 from logit_report.report.tables.forest import MOST_FOREST_ROWS, forest_chart, scale_for
 from logit_report.report.tables.odds_ratios import ratio_cell
 from logit_report.report.wording import captions, numerals
+from logit_report.report.wording.capitals import capitalised
 
 _FOREST = -2  # its place among the columns
 
@@ -166,11 +167,12 @@ def _count_columns(context: Context) -> list[Column]:
         return [Column(words("paper.subgroups.cases"), [words("part.cases"), words("part.controls")])]
     if arms is None:
         return [events]
-    compared = among(context, arms, 1).noun if len(arms) == 2 else words("paper.subgroups.compared")
-    return [
-        replace(events, title=title.removeprefix("the "))
-        for title in (compared, among(context, arms, 0).noun)
-    ]
+    titles = [labels.group(context, arms, code) for code in (1, 0)]
+    if len(arms) > 2:
+        titles[0] = words("paper.subgroups.compared")
+    elif among(context, arms, 1).kind in ("yes", "grade"):  # "Yes" or "2" would not say what it is of
+        titles = [among(context, arms, code).noun for code in (1, 0)]
+    return [replace(events, title=capitalised(title, words)) for title in titles]
 
 
 def _rows(context: Context, equation: int, place: int) -> Iterator[Row]:
@@ -236,6 +238,7 @@ def _explanation(context: Context) -> list[str]:
         "too_small": "too_small" in problems,
         "one_cluster": "one_cluster" in problems,
         "joint": context.model.is_multinomial or len(_contrasts(context)) > 1,
+        "uncorrected": len(found) > 1,
         "by_arm": _arms(context),
     }
     sentences += captions.applicable(
