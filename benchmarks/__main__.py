@@ -15,6 +15,7 @@ SUITES = {
     "inference": ("inference", "run"),
     "methods": ("methods", "run"),
     "studies": ("studies", "run"),
+    "documents": ("documents", "run"),
     "designs": ("designs", "run"),
     "imputation": ("imputation", "run"),
     "worst": ("worst", "run"),
