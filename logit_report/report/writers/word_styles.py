@@ -50,6 +50,8 @@ def blank(document: Document, words: Words) -> Any:
     if document.is_manuscript:  # room for a reviewer's pen
         body = file.styles["Body Text"]
         body.font.size, body.paragraph_format.line_spacing = Pt(11), 1.75
+        for name in ("Caption", "Figure"):
+            file.styles[name].paragraph_format.space_before = Pt(16)
     for tag in (*file.styles.element.iter(qn("w:lang")), *file.settings.element.iter(qn("w:themeFontLang"))):
         # This one is the language of Latin letters. As Korean, numbers would be broken at a line's end.
         tag.set(qn("w:val"), "en-US" if language == "ko" else locale)

@@ -127,7 +127,7 @@ def _layout(table: Table, room: Room) -> tuple[_Type, list[float], bool]:
         math.ceil(1.05 * _ems(note) * _NOTE_SIZE / room.width) * _NOTE_LINE + 2 for note in table.notes
     )
     layouts = []
-    for one in [one for one in _TYPES if sum(one.widths(least)) <= room.width] or _TYPES[-1:]:
+    for one in [one for one in _TYPES[:-1] if sum(one.widths(least)) <= room.width] or _TYPES[-1:]:
         widths = _spread(one.widths(least), one.widths([ems + 0.2 for ems in unwrapped]), room.width)
         lines = [max(math.ceil(ems * one.size / (widths[0] - 2 * one.padding)), 1) for ems in labels]
         height = sum(lines) * one.line + 2 * one.spacing * len(lines) + notes + _HEADINGS
