@@ -20,6 +20,7 @@ class HypothesisTest:
     statistic: float = math.nan
     df: int = 0
     p_value: float = math.nan
+    is_score: bool = False  # a score test has taken the place of Wald's
 
     @classmethod
     def of(cls, statistic: float, df: int, variance_df: float = math.inf) -> HypothesisTest:

@@ -32,7 +32,9 @@ def test_the_test_of_interaction_leaves_out_a_subgroup_of_one_cluster(tmp_path, 
 def test_a_level_of_one_cluster_is_pointed_out():
     table = sites(2)
     fit = lr.fit("y ~ x + region", table, cluster="site")
-    assert [note for note in fit.notes if "A level of region comes from a single cluster" in note]
+    assert [note for note in fit.notes if "comparison of region rests on a single cluster" in note]
+    assert fit.contrasts()["conf_low"].isna().tolist() == [False, True, True]
+    assert all(fit.term_tests(test)["p_value"].isna().tolist() == [False, True] for test in ("auto", "score"))
     assert "single cluster" in fit.table().to_markdown()
     assert not lr.fit("y ~ x + region", table[table["site"] > 0], cluster="site").notes
 

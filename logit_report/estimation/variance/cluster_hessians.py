@@ -118,7 +118,7 @@ class _Roots:
 
 def _fewest_rows(rows: Any) -> Any:
     """Rows with the same Gram matrix, and no more of them than the columns that they use."""
-    if sparse.issparse(rows):
+    if not isinstance(rows, np.ndarray):
         columns = np.unique(rows.indices)
         if rows.shape[0] <= len(columns):
             return rows
@@ -134,7 +134,8 @@ def _fewest_rows(rows: Any) -> Any:
 
 def _cholesky_columns(curvature: Curvature) -> list[Array]:
     """Vectors f, each equations × rows, whose products f·fᵀ add up to every row's curvature."""
-    count, columns = max(curvature)[0] + 1, []
+    count = max(curvature)[0] + 1
+    columns: list[Array] = []
     for a in range(count):
         column = np.zeros((count, len(curvature[a, a])))
         for b in range(a, count):
@@ -158,7 +159,7 @@ def _joined(parts: list[Any], axis: int) -> Any:
 
 def _row_products(x: Any, vectors: Array, places: Array) -> Array:
     """Each row of `x` times the vector at its place."""
-    if sparse.issparse(x):
+    if not isinstance(x, np.ndarray):
         rows = np.repeat(np.arange(len(places)), np.diff(x.indptr))
         return np.bincount(rows, x.data * vectors[places[rows], x.indices], len(places))
     return np.asarray(np.einsum("nj,nj->n", x, vectors.take(places, axis=0)))

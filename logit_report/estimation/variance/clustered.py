@@ -35,7 +35,7 @@ class ClusterSandwich(Estimator):
 
     @staticmethod
     def applies(options: Options) -> bool:
-        return options.cov == "CR1"
+        return bool(options.cov == "CR1")
 
     def of_total(self, source: Source[T], influence: Callable[[T], Influence]) -> Variance:
         _, totals = self._totals(source, influence)

@@ -44,6 +44,10 @@ class Freedom(ABC):
         """The P value of a Wald statistic for all the estimates."""
         return HypothesisTest.of(statistic, count, self.together())
 
+    def likelihood_ratio(self, test: HypothesisTest) -> HypothesisTest:
+        """A likelihood-ratio test of all the estimates, with the P that suits these degrees of freedom."""
+        return test
+
 
 @dataclass(frozen=True)
 class Variance:
@@ -124,3 +128,11 @@ class Variance:
 def transformed(matrix: Array, contrasts: Array) -> Array:
     size = contrasts.shape[1]
     return np.asarray(thin_product(contrasts, matrix[:size, :size]) @ contrasts.T)
+
+
+def whitening(covariance: Array) -> Array:
+    """Combinations whose covariance is I. There are fewer of them if the matrix is singular."""
+    scale = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
+    sizes, directions = np.linalg.eigh(covariance / np.outer(scale, scale))
+    kept = sizes > 1e-11
+    return np.asarray((directions[:, kept] / np.sqrt(sizes[kept])).T / scale)

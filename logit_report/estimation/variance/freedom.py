@@ -18,7 +18,7 @@ from typing import Self
 import numpy as np
 
 from logit_report.blocks.reducers import membership
-from logit_report.estimation.variance.covariance import Freedom, transformed
+from logit_report.estimation.variance.covariance import Freedom, transformed, whitening
 from logit_report.support.linalg import Array, row_quadratics, thin_product
 
 _CELLS_AT_ONCE = 2_000_000
@@ -50,7 +50,7 @@ class OfCoefficients(Freedom):
         if len(self.whitened) == 1:
             return float(self._each(self.whitened)[0])
         loads = self.whitened @ self.roots.T
-        loads = _whitening(loads * self.multiplicity[self.owners] @ loads.T) @ loads
+        loads = whitening(loads * self.multiplicity[self.owners] @ loads.T) @ loads
         count, starts = len(loads), np.flatnonzero(np.diff(self.owners)) + 1
         own = (part @ part.T for part in np.split(loads, starts, axis=1))
         within = self.multiplicity @ [np.trace(gamma) ** 2 + np.sum(gamma**2) for gamma in own]
@@ -110,7 +110,7 @@ class OfMeans(Freedom):
         return np.asarray((self.first @ parts) ** 2 / np.sum(parts * (self.second @ parts), axis=0))
 
     def together(self) -> float:
-        scaling = _whitening(np.tensordot(self.first, self.spreads, 1))
+        scaling = whitening(np.tensordot(self.first, self.spreads, 1))
         parts, count = scaling @ self.spreads @ scaling.T, len(scaling)
         traces, flat = np.trace(parts, axis1=1, axis2=2), parts.reshape(len(parts), -1)
         return float(count * (count + 1) / np.sum(self.second * (np.outer(traces, traces) + flat @ flat.T)))
@@ -142,14 +142,6 @@ class Remembered(Freedom):
 
 def _unit_rows(rows: Array) -> Array:
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300))
-
-
-def _whitening(covariance: Array) -> Array:
-    """Combinations whose covariance is I. There are fewer of them if the matrix is singular."""
-    scale = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
-    sizes, directions = np.linalg.eigh(covariance / np.outer(scale, scale))
-    kept = sizes > 1e-11
-    return np.asarray((directions[:, kept] / np.sqrt(sizes[kept])).T / scale)
 
 
 def _sum_over_pairs(moves: Array, multiplicity: Array) -> float:

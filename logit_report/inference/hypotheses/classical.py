@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -29,8 +31,8 @@ TESTS = {"wald": None, "lr": Need.LR_TESTS, "score": Need.SCORE_TESTS}  # and wh
 
 
 def term_tests(model: Model, test: str) -> pd.DataFrame:
-    require_choice("test", test, TESTS)
-    if need := TESTS[test]:
+    require_choice("test", test, [*TESTS, "auto"])
+    if need := TESTS.get(test):
         model.require(need)
     results = [joint_test(model, [term], test) for term in track(model.terms, "Term tests")]
     return pd.DataFrame(
@@ -44,7 +46,7 @@ def valid_tests(model: Model) -> list[str]:
 
 
 def joint_test(model: Model, terms: Sequence[Term], test: str) -> HypothesisTest:
-    """LR and score tests respect marginality: interactions that contain a tested term are left out."""
+    """The tests "lr" and "score" respect marginality: they leave out the interactions that hold a term."""
     return _joint_test(model, tuple(terms), test)
 
 
@@ -53,16 +55,41 @@ def _joint_test(model: Model, terms: Sequence[Term], test: str) -> HypothesisTes
     others = [other for other in model.terms if other not in terms]
     relatives = [other for other in others if len(other.factors) > 1 and any(map(other.contains, terms))]
     tested = model.testable(terms, beside=[other for other in others if other not in relatives])
-    if not len(tested) or test not in valid_tests(model):
+    return contrast_test(model, tested, test, model.to_parameters[model.places_of(relatives)])
+
+
+def contrast_test(
+    model: Model, tested: Array, test: str = "auto", held: Array | None = None
+) -> HypothesisTest:
+    """The test that these independent contrasts are zero. "lr" and "score" keep those `held` at zero.
+
+    "auto" is the test that keeps its level. That is Wald's, which agrees with the intervals, except for
+    several contrasts under the cluster jackknife. Wald's is far too cautious there, so it is the score test.
+    """
+    if not len(tested) or test not in (*valid_tests(model), "auto"):
         return HypothesisTest(df=len(tested))
-    if test == "wald":
+    if test == "auto" and _prefers_score_test(model, tested):
+        with suppress(ConvergenceError):
+            return replace(_score_test(model.fitted, tested, tested[:0]), is_score=True)
+    if test in ("wald", "auto"):
         return wald_test(model, tested)
-    model = model.fitted
-    held = model.to_parameters[model.places_of(relatives)]
-    both = np.vstack([tested, held])
-    if test == "lr":
-        return lr_test(lowest_loss(model, both), lowest_loss(model, held), len(tested))
-    null, point = restricted(model, both, certify=True)
+    model, held = model.fitted, tested[:0] if held is None else held
+    if test == "score":
+        return _score_test(model, tested, held)
+    losses = lowest_loss(model, np.vstack([tested, held])), lowest_loss(model, held)
+    return for_few_groups(model, tested, lr_test(*losses, len(tested)))
+
+
+def _prefers_score_test(model: Model, tested: Array) -> bool:
+    if len(tested) == 1 or not model.provides(Need.SCORE_TESTS):
+        return False
+    return model.fitted.estimator.prefers_score_tests and not model.diverges(tested)
+
+
+def _score_test(model: FittedModel, tested: Array, held: Array) -> HypothesisTest:
+    if model.variance.rests_on_one_cluster(tested).any():
+        return HypothesisTest(df=len(tested))
+    null, point = restricted(model, np.vstack([tested, held]), certify=True)
     wider = model.likelihood.holding(held) if len(held) else model.likelihood
     added = wider.basis @ row_space(tested @ wider.basis).T
     (found,) = score_tests(null, null.for_score_test(point), [added], model.dataset)
@@ -71,6 +98,12 @@ def _joint_test(model: Model, terms: Sequence[Term], test: str) -> HypothesisTes
 
 def lr_test(narrow_loss: float, wide_loss: float, df: int) -> HypothesisTest:
     return HypothesisTest.of(float(np.maximum(2 * (narrow_loss - wide_loss), 0.0)), df)
+
+
+def for_few_groups(model: Model, tested: Array, test: HypothesisTest) -> HypothesisTest:
+    """A likelihood-ratio test of these contrasts, with the small-sample P if they are group-level."""
+    freedom = model.variance.freedom
+    return freedom.of(tested).likelihood_ratio(test) if freedom else test
 
 
 def restricted(model: FittedModel, zero: Array, certify: bool = False) -> tuple[Likelihood, Point]:

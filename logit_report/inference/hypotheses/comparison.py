@@ -16,6 +16,7 @@ from logit_report.blocks.rows import Block
 from logit_report.encoding.encoder import Design
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel, Model, once_per_model
+from logit_report.estimation.variance.grouped import GroupLevel
 from logit_report.inference.hypotheses.classical import lr_test
 from logit_report.inference.performance.paired import paired_auc_test
 from logit_report.inference.performance.sample import fitted_rows
@@ -91,7 +92,11 @@ def _nested_test(first: FittedModel, second: FittedModel, prints: tuple[_Prints,
     same_offset = _alike(prints[0][_OFFSET], prints[1][_OFFSET])
     if smaller.rank == larger.rank or not same_offset or not _is_nested(smaller, larger):
         return NestedTest(obstacle="compare.not_nested")
-    return NestedTest(lr_test(smaller.loss, larger.loss, larger.rank - smaller.rank))
+    test = lr_test(smaller.loss, larger.loss, larger.rank - smaller.rank)
+    narrow, wide = smaller.variance.freedom, larger.variance.freedom
+    if isinstance(narrow, GroupLevel) and isinstance(wide, GroupLevel) and wide.columns > narrow.columns:
+        test = wide.likelihood_ratio(test)
+    return NestedTest(test)
 
 
 def _grouping(model: FittedModel) -> list[str | None]:

@@ -10,14 +10,13 @@ from logit_report.estimation.model import Model
 from logit_report.formula.bases import nonlinear_contrasts
 from logit_report.formula.learnt import curve_of
 from logit_report.inference.estimates.predictors import Predictor
-from logit_report.inference.hypotheses.classical import lowest_loss, lr_test
-from logit_report.inference.hypotheses.wald import wald_test
+from logit_report.inference.hypotheses.classical import contrast_test
 from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array, row_space
 
 
 def nonlinearity_test(model: Model, predictor: Predictor, test: str) -> HypothesisTest:
-    """Of all its bends, in every stratum of an interaction. `test` is "wald" or "lr".
+    """The test that a variable has no bend, in any stratum of an interaction.
 
     It has no degrees of freedom unless the model could reduce the variable to a straight line.
     """
@@ -34,9 +33,7 @@ def nonlinearity_test(model: Model, predictor: Predictor, test: str) -> Hypothes
         return HypothesisTest()
     spanned = row_space(bends / model.design.scale) * model.design.scale
     contrasts = model.in_each_equation(spanned @ model.design.to_raw)
-    if test == "wald":
-        return wald_test(model, contrasts)
-    return lr_test(lowest_loss(model.fitted, contrasts), model.fitted.loss, len(contrasts))
+    return contrast_test(model, contrasts, test)
 
 
 def _bending_factors(predictor: Predictor) -> list[Factor]:

@@ -11,8 +11,7 @@ from logit_report.estimation.model import Model
 from logit_report.inference.estimates.contrasts import Setting, raw_design
 from logit_report.inference.estimates.predictors import Predictor, moderators
 from logit_report.inference.estimates.summaries import measurements
-from logit_report.inference.hypotheses.classical import joint_test, lowest_loss, lr_test
-from logit_report.inference.hypotheses.wald import wald_test
+from logit_report.inference.hypotheses.classical import contrast_test, joint_test
 from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array, row_space
 
@@ -34,9 +33,7 @@ def interaction_test(
         _double_differences(model, pair, everyone, len(columns))[:, columns] / model.design.scale[columns]
     )
     contrasts = model.in_each_equation(spanned * model.design.scale[columns] @ model.design.to_raw[columns])
-    if test == "wald" or not len(contrasts):
-        return wald_test(model, contrasts) if len(contrasts) else HypothesisTest()
-    return lr_test(lowest_loss(model.fitted, contrasts), model.fitted.loss, len(contrasts))
+    return contrast_test(model, contrasts, test)
 
 
 def _has_margins(model: Model, term: Term) -> bool:

@@ -1,4 +1,4 @@
-"""Categories that come from a single cluster, whose sampling variation no sandwich can see."""
+"""Levels and doses that come from a single cluster, whose sampling variation no sandwich can see."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 from logit_report.blocks.rows import Rows
 from logit_report.data.strata import unit_of
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel, Model, once_per_model
 from logit_report.inference.estimates.predictors import variables_of
 from logit_report.support.linalg import Array
 from logit_report.support.notes import Note
@@ -31,10 +31,10 @@ def in_one_cluster(model: FittedModel, codings: Sequence[Coding]) -> list[Array]
 
 
 @once_per_model
-def lone_cluster_notes(model: FittedModel) -> list[Note]:
-    factors = [predictor for predictor in variables_of(model) if predictor.levels]
-    lone = in_one_cluster(model, [(factor.values, len(factor.levels or ())) for factor in factors])
-    affected = [factor for factor, levels in zip(factors, lone, strict=True) if levels.any()]
+def lone_cluster_notes(model: Model) -> list[Note]:
+    """Why some of the variables' comparisons have an estimate, but no interval or P."""
+    is_lone = model.variance.rests_on_one_cluster(model.to_parameters)
+    affected = [one for one in variables_of(model) if is_lone[model.places_of(one.terms)].any()]
     return [Note("lone_cluster", predictors=affected)] if affected else []
 
 

@@ -14,16 +14,19 @@ from logit_report.support.linalg import Array, row_space
 
 @dataclass(frozen=True)
 class Wald:
+    """Estimates with their standard errors, and those errors' degrees of freedom."""
+
     estimate: Array
     error: Array
     df: Array
+    widening: Array | float = 1.0  # a small-sample factor on the error, in the interval and the test
 
     @property
     def p_value(self) -> Array:
-        return two_sided_p(self.estimate / self.error, self.df)
+        return two_sided_p(self.estimate / (self.widening * self.error), self.df)
 
     def limits(self, level: float) -> tuple[Array, Array]:
-        margin = critical_t(level, self.df) * self.error
+        margin = critical_t(level, self.df) * self.widening * self.error
         return self.estimate - margin, self.estimate + margin
 
     def columns(self, level: float) -> dict[str, Array]:
@@ -36,6 +39,12 @@ class Wald:
             "conf_low": low,
             "conf_high": high,
         }
+
+
+def wald_of(model: Model, contrasts: Array, estimable: Array) -> Wald:
+    """Combinations of the model's coefficients."""
+    found = model.estimates if contrasts is model.to_parameters else model.combine(contrasts, estimable)
+    return Wald(*found, model.variance.widening(contrasts))
 
 
 def wald_test(model: Model, contrasts: Array, values: Array | None = None) -> HypothesisTest:

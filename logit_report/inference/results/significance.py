@@ -23,11 +23,12 @@ class Significance(Base):
         return fit_statistics(self._model).copy()
 
     @computing()
-    def term_tests(self, test: str = "wald") -> pd.DataFrame:
+    def term_tests(self, test: str = "auto") -> pd.DataFrame:
         """A joint test of each term, over all its columns and all outcomes.
 
         Args:
-            test: "wald", "lr" or "score".
+            test: "wald", "lr" or "score". By default it is Wald's, except that with cluster= a term of
+                several coefficients gets the score test, which keeps its level and its power.
 
         Example:
             >>> fit.term_tests("lr")
