@@ -103,11 +103,11 @@ def prepare(
     table: InputTable, request: Request, formula: Formula, options: Options
 ) -> tuple[Dataset, Source[Rows]]:
     """Rows must be complete for all the request's formulas, so that their models share them."""
-    extras = [replace(formula, terms=(tuple(request.extras),))] if request.extras else []
+    companions = [other for other in request.formulas if other is not formula]
+    if request.extras:
+        companions.append(replace(formula, terms=(tuple(request.extras),)))
     as_given, options = options.replicates, options.changed(replicates=request.replicates)
-    options, columns = read_columns(
-        table, formula, [*request.formulas, *extras], options.with_group(formula.group)
-    )
+    options, columns = read_columns(table, formula, companions, options.with_group(formula.group))
     columns = with_joint_columns(columns, options)
     variables = {name: reader.variable for name, reader in columns.readers.items()}
     bound = partial(_bound, {name: variable.levels for name, variable in variables.items()})
@@ -138,7 +138,7 @@ def prepare(
     rescale = frequency.sum() / weights.sum()  # sampling weights get a mean of 1
     gaps = by_copy[0][0].missing if 0 in by_copy else account.missing
     counted_gaps = {*selection.required, *selection.criteria.imputed}
-    joint = [name for role, name in options.roles.items() if len(options.role_columns[role]) > 1]
+    joint = [options.roles[role] for role, parts in options.role_columns.items() if len(parts) > 1]
     places = table.find(name for name in columns.readers if name not in joint)
     predictors = {name: variables[name] for name in formula.predictors}
     dataset = Dataset(

@@ -99,15 +99,13 @@ def with_seen_levels(factors: Iterable[Factor], rows: Rows) -> Rows:
 
 
 def _is_categorical(part: Expression, dataset: Dataset) -> bool:
-    named = part.column in dataset.options.levels or (
-        part.column in dataset.options.reference and not _is_bent(part, dataset)
-    )
-    is_labelled = (
-        part.column is not None
-        and dataset.variables[part.column].kind == "number"
-        and has_labelled_values(dataset.options, part.column)
-    )
-    return part.categorical or named or is_labelled or text_levels(part.node) is not None
+    if part.categorical or text_levels(part.node) is not None:
+        return True
+    options, name = dataset.options, part.column
+    if name in options.levels or (name in options.reference and not _is_bent(part, dataset)):
+        return True
+    is_number = name is not None and dataset.variables[name].kind == "number"
+    return bool(is_number and options.labels and has_labelled_values(options, str(name)))
 
 
 def _is_bent(part: Expression, dataset: Dataset) -> bool:

@@ -10,7 +10,7 @@ import keyword
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from logit_report.errors import LogitReportError
@@ -70,11 +70,11 @@ class Expression:
     reference: Any = None
     levels: Sequence[Any] | None = None
 
-    @property
+    @cached_property
     def variables(self) -> tuple[str, ...]:
         return variables_in(self.node)
 
-    @property
+    @cached_property
     def column(self) -> str | None:
         """The column's name, if the expression is just a column, with or without C()."""
         return self.node.name if isinstance(self.node, ColumnRef) else None
@@ -89,11 +89,11 @@ class Formula:
     mentioned: tuple[str, ...]
     group: str | None = None  # the column of a random intercept, (1 | group)
 
-    @property
+    @cached_property
     def expressions(self) -> list[Expression]:
         return list({part.name: part for term in self.terms for part in term}.values())
 
-    @property
+    @cached_property
     def predictors(self) -> list[str]:
         return list(dict.fromkeys(name for part in self.expressions for name in part.variables))
 
