@@ -187,6 +187,7 @@ class Layout:
             "joint": "p" in columns
             and len(self._equations) == 1
             and any(map(self._has_joint_p, self._lines)),
+            "score_for_several": "p" in columns and captions.has_score_tests(context),
         }
         return captions.footnotes(
             context,

@@ -85,8 +85,15 @@ def inference(context: Context, intervals: bool = True, in_past: bool = False) -
     if kind == "wald" and not has_errors(context):
         return []
     if in_past:
-        return [context.words(f"methods.{kind}")]
+        return applicable(context, "methods", {kind: True, "score_for_several": has_score_tests(context)})
     return [context.words(f"method.{kind}" if intervals else f"method.{kind}_tests")]
+
+
+def has_score_tests(context: Context) -> bool:
+    """Whether a score test stands in for Wald's in the main table, as it does for a factor under clusters."""
+    entries = context.estimates.entries
+    tests = [test for e in entries for test in (e.test, e.nonlinearity, *e.interactions.values()) if test]
+    return any(test.result.is_score for test in tests)
 
 
 def has_errors(context: Context) -> bool:
