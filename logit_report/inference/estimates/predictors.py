@@ -97,7 +97,7 @@ class Dummies(Predictor):
 
     def term_name(self, code: int) -> str:
         assert self.levels is not None
-        return self.members[self.chosen[int(self.levels.keys[code])] - 1].term_name(1)
+        return self.members[int(self.chosen[self.levels.keys[code]]) - 1].term_name(1)
 
     def as_member(self, member: Predictor) -> Dummies:
         """One dummy by its own name, where 1 is its level and 0 is the factor's reference."""
