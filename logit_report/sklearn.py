@@ -87,7 +87,9 @@ class LogitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, codes = np.unique(values, return_inverse=True)
         if hasattr(X, "columns"):
             y = self._take_outcome_from(table, y, codes, options)
-        terms = self.formula or " + ".join(quoted(name) for name in table if name not in _roles(options))
+        terms = self.formula or " + ".join(
+            quoted(name) for name in table.columns if name not in _roles(options)
+        )
         if self.formula is None:  # here a number is a number, and never a code for no answer
             options.setdefault("missing", [])
         name = getattr(y, "name", None)
@@ -179,7 +181,7 @@ class LogitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         formula = f"{_unused('y', table)} ~ {self.formula or OTHER_COLUMNS}"
         named = parse(formula, options.get("functions") or {}).mentioned
         firsts = np.unique(codes, return_index=True)[1]
-        for name in list(table):
+        for name in table.columns:
             is_named_so = name == getattr(y, "name", None)
             if name in named and not is_named_so:
                 continue
