@@ -104,7 +104,11 @@ class Matrix:
             both_ways = stacked[:count, part] + stacked[part, :count].T
             beside_dense += group.scaled(both_ways.take(group.codes, axis=1))
             for other, other_part in self._parts():
-                result += group.scaled(other.scaled(stacked[part, other_part][group.codes, other.codes]))
+                block = stacked[part, other_part]
+                cells = (
+                    block.diagonal().take(group.codes) if other is group else block[group.codes, other.codes]
+                )
+                result += group.scaled(other.scaled(cells))
         return np.asarray(result + np.einsum("jn,jn->n", beside_dense, self.dense))
 
     def sums_by(self, codes: Array, size: int, weights: Array) -> Array:
@@ -203,20 +207,20 @@ class Matrix:
     def _with_groups(self, dense_gram: Array, by_row: Array, weights: Array) -> Array:
         """The Gram matrix of the whole stack. Indicators need only sums by their codes."""
         count, parts = len(dense_gram), self._parts()
-        upper = np.zeros((self._height, self._height))
+        stacked = np.zeros((self._height, self._height))
+        stacked[:count, :count] = dense_gram
         codes = [group.codes.astype(np.int32) for group in self.groups]
         for index, (group, part) in enumerate(parts):
-            upper[:count, part] = (membership(codes[index], group.width, group.scaled(weights)) @ by_row).T
+            beside_dense = membership(codes[index], group.width, group.scaled(weights)) @ by_row
+            stacked[part, :count], stacked[:count, part] = beside_dense, beside_dense.T
+            squares = np.bincount(group.codes, group.scaled(group.scaled(weights)), group.width)
+            np.fill_diagonal(stacked[part, part], squares)
             for later in range(index + 1, len(parts)):
                 other, other_part = parts[later]
                 cells = codes[index] * other.width + codes[later]
                 sums = np.bincount(cells, group.scaled(other.scaled(weights)), group.width * other.width)
-                upper[part, other_part] = sums.reshape(group.width, other.width)
-        stacked = upper + upper.T
-        stacked[:count, :count] = dense_gram
-        for group, part in parts:
-            squares = np.bincount(group.codes, group.scaled(group.scaled(weights)), group.width)
-            np.fill_diagonal(stacked[part, part], squares)
+                stacked[part, other_part] = sums.reshape(group.width, other.width)
+                stacked[other_part, part] = stacked[part, other_part].T
         return stacked
 
 

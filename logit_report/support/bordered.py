@@ -20,14 +20,14 @@ def inverse_and_log_determinant(matrix: Array) -> tuple[Array, float]:
     if block is None:
         return _by_cholesky(matrix)
     diagonal = matrix.diagonal()[block]
-    border = np.r_[: block.start, block.stop : len(matrix)]
+    border = np.delete(np.arange(len(matrix)), block)
     # Each column of the border, less what the block's columns explain of it.
     residuals = np.zeros((len(border), len(matrix)))
     residuals[np.arange(len(border)), border] = 1
     residuals[:, block] = -matrix[border, block] / diagonal
     inner, log_determinant = _by_cholesky(residuals @ matrix[border].T)
     inverse = residuals.T @ (inner @ residuals)
-    inverse[np.r_[block], np.r_[block]] += 1 / diagonal
+    np.einsum("jj->j", inverse)[block] += 1 / diagonal  # This is a writable view of the diagonal.
     return inverse, log_determinant + float(np.log(diagonal).sum())
 
 
@@ -35,7 +35,7 @@ def _diagonal_block(matrix: Array) -> slice | None:
     """The longest run of columns that form a diagonal block, or None if it is too short to pay."""
     if len(matrix) <= _WORTHWHILE:
         return None
-    edges = np.r_[0, np.flatnonzero(matrix.diagonal(1)) + 1, len(matrix)]
+    edges = np.concatenate([[0], np.flatnonzero(matrix.diagonal(1)) + 1, [len(matrix)]])
     longest = np.diff(edges).argmax()
     run = slice(edges[longest], edges[longest + 1])
     block = matrix[run, run]
