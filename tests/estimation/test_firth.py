@@ -95,3 +95,13 @@ def test_estimates_have_ten_digits(steepness):
     np.testing.assert_allclose(
         beta, to_fifty_digits(np.column_stack([np.ones(20), values]), y, beta), rtol=1e-10
     )
+
+
+@pytest.mark.parametrize("outcomes", [2, 3])
+def test_the_penalised_loglik_is_that_of_the_formulas_own_columns(outcomes):
+    random = np.random.default_rng(0)
+    values, y = random.normal(200, 50, (40, 1)), random.integers(outcomes, size=40)
+    fit = lr.fit_arrays(values, y, method="firth")
+    beta = fit.coefficients().estimate.to_numpy().reshape(1, -1, 2)
+    expected = penalised_logliks(beta, np.column_stack([np.ones(40), values]), y)[0]
+    assert fit.statistics()["penalized_loglik"] == pytest.approx(expected, abs=1e-8)

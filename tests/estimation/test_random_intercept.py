@@ -1,5 +1,7 @@
 """A random intercept against a likelihood that is summed over a fine, fixed grid."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,11 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
 import logit_report as lr
+from logit_report.blocks.matrix import Matrix
+from logit_report.blocks.rows import Block, Rows
+from logit_report.estimation.likelihood import Equations
+from logit_report.estimation.methods.marginal_likelihood import Groups, _expected_information
+from logit_report.families import Binary
 
 GRID = np.linspace(-8, 8, 161)
 PRIOR = special.softmax(-(GRID**2) / 2)
@@ -88,12 +95,19 @@ def test_tests_and_profiles_of_a_slope_let_the_spread_move():
 
     assert fit.term_tests("lr")["statistic"][0] == pytest.approx(drop(0), rel=1e-5)
     assert drop(fit.coefficients(interval="profile")["conf_high"][1]) == pytest.approx(3.841459, rel=1e-4)
-    null = lr.fit("y ~ 1 + (1 | site)", table)
-    at = np.insert(parameters(null), 1, 0)
-    score = derivatives(lambda t: loglik(table, *t), at)
-    information = -derivatives(lambda t: derivatives(lambda u: loglik(table, *u), t), at)
-    expected = score @ np.linalg.solve(information, score)
-    assert fit.term_tests("score")["statistic"][0] == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_score_test_uses_the_posterior_mean_of_each_rows_information():
+    table = sites()
+    intercept, sd = parameters(lr.fit("y ~ 1 + (1 | site)", table))
+    score = derivatives(lambda t: loglik(table, *t, sd), np.array([intercept, 0]))
+    p, information = special.expit(intercept + sd * GRID), 0
+    for _, rows in table.groupby("site"):
+        posterior = PRIOR * p ** rows.y.sum() * (1 - p) ** (1 - rows.y).sum()
+        weight, x = posterior @ (p * (1 - p)) / posterior.sum(), np.column_stack([np.ones(len(rows)), rows.x])
+        information += x.T @ np.linalg.solve(np.eye(len(rows)) / weight + sd**2, x)
+    found = lr.fit(FORMULA, table).term_tests("score")["statistic"][0]
+    assert found == pytest.approx(score @ np.linalg.solve(information, score), rel=1e-4)
 
 
 def test_a_spread_whose_likelihood_rises_for_ever_is_refused():
@@ -106,7 +120,9 @@ def test_a_spread_whose_likelihood_rises_for_ever_is_refused():
 def test_a_variance_of_zero_is_an_answer():
     table = pd.concat([sites(groups=1, size=20).assign(site=site) for site in range(6)])
     fit, plain = lr.fit(FORMULA, table), lr.fit("y ~ x", table)
-    pd.testing.assert_frame_equal(fit.coefficients(), plain.coefficients())
+    # The intercept is a group-level term, so its P and limits allow for the few groups.
+    pd.testing.assert_frame_equal(fit.coefficients()[1:], plain.coefficients()[1:])
+    pd.testing.assert_frame_equal(fit.covariance(), plain.covariance())
     spread = fit.group_spread().iloc[0]
     assert (spread["estimate"], spread["conf_low"], spread["p_value"]) == (0, 0, 1) and spread[
         "conf_high"
@@ -205,3 +221,46 @@ def test_an_ordinal_fit_with_a_wide_spread_has_the_inverse_hessian_as_its_covari
     }
     check = lr.fit("y ~ g + (1 | site)", table, ordinal=True).crosscheck()
     assert check.status == "agrees" and "std_error" in set(check.table["quantity"])
+
+
+def test_a_group_level_terms_profile_limit_lies_where_its_test_has_that_p():
+    table = sites(3, groups=8, size=30).assign(arm=lambda d: d.site % 2)
+    fit = lr.fit("y ~ x + arm + (1 | site)", table)
+    p_value = fit.coefficients(interval="profile")["p_value"][2]
+    assert p_value == pytest.approx(fit.term_tests("lr")["p_value"][1], rel=1e-6)
+    arm = fit.coefficients(1 - p_value, "profile").iloc[2]
+    assert min(abs(arm.conf_low), abs(arm.conf_high)) < 1e-5
+    assert p_value > 2 * stats.norm.sf(abs(arm.statistic))
+
+
+def test_a_score_test_far_from_the_null_stays_below_the_likelihood_ratio():
+    """The observed information there is not even positive."""
+    rng, site = np.random.default_rng(0), np.arange(900) // 30
+    x, area = rng.normal(size=900), rng.normal(size=30)[site]
+    y = rng.logistic(size=900) < 2 * (x + area) + rng.normal(size=30)[site]
+    fit = lr.fit("y ~ x + area + (1 | site)", {"y": y, "x": x, "area": area, "site": site})
+    shares = fit.term_tests("score")["statistic"] / fit.term_tests("lr")["statistic"]
+    assert shares.between(0.5, 1).all()
+
+
+@pytest.mark.parametrize(("size", "sd"), [(1, 1.0), (2, 1.0), (4, 2.0)])
+def test_the_expected_information_is_near_the_variance_of_the_score_over_all_outcomes(size, sd):
+    """Every pattern of outcomes is one group, and its probability weighs its squared score."""
+    x, theta = np.linspace(-1, 1.5, size), np.array([-0.4, 0.8])
+    patterns = [pd.DataFrame({"y": y, "x": x, "site": 0}) for y in product([0, 1], repeat=size)]
+    chances = np.array([np.exp(loglik(one, *theta, sd)) for one in patterns])
+    scores = np.array([derivatives(lambda t, one=one: loglik(one, *t, sd), theta) for one in patterns])
+    matrix, equations = (
+        Matrix(np.vstack([np.ones(size), x]), (), np.arange(2)),
+        Equations(Binary(), theta[None]),
+    )
+    blocks = [Block(Rows({}, np.arange(size), one.y.to_numpy()), matrix, {}) for one in patterns]
+    found = [_expected_information(equations, sd, 15, Groups(block, np.zeros(1, int), 0)) for block in blocks]
+    assert_allclose(np.tensordot(chances, found, 1), scores.T * chances @ scores, rtol=0.04)
+
+
+def test_the_sign_of_the_spread_at_which_the_descent_ends_changes_nothing(monkeypatch):
+    """The likelihood is even in sd, so a descent may end at either sign."""
+    expected = lr.fit(FORMULA, sites()).adjusted_risks("x", [0, 1])
+    monkeypatch.setattr("logit_report.estimation.methods.random_intercept._first_sd", lambda *_: -1.0)
+    pd.testing.assert_frame_equal(lr.fit(FORMULA, sites()).adjusted_risks("x", [0, 1]), expected, rtol=1e-4)

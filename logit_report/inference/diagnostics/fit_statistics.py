@@ -9,7 +9,7 @@ import pandas as pd
 
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel, kept_in_file, once_per_model
-from logit_report.inference.hypotheses.classical import joint_test, lowest_loss, lr_test
+from logit_report.inference.hypotheses.classical import for_few_groups, joint_test, lowest_loss, lr_test
 from logit_report.support.distributions import HypothesisTest
 
 
@@ -31,7 +31,9 @@ def global_tests(model: FittedModel) -> dict[str, HypothesisTest]:
         return {}
     slopes = len(model.places_of(model.terms))
     lr = lr_test(null_loss(model) if model.provides(Need.LOGLIK) else math.nan, model.loss, slopes)
-    if not model.provides(Need.LR_TESTS):  # The statistic still describes the fit, but is no longer χ².
+    if model.provides(Need.LR_TESTS):
+        lr = for_few_groups(model, model.to_parameters[model.places_of(model.terms)], lr)
+    else:  # The statistic still describes the fit, but is no longer χ².
         lr = HypothesisTest(lr.statistic, slopes)
     return {"lr": lr} | {test: joint_test(model, model.terms, test) for test in ("score", "wald")}
 

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from logit_report.errors import require_choice
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import Model
+from logit_report.estimation.model import FittedModel, Model
 from logit_report.inference.estimates.profile import affords_profiles, profile
-from logit_report.inference.hypotheses.wald import Wald
-from logit_report.support.distributions import critical_z, two_sided_p
+from logit_report.inference.hypotheses.classical import for_few_groups
+from logit_report.inference.hypotheses.wald import wald_of
+from logit_report.support.distributions import HypothesisTest, critical_t, critical_z
 from logit_report.support.linalg import Array
 from logit_report.support.progress import track
 
@@ -32,29 +37,39 @@ def lacks_time_for_profiles(model: Model) -> bool:
 
 
 def estimate_contrasts(
-    model: Model, contrasts: Array, estimable: Array, level: float, interval: str
+    model: Model, contrasts: Array, estimable: Array, level: float, interval: str, **labels: Sequence[Any]
 ) -> pd.DataFrame:
     """A row for each contrast. With profile intervals, the statistic is the signed likelihood-ratio root."""
     require_choice("interval", interval, INTERVALS)
-    wald = Wald(
-        *(model.estimates if contrasts is model.to_parameters else model.combine(contrasts, estimable))
-    )
+    wald = wald_of(model, contrasts, estimable)
     columns = wald.columns(level)
     if interval == "profile":
         model.require(Need.LR_TESTS)
         for row in track(np.flatnonzero(estimable), "Profile intervals"):
-            found = profile(model.fitted, contrasts[row], wald.estimate[row], critical_z(level))
-            columns["statistic"][row], columns["conf_low"][row], columns["conf_high"][row] = found
-        columns["p_value"] = two_sided_p(columns["statistic"])
-    return pd.DataFrame(columns)
+            found = profiled(model.fitted, contrasts[row], wald.estimate[row], level)
+            for name, value in zip(("statistic", "p_value", "conf_low", "conf_high"), found, strict=True):
+                columns[name][row] = value
+    return pd.DataFrame({**labels, **columns})
+
+
+def profiled(model: FittedModel, contrast: Array, estimate: float, level: float) -> tuple[float, ...]:
+    """The signed likelihood-ratio root against zero, its P value, and the two profile limits."""
+    # The limiting model has no variance for an infinite estimate, and so no degrees of freedom either.
+    freedom = model.variance.freedom if math.isfinite(estimate) else None
+    critical, df = critical_z(level), freedom.each(contrast[None])[0] if freedom else math.inf
+    if math.isnan(df):
+        return (math.nan,) * 4
+    if math.isfinite(df):  # A group-level term's limits lie where its small-sample test has P = 1 − level.
+        critical = math.sqrt(model.figures["groups"] * math.log1p(critical_t(level, df) ** 2 / df))
+    root, low, high = profile(model, contrast, estimate, critical)
+    test = HypothesisTest.of(root**2, 1)
+    return root, (for_few_groups(model, contrast[None], test) if freedom else test).p_value, low, high
 
 
 def coefficients(model: Model, level: float = 0.95, interval: str = "wald") -> pd.DataFrame:
-    frame = estimate_contrasts(model, model.to_parameters, model.estimable, level, interval)
-    frame.insert(0, "term", [parameter.term for parameter in model.parameters])
-    if model.is_multinomial:
-        frame.insert(0, "outcome", [parameter.outcome for parameter in model.parameters])
-    return frame
+    names = ["outcome", "term"] if model.is_multinomial else ["term"]
+    labels = {name: [getattr(parameter, name) for parameter in model.parameters] for name in names}
+    return estimate_contrasts(model, model.to_parameters, model.estimable, level, interval, **labels)
 
 
 def covariance(model: Model) -> Array:

@@ -12,6 +12,7 @@ from scipy import stats
 
 from logit_report.estimation.model import FittedModel
 from logit_report.inference.estimates.intervals import coefficients
+from logit_report.inference.hypotheses.wald import Wald
 from logit_report.inference.statsmodels.crosscheck import COLUMNS
 from logit_report.inference.statsmodels.peers import PeerFit
 from logit_report.support.linalg import Array, row_quadratics
@@ -49,9 +50,9 @@ def of_fits(model: FittedModel, theirs: PeerFit, chosen: Array, slack: float = 1
     given = np.isfinite(ours["std_error"].to_numpy()) | (model.variance.kind == "hessian")
     if errors is not None and given.any():
         df = model.estimates[2][chosen] if theirs.df is None else theirs.df
-        rows += _of_tests(
-            list(compress(terms, given)), ours[given], estimates[given], errors[given], df[given]
-        )
+        widening = model.variance.widening(model.to_parameters)[chosen]
+        wald = Wald(estimates[given], errors[given], df[given], widening[given])
+        rows += _of_tests(list(compress(terms, given)), ours[given], wald)
     return _table(rows, slack)
 
 
@@ -70,12 +71,12 @@ def maximised_loglik(model: FittedModel) -> float:
     return model.figures.get("loglik", -model.loss)
 
 
-def _of_tests(
-    terms: list[str], ours: pd.DataFrame, estimates: Array, errors: Array, df: Array
-) -> list[Difference]:
-    finite_df = np.minimum(df, 1e15)  # Some versions of SciPy give NaN for an infinite one.
-    z, margin = estimates / errors, stats.t.ppf(0.975, finite_df) * errors
-    p_values = 2 * stats.t.sf(np.abs(z), finite_df)
+def _of_tests(terms: list[str], ours: pd.DataFrame, theirs: Wald) -> list[Difference]:
+    """Their P values and limits come from SciPy's t distribution, and not from `Wald`'s own methods."""
+    estimates, errors, widened = theirs.estimate, theirs.error, theirs.error * theirs.widening
+    df = np.minimum(theirs.df, 1e15)  # Some versions of SciPy give NaN for an infinite one.
+    z, margin = estimates / errors, stats.t.ppf(0.975, df) * widened
+    p_values = 2 * stats.t.sf(np.abs(estimates / widened), df)
     our_limits = np.concatenate([ours["conf_low"], ours["conf_high"]])
     limits = np.concatenate([estimates - margin, estimates + margin])
     return [
@@ -94,6 +95,7 @@ def _model_based_errors(model: FittedModel) -> Array:
 def _largest(quantity: str, terms: Sequence[str], ours: Any, theirs: Any, scale: Any) -> Difference:
     ours, theirs = np.asarray(ours), np.asarray(theirs)
     gaps = np.nan_to_num(np.abs(ours - theirs) / np.asarray(scale), nan=np.inf, posinf=np.inf)
+    gaps[np.isnan(ours) & np.isnan(theirs)] = 0  # Neither has a P value if no degrees of freedom are left.
     worst = int(np.argmax(gaps))
     return quantity, terms[worst], ours[worst], theirs[worst], gaps[worst], TOLERANCES[quantity]
 
