@@ -51,6 +51,7 @@ def _grammar(decimal: str, thousands: str) -> str:
 _GRAMMAR = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _MARKER_SET = pa.array(sorted(MARKERS))
 _PLAIN = re.compile(r"[-+]?\d*([.,])?\d+([eE][-+]?\d+)?")
+_WORD = re.compile(r"^[^\d]*$|[^\W\d_]{2}")  # no numeral lacks a digit, or has two letters in a row
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _CHOICES = re.compile(r"(1?\d)(?:,([1-9]|1\d))?")
 _DAY_AND_MONTH = re.compile(r"(0?[1-9]|[12]\d|3[01])\.(0?[1-9]|1[0-2])")
@@ -101,7 +102,7 @@ def looks_like_grades(cells: Collection[str]) -> bool:
 
 def styles(spellings: Any) -> Array:
     """Each spelling's `Style`. A few plain words are told at a glance, without compiling the patterns."""
-    if len(spellings) < 1000 and not any(map(str.isdigit, "".join(spellings.to_pylist()))):
+    if len(spellings) < 1000 and all(map(_WORD.search, spellings.to_pylist())):
         return np.zeros(len(spellings), np.int8)
     text = _normalised(spellings)
     point, comma = (_matches(text, grammar) for grammar in _GRAMMAR.values())

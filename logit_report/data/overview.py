@@ -15,12 +15,12 @@ import pandas as pd
 
 from logit_report.blocks.reducers import Extent
 from logit_report.data.cells import Chunk
-from logit_report.data.cleaning.codes import ask_about_codes
-from logit_report.data.cleaning.columns import Columns, inspect_columns
+from logit_report.data.cleaning.columns import Columns
 from logit_report.data.cleaning.contents import Declaration
 from logit_report.data.cleaning.declarations import (
     declarations_for,
     has_labelled_values,
+    inspected,
     with_formula_spelling,
 )
 from logit_report.data.cleaning.totals import refuse_totals
@@ -34,7 +34,7 @@ from logit_report.formula.parser import Expression, Formula
 from logit_report.options import Options
 from logit_report.support.catalogue import Catalogue
 from logit_report.support.names import find_level
-from logit_report.support.questions import Question, QuestionError, Spell, as_keyword
+from logit_report.support.questions import Answer, Question, QuestionError, Spell, as_keyword
 
 _FEW_VALUES = 12  # more than these are summed up, and not listed
 _MANY_LEVELS = 50
@@ -81,6 +81,7 @@ class Overview:
     rows: int
     columns: Sequence[Column]
     questions: Sequence[Question]  # those about the columns, and those about the file as a whole
+    sources: Sequence[Question]  # clauses that say which sheet was read, and in which encoding
 
     def frame(self, lang: str = "en", spell: Spell = as_keyword) -> pd.DataFrame:
         """One row for each column. A question about the whole file stands with the first."""
@@ -103,7 +104,8 @@ class Overview:
 
     def to_text(self, lang: str = "en", spell: Spell = as_keyword) -> str:
         words = Catalogue(lang)
-        lines = [words("columns.size", rows=self.rows, count=len(self.columns)), ""]
+        lines = [words("columns.size", rows=self.rows, count=len(self.columns))]
+        lines += [*(clause.worded(lang, spell) for clause in self.sources), ""]
         for column in self.columns:
             gaps = words("columns.gaps", count=column.missing) if column.missing else ""
             facts = filter(None, [words(f"columns.{column.kind}"), column.values_in(words), gaps])
@@ -122,32 +124,33 @@ def overview(data: Any, options: Options, names: Sequence[str] = ()) -> Overview
             table.find([name])
     terms = tuple((Expression(name, ColumnRef(name)),) for name, count in uses.items() if count == 1)
     everything = Formula("", Expression("1", Constant(1)), terms, True, ())
-    options = with_formula_spelling(options, [everything], table.header)
+    options = with_formula_spelling(options, [everything], table)
     declarations = declarations_for([everything], options)
     if not (options.counts or options.weights or options.unweighted):
         table.ask_about_saved_weight()
     ask_about_copies(table, options)
     columns = _readable_columns(table, declarations, options)
-    if not columns.rows:
-        raise QuestionError(Question("no_rows"))
-    if not options.imputed:
-        ask_about_codes(table, columns, declarations)
     with suppress(QuestionError), table.locating_errors():
         refuse_totals(table, columns, None, options)
-    return Overview(columns.rows, _described(table, columns, options), _questions(table))
+    return Overview(columns.rows, _described(table, columns, options), _questions(table), _sources(table))
 
 
 def _readable_columns(table: InputTable, declarations: dict[str, Declaration], options: Options) -> Columns:
     """A column of lists or records is dropped from `declarations`, and leaves only its question."""
     while True:
         try:
-            return inspect_columns(table, declarations, options.decimal)
+            return inspected(table, declarations, options)
         except QuestionError as error:
             question = error.questions[0]
             if question.key != "nested" or question.column is None:
                 raise
             table.ask(question)
             del declarations[question.column]
+
+
+def _sources(table: InputTable) -> list[Question]:
+    encoding = Question("read_in", encoding=table.encoding.name.upper(), answer=Answer("encoding"))
+    return [*filter(None, [table.afterword]), *([encoding] if table.encoding.notes else [])]
 
 
 def _questions(table: InputTable) -> list[Question]:

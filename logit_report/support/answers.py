@@ -8,7 +8,10 @@ from typing import Any
 
 from logit_report.support.names import fold
 
-NO_ANSWER = re.compile(r"(?i)missing|refus|unknown|don.?t know|no answer|not appl|^n/?a$|결측|모름|무응답")
+NO_ANSWER = re.compile(
+    r"(?i)missing|refus|unknown|don.?t know|no answer|not (appl|answered|stated)|prefer not|^(n/?a|dk)$"
+    r"|결측|모름|무응답|미응답|응답 ?거[부절]|비해당"
+)
 
 _YES = r"y|yes|t|true|cases?|pos|positive|presen(t|ce)|\+|예|네|응|유|양성|사례군?|환자군?|증례군?|그렇다"
 _NO = r"n|no|f|false|controls?|neg|negative|absen(t|ce)|none|-|아니[오요다]|무|음성|대조군?"

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-from clean_table import ROWS, clean_table
+from clean_table import ROWS, assert_refused, clean_table
 
 import logit_report as lr
 from logit_report.data.overview import overview
@@ -80,3 +80,26 @@ def test_a_column_of_lists_does_not_hide_the_others():
     found = overview(TABLE[["y"]].assign(tags=[[1]] * ROWS), Options())
     assert [column.name for column in found.columns] == ["y"]
     assert "'tags' holds lists" in found.to_text()
+
+
+def test_a_variable_label_in_the_formula_leads_to_its_column(survey):
+    assert_refused(["no column 'Level'", "Did you mean 'k'"], "y ~ Level", survey)
+
+
+def test_it_passes_over_a_codebook_and_says_what_it_read(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"name": list(TABLE), "meaning": "?"}).to_excel(book, sheet_name="Codes", index=False)
+        TABLE.to_excel(book, sheet_name="Data", index=False)
+    found = overview(tmp_path / "a.xlsx", Options())
+    assert [column.name for column in found.columns] == list(TABLE)
+    assert "read was 'Data'" in found.to_text()
+    TABLE.replace({"south": "서울"}).to_csv(tmp_path / "a.csv", encoding="cp949")
+    assert "read as CP949" in overview(tmp_path / "a.csv", Options()).to_text()
+
+
+@pytest.mark.parametrize(("label", "suspects"), [("잘 모르겠다", [99]), ("ns/nc", [99]), ("Other", [])])
+def test_a_code_that_stands_apart_is_questioned_however_it_is_worded(label, suspects, tmp_path):
+    labels = {"k": {1: "low", 2: "mid", 3: "high", 99: label}}
+    table = TABLE.k.mask(ROW < 4, 99).to_frame()
+    pyreadstat.write_dta(table, tmp_path / "a.dta", variable_value_labels=labels)
+    assert overview(tmp_path / "a.dta", Options()).columns[0].suspects == suspects

@@ -150,3 +150,8 @@ def test_the_last_day_of_9999(as_typed):
     assert "last_day" in notes_of(fit)
     fit = lr.fit("y ~ v", table, missing=["9999-12-31"])
     assert_matches(fit, "y ~ v", clean[ROW % 9 > 0])
+
+
+def test_an_option_names_a_term_whatever_its_spaces():
+    fit = lr.fit("y ~ mean(x, k)", TABLE, labels={"mean(x,k)": "Stress"})
+    assert "Stress" in fit.table().to_text()

@@ -5,6 +5,7 @@ The thresholds were set on the data sets of R's packages; `python -m benchmarks.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -31,6 +32,7 @@ _LARGE = {
 _NEGATIVE = {-7, -8, -9, -9.9, -9.99, -66, *(-code for code in _LARGE)}
 _ENDS = {7, 8, 9, -1, *_LARGE, *_NEGATIVE}  # a column that ends in none of these holds no code
 _COUNTED = np.array(sorted({*range(-9, 10), *_ENDS}), float)
+_REAL = re.compile(r"(?i)other|none|기타|\d")  # a label like these makes a code such as 99 a real answer
 _SAMPLE = 2000  # rows
 _ENOUGH_CELLS = 4  # more cells with one code make it no more suspect
 
@@ -52,21 +54,26 @@ def ask_about_codes(table: InputTable, columns: Columns, declarations: Mapping[s
 def _about_coded_column(
     name: str, codes: Mapping[Any, Code], declaration: Declaration, is_number: bool
 ) -> Question | None:
-    """Among categories, "unknown" may be an answer like any other, unless its code is one such as 9 or 99."""
+    """Asks about the codes whose label means no answer, and among categories about those that stand apart.
+
+    Among categories, "unknown" may be an answer like any other, unless its code is one such as 9 or 99.
+    """
     codes = {
         float(code): found
         for code, found in codes.items()
         if numbers_among([code]) and not declaration.mentions(code, found.label)
     }
-    labelled = {
-        code: found.label
-        for code, found in codes.items()
-        if found.label and NO_ANSWER.search(found.label) and (is_number or code in _ENDS)
-    }
     values = np.repeat(list(codes), [min(found.cells, _ENOUGH_CELLS) for found in codes.values()])
-    unlabelled = [code for code in suspects(census(values)) if code in codes and not codes[code].label]
+    apart = [code for code in suspects(census(values)) if code in codes]
+    unlabelled = [code for code in apart if not codes[code].label]
+    labelled = {
+        code: label
+        for code, (label, _) in codes.items()
+        if label and NO_ANSWER.search(label) and (is_number or code in _ENDS)
+    }
+    labelled |= {code: label for code in apart if (label := codes[code].label) and not _REAL.search(label)}
     if labelled:
-        meanings = [f"{plain_number(code)} = {label}" for code, label in labelled.items()]
+        meanings = [f"{plain_number(code)} = {label}" for code, label in sorted(labelled.items())]
         answers = if_missing(name, map(plain_number, sorted([*labelled, *unlabelled])))
         return Question("labelled_code", name, meanings=meanings, **answers)
     if unlabelled and not is_number:

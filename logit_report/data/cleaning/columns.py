@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
@@ -55,8 +55,8 @@ def inspect_columns(
     if not rows:
         return Columns(chunks, {}, 0)
     refuse_second_header(table, all_contents)
-    if table.doubt_about_text and not all(map(str.isascii, _texts(table, all_contents))):
-        table.ask(table.doubt_about_text)
+    if table.encoding.rivals:
+        table.ask(*table.encoding.doubts(_shown_texts(table, all_contents)))
     proven = frozenset(mark for contents in all_contents.values() for mark in contents.proofs)
     dialect = Dialect(decimal, proven, table.separator == "," and "," not in table.decimal_hints, table.typed)
     readers = {}
@@ -78,10 +78,11 @@ def inspect_columns(
     return Columns(chunks, readers, rows)
 
 
-def _texts(table: InputTable, all_contents: Mapping[str, Contents]) -> Iterator[str]:
-    """The text of the file that the output would show."""
-    yield from (table.labels.get(place, "") for place in table.find(all_contents).values())
-    yield from (word for contents in all_contents.values() for word in contents.words)
+def _shown_texts(table: InputTable, all_contents: Mapping[str, Contents]) -> list[str]:
+    """The names, labels and words of these columns, which the output would show."""
+    places = table.find(all_contents).values()
+    names = [text for place in places for text in (table.header[place], table.labels.get(place, ""))]
+    return names + [word for contents in all_contents.values() for word in contents.words]
 
 
 def _doubtful_codes(contents: Contents, declaration: Declaration, reader: Reader) -> list[str]:

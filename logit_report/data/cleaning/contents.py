@@ -126,12 +126,14 @@ class Contents:
             (contents.words, styles == Style.WORD),
             (contents.numerals, styles > Style.WORD),
         ):
-            places = np.flatnonzero(chosen)[: contents.most]
-            found.update(zip(cells.spellings.take(places).to_pylist(), counts[places].tolist(), strict=True))
+            if len(places := np.flatnonzero(chosen)[: contents.most]):
+                spellings = cells.spellings.take(places).to_pylist()
+                found.update(zip(spellings, counts[places].tolist(), strict=True))
         for style, mark in _MARKS.items():
             if (styles == style).any():
                 contents.proofs[mark] = cells.spellings[int(np.argmax(styles == style))].as_py()
-        contents.doubtful = set(cells.spellings.filter(styles == Style.EITHER)[: contents.most].to_pylist())
+        if (is_doubtful := styles == Style.EITHER).any():
+            contents.doubtful = set(cells.spellings.filter(is_doubtful)[: contents.most].to_pylist())
         return contents
 
     @property

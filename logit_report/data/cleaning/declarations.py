@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,7 +15,7 @@ from logit_report.data.cleaning.contents import Declaration
 from logit_report.data.cleaning.totals import refuse_totals
 from logit_report.data.readers.table import InputTable
 from logit_report.formula.expressions import NOTNA, Call, ColumnRef, Constant, Node
-from logit_report.formula.parser import Expression, Formula
+from logit_report.formula.parser import OTHER_COLUMNS, Expression, Formula
 from logit_report.options import GROUPING_ROLES, Options
 from logit_report.support.names import find_level, fold, fold_name, plain_number
 from logit_report.support.questions import Answer, Question, QuestionError, nearest
@@ -26,15 +27,9 @@ def read_columns(
     table: InputTable, formula: Formula, companions: Sequence[Formula], options: Options
 ) -> tuple[Options, Columns]:
     """The options come back with names and levels spelt as the formula and the data spell them."""
-    options = with_formula_spelling(options, [formula, *companions], table.header)
-    declarations = declarations_for([formula, *companions], options)
-    columns = inspect_columns(table, declarations, options.decimal)
-    if not columns.rows:
-        raise QuestionError(Question("no_rows"))
+    options = with_formula_spelling(options, [formula, *companions], table)
+    columns = inspected(table, declarations_for([formula, *companions], options), options)
     refuse_totals(table, columns, formula.outcome.column, options)
-    # Whoever imputed the data has said what is missing, and the copies would repeat a single outlier.
-    if not options.imputed:
-        ask_about_codes(table, columns, declarations)
     for name, levels in table.levels_by_code.items():
         codes = [code if isinstance(code, str) else plain_number(code) for code in levels]
         words, is_outcome = list(levels.values()), name == formula.outcome.column
@@ -46,6 +41,38 @@ def read_columns(
             labels = {f"{name}[{code}]": word for code, word in zip(codes, words, strict=True)}
             options = options.changed(labels=labels | dict(options.labels))
     return options, columns
+
+
+def find_columns(
+    table: InputTable, names: Sequence[str], formulas: Sequence[Formula], options: Options
+) -> dict[str, int]:
+    """Finds the named columns. If one is unknown, the refusal also asks what the others leave open."""
+    try:
+        return table.find(names)
+    except QuestionError as error:
+        with table.locating_errors():
+            table.ask(*error.questions)
+            skipped = {OTHER_COLUMNS, *(question.column for question in error.questions)}
+            options = with_formula_spelling(options, formulas, table)
+            # No rows can be selected, so the outcome's codes are judged as a predictor's are.
+            known = {
+                name: replace(use, is_amount=use.is_amount or (use.must_vary and not use.categorical))
+                for name, use in declarations_for(formulas, options).items()
+                if name not in skipped
+            }
+            inspected(table, known, options)
+        raise
+
+
+def inspected(table: InputTable, declarations: Mapping[str, Declaration], options: Options) -> Columns:
+    """Decides how to read the declared columns, and leaves every question about them with the table."""
+    columns = inspect_columns(table, declarations, options.decimal)
+    if not columns.rows:
+        raise QuestionError(Question("no_rows"))
+    # Whoever imputed the data has said what is missing, and the copies would repeat a single outlier.
+    if not options.imputed:
+        ask_about_codes(table, columns, declarations)
+    return columns
 
 
 def missing_codes(options: Options, name: str) -> Sequence[Any]:
@@ -67,30 +94,33 @@ def _labelled_values(options: Options, name: str) -> list[str]:
     return [key[len(start) : -1] for key in keys if key.startswith(start)]
 
 
-def with_formula_spelling(
-    options: Options, all_formulas: Sequence[Formula], header: Sequence[str]
-) -> Options:
-    """Key the per-variable options by the names in the formula, and refuse keys that name nothing."""
+def with_formula_spelling(options: Options, all_formulas: Sequence[Formula], table: InputTable) -> Options:
+    """Keys the per-variable options by the names in the formula, and asks about keys that name nothing."""
     parts = [part for formula in all_formulas for part in (formula.outcome, *formula.expressions)]
     names = [name for part in parts for name in part.variables]
     names += [name for parts in options.role_columns.values() for name in parts]
     changes = {}
     for option in ("reference", "levels", "labels", "units", "missing"):
         if (given := getattr(options, option)) and isinstance(given, Mapping):
-            known = {name: name for name in (*header, *names)}
+            known = {name: name for name in (*table.header, *names)}
             for part in parts:
                 known[part.name] = (part.column if option != "labels" else None) or part.name
-            folded = {fold_name(name): target for name, target in known.items()}
-            spelt = {key: key if key in names else folded.get(fold_name(key)) for key in given}
+            folded = {_as_key(name): target for name, target in known.items()}
+            spelt = {key: key if key in names else folded.get(_as_key(key)) for key in given}
             # Labels may come from a codebook for other tables, so only a likely typo is refused.
             meant = [name for name in names if name not in spelt.values()] if option == "labels" else known
             for key in (key for key, name in spelt.items() if name is None):
                 if option != "labels" or (not key.endswith("]") and nearest(key, meant)):
-                    raise QuestionError(
+                    table.ask(
                         Question("not_a_column", key, option=Answer(option), nearest=nearest(key, meant))
                     )
             changes[option] = {spelt[key] or key: value for key, value in given.items()}
     return options.changed(**changes) if changes else options
+
+
+def _as_key(name: str) -> str:
+    """Folds a name, and drops the spaces around signs, so that mean(a,b) matches the term mean(a, b)."""
+    return re.sub(r" ?([^\w ]) ?", r"\1", fold_name(name))
 
 
 def _respelt(

@@ -110,8 +110,7 @@ class DelimitedTable(Sheet):
         self._skipped = header.line + len(header.lines) - 1
         top = [record for record in top if not record.is_empty] or [header]
         self.header = [tidy(name) for name in header.cells]
-        self.notes = file.encoding.notes
-        self.doubt_about_text = file.encoding.doubt
+        self.encoding, self.notes = file.encoding, file.encoding.notes
         if _has_row_names(header, top, separator):
             self.header = ["", *self.header]
             self.notes = [*self.notes, Note("row_names")]
@@ -139,8 +138,7 @@ class DelimitedTable(Sheet):
         empty = [""] * self._width
         lines = [rows.get(line + 1, empty) for line in range(max(rows))]
         grid = Grid(self.path, lines, self._skipped - 1, None, self.decimal)
-        grid.decimal_hints, grid.notes = self.decimal_hints, self.notes
-        grid.doubt_about_text = self.doubt_about_text
+        grid.decimal_hints, grid.notes, grid.encoding = self.decimal_hints, self.notes, self.encoding
         return grid
 
     def _batches(self, places: Sequence[int]) -> Iterator[list[Any]]:

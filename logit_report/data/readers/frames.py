@@ -121,8 +121,8 @@ def _to_arrow(table: Any) -> Any:
 def _read_column(
     frame: pd.DataFrame, columns: Mapping[str, int], keep_text: Collection[str], name: str
 ) -> Cells:
-    by_label = frame.columns.is_unique and frame.columns.inferred_type == "string"  # faster than iloc
-    series = frame[frame.columns[columns[name]]] if by_label else frame.iloc[:, columns[name]]
+    is_label = frame.columns.is_unique and name in frame.columns  # a label is faster than iloc
+    series = frame[name] if is_label else frame.iloc[:, columns[name]]
     try:
         return from_series(series, name, name in keep_text)
     except (UnicodeError, OverflowError) as error:

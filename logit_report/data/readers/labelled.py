@@ -19,7 +19,6 @@ from logit_report.data.readers.measures import CodedColumn, declared_measures
 from logit_report.data.readers.table import InputTable, in_memory, reading, selection
 from logit_report.errors import LogitReportError, optional_module
 from logit_report.options import Options
-from logit_report.support.notes import Note
 
 _READERS = {
     ".dta": "read_dta",
@@ -31,7 +30,10 @@ _READERS = {
 # This encoding gives each byte a character of its own, so the library hands over the file's text untouched.
 _AS_BYTES = "ISO-8859-1"
 # Windows writes its own, larger character sets under the names of the standards.
-_SUPERSETS = {"EUC-KR": "cp949", "ISO-8859-1": "cp1252"}
+_DECLARED = {"EUC-KR": "cp949", "ISO-8859-1": "cp1252", "WINDOWS-1255": "cp1255"}
+# The library decodes with iconv, which has other names than Python for some encodings. Its CP1255 carries
+# the last letter of each cell over to the next, so Hebrew is read by the standard with the same letters.
+_ICONV_NAMES = {"euc_jis_2004": "EUC-JP", "big5hkscs": "BIG5-HKSCS", "cp1255": "ISO-8859-8"}
 # The formats of SPSS and SAS for a number of seconds.
 _TIME_FORMAT = re.compile(r"([DM]?TIME(AMPM)?|HHMM|MMSS|HOUR|TOD|(B|E|IS)8601TM)[\d.]*")
 
@@ -45,14 +47,13 @@ class LabelledTable(InputTable):
         if self._reader == "read_xport":
             _require_one_data_set(path)
         self._encoding: str | None = None  # None leaves the text in the encoding that the file declares
-        self._encoding_notes: list[Note] = []
         if options.encoding:
             self._use(encoding.named(options.encoding))
         elif self._reader in ("read_dta", "read_xport"):  # these formats declare no encoding
             self._encoding = _AS_BYTES
             self._detect(_texts_of(self._read(metadataonly=True)[1]), names)
         else:
-            self._encoding = _SUPERSETS.get(self._read(metadataonly=True)[1].file_encoding)
+            self._encoding = _DECLARED.get(self._read(metadataonly=True)[1].file_encoding)
         _, self._described = self._read(metadataonly=True)
         self.header = self._described.column_names
         self.labels = {place: label for place, label in enumerate(self._described.column_labels) if label}
@@ -63,7 +64,7 @@ class LabelledTable(InputTable):
         with reading(self._file):
             frame = self._frame([self.header[place] for place in selection(columns)[0]])
         measures = declared_measures(self._described)
-        cells, codes, levels_by_code, notes = {}, {}, {}, list(self._encoding_notes)
+        cells, codes, levels_by_code, notes = {}, {}, {}, self.encoding.notes
         for name, place in columns.items():
             stored = self.header[place]
             labels = self._described.variable_value_labels.get(stored, {})
@@ -99,10 +100,10 @@ class LabelledTable(InputTable):
         return bool(content)
 
     def _use(self, found: encoding.Encoding) -> None:
-        self._encoding, self._encoding_notes, self.doubt_about_text = found.name, found.notes, found.doubt
+        self.encoding, self._encoding = found, found.name
 
     def _read(self, **settings: Any) -> tuple[Any, Any]:
-        name = self._encoding and self._encoding.replace("euc_", "euc-")  # as iconv spells it
+        name = self._encoding and _ICONV_NAMES.get(self._encoding, self._encoding.replace("_", "-"))
         try:
             return getattr(self._library, self._reader)(self._file, encoding=name, **settings)  # type: ignore[no-any-return]
         except (self._library.ReadstatError, UnicodeError) as error:

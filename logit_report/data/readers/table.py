@@ -16,7 +16,8 @@ import pandas as pd
 from logit_report.blocks.sources import THREADS, Memory, Source, in_threads
 from logit_report.data.cells import Cells, Chunk, Numbers
 from logit_report.data.readers import total_labels
-from logit_report.errors import LogitReportError, RowError
+from logit_report.data.readers.encoding import Encoding
+from logit_report.errors import LogitReportError, RowError, closest
 from logit_report.support.linalg import Array
 from logit_report.support.names import POWERS, matching_columns
 from logit_report.support.notes import Note
@@ -48,7 +49,7 @@ class InputTable(ABC):
     codes: Mapping[str, Mapping[Any, Code]] = {}  # of the columns read that are labelled or nominal
     saved_weight: str | None = None  # the column by which SPSS was weighting rows when it saved the file
     questions: Sequence[Question] = ()
-    doubt_about_text: Question | None = None  # about its encoding; asked only where the text matters
+    encoding = Encoding()
     afterword: Question | None = None  # ends every refusal, if the wrong sheet may have been read
 
     @abstractmethod
@@ -59,7 +60,7 @@ class InputTable(ABC):
         """Each name's place in the header."""
         found = matching_columns(names, self.header)
         if unclear := [self._about_name(name, places) for name, places in found.items() if len(places) != 1]:
-            doubts = filter(None, [self.doubt_about_text])
+            doubts = self.encoding.doubts(self.header)
             raise QuestionError(*self.questions, *doubts, *unclear, afterword=self.afterword)
         return {name: places[0] for name, places in found.items()}
 
@@ -70,7 +71,12 @@ class InputTable(ABC):
             return question
         if name[-1:] in POWERS and name[:-1] in self.header:
             return Question("power", name, term=f"I({name[:-1]}**{POWERS[name[-1]]})")
-        return Question("no_column", name, nearest=nearest(name, self.header), names=list(self.header))
+        # SPSS shows variable labels in its dialogues, so people take them for names.
+        by_label = {label: self.header[place] for place, label in self.labels.items()}
+        meant = nearest(name, self.header) or nearest(
+            by_label.get(closest(name, by_label) or "", ""), self.header
+        )
+        return Question("no_column", name, nearest=meant, names=list(self.header))
 
     def top(self, rows: int) -> list[list[str]]:
         """Every column's first cells, as text. Empty for formats that nobody edits by hand."""
@@ -80,13 +86,14 @@ class InputTable(ABC):
         """The rows that say "Total" or the like, in the first column or in every column."""
         return {}
 
-    def ask(self, question: Question) -> None:
-        """Keep a question for `require_answers`, so that reading can go on and find the others."""
-        if question.position is not None:
-            question.place = self.locate(question.position)
-        # A table may be read more than once.
-        if not any(known.column == question.column and known.key == question.key for known in self.questions):
-            self.questions = [*self.questions, question]
+    def ask(self, *questions: Question) -> None:
+        """Keeps questions for `require_answers`, so that reading can go on and find the others."""
+        for question in questions:
+            if question.position is not None:
+                question.place = self.locate(question.position)
+            # A table may be read more than once.
+            if (question.column, question.key) not in {(known.column, known.key) for known in self.questions}:
+                self.questions = [*self.questions, question]
 
     def require_answers(self) -> None:
         if self.questions:
@@ -113,9 +120,7 @@ class InputTable(ABC):
             yield
         except QuestionError as error:
             asked = {question.column for question in self.questions}
-            for question in error.questions:
-                if question.column not in asked:
-                    self.ask(question)
+            self.ask(*(question for question in error.questions if question.column not in asked))
         except LogitReportError as error:
             if not self.questions:
                 raise self._located(error) from error.__cause__

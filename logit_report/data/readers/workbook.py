@@ -27,7 +27,7 @@ class _Candidate(NamedTuple):
 
 
 def open_workbook(path: Path, names: Sequence[str], options: Options) -> Grid:
-    """Read the sheet named, or else the first that has the columns."""
+    """Reads the sheet named, or else the first that has the columns. Without names, the widest is read."""
     library = optional_module("python_calamine", "office", "Reading Excel files")
     outline_of = outlines(path)
     with library.CalamineWorkbook.from_path(path) as workbook:
@@ -40,11 +40,13 @@ def open_workbook(path: Path, names: Sequence[str], options: Options) -> Grid:
         )
         candidates = []
         for sheet in sorted(wanted, key=hidden.__contains__):
+            if candidates and sheet in hidden and not names:
+                break
             outline = outline_of(sheet)
             rows, merges = _load(library, workbook, sheet, path)
             score, header_row = _settle_header(rows, merges, names)
             candidates.append(_Candidate(score, sheet, rows, header_row, outline.hidden_rows))
-            if score[0] == len(names) and score[1]:
+            if names and score[0] == len(names):
                 break
     if not candidates:
         raise LogitReportError(f"{path.name!r} holds only charts. Name a workbook with a sheet of data.")

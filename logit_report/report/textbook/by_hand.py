@@ -107,7 +107,7 @@ def _made_up_rows(lesson: Lesson) -> _Rows:
             values.mean() + values.std() * distances, *np.quantile(values, [0.05, 0.95])
         ).round(decimals)
     y = np.minimum(_MADE_UP_OUTCOMES, lesson.model.family.equations)
-    return _Rows(["i", "ii", "iii", "iv", "v"], x, y, np.ones(count), np.zeros(count), shown)
+    return _Rows([f"({row + 1})" for row in range(count)], x, y, np.ones(count), np.zeros(count), shown)
 
 
 def _free_slopes(lesson: Lesson) -> list[Coefficient]:
