@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,7 @@ from logit_report.formula.parser import Expression, quoted
 from logit_report.support import limits
 from logit_report.support.linalg import Array
 from logit_report.support.names import IDENTIFIER_NAME, require_level
+from logit_report.support.questions import Answer, Question, QuestionError
 
 _SMALL_SET = 6  # observations; a dummy for each such set biases log-odds by a fifth or more
 _LARGEST_SET = 21  # one case and twenty controls
@@ -139,9 +141,7 @@ def _categories(
     row_of = partial(first_row, source, partial(_placed_values, part))
     levels = Levels.of(keys, labels_of(keys, part, boolean), name, order, row_of)
     if len(levels) < 2:
-        raise LogitReportError(
-            f"{name!r} is {levels.labels[0]!r} in every row used, so it has nothing to compare. Leave it out."
-        )
+        raise QuestionError(Question("one_level", name, value=levels.labels[0]))
     reference = chosen_reference(part, options.reference)
     if reference is not None:
         levels = levels.with_first(require_level(reference, levels.labels, name, "reference="))
@@ -150,12 +150,9 @@ def _categories(
 
 def _refuse_identifier(name: str, count: int, nobs: int) -> None:
     if count > limits.PARAMETERS or count > max(nobs / 2, 9) or count == nobs > 4:
-        shown = f"more than {limits.PARAMETERS:,}" if count > limits.PARAMETERS else f"{count:,}"
-        raise LogitReportError(
-            f"{name!r} has {shown} different values in {nobs:,} observations, too many for categories. If "
-            "it is an identifier or free text, leave it out; if it names groups, pass it as cluster=, or as "
-            "matched= for matched sets; if it is an amount, convert it to numbers."
-        )
+        shown = Question("more_than", count=limits.PARAMETERS) if count > limits.PARAMETERS else count
+        answers: dict[str, Any] = {role: Answer(role, name) for role in ("cluster", "matched")}
+        raise QuestionError(Question("many_levels", name, count=shown, total=nobs, **answers))
 
 
 def _refuse_small_sets(
@@ -167,12 +164,9 @@ def _refuse_small_sets(
         return
     is_matched = len(dataset.outcome) == 2 and _has_one_case_each(part, frequency, source)
     if is_matched or (len(sizes) >= 20 and sizes[sizes <= _SMALL_SET].sum() > sizes.sum() / 2):
-        groups = "" if is_matched else f" For other groups, write (1 | {quoted(name)}), or merge the levels."
-        raise LogitReportError(
-            f"{name!r} has {len(sizes):,} levels in {dataset.nobs:,} observations, and a coefficient for "
-            "each would exaggerate the other odds ratios; with pairs, it squares them. For matched sets or "
-            f"a panel's subjects, take it out of the formula and add matched={name!r}.{groups}"
-        )
+        groups = "" if is_matched else Question("for_other_groups", term=quoted(name))
+        fields: dict[str, Any] = {"count": len(sizes), "total": dataset.nobs, "groups": groups}
+        raise QuestionError(Question("small_sets", name, answer=Answer("matched", name), **fields))
 
 
 def _has_one_case_each(part: Expression, frequency: Mapping[float, float], source: Source[Rows]) -> bool:
@@ -194,10 +188,7 @@ def _numbers(part: Expression, dataset: Dataset) -> Factor:
     values = dataset.pilot.columns[part.name]
     _refuse_lost_digits(part.name, values)
     if IDENTIFIER_NAME.fullmatch(part.name) and _are_serial_numbers(values, dataset.rows_read):
-        raise LogitReportError(
-            f"{part.name!r} is named like an identifier, and its values look like serial numbers. Leave it "
-            f"out, or write I({quoted(part.name)}) to use it as a number."
-        )
+        raise QuestionError(Question("serial_numbers", part.name, term=quoted(part.name)))
     return Factor(part)
 
 

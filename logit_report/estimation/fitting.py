@@ -13,7 +13,8 @@ import numpy as np
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Memory, Source, single_threaded_blas
 from logit_report.data.cleaning.variables import Variable
-from logit_report.data.dataset import Dataset, prepare
+from logit_report.data.dataset import Dataset
+from logit_report.data.preparation import prepare
 from logit_report.data.request import open_data
 from logit_report.data.sample.roles import is_missing
 from logit_report.data.sample.selection import pilot_rows
@@ -23,8 +24,10 @@ from logit_report.estimation.imputation.copies import fit_imputed
 from logit_report.estimation.imputation.pooling import Copy, fit_copies
 from logit_report.estimation.model import FittedModel, once_per_model
 from logit_report.estimation.single import Terms, design_of, encoded, fit_blocks, fit_rows, terms_of
+from logit_report.formula.parser import quoted
 from logit_report.options import Options
 from logit_report.support.linalg import Array
+from logit_report.support.questions import Answer, Question, QuestionError
 
 Condition = Callable[[Rows], Array]
 
@@ -33,7 +36,7 @@ _FEWEST_CLUSTERS = 4
 
 @contextmanager
 def computing() -> Iterator[None]:
-    """Infinities and NaN are answers here, and never reach a user as numpy warnings."""
+    """Silence numpy's warnings, since infinities and NaN are valid results, and limit BLAS to one thread."""
     with np.errstate(all="ignore"), single_threaded_blas():
         yield
 
@@ -47,7 +50,7 @@ def fit_models(formulas: Sequence[str], data: Any, options: Options) -> list[Fit
             with table.locating_errors():
                 model = _fit(*prepare(table, request, formula, options))
                 described(model)  # refuse an unsuitable column now, and not when a table is asked for
-            _question_few_clusters(model)
+            _ask_about_few_clusters(model)
             models.append(model)
     return models
 
@@ -57,12 +60,15 @@ def refit(
 ) -> FittedModel:
     """Other terms by the same method and design, on the model's rows or on those that meet a condition.
 
-    Rows with a gap in a variable from outside the formula, such as one of `describe=`, are left out. In a
+    Rows with a gap in a column from outside the formula, such as one of `describe=`, are left out. In a
     survey, all rows that are left out stay in the design. Imputed copies are each refitted, and pooled.
     """
     names = {name for term in terms for factor in term for name in factor.variables}
-    dataset = model.dataset
-    if outside := [dataset.other_variables[name] for name in names - dataset.variables.keys()]:
+    columns, others = (
+        {factor.expression.column for term in terms for factor in term},
+        model.dataset.other_variables,
+    )
+    if outside := [variable for name, variable in others.items() if name in columns]:
         where = partial(_are_known, outside, where or _every_row)
     copies = [_narrowed(copy.dataset, copy.rows, names, where) for copy in model.copies]
     return (
@@ -92,6 +98,7 @@ def _fit(dataset: Dataset, rows: Source[Rows]) -> FittedModel:
 
 
 def _narrowed(dataset: Dataset, source: Source[Rows], names: set[str], where: Condition | None) -> Copy:
+    """Just these columns of the chosen rows. A refit always uses the default solver."""
     options = dataset.options.changed(solver="preconditioned", learning_rate=None, max_steps=None)
     dataset, rows = replace(dataset, options=options), source.expand(partial(_chosen, names, where))
     if source.resident and (parts := rows.sum(lambda some: [some])):
@@ -125,11 +132,11 @@ def _chosen(names: set[str], where: Condition | None, rows: Rows) -> list[Rows]:
     return [rows.keeping(names)] if len(rows) else []
 
 
-def _question_few_clusters(model: FittedModel) -> None:
+def _ask_about_few_clusters(model: FittedModel) -> None:
     options, clusters = model.options, model.figures.get("clusters", _FEWEST_CLUSTERS)
     if clusters < _FEWEST_CLUSTERS and not (options.strata or options.cov):
-        raise LogitReportError(
-            f"{options.cluster!r} has only {clusters} values, which is too few clusters for standard errors. "
-            "If it numbers the sampling units within strata, name those with strata=. If these are all "
-            f"the clusters, put C({options.cluster}) in the formula instead, or insist with cov='CR3'."
+        term = ":".join(f"C({quoted(name)})" for name in options.role_columns["cluster"])
+        answers: dict[str, Any] = {"strata": Answer("strata"), "insist": Answer("cov", "CR3")}
+        raise QuestionError(
+            Question("few_clusters", options.cluster, count=int(clusters), term=term, **answers)
         )

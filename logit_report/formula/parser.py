@@ -15,7 +15,7 @@ from typing import Any
 
 from logit_report.errors import LogitReportError
 from logit_report.formula.conditions import as_condition
-from logit_report.formula.expressions import BANDS, Call, ColumnRef, Compiler, Node, variables_in
+from logit_report.formula.expressions import BANDS, Call, ColumnRef, Compiler, Node, bind, variables_in
 from logit_report.formula.functions import CONSTANTS
 from logit_report.formula.grouping import split_group
 from logit_report.support import limits
@@ -78,6 +78,11 @@ class Expression:
     def column(self) -> str | None:
         """The column's name, if the expression is just a column, with or without C()."""
         return self.node.name if isinstance(self.node, ColumnRef) else None
+
+    def bound(self, levels: Mapping[str, tuple[Any, ...] | None]) -> Expression:
+        """The same expression, in which each column of text knows its levels."""
+        node = bind(self.node, levels)
+        return self if node is self.node else replace(self, node=node)
 
 
 @dataclass(frozen=True)

@@ -228,3 +228,11 @@ def test_a_surveys_whole_weights_are_questioned_only_as_counts(formula):
 def test_large_counts_of_a_large_table_are_not_questioned():
     table = cells([9, 8, 3], np.random.default_rng(0), 5000).rename(columns={"k": "weight"})
     assert lr.fit("y ~ a", table, counts="weight").statistics()["nobs"] == table.weight.sum()
+
+
+def test_new_rows_are_questioned_as_fitted_ones_are():
+    with pytest.raises(QuestionError, match="imp' splits the rows"):
+        lr.fit("y ~ x", people()).evaluate(stacked(".imp"))
+    table = cells([3, 4], np.random.default_rng(0))
+    with pytest.raises(QuestionError, match="counts='k'"):
+        lr.fit("y ~ a", table).evaluate(table, weights="k")

@@ -62,6 +62,8 @@ def test_everything_is_pooled_by_rubins_rules(formula, options):
     for method in ["coefficients"] if "matched" in options else ["coefficients", "marginal_effects"]:
         frames = [getattr(one, method)() for one in fits]
         mean, error, df, _ = pooled(frames, "estimate", fits[0].statistics().get("design_df"))
+        if "|" in formula and method == "coefficients":  # the intercept rests on the four groups
+            df[0] = pooled(frames, "estimate", 3)[2][0]
         expected = [mean, error, mean + stats.t.ppf(0.975, df) * error, 2 * stats.t.sf(abs(mean / error), df)]
         found = getattr(fit, method)()[["estimate", "std_error", "conf_high", "p_value"]]
         assert_allclose(found.T, expected, rtol=2e-5, atol=1e-8)
@@ -229,3 +231,16 @@ def test_a_criterion_without_gaps_is_applied_before_imputing():
         fit.coefficients()["estimate"],
         lr.fit(FORMULA, table[table.z > -1], impute=3).coefficients()["estimate"],
     )
+
+
+@pytest.mark.parametrize("made", ["here", "elsewhere"])
+def test_mean_counts_over_copies_add_up(made):
+    for limit in np.linspace(-1, 0, 6):
+        subset = [f"x > {limit}", "g != 'a'"]
+        table, options = (
+            (with_gaps(complete()), {"impute": 4}) if made == "here" else (stack(), {"imputed": "copy"})
+        )
+        model = lr.fit("y ~ x + g", table, subset=subset, **options)._model
+        dataset, sizes = model.dataset, [copy.dataset.nobs for copy in model.copies]
+        assert dataset.nobs == dataset.rows_used == dataset.steps[-1].remaining == round(np.mean(sizes))
+        assert (dataset.rows_incomplete, dataset.rows_outside) == (0, 300 - dataset.nobs)

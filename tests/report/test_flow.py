@@ -72,5 +72,5 @@ def test_repeated_rows_are_counted_both_ways(formula, options):
 
 def test_a_case_control_study_has_cases_and_controls():
     boxes, sentence = told(lr.fit("case ~ spontaneous", "examples/infert.csv", matched="set"), unit="women")
-    assert sentence == "The analysis included 248 women in 83 matched sets (83 cases and 165 controls)."
+    assert sentence == "The analysis included 83 cases and 165 controls in 83 matched sets."
     assert "83 cases and 165 controls" in boxes[-1][0]

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,9 @@ class Step:
     failed: int = 0
     unknown: int = 0
     remaining: int = 0
+
+    def bound(self, levels: Mapping[str, tuple[Any, ...] | None]) -> Step:
+        return replace(self, condition=self.condition.bound(levels))
 
 
 @dataclass(frozen=True)
@@ -85,3 +89,9 @@ def with_counts(steps: Sequence[Step], rows_read: int, exclusions: Array) -> lis
         replace(step, failed=failed, unknown=unknown, remaining=left)
         for step, (failed, unknown), left in zip(steps, exclusions.tolist(), remaining.tolist(), strict=True)
     ]
+
+
+def in_whole_rows(exclusions: Array, remaining: float) -> Array:
+    """Round mean exclusions over imputed copies so that they add up, with the rounded number `remaining`."""
+    stages = np.round(np.round(remaining + np.append(0, exclusions.ravel()[::-1].cumsum()), 6))
+    return np.asarray(np.diff(stages)[::-1].reshape(exclusions.shape), int)

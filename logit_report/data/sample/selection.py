@@ -7,7 +7,7 @@ without gaps, then those that stand for at least one observation.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,7 +20,7 @@ from logit_report.data.cells import Chunk
 from logit_report.data.cleaning.columns import complete_rows, read_rows
 from logit_report.data.cleaning.variables import Reader
 from logit_report.data.levels import Counts, count_values
-from logit_report.data.sample.criteria import Criteria
+from logit_report.data.sample.criteria import Criteria, in_whole_rows
 from logit_report.data.sample.replicates import check_replicates, replicate_factors
 from logit_report.data.sample.roles import is_missing, whole_numbers, with_roles
 from logit_report.data.strata import Strata, read_strata
@@ -49,6 +49,20 @@ class Account:
         # `add` fills a dictionary in place, so it is given a copy.
         own = (dict(value) if isinstance(value, dict) else value for value in vars(self).values())
         return Account(*map(add, own, vars(other).values()))
+
+    @staticmethod
+    def mean(copies: Sequence[Account]) -> Account:
+        """Imputed copies differ in their counts where the subset depends on an imputed value."""
+        if len(copies) == 1:
+            return copies[0]
+        first = copies[0]
+        used = float(np.mean([copy.used for copy in copies]))
+        exclusions = in_whole_rows(np.mean([copy.exclusions for copy in copies], axis=0), used)
+        inside = first.read - int(exclusions.sum())
+        complete = round(used) + first.complete - first.used
+        return replace(
+            first, inside=inside, complete=min(complete, inside), used=round(used), exclusions=exclusions
+        )
 
     def group_counts(self) -> list[int]:
         return [len(pd.unique(np.concatenate(keys))) for keys in self.groups]

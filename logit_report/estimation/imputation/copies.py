@@ -9,11 +9,12 @@ import numpy as np
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Memory, Source
 from logit_report.data.dataset import Dataset
-from logit_report.data.sample.criteria import Criteria, with_counts
+from logit_report.data.sample.criteria import Criteria, in_whole_rows, with_counts
 from logit_report.data.sample.roles import is_missing
 from logit_report.data.sample.selection import pilot_rows
 from logit_report.errors import LogitReportError
 from logit_report.estimation.imputation.chained import completed_copies, filled_at_random, gaps_of
+from logit_report.estimation.imputation.groups import groupings
 from logit_report.estimation.imputation.pooling import Copy, fit_copies, share_of
 from logit_report.estimation.methods.rows_by_group import require_memory
 from logit_report.estimation.model import FittedModel
@@ -59,14 +60,18 @@ def _within_subset(dataset: Dataset, original: Rows, completed: list[Rows]) -> t
     was_inside = replace(criteria, imputed=dataset.pending).judge(original).met == steps
     verdicts = [criteria.judge(rows, original) for rows in completed]
     are_inside = [verdict.met == steps for verdict in verdicts]
-    leaving = (
-        np.mean([verdict.exclusions(steps, was_inside) for verdict in verdicts], axis=0).round().astype(int)
-    )
-    exclusions = np.array([(step.failed, step.unknown) for step in dataset.steps]) + leaving
     shares = np.mean(are_inside, axis=0)
+    leaving = np.mean([verdict.exclusions(steps, was_inside) for verdict in verdicts], axis=0)
+    leaving = in_whole_rows(leaving, shares.sum())
+    exclusions = np.array([(step.failed, step.unknown) for step in dataset.steps]) + leaving
     gaps = {
         name: round(shares @ is_missing(variables[name], values)) for name, values in original.columns.items()
     }
+    keeps_groups = all(
+        len(np.unique(codes[inside])) == len(np.unique(codes[was_inside]))
+        for codes in groupings(original)
+        for inside in are_inside
+    )
     dataset = replace(
         dataset,
         steps=with_counts(dataset.steps, dataset.rows_read, exclusions),
@@ -74,7 +79,7 @@ def _within_subset(dataset: Dataset, original: Rows, completed: list[Rows]) -> t
         rows_used=dataset.rows_used - int(leaving.sum()),
         missing={name: gaps[name] if name in dataset.imputable else n for name, n in dataset.missing.items()},
         other_gaps={name: gaps.get(name, count) for name, count in dataset.other_gaps.items()},
-        groups=(),
+        groups=dataset.groups if keeps_groups else (),
     )
     return dataset, [
         rows.where(inside).detached() for rows, inside in zip(completed, are_inside, strict=True)

@@ -37,9 +37,10 @@ def flow_chart(context: Context) -> Chart:
     dataset, words = context.model.dataset, context.words
     texts = [words("paper.flow.read", size=_stage_size(context, dataset.rows_read, 0))]
     for number, step in enumerate(dataset.steps, 1):
-        criterion = capitalised(_criterion(context, step), words)
         size = _stage_size(context, step.remaining, number)
-        texts.append(words("paper.flow.criterion", criterion=criterion, size=size))
+        texts.append(
+            words("paper.flow.criterion", criterion=capitalised(criterion(context, step), words), size=size)
+        )
     exclusions = [*(_failures(context, step) for step in dataset.steps), _gaps(context)]
     stages = [FlowBox(text, excluded) for text, excluded in zip(texts, exclusions, strict=True)]
     chart = Chart.flow("flow", words("paper.flow.caption"), [*stages, FlowBox("\n".join(_analysed(context)))])
@@ -58,7 +59,7 @@ def sample_sentences(context: Context, cites_figure: bool = True) -> list[str]:
     reasons = [words(f"paper.sample.{reason}", count=count) for reason, count in counts.items() if count]
     sample = analysed_size(context)
     if _has_cases(context):
-        sample = words("paper.sample.including", sample=sample, groups=_cases_and_controls(context))
+        sample = _with_groups(context, _cases_and_controls(context), -1)
     fields = {
         "sample": sample,
         "read": _with_groups(context, size(context, dataset.rows_read), 0),
@@ -105,7 +106,7 @@ def _group_kind(context: Context) -> str:
     return "participant" if "id" in spelt.split() else "cluster" if options.cluster else "group"
 
 
-def _criterion(context: Context, step: Step) -> str:
+def criterion(context: Context, step: Step) -> str:
     return printable(step.words) if step.words else condition_in_words(context.names, step.condition)
 
 

@@ -1,48 +1,26 @@
-"""Reads new rows with their outcomes and their sample design, to judge a model by."""
+"""What a table of new rows takes over from the fit: missing codes, the design's columns and the criteria."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from logit_report.blocks.rows import Rows
-from logit_report.blocks.sources import Source
 from logit_report.data.cells import Chunk
-from logit_report.data.cleaning.codes import ask_about_codes
-from logit_report.data.cleaning.columns import Columns, inspect_columns, read_rows
-from logit_report.data.cleaning.contents import Declaration
+from logit_report.data.cleaning.columns import Columns, read_rows
 from logit_report.data.cleaning.declarations import declarations_for
-from logit_report.data.cleaning.totals import refuse_totals
-from logit_report.data.cleaning.variables import Reader, Variable
-from logit_report.data.dataset import Dataset
-from logit_report.data.levels import labels_of, raw_values, unseen_level
-from logit_report.data.new_data import Unseen, recoded, variables_in
-from logit_report.data.readers import open_table
+from logit_report.data.cleaning.variables import Reader
+from logit_report.data.new_data import Unseen
 from logit_report.data.readers.table import InputTable
 from logit_report.data.request import steps_of
 from logit_report.data.sample.criteria import Criteria, Step
-from logit_report.data.sample.joint import with_joint_columns
 from logit_report.data.sample.replicates import require_replicates, with_prefix
-from logit_report.data.sample.roles import is_missing, require_numbers
-from logit_report.data.sample.selection import Selected, Selection
-from logit_report.data.strata import Strata
 from logit_report.errors import LogitReportError, require_choice
-from logit_report.formula.expressions import bind
-from logit_report.formula.parser import Expression, Formula
+from logit_report.formula.parser import Formula
 from logit_report.options import Options
-from logit_report.support.linalg import Array
 from logit_report.support.names import find_level, fold_name
 from logit_report.support.notes import Note
-
-Variables = Mapping[str, Variable]
 
 _DESIGN = ("counts", "weights", "cluster", "strata", "fpc")
 
@@ -65,83 +43,6 @@ class Reading:
             raise LogitReportError("independent=True rules out cluster=, strata= and fpc=. Choose one.")
 
 
-@dataclass(frozen=True)
-class Observed:
-    selected: Source[Selected]  # coded as in the fit; `used` also counts rows dropped for an unseen level
-    options: Options
-    steps: Sequence[Step]
-    strata: Strata | None
-    lacks_groups: bool  # the fitted rows were in clusters, and nothing says whether these are
-    notes: Sequence[Note]
-    cell_notes: Sequence[Note]
-    path: Path | None
-    index: pd.Index[Any] | None
-
-
-@contextmanager
-def read_observed(data: Any, dataset: Dataset, reading: Reading) -> Iterator[Observed]:
-    """A role that the caller does not name is played by the fit's column, if the table has it."""
-    formula, given = dataset.formula, Options.of(reading.options)
-    known = {**dataset.variables, **variables_in(formula.outcome.node)}
-    inherited = _inherited(dataset.options, given, list(known))
-    table = open_table(data, [*known, *chain(*given.role_columns.values())], inherited)
-    with table.locating_errors():
-        options, notes, lacks_groups = _design_in(table, inherited, given, reading)
-        steps = _steps(table, dataset.options, reading.subset)
-        columns = with_joint_columns(_columns(table, formula, known, steps, options), options)
-        variables = {name: reader.variable for name, reader in columns.readers.items()}
-        if reading.subset is None:
-            steps = _inherited_steps(formula, steps, columns, options)
-        else:
-            steps = [
-                _bound(step, {name: found.levels for name, found in variables.items()}) for step in steps
-            ]
-        options = options.changed(subset=[{s.words: s.condition.name} for s in steps] or None)
-        require_numbers(formula.outcome, variables, options)
-        selection = Selection(
-            columns.readers,
-            options,
-            Criteria(steps, variables),
-            formula.outcome.name,
-            partial(_outcomes, formula.outcome, variables, known),
-            required=list(dict.fromkeys([*known, *options.roles.values()])),
-            kept=[name for name in known if name not in formula.outcome.variables],
-        ).with_design(columns.chunks)
-        coded = partial(_coded_as_fitted, dataset, variables, reading.unseen)
-        yield Observed(
-            columns.chunks.expand(selection.select).map(coded),
-            options,
-            steps,
-            selection.strata,
-            lacks_groups,
-            notes,
-            [*table.notes, *(note for reader in columns.readers.values() for note in reader.notes)],
-            table.path and table.path.resolve(),
-            table.index,
-        )
-
-
-def _outcomes(outcome: Expression, found: Variables, known: Variables, rows: Rows) -> Array:
-    columns = {name: recoded(rows, found[name], known[name], "error") for name in outcome.variables}
-    return raw_values(outcome, rows.setting(columns))
-
-
-def _coded_as_fitted(dataset: Dataset, found: Variables, unseen: Unseen, selected: Selected) -> Selected:
-    """The roles keep the new table's own codes, even if their columns are predictors too."""
-    rows, outcome = selected.rows, dataset.formula.outcome
-    codes = dataset.outcome.codes(rows.y)
-    if codes.min(initial=0) < 0:
-        row = int(np.argmin(codes))
-        (label,) = labels_of([rows.y[row]], outcome, boolean=False)
-        raise unseen_level(outcome.name, label, dataset.outcome.labels, rows.position[row])
-    known = dataset.variables
-    columns = {name: recoded(rows, found[name], known[name], unseen) for name in rows.columns}
-    is_seen = np.ones(len(rows), bool)
-    for name, values in columns.items():
-        is_seen &= ~is_missing(known[name], values)
-    return replace(selected, rows=replace(rows, columns=columns, y=codes).where(is_seen))
-
-
 def _missing(fitted: Options, given: Options, names: Sequence[str]) -> Any:
     """A dictionary replaces the fit's codes of the columns that it names, and a list adds to them."""
     if fitted.missing is None or given.missing is None:
@@ -153,7 +54,7 @@ def _missing(fitted: Options, given: Options, names: Sequence[str]) -> Any:
     return {name: [*own.get(name, ()), *given.missing] for name in (*names, *own)}
 
 
-def _inherited(fitted: Options, given: Options, names: Sequence[str]) -> Options:
+def inherited_options(fitted: Options, given: Options, names: Sequence[str]) -> Options:
     """The fit's options without those that spoke of its own file, or of how it was estimated."""
     return fitted.changed(
         missing=_missing(fitted, given, names),
@@ -164,12 +65,14 @@ def _inherited(fitted: Options, given: Options, names: Sequence[str]) -> Options
         cluster=fitted.cluster or fitted.group,
         group=None,
         cov=None,
+        confirmed=(*fitted.confirmed, *given.confirmed),
     )
 
 
-def _design_in(
+def design_in(
     table: InputTable, fitted: Options, given: Options, reading: Reading
 ) -> tuple[Options, list[Note], bool]:
+    """The new table's options, notes on the roles that it lacks, and whether its groups are unknown."""
     if fitted.imputed and _has_columns(table, [fitted.imputed]) and isinstance(reading.subset, bool | None):
         raise LogitReportError(
             f"The new table has the column {fitted.imputed!r}, so its rows may be imputed copies of each "
@@ -216,7 +119,7 @@ def _replicates_in(table: InputTable, fitted: Options, given: Options, weights: 
     return {"replicates": names or None, "replicate_scale": own.replicate_scale if names else None}
 
 
-def _steps(table: InputTable, fitted: Options, subset: Any) -> list[Step]:
+def steps_to_read(table: InputTable, fitted: Options, subset: Any) -> list[Step]:
     """The caller's criteria or, without any, those of the fit whose columns the table has."""
     if subset is False:
         return []
@@ -230,38 +133,7 @@ def _has_columns(table: InputTable, names: Iterable[str]) -> bool:
     return set(map(fold_name, names)) <= set(map(fold_name, table.header))
 
 
-def _columns(
-    table: InputTable,
-    formula: Formula,
-    known: Mapping[str, Variable],
-    steps: Sequence[Step],
-    options: Options,
-) -> Columns:
-    declarations = declarations_for([replace(formula, group=None), _of_conditions(formula, steps)], options)
-    for name, variable in known.items():
-        declarations[name] = Declaration(
-            levels=variable.levels,
-            fitted_as_text=variable.levels is not None,
-            missing=declarations[name].missing,
-            is_amount=declarations[name].is_amount,
-            is_answered=declarations[name].is_answered,
-            compared=declarations[name].compared,
-        )
-    columns = inspect_columns(table, declarations, options.decimal)
-    if not columns.rows:
-        raise LogitReportError(
-            "The new table has a header but no rows. Check the file, or the filter applied."
-        )
-    refuse_totals(table, columns, formula.outcome.column, options)
-    ask_about_codes(table, columns, declarations)
-    return columns
-
-
-def _bound(step: Step, levels: Mapping[str, Any]) -> Step:
-    return replace(step, condition=replace(step.condition, node=bind(step.condition.node, levels)))
-
-
-def _inherited_steps(
+def inherited_steps(
     formula: Formula, steps: Sequence[Step], columns: Columns, options: Options
 ) -> list[Step]:
     """The fit's criteria that all new rows meet.
@@ -270,11 +142,11 @@ def _inherited_steps(
     is for, so the caller must decide.
     """
     variables = {name: reader.variable for name, reader in columns.readers.items()}
-    uses = declarations_for([_of_conditions(formula, steps)], options)
+    uses = declarations_for([of_conditions(formula, steps)], options)
     # A criterion may name a level, such as a site, that the new rows lack.
     levels = {name: _with_absent(variables[name].levels, use.compared) for name, use in uses.items()}
     met = []
-    for step in (_bound(step, levels) for step in steps):
+    for step in (step.bound(levels) for step in steps):
         inside = columns.chunks.sum(partial(_count_inside, Criteria([step], variables), columns.readers))
         if 0 < inside < columns.rows:
             raise LogitReportError(
@@ -291,7 +163,7 @@ def _count_inside(criteria: Criteria, readers: Mapping[str, Reader], chunk: Chun
     return int(criteria.judge(read_rows(readers, chunk)).met.sum())
 
 
-def _of_conditions(formula: Formula, steps: Sequence[Step]) -> Formula:
+def of_conditions(formula: Formula, steps: Sequence[Step]) -> Formula:
     return replace(formula, terms=tuple((step.condition,) for step in steps), group=None)
 
 

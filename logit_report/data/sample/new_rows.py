@@ -1,0 +1,162 @@
+"""Sends new rows, whose outcomes are known, through a fit's `Selection`, and codes them as its own were."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from logit_report.blocks.rows import Rows
+from logit_report.blocks.sources import Source
+from logit_report.data.cleaning.codes import ask_about_codes
+from logit_report.data.cleaning.columns import Columns, inspect_columns
+from logit_report.data.cleaning.contents import Declaration
+from logit_report.data.cleaning.declarations import declarations_for
+from logit_report.data.cleaning.totals import refuse_totals
+from logit_report.data.cleaning.variables import Variable
+from logit_report.data.dataset import Dataset
+from logit_report.data.levels import labels_of, raw_values, unseen_level
+from logit_report.data.new_data import Unseen, recoded, variables_in
+from logit_report.data.readers import open_table
+from logit_report.data.readers.table import InputTable
+from logit_report.data.sample.criteria import Criteria, Step
+from logit_report.data.sample.doubts import ask_about_copies, ask_about_weights
+from logit_report.data.sample.inheritance import (
+    Reading,
+    design_in,
+    inherited_options,
+    inherited_steps,
+    of_conditions,
+    steps_to_read,
+)
+from logit_report.data.sample.joint import with_joint_columns
+from logit_report.data.sample.roles import is_missing, require_numbers
+from logit_report.data.sample.selection import Selected, Selection, pilot_rows
+from logit_report.data.strata import Strata
+from logit_report.errors import LogitReportError
+from logit_report.formula.parser import Expression, Formula
+from logit_report.options import Options
+from logit_report.support.linalg import Array
+from logit_report.support.notes import Note
+
+Variables = Mapping[str, Variable]
+
+
+@dataclass(frozen=True)
+class Observed:
+    selected: Source[Selected]  # coded as in the fit; `used` also counts rows dropped for an unseen level
+    options: Options
+    steps: Sequence[Step]
+    strata: Strata | None
+    lacks_groups: bool  # the fitted rows were in clusters, and nothing says whether these are
+    notes: Sequence[Note]
+    cell_notes: Sequence[Note]
+    path: Path | None
+    index: pd.Index[Any] | None
+
+
+@contextmanager
+def read_observed(data: Any, dataset: Dataset, reading: Reading) -> Iterator[Observed]:
+    """A role that the caller does not name is played by the fit's column, if the table has it."""
+    formula, given = dataset.formula, Options.of(reading.options)
+    known = {**dataset.variables, **variables_in(formula.outcome.node)}
+    inherited = inherited_options(dataset.options, given, list(known))
+    table = open_table(data, [*known, *chain(*given.role_columns.values())], inherited)
+    with table.locating_errors():
+        options, notes, lacks_groups = design_in(table, inherited, given, reading)
+        steps = steps_to_read(table, dataset.options, reading.subset)
+        columns = with_joint_columns(_columns(table, formula, known, steps, options), options)
+        variables = {name: reader.variable for name, reader in columns.readers.items()}
+        if reading.subset is None:
+            steps = inherited_steps(formula, steps, columns, options)
+        else:
+            steps = [step.bound({name: found.levels for name, found in variables.items()}) for step in steps]
+        options = options.changed(subset=[{s.words: s.condition.name} for s in steps] or None)
+        ask_about_copies(table, options, list(known))
+        require_numbers(formula.outcome, variables, options)
+        selection = Selection(
+            columns.readers,
+            options,
+            Criteria(steps, variables),
+            formula.outcome.name,
+            partial(_outcomes, formula.outcome, variables, known),
+            required=list(dict.fromkeys([*known, *options.roles.values()])),
+            kept=[name for name in known if name not in formula.outcome.variables],
+        ).with_design(columns.chunks)
+        selected = columns.chunks.expand(selection.select)
+        if given.weights or given.counts:
+            _ask_about_weights(table, options, selected.view(lambda some: some.rows), columns.rows)
+        table.require_answers()
+        coded = partial(_coded_as_fitted, dataset, variables, reading.unseen)
+        yield Observed(
+            selected.map(coded),
+            options,
+            steps,
+            selection.strata,
+            lacks_groups,
+            notes,
+            [*table.notes, *(note for reader in columns.readers.values() for note in reader.notes)],
+            table.path and table.path.resolve(),
+            table.index,
+        )
+
+
+def _ask_about_weights(table: InputTable, options: Options, rows: Source[Rows], rows_read: int) -> None:
+    count, pilots = rows.sum(lambda some: (len(some), pilot_rows(rows_read, some)))
+    if count:
+        ask_about_weights(table, options, rows, Rows.joined(pilots), count)
+
+
+def _outcomes(outcome: Expression, found: Variables, known: Variables, rows: Rows) -> Array:
+    columns = {name: recoded(rows, found[name], known[name], "error") for name in outcome.variables}
+    return raw_values(outcome, rows.setting(columns))
+
+
+def _coded_as_fitted(dataset: Dataset, found: Variables, unseen: Unseen, selected: Selected) -> Selected:
+    """The roles keep the new table's own codes, even if their columns are predictors too."""
+    rows, outcome = selected.rows, dataset.formula.outcome
+    codes = dataset.outcome.codes(rows.y)
+    if codes.min(initial=0) < 0:
+        row = int(np.argmin(codes))
+        (label,) = labels_of([rows.y[row]], outcome, boolean=False)
+        raise unseen_level(outcome.name, label, dataset.outcome.labels, rows.position[row])
+    known = dataset.variables
+    columns = {name: recoded(rows, found[name], known[name], unseen) for name in rows.columns}
+    is_seen = np.ones(len(rows), bool)
+    for name, values in columns.items():
+        is_seen &= ~is_missing(known[name], values)
+    return replace(selected, rows=replace(rows, columns=columns, y=codes).where(is_seen))
+
+
+def _columns(
+    table: InputTable,
+    formula: Formula,
+    known: Mapping[str, Variable],
+    steps: Sequence[Step],
+    options: Options,
+) -> Columns:
+    declarations = declarations_for([replace(formula, group=None), of_conditions(formula, steps)], options)
+    for name, variable in known.items():
+        declarations[name] = Declaration(
+            levels=variable.levels,
+            fitted_as_text=variable.levels is not None,
+            missing=declarations[name].missing,
+            is_amount=declarations[name].is_amount,
+            is_answered=declarations[name].is_answered,
+            compared=declarations[name].compared,
+        )
+    columns = inspect_columns(table, declarations, options.decimal)
+    if not columns.rows:
+        raise LogitReportError(
+            "The new table has a header but no rows. Check the file, or the filter applied."
+        )
+    refuse_totals(table, columns, formula.outcome.column, options)
+    ask_about_codes(table, columns, declarations)
+    return columns
