@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from logit_report.api.keywords import PathName, spelt_out
 from logit_report.api.presentation import context_of
 from logit_report.data.new_data import Unseen
-from logit_report.data.observed import Reading
+from logit_report.data.sample.inheritance import Reading
 from logit_report.estimation.fitting import computing
 from logit_report.inference.performance.new_rows import new_rows
 from logit_report.inference.results.base import Base

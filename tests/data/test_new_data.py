@@ -7,7 +7,8 @@ from clean_table import clean_table
 import logit_report as lr
 from logit_report.blocks.rows import Rows
 from logit_report.data.new_data import read_new_data
-from logit_report.data.observed import Reading, read_observed
+from logit_report.data.sample.inheritance import Reading
+from logit_report.data.sample.new_rows import read_observed
 from logit_report.encoding.factors import with_seen_levels
 
 TABLE = clean_table()

@@ -14,7 +14,8 @@ from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Source
 from logit_report.data.dataset import Dataset
 from logit_report.data.new_data import Unseen
-from logit_report.data.observed import Observed, Reading, read_observed
+from logit_report.data.sample.inheritance import Reading
+from logit_report.data.sample.new_rows import Observed, read_observed
 from logit_report.data.sample.selection import Account, Selected
 from logit_report.encoding.encoder import Design
 from logit_report.encoding.factors import with_seen_levels
