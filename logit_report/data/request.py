@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from logit_report.data.cleaning.declarations import find_columns
 from logit_report.data.readers import open_table
 from logit_report.data.readers.table import InputTable
 from logit_report.data.sample.criteria import Step
@@ -78,7 +79,7 @@ def open_data(texts: Sequence[str], data: Any, options: Options) -> tuple[InputT
         replicates = with_prefix(replicates, table.header, wanted)
     if options.replicates:
         require_replicates(replicates, options, table.header)
-    places = table.find([*wanted, *replicates])
+    places = find_columns(table, [*wanted, *replicates], formulas, options)
     aside = [*roles, *replicates, *(part.name for part in (*request.auxiliary, *request.described))]
     expanded = []
     for formula in formulas:
