@@ -14,7 +14,7 @@ from scipy.special import expit, logit
 import logit_report as lr
 from benchmarks.measuring import print_table
 
-REPLICATES = 400
+REPLICATES = 200
 COPIES = 10
 
 

@@ -14,10 +14,12 @@ from logit_report.inference.estimates.predictors import Predictor, displayed
 
 
 def imputed_values(model: FittedModel) -> pd.DataFrame:
-    """Each predictor's gaps. Copies from elsewhere show them only if they come with their original."""
+    """The gaps of each variable of the analysis. Copies from elsewhere show them only with their original."""
     dataset = model.dataset
+    subgroups = (name for part in dataset.subgroups for name in part.variables if name in dataset.imputable)
+    analysed = {*dataset.variables, *dataset.pending, *subgroups}
     known = dataset.options.impute or model.original
-    gaps = {name: count for name, count in dataset.missing.items() if known and name in dataset.variables}
+    gaps = {name: count for name, count in dataset.missing.items() if known and name in analysed}
     frame = pd.DataFrame({"variable": list(gaps), "missing": np.array(list(gaps.values()), int)})
     return frame.assign(share=frame["missing"] / dataset.rows_used)
 
