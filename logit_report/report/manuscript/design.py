@@ -30,7 +30,7 @@ def sample(context: Context) -> Iterator[str]:
     if study.kind:
         yield words(f"manuscript.design.{kind(context)}")
     yield from _matching(context)
-    if criteria := [flow._criterion(context, step) for step in dataset.steps]:
+    if criteria := [flow.criterion(context, step) for step in dataset.steps]:
         key = "manuscript.methods.criteria" if criteria[1:] else "manuscript.methods.criterion"
         yield words(key, criteria="; ".join(criteria))
     if dataset.rows_incomplete and model.imputations:
