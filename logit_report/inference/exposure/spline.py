@@ -20,7 +20,8 @@ from logit_report.inference.estimates.main_table import JointTest
 from logit_report.inference.estimates.predictors import Predictor
 from logit_report.inference.exposure.refits import NO_TEST, ExposureFit
 from logit_report.inference.exposure.study import study_of
-from logit_report.inference.hypotheses.wald import Wald, wald_test
+from logit_report.inference.hypotheses.classical import contrast_test
+from logit_report.inference.hypotheses.wald import wald_of
 from logit_report.inference.table1.partitions import as_measured
 from logit_report.support.linalg import Array
 
@@ -101,7 +102,7 @@ def bends_test(fit: ExposureFit) -> JointTest:
     """The test of non-linearity. The first column of the basis is the straight line."""
     if not fit.are_identified(fit.columns).all():
         return NO_TEST
-    return JointTest(wald_test(fit.model, fit.model.in_each_equation(fit.columns[1:])))
+    return JointTest(contrast_test(fit.model, fit.model.in_each_equation(fit.columns[1:])))
 
 
 def fitted_curve(fit: ExposureFit, spline: Spline) -> Array | None:
@@ -142,7 +143,7 @@ def shape_of(fit: ExposureFit, spline: Spline, curve: Array | None) -> Shape | N
 def _with_limits(fit: ExposureFit, changes: Array) -> Array:
     """The estimates of these changes of the basis, their lower limits and their upper limits."""
     contrasts = fit.model.in_each_equation(changes @ fit.columns)
-    wald = Wald(*fit.model.combine(contrasts, np.ones(len(contrasts), bool)))
+    wald = wald_of(fit.model, contrasts, np.ones(len(contrasts), bool))
     return np.array([wald.estimate, *wald.limits(fit.estimates.level)])
 
 

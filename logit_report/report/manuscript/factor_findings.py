@@ -78,7 +78,7 @@ def _by_direction(context: Context, entries: Sequence[Entry], lead: Lead) -> Ite
                     context,
                     estimate,
                     "per",
-                    amount=labels.increase(context, entry.predictor, entry.comparisons[0].value.value),
+                    amount=_step(context, entry),
                 )
                 phrase = words("manuscript.factors.increasing", name=name, figures=figures)
             found[direction(estimate)].append(phrase)
@@ -153,10 +153,15 @@ def _comparison(context: Context, entry: Entry) -> str:
         return words(
             "manuscript.factors.step",
             name=name,
-            amount=labels.increase(context, entry.predictor, entry.comparisons[0].value.value),
+            amount=_step(context, entry),
         )
     value, base = (among(context, _groups(entry.predictor), code) for code in (1, 0))
     return name if value.kind == "yes" else words("name.versus", value=value.noun, base=base.noun)
+
+
+def _step(context: Context, entry: Entry) -> str:
+    """What follows "per": "10 years", but just "year" for one."""
+    return labels.increase(context, entry.predictor, entry.comparisons[0].value.value).removeprefix("1 ")
 
 
 def _where(context: Context, setting: Setting) -> str:

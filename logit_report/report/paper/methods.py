@@ -15,6 +15,7 @@ from logit_report.report.paper import labels
 from logit_report.report.paper.figures import knots
 from logit_report.report.paper.models import left_out_interactions, stages
 from logit_report.report.paper.risks import has_risks, measure
+from logit_report.report.paper.subgroups import divisions
 from logit_report.report.tables import characteristics
 from logit_report.report.wording import captions, numerals
 
@@ -121,6 +122,15 @@ def risks_and_subgroups(context: Context) -> Iterator[str]:
         yield words(key, model=model, variables=labels.in_full(context, list(names)))
         if len(found) > 1:
             yield words("paper.methods.holm")
+    yield from _score_tests(context)
+
+
+def _score_tests(context: Context) -> Iterator[str]:
+    """Says where a score test stood in for Wald's, unless the sentences on the full model will."""
+    tests = [test for stage in stages(context) for test in (stage.joint, stage.nonlinear)]
+    tests += [division.interaction for division in divisions(context)]
+    if any(test and test.result.is_score for test in tests) and not captions.has_score_tests(context):
+        yield context.words("methods.score_for_several")
 
 
 def level(context: Context) -> str:
