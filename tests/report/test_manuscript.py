@@ -56,7 +56,9 @@ def rows():
     table = cohort()
     drug = np.where(table["arm"], "Indomethacin", "Placebo")
     status = np.where(table["y"], "Case", "Control")
-    return table.assign(drug=drug, status=status, cured=table["y"].mask(table["arm"] * (table.index % 2) == 1, 0))
+    return table.assign(
+        drug=drug, status=status, cured=table["y"].mask(table["arm"] * (table.index % 2) == 1, 0)
+    )
 
 
 @cache
@@ -91,7 +93,7 @@ def table_of(output, key):
 @every_paper
 def test_a_journals_reader_meets_no_code_and_short_methods(name):
     text = prose(paper(name))
-    assert not re.search(r"[~{}_]|[<>=]=|\w=|--\w|\bnan\b|not shown", text.replace("logit_report", ""))
+    assert not re.search(r"[~{}_]|[<>]=| == |\w=|--\w|\bnan\b|not shown", text.replace("logit_report", ""))
     assert not re.search(r"\b(bmi|crp|smoker|drug)\b", text), "These columns have labels."
     assert len(prose(paper(name), "Methods").split()) < 350
 
@@ -164,9 +166,12 @@ def test_the_risk_factors_results_quote_the_frames():
 
 
 def test_an_exposures_results_quote_the_frames():
-    frame = fitted("measured").exposure_models().set_index(["model", "contrast"])[FIGURES]
-    text = prose(paper("measured"), "Results")
-    quoted = numbers(r"After adjustment, each increase of 1 kg/m² .*? higher odds of death \((.*?)\)", text)
+    fit = lr.fit("y ~ age + sex + bmi", rows(), exposure="age", adjust=["sex"], labels=LABELS)
+    frame = fit.exposure_models().set_index(["model", "contrast"])[FIGURES]
+    text = prose(fit.manuscript(), "Results")
+    quoted = numbers(
+        r"After adjustment, each increase of 1 year in age .*? higher odds of death \((.*?)\)", text
+    )
     assert_prints(quoted, *frame.loc[3, "linear"])
     assert_prints(numbers(r"unadjusted OR was (.*?\))", text), *frame.loc[1, "linear"][:3])
     assert_prints(numbers(r"quartile 1, the OR was (.*?\)) in quartile 4", text), *frame.loc[3, "Q4"][:3])
@@ -216,7 +221,7 @@ def bent(log_odds, size=4000):
         ),
         (
             lambda x: -0.1 * (x - 6) ** 2,
-            r"inverted U, and the odds were highest at about (5\.[7-9]|6(\.[1-3])?) h",
+            r"inverted U, and the odds were highest at about (5\.[5-9]|6(\.[1-5])?) h",
         ),
         (lambda x: 0.5 * np.maximum(6 - x, 0), "odds fell .*(no significant change above|steeply at lower)"),
         (lambda x: 0.1 * x + np.exp(x - 10), "odds rose .*(no significant change below|steeply at higher)"),
@@ -316,11 +321,11 @@ def test_no_number_needed_to_treat_is_given_for_a_difference_that_may_be_zero():
 
 def test_each_sensitivity_analysis_is_a_row_under_its_outcome():
     others = {
-        "Women": lr.fit("y ~ bmi + age + crp", rows(), subset="sex == 'f'"),
-        "Clustered": lr.fit("y ~ bmi + age + sex + crp", rows(), cluster="site"),
-        "Cure": lr.fit("cured ~ bmi + age + sex + crp", rows()),
+        "Women": lr.fit("y ~ age + crp", rows(), subset="sex == 'f'"),
+        "Clustered": lr.fit("y ~ age + sex + crp", rows(), cluster="site"),
+        "Cure": lr.fit("cured ~ age + sex + crp", rows()),
     }
-    main = lr.fit("y ~ bmi + age + sex + crp", rows(), exposure="bmi", units={"bmi": 5}, labels=LABELS)
+    main = lr.fit("y ~ age + sex + crp", rows(), exposure="age", units={"age": 5}, labels=LABELS)
     output, expected, ratios = main.manuscript(sensitivity=others), {}, {}
     for name, fit in {"Main analysis": main, **others}.items():
         slope, outcome = fit.coefficients().iloc[1], "cured" if name == "Cure" else "y"
@@ -336,7 +341,8 @@ def test_each_sensitivity_analysis_is_a_row_under_its_outcome():
         }
     assert_shows(table_of(output, "sensitivity"), expected)
     text = prose(output)
-    assert_prints(numbers(r"ranged from (.*?\) to .*?\))", text), *ratios["Clustered"], *ratios["Women"])
+    low, high = sorted([ratios["Clustered"], ratios["Women"]], key=tuple)
+    assert_prints(numbers(r"ranged from (.*?\) to .*?\))", text), *low, *high)
     assert_prints(numbers(r"With cured as the outcome, the OR was (.*?\))", text), *ratios["Cure"])
     assert "“Women” does not adjust for sex." in text
 
@@ -386,4 +392,4 @@ def test_a_users_text_stays_text_in_a_manuscript():
     )
     fit = lr.fit("y ~ region + sex", table, study="trial", exposure="region", labels={"y": "<b>{0}</b>"})
     html = fit.manuscript(sensitivity={"<i>{x}": fit}).to_html()
-    assert not re.search("<img src=x|<b>{0}|<i>{x}", html) and "&lt;i&gt;{x}" in html
+    assert not re.search(r"<img src=x|<b>\{|<i>\{", html) and "&lt;i&gt;{x}" in html

@@ -98,14 +98,15 @@ def _of_several_ratios(context: Context, entry: Entry, lead: Lead) -> Iterator[s
     if predictor.levels:
         yield from comparisons.between_groups(context, _groups(predictor), entry.adjusted, entry.test, lead)
         return
-    fields = {**lead.take(context), "exposure": _name(context, predictor), "outcome": labels.outcome(context)}
-    figure = cite_figure(f"curve:{predictor.name}")
-    if entry.nonlinearity and is_clear(context, entry.nonlinearity):
-        p = named_p(context, "nonlinear", entry.nonlinearity.p_value)
-        yield words("paper.finding.curved", p=p, figure=figure, **fields)
-    else:
-        fields["cite"] = words("paper.finding.cite", label=figure)
-        yield words("paper.finding.overall", p=context.numerals.p_phrase(entry.test.p_value), **fields)
+    is_bent = entry.nonlinearity is not None and is_clear(context, entry.nonlinearity)
+    bends = named_p(context, "nonlinear", entry.nonlinearity.p_value) if entry.nonlinearity else ""
+    yield words(
+        "paper.finding.curved" if is_bent else "paper.finding.overall",
+        exposure=_name(context, predictor),
+        outcome=labels.outcome(context),
+        p=bends if is_bent else context.numerals.p_phrase(entry.test.p_value),
+        **lead.take(context, cite_figure(f"curve:{predictor.name}")),
+    )
     if len(entry.adjusted) == 1:
         ends = dict.fromkeys([0, len(entry.comparisons) - 1])
         places = [(_where(context, entry.comparisons[k].value), entry.adjusted[0][k]) for k in ends]

@@ -26,11 +26,9 @@ def parts(context: Context) -> Parts:
     key = "manuscript.title.both_ratios" if context.estimates.has_crude else "manuscript.title.ratios"
     table = replace(odds.main_table(context), title=words(key, outcome=outcome))
     figures = exposure.flow(context) if context.model.dataset.rows_outside else []
-    forest, cited = list(_forest(context)), cite_table("odds_ratios")
-    lead = Lead(
-        words("paper.results.adjusted") if context.estimates.is_adjusted else "",
-        words.joined([cited, cite_figure("forest")]) if forest else cited,
-    )
+    forest = list(_forest(context))
+    cited = [cite_table("odds_ratios"), *(cite_figure(chart.name) for chart in forest)]
+    lead = Lead(words("paper.results.adjusted") if context.estimates.is_adjusted else "", cited)
     figures += [
         *forest,
         *filter(None, (odds.curve(context, p) for p in context.displayed if p.is_curved)),

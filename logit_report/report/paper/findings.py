@@ -30,7 +30,7 @@ def association(context: Context, opens_results: bool = False) -> Iterator[str]:
                 "paper.finding.by_group", groups=labels.by(context, groups), table=cite_table("models")
             )
         return
-    lead.cited = cite_table("models") if opens_results else ""
+    lead.cited = [cite_table("models")] if opens_results else []
     if full.linear:
         yield from _per_unit(context, full, lead)
     elif groups and full.groups:
@@ -97,8 +97,7 @@ def _curve(context: Context, full: Stage, lead: Lead) -> Iterator[str]:
         outcome=context.names.outcome if model.is_multinomial else context.names.target(0),
         p=named_p(context, "nonlinear", full.nonlinear.p_value),
         shape=shape and words(f"paper.shape.{shape.name}", turn=turn, exposure=exposure),
-        figure=cite_figure("spline"),
-        **lead.take(context),
+        **lead.take(context, cite_figure("spline")),
     )
     if full.curve is not None and len(full.curve) == 1:
         places = []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from logit_report.formula.learnt import bands_of
@@ -37,16 +38,16 @@ class Lead:
     """What only a paragraph's first sentence has: an opening such as "After adjustment, ", and a citation."""
 
     opening: str = ""
-    cited: str = ""
+    cited: Sequence[str] = ()
 
-    def take(self, context: Context) -> dict[str, str]:
-        """The fields `opening` and `cite` of a sentence, which are empty from the second call on."""
-        fields = {
-            "opening": self.opening,
-            "cite": self.cited and context.words("paper.finding.cite", label=self.cited),
+    def take(self, context: Context, *cited: str) -> dict[str, str]:
+        """The fields `opening` and `cite` of a sentence, which may cite more. Later calls get only that."""
+        targets, opening = [*self.cited, *cited], self.opening
+        self.opening, self.cited = "", ()
+        return {
+            "opening": opening,
+            "cite": context.words("paper.finding.cite", label=targets) if targets else "",
         }
-        self.opening = self.cited = ""
-        return fields
 
 
 def among(context: Context, grouping: Grouping, code: int) -> Among:

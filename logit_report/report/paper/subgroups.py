@@ -94,7 +94,7 @@ def interactions(context: Context) -> Iterator[str]:
     """An association is said to differ only if its interaction survives Holm's correction."""
     words, alpha = context.words, 1 - context.level
     tested = [division for division in divisions(context) if not math.isnan(division.interaction.p_value)]
-    lead, unclear = Lead(cited=citation(context)), []
+    lead, unclear = Lead(cited=[citation(context)]), []
     for division in sorted(tested, key=lambda division: division.corrected_p >= alpha):
         name = labels.name(context, labels.subject(context, division.grouping))
         p = named_p(context, "interaction", division.interaction.p_value)
