@@ -8,6 +8,8 @@ from dataclasses import replace
 from logit_report.estimation.gaps import Need
 from logit_report.inference.designs.imputed_values import imputed_values
 from logit_report.inference.designs.random_intercept import has_groups
+from logit_report.inference.exposure.spline import spline_of
+from logit_report.inference.exposure.study import subgroupings
 from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.citations import cite_table
@@ -52,8 +54,10 @@ def _imputation(context: Context) -> Iterator[str]:
     yield words(f"manuscript.imputation.{key}", variables=variables, count=len(model.imputations))
     if model.options.impute:
         auxiliary = [name(part.name) for part in model.dataset.auxiliary]
+        is_tested = model.options.exposure and spline_of(model) and subgroupings(model)
+        tested = words("manuscript.imputation.tested") if is_tested else ""
         yield words(
-            "manuscript.imputation.helped" if auxiliary else "manuscript.imputation.held", variables=auxiliary
+            f"manuscript.imputation.{'helped' if auxiliary else 'held'}", variables=auxiliary, tested=tested
         )
     if model.dataset.pending:
         yield words("manuscript.imputation.pending")
