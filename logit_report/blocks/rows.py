@@ -14,7 +14,7 @@ from logit_report.support.linalg import Array
 
 
 class LazyColumns(Mapping[str, Array]):
-    """Columns that take no memory until one is asked for. With `rows`, they hold just those."""
+    """Columns that take no memory until one is asked for. `rows` chooses the part of each that is given."""
 
     def __init__(
         self, names: Iterable[str], read: Callable[[str], Array], rows: Array | slice = slice(None)
@@ -25,7 +25,7 @@ class LazyColumns(Mapping[str, Array]):
 
     @classmethod
     def of(cls, columns: Mapping[str, Array], names: Iterable[str], rows: Array | slice) -> LazyColumns:
-        # Two selections become one, or a few of the complete rows would cost as much as all of them.
+        # Two selections are merged into one, so that reading a few rows does not first copy many.
         if isinstance(columns, cls) and isinstance(earlier := columns._rows, np.ndarray):
             return cls(names, columns._read, earlier[rows])
         return cls(names, columns.__getitem__, rows)
@@ -45,9 +45,11 @@ class LazyColumns(Mapping[str, Array]):
 
 @dataclass(frozen=True)
 class Rows:
-    """`frequency` is the observations that a row stands for; `weight` is that times their sampling weight.
+    """Some rows of a table, with `position` giving their places in it.
 
-    `roles` holds any other column that travels with the rows, such as "cluster" or "strata".
+    `frequency` is the number of observations that each row stands for, and `weight` is that number times
+    their sampling weight. Either is None where it would be 1 throughout. `roles` holds the design's columns,
+    such as "cluster" and "strata", and under "replicates" an array of rows × replicate factors.
     """
 
     columns: Mapping[str, Array]
@@ -73,7 +75,7 @@ class Rows:
         return values if self.weight is None else values * self.weight
 
     def take(self, rows: Array | slice) -> Rows:
-        """`rows` is a slice or a list of places."""
+        """The rows at a slice or an array of places."""
         return self._with(LazyColumns.of(self.columns, self.columns, rows), lambda values: values[rows])
 
     def where(self, chosen: Array) -> Rows:

@@ -54,7 +54,7 @@ class Coding:
     intercept: bool
     terms: tuple[Term, ...]
     names: tuple[str, ...]
-    pieces: tuple[tuple[tuple[Factor, int], ...], ...]  # per column: each factor's level or basis column
+    pieces: tuple[tuple[tuple[Factor, int], ...], ...]  # each column's factors, with their level or basis
     products: tuple[Product, ...]
 
 
@@ -102,7 +102,7 @@ def _full_rank_parts(terms: Sequence[tuple[Factor, ...]], intercept: bool) -> li
 
 
 def _merged(parts: list[_Part]) -> list[_Part]:
-    """`rest` and `rest:reduced(f)` together are `rest:f` with all of f's levels."""
+    """Merge a product with its product by a factor's non-reference levels, into one by all the levels."""
     merged: list[_Part] = []
     for part in sorted(parts, key=len):
         for other in merged:
@@ -145,7 +145,7 @@ def _products(columns: Sequence[tuple[tuple[Factor, int], ...]], first: int) -> 
 
 
 def _distinct(names: list[str]) -> tuple[str, ...]:
-    """A column that is itself called `Intercept` keeps its backticks."""
+    """A name that is taken, as when a column is itself called Intercept, is put in backticks."""
     seen: dict[str, None] = {}
     for name in names:
         seen[f"`{name}`" if name in seen else name] = None

@@ -1,7 +1,8 @@
 """Finds columns that repeat earlier ones exactly, and repairs those that nearly do.
 
-A Gram matrix keeps only half the digits, so it cannot tell the two apart. It can name the suspects;
-their residuals are then formed from the data itself, and examined again.
+The Gram matrix XᵀX keeps only half the digits of X, so it cannot tell the two apart. It only names the
+*suspects*, the columns that earlier ones nearly explain. Their residuals are then computed from the rows
+themselves, and examined again.
 """
 
 from __future__ import annotations
@@ -18,8 +19,8 @@ from logit_report.encoding.encoder import Design
 from logit_report.errors import LogitReportError
 from logit_report.support.linalg import Array
 
-_SUSPECT = 1e-5  # of a column's sum of squares left unexplained
-_ROUNDING = 1e-13  # of the size of the numbers that were added up
+_SUSPECT = 1e-5  # a suspect has less than this share of its sum of squares unexplained
+_ROUNDING = 1e-13  # the rounding error of a sum, as a share of the numbers that were added
 
 
 def weighted_gram(blocks: Source[Block]) -> Array:

@@ -32,12 +32,14 @@ _COMPLEX_STEP = 1e-100
 @dataclass(frozen=True)
 class Design:
     coding: Coding
-    dense: tuple[Product, ...]  # stored column by column
-    grouped: tuple[Product, ...]  # stored as codes
-    centre: Array  # per column
-    scale: Array  # per column; powers of two, so that scaling loses nothing
-    repairs: Mapping[int, Array] = field(default_factory=dict)  # column → its mix of unrepaired columns
-    aliased: Mapping[int, Array] = field(default_factory=dict)  # column → a working mix that is always zero
+    dense: tuple[Product, ...]  # these are stored column by column
+    grouped: tuple[Product, ...]  # these are stored as one column of codes each
+    centre: Array  # of each column
+    scale: Array  # of each column; they are powers of two, so that scaling loses no digit
+    # A column that nearly repeats earlier ones is repaired: this combination of columns takes its place.
+    repairs: Mapping[int, Array] = field(default_factory=dict)
+    # A column that repeats them exactly is aliased: this combination of working columns is zero in every row.
+    aliased: Mapping[int, Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, coding: Coding, pilot: Rows, rows: int) -> Design:
@@ -71,7 +73,7 @@ class Design:
 
     @property
     def stored_width(self) -> int:
-        """The values that a row takes up: a group of indicators needs only one."""
+        """How many numbers are stored for each row. A group of indicators needs only one."""
         return sum(len(product.columns) for product in self.dense) + len(self.grouped)
 
     @cached_property
@@ -87,7 +89,7 @@ class Design:
 
     @property
     def mixing(self) -> Array:
-        """Working columns in terms of the unrepaired ones."""
+        """The matrix that turns the unrepaired columns into the working ones."""
         mixing = np.eye(self.width)
         for column, mix in self.repairs.items():
             mixing[:, column] = mix
@@ -161,7 +163,7 @@ class Design:
 
     @cached_property
     def _products_by_name(self) -> dict[str, list[Product]]:
-        """By the names of their factors and of those factors' variables."""
+        """The products that involve each name, whether of a factor or of a factor's variable."""
         found: dict[str, list[Product]] = {}
         for product in self.coding.products:
             factors = [*(factor for factor, _ in product.numbers), *product.categories]
@@ -171,6 +173,7 @@ class Design:
 
     @cached_property
     def _layout(self) -> Array:
+        """Each column's place in the stored matrix, which has the dense columns before the grouped ones."""
         stack = [column for product in self.dense for column in product.columns]
         stack += [column for product in self.grouped for column in (self.width, *product.columns)]
         return np.argsort(stack, kind="stable")[: self.width]
@@ -201,7 +204,7 @@ class Design:
 
 
 def cache_sized(block: Block, equations: int, fewest: int = 1) -> list[Block]:
-    """Cut a block up. The pieces share its matrix, and have columns of their own."""
+    """Cut a block into pieces that fit the cache. They share its matrix, but own their other columns."""
     bytes_per_row = 8 * (len(block.matrix.dense) + 2 * equations**2)
     longest = min(max(_BLOCK_BYTES // bytes_per_row, _FEWEST_ROWS), _MOST_ROWS)
     pieces = max(math.ceil(len(block.rows) / longest), fewest)
@@ -235,7 +238,7 @@ class _FactorValues:
 
 
 def _centre_and_scale(sample: Array, centred: Array) -> tuple[Sequence[float], Sequence[float]]:
-    """Medians, and the median of the deviations that are not zero, so that outliers do no harm."""
+    """Each column's median, and its median deviation among those that are not zero. Outliers sway neither."""
     count = sample.shape[1]
     centre = np.where(centred, np.sort(sample, axis=1)[:, count // 2], 0.0)
     deviations = np.sort(np.abs(sample - centre[:, None]), axis=1)

@@ -37,7 +37,7 @@ _LARGEST_SET = 21  # one case and twenty controls
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """Categories if it has `levels`; otherwise numbers, in one column per suffix."""
+    """A factor holds categories if it has `levels`. Otherwise it holds numbers, in one column per suffix."""
 
     expression: Expression
     levels: Levels | None = None
@@ -56,7 +56,7 @@ class Factor:
         return self.levels is None and self.expression.column is not None
 
     def values(self, rows: Rows) -> Array:
-        """Level codes, or numbers with one row per suffix."""
+        """The rows' level codes, or their numbers as an array of suffixes × rows."""
         if self.is_plain_number:
             return rows.columns[self.name][None]
         raw = raw_values(self.expression, rows)
@@ -111,7 +111,7 @@ def _is_categorical(part: Expression, dataset: Dataset) -> bool:
 
 
 def _is_bent(part: Expression, dataset: Dataset) -> bool:
-    """In `age + I(age**2)`, a reference is a point on the curve and not a level."""
+    """Whether the column also enters a curve, as in `age + I(age**2)`. Its reference is then no level."""
     return any(
         other.column is None and other.variables == part.variables and not other.categorical
         for other in dataset.formula.expressions

@@ -1,4 +1,4 @@
-"""Transforms learn from the whole table first: means, polynomials, knots and cut points."""
+"""Learns what a formula's transforms need from the rows used: means, polynomials, knots and cut points."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ def learn(node: Node, source: Source[Rows], name: str) -> Node:
 
 
 def first_column_number(node: Node) -> int:
-    """formulaic numbers the columns of most bases from 1."""
+    """The number in the name of a basis's first column. As in formulaic, it is 1 for most bases."""
     match node:
         case Call(function=Powers() | BSpline(include_intercept=True)):
             return 0

@@ -45,7 +45,7 @@ _INFIX = set(_SIGNS.values()) - {"negative", "I", "not"}
 
 
 def tree_of(node: Node) -> Tree:
-    """The caller's own function keeps the brackets in its name, as "f()". A basis has no single tree."""
+    """The tree of an expression that is no basis. A user's own function is named with brackets, as "f()"."""
     if isinstance(node, ColumnRef):
         return "column", node.name
     if isinstance(node, Constant):
@@ -84,7 +84,7 @@ def within_band(bands: Bands, argument: Tree, place: int) -> Tree:
 
 
 def text_of(tree: Tree, bracketed: bool = True) -> str:
-    """As a formula would spell it."""
+    """The tree as a formula would spell it."""
     operation, *arguments = tree
     if operation == "column":
         return backticked(arguments[0])
@@ -146,7 +146,7 @@ def argument_of(basis: Basis, node: Node) -> Tree:
 
 
 def _round_origin(near: float, reach: float) -> float:
-    """Zero if that is close enough for the powers to keep their digits."""
+    """A round number to take powers around: zero, unless it is so far off that they would lose digits."""
     return 0.0 if abs(near) < 5 * reach else round(near, -math.floor(math.log10(reach)))
 
 
@@ -161,7 +161,7 @@ def _powers(basis: Basis, start: float, end: float, origin: float, degree: int) 
 
 
 def _compared(node: Call) -> list[Tree]:
-    """Text becomes the level that it names, or else the day."""
+    """The two sides of a comparison. Quoted text becomes the level that it names, or else a date's day."""
     levels = next(filter(None, map(text_levels, node.arguments)), None)
     sides = []
     for side in node.arguments:

@@ -1,4 +1,4 @@
-"""A measurement cut into categories. Called with x, each gives the place of its level, or NaN."""
+"""A measurement cut into categories. Called with values, each class gives their levels' codes, or NaN."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What scalings, polynomials and splines keep of the data: a few plain numbers each.
+"""Scalings, polynomials and splines, each defined by a few numbers that were learnt from the data.
 
 Called with x, a basis gives one row per column of the design. Each class refuses numbers that make no
 sense with a ValueError, whether they come from the formula's settings or from a saved model.

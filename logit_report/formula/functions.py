@@ -52,7 +52,7 @@ def none_true(*conditions: Any) -> Array:
 
 
 def as_typed(values: Any, limit: Any) -> Any:
-    """A 32-bit column holds 0.10000000149 for 0.1, which must not count as above 0.1."""
+    """Replace values that are the limit in single precision, since 0.10000000149 is not above 0.1 there."""
     if np.ndim(limit) or not single_precision(limit) % 1:
         return values
     return np.where(values == single_precision(limit), limit, values)
@@ -111,7 +111,7 @@ def row_by_row(function: Callable[..., Any], *arguments: Any, **keywords: Any) -
 
 
 def differentiable(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Array:
-    """Call a function that knows only real numbers; differences stand in for its complex step."""
+    """Call a function of real numbers. For complex arguments, finite differences supply its derivative."""
     real = [np.real(argument) for argument in arguments]
     result = np.asarray(function(*real, **keywords), float)
     for place, argument in enumerate(arguments):

@@ -45,7 +45,7 @@ class Curve:
 
     @property
     def kind(self) -> str:
-        """One of rcs, bs, cr, cc and poly."""
+        """The function's name: rcs, bs, cr, cc or poly."""
         return self.basis.kind
 
     @property
@@ -61,7 +61,7 @@ class Curve:
 
     @property
     def knots(self) -> tuple[float, ...]:
-        """In rising order, with the boundary knots. A polynomial has none."""
+        """The knots in rising order, with the boundary knots. A polynomial has none."""
         return () if isinstance(self.basis, Polynomial) else self.basis.knots
 
     @property
@@ -82,12 +82,12 @@ def bands_of(node: Node) -> Bands | None:
 
 
 def learnt_in(node: Node) -> list[Learnt]:
-    """From left to right, and innermost first."""
+    """The expression's transforms, from left to right and innermost first."""
     return [transform for _, transform in _named_transforms(node)]
 
 
 def state_of(node: Node) -> list[dict[str, Any]]:
-    """Ready for JSON, in the order of `learnt_in`."""
+    """What the transforms have learnt, as values for JSON and in the order of `learnt_in`."""
     return [
         {"transform": name}
         | {
@@ -153,7 +153,7 @@ def _of_type(expected: type, value: Any) -> Any:
     return value
 
 
-# By the annotation of a transform's field.
+# How to read each field of a transform from a saved model, by the field's annotation.
 _READERS: dict[str, Callable[[Any], Any]] = {
     "bool": lambda value: _of_type(bool, value),
     "int": lambda value: _of_type(int, value),

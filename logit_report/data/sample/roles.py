@@ -21,7 +21,10 @@ _IF_CODE = "If this is a code for no answer, name it in missing=."
 
 
 def with_roles(rows: Rows, outcome: str, options: Options) -> tuple[Rows, int]:
-    """Complete rows with their frequencies, weights, offset and groups; and how many stand for anyone."""
+    """Give complete rows their frequencies, weights, offset and groups, and drop those of weight zero.
+
+    The number is how many of the table's rows remain, since trials= makes two of each.
+    """
     count = whole_numbers(rows, options.counts, "A count") if options.counts else None
     trials = whole_numbers(rows, options.trials, "A number of trials") if options.trials else None
     weights = None
@@ -87,7 +90,7 @@ def _product(left: Array | None, right: Array | None) -> Array | None:
 
 
 def _split_trials(rows: Rows, trials: Array, outcome: str, totals: str) -> Rows:
-    """Each row becomes two, its non-events and its events, and from then on these are plain counts."""
+    """Turn each row into two, one that counts its non-events and one that counts its events."""
     events = whole_numbers(rows.setting({outcome: rows.y}), outcome, "With trials=, the number of events")
     if (excess := events > trials).any():
         row = int(np.argmax(excess))

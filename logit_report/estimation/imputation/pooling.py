@@ -53,7 +53,7 @@ def fit_copies(copies: Sequence[Copy], terms: Terms, intercept: bool) -> FittedM
 
 
 def share_of(rows: Rows, copies: int) -> Rows:
-    """Stacked with the other copies, these rows count as each observation once."""
+    """The rows at a fraction of their weight, so that all the copies together count each observation once."""
     frequency = rows.frequencies / copies
     return replace(
         rows, frequency=frequency, weight=frequency if rows.weight is None else rows.weight / copies
