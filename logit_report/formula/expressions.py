@@ -118,6 +118,11 @@ def applied(node: Call, arguments: Sequence[Any]) -> Any:
                     "calculates_with_text", argument.name, asker=_asker(node.asker), value=argument.levels[0]
                 )
             )
+    if not any(isinstance(argument, Labels) for argument in arguments):
+        for text in (argument for argument in arguments if isinstance(argument, str)):
+            if np.isnan(read_dates([text])[0]):
+                name, asker = next(iter(variables_in(node)), ""), _asker(node.asker)
+                raise QuestionError(Question("compares_with_text", name, asker=asker, value=text))
     if node.function is None:
         raise LogitReportError(f"{node.name}(...) cannot be used here. Put it right of ~.")
     try:
@@ -276,9 +281,4 @@ def _as_number(side: Any, asker: str) -> Any:
             f"{asker} compares with None. Rows with gaps are left out anyway; a condition can test for them "
             "with notna(x)."
         )
-    if isinstance(side, str) and np.isnan(side := read_dates([side])[0]):
-        raise LogitReportError(
-            f"{asker} compares numbers or dates with text. Write a number without quotes, and a date as "
-            "'2024-03-31'."
-        )
-    return np.real(side)
+    return read_dates([side])[0] if isinstance(side, str) else np.real(side)

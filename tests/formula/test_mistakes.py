@@ -98,7 +98,13 @@ def test_only_a_slip_gets_a_nearest_function():
 
 
 @pytest.mark.parametrize(
-    ("subset", "advice"), [("g = 'u'", "Write =="), ("a.notnull()", "notna(a)"), ("!is.na(a)", "notna(x)")]
+    ("subset", "advice"),
+    [
+        ("g = 'u'", "Write =="),
+        ("k == 'F'", "'k', which holds numbers"),
+        ("a.notnull()", "notna(a)"),
+        ("!is.na(a)", "notna(x)"),
+    ],
 )
 def test_common_mistakes_in_a_condition(subset, advice):
     assert advice in mistake("y ~ a", subset=subset)
