@@ -161,7 +161,9 @@
     const gradient = slopes.flatMap((slope) => row.map((value) => slope * value));
     if (model.covariance.length > gradient.length) gradient.push((logit(eta, sd + h) - logit(eta, sd - h)) / (2 * h));
     const variance = quadratic(model.covariance, gradient);
-    if (!(variance > (model.floor ? quadratic(model.floor, gradient) : 0))) return [NaN, NaN];
+    // A sandwich gives no interval where it has collapsed, or where the answer rests on one cluster.
+    const [usual, lone] = [model.model_based, model.lone].map((matrix) => (matrix ? quadratic(matrix, gradient) : 0));
+    if (!(variance > model.shares.collapsed * usual) || lone > model.shares.lone * usual) return [NaN, NaN];
     const table = model.inverse_critical;
     const place = model.added ? (quadratic(model.added, gradient) / variance) * (table.length - 1) : 0;
     const below = Math.max(0, Math.min(Math.floor(place), table.length - 2));

@@ -56,6 +56,16 @@ def _in_clinics(table):
     )
 
 
+def _high_dose_in_one_clinic(table):
+    is_there, arm = table["clinic"] == "St Secret 3", table["arm"].replace("high dose", "placebo")
+    return table.assign(arm=arm.mask(is_there, "high dose"))
+
+
+def _sex_by_clinic(table):
+    number = table["clinic"].str.split().str[-1].astype(int) % 6
+    return table.assign(clinic="St Secret " + number.astype(str), sex=np.where(number % 2, "F", "M"))
+
+
 def _in_sets(table):
     return table.assign(set=[f"Secret {k // 4}" for k in table.index])
 
@@ -99,6 +109,8 @@ _RECIPES = {
     ),
     "robust": ("y ~ age + sex", {"cov": "HC3"}),
     "clustered": ("y ~ age + sex", {"cluster": "clinic"}),
+    "one_cluster": ("y ~ rcs(age, 3) * sex + arm", {"cluster": "clinic"}, _high_dose_in_one_clinic),
+    "few_groups": ("y ~ age + sex + (1 | clinic)", {}, lambda table: _sex_by_clinic(_in_clinics(table))),
     "random": ("y ~ age + sex + (1 | clinic)", {}, _in_clinics),
     "random_ordinal": ("grade ~ age + (1 | clinic)", {"ordinal": GRADES}, _in_clinics),
     "random_empty": (

@@ -18,6 +18,9 @@ from logit_report.estimation.methods.marginal_likelihood import LARGEST_SD
 from logit_report.estimation.model import Model
 from logit_report.estimation.separation.detection import Boundary
 from logit_report.estimation.variance import Variance, estimator_for
+from logit_report.estimation.variance.covariance import Freedom
+from logit_report.estimation.variance.freedom import Remembered
+from logit_report.estimation.variance.grouped import GroupLevel
 from logit_report.estimation.variance.pooled import PooledVariance
 from logit_report.export import layout
 from logit_report.export.layout import ModelFile, require
@@ -26,6 +29,7 @@ from logit_report.families import Family, family_for
 from logit_report.families.averaged import Averaged
 from logit_report.inference.diagnostics.fit_statistics import fit_statistics
 from logit_report.inference.estimates.dummies import DummySet
+from logit_report.inference.estimates.main_table import score_tests
 from logit_report.inference.estimates.predictors import (
     displayed,
     dummy_sets,
@@ -36,6 +40,7 @@ from logit_report.inference.estimates.predictors import (
 from logit_report.inference.estimates.summaries import SHARES, Summarised, Summary, measurements, summaries_of
 from logit_report.inference.performance.case_mix import case_mix, described
 from logit_report.inference.performance.metrics import original_performance
+from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array
 from logit_report.support.notes import Note
 
@@ -77,11 +82,11 @@ def restored_model(file: ModelFile, functions: Functions) -> Model:
     )
     # This size is checked before any matrix of that size is made.
     require(len(file.coefficients) == len(model.parameters), "it lacks coefficients, or has too many")
-    spread = _spreading(model)
+    spread = layout.spreading(model)
     model = replace(
         model,
         beta=spread @ _vector(entry.coefficients, spread.shape[1]),
-        variance=_variance(file, block_diag(spread, np.eye(method.nuisance_parameters))),
+        variance=_variance(file, model, spread),
         separations=[_boundary(each, model.design.width, spread) for each in entry.separations],
         kept=_kept(file, model),
     )
@@ -117,24 +122,14 @@ def _design(entry: layout.StandardisedEntry, coding: Coding) -> Design:
     )
 
 
-def _spreading(model: Model) -> Array:
-    """The matrix that turns the parameters into `beta`, where ordinal equations repeat their slopes."""
-    (places, signs), width = layout.selection(model), model.design.width
-    spread = np.zeros((width * model.family.equations, len(places)))
-    spread[places, np.arange(len(places))] = signs
-    if model.is_ordinal:
-        by_equation = spread.reshape(-1, width, len(places))
-        by_equation[1:, 1:] = by_equation[0, 1:]
-    return spread
-
-
 def _averaged(family: Family, sd: float | None) -> Family:
     require(sd is not None and 0 <= sd <= 2 * LARGEST_SD, "its group_sd is out of range")
     assert sd is not None
     return Averaged(family.outcomes, family, sd)
 
 
-def _variance(file: ModelFile, spread: Array) -> Variance:
+def _variance(file: ModelFile, model: Model, of_beta: Array) -> Variance:
+    spread = block_diag(of_beta, np.eye(model.method.nuisance_parameters))
     entry, size = file.standardised, spread.shape[1]
 
     def matrix(rows: layout.Triangle) -> Array:
@@ -145,17 +140,33 @@ def _variance(file: ModelFile, spread: Array) -> Variance:
         require(sizes[0] >= -1e-9 * max(sizes[-1], 1e-9), "it has a negative variance")
         return np.asarray(spread @ covariance @ spread.T)
 
+    df = float(file.degrees_of_freedom)
+    freedom: Freedom | None = None
+    if groups := entry.group_level:
+        require(groups.columns <= groups.groups, "it has more group-level columns than groups")
+        freedom = GroupLevel(matrix(groups.between), matrix(groups.total), groups.groups, groups.columns)
+    elif entry.freedom:
+        freedom = _remembered(entry.freedom, df, model.to_parameters @ of_beta).of(of_beta)
     variance = Variance(
         matrix(entry.covariance),
-        float(file.degrees_of_freedom),
+        df,
         None if entry.model_covariance is None else matrix(entry.model_covariance),
         file.covariance_type,
         notes=_notes(file.notes.errors),
+        lone=None if entry.one_cluster_covariance is None else matrix(entry.one_cluster_covariance),
+        freedom=freedom,
     )
     if not entry.imputations:
         return variance
     added = matrix(entry.imputation_covariance)
     return PooledVariance(**vars(variance), added=added, copies=entry.imputations)
+
+
+def _remembered(entry: layout.FreedomEntry, otherwise: float, coefficients: Array) -> Remembered:
+    contrasts = np.array([*coefficients, *(_vector(row, len(coefficients)) for row in entry.contrasts)])
+    df = np.array([*entry.of_coefficients, *entry.of_contrasts], float)
+    require(len(df) == len(contrasts) and not np.any(df <= 0), "its degrees of freedom do not suit it")
+    return Remembered(contrasts[~np.isnan(df)], df[~np.isnan(df)], otherwise)
 
 
 def _boundary(entry: layout.SeparationEntry, width: int, spread: Array) -> Boundary:
@@ -177,6 +188,10 @@ def _kept(file: ModelFile, model: Model) -> dict[Callable[..., Any], Any]:
         measurements: Summarised(summaries),
         two_valued: {name: summary.two_values for name, summary in summaries.items() if summary.two_values},
         dummy_sets: [DummySet(entry.columns, entry.complete) for entry in file.dummies],
+        score_tests: {
+            key: HypothesisTest(_figure(test.statistic), test.df, _figure(test.p_value), is_score=True)
+            for key, test in file.score_tests.items()
+        },
         fit_statistics: pd.Series(_figures(file.statistics), dtype=float),
         original_performance: _figures(file.performance),
         case_mix: _case_mix(file.case_mix, model),
@@ -218,7 +233,11 @@ def _vector(values: Sequence[float], length: int) -> Array:
 
 
 def _figures(entries: Mapping[str, layout.Figure]) -> dict[str, float]:
-    return {name: np.nan if figure is None else float(figure) for name, figure in entries.items()}
+    return {name: _figure(figure) for name, figure in entries.items()}
+
+
+def _figure(figure: layout.Figure) -> float:
+    return np.nan if figure is None else float(figure)
 
 
 def _notes(sentences: Sequence[layout.Sentence]) -> list[Note]:

@@ -104,6 +104,27 @@ class SeparationEntry(Struct):
     margins: Annotated[list[list[Number]], Meta(min_length=1)]
 
 
+class GroupLevelEntry(Struct):
+    between: Triangle
+    total: Triangle
+    groups: Count
+    columns: Count
+
+
+class FreedomEntry(Struct):
+    """The degrees of freedom of each coefficient, and of the further contrasts that the main table shows."""
+
+    of_coefficients: list[Figure]
+    contrasts: list[list[Number]]
+    of_contrasts: list[Figure]
+
+
+class ScoreTestEntry(Struct):
+    statistic: Figure
+    df: Count
+    p_value: Figure
+
+
 class StandardisedEntry(Struct):
     columns: tuple[str, ...]
     centre: list[Number]
@@ -114,6 +135,9 @@ class StandardisedEntry(Struct):
     covariance: Triangle
     separations: list[SeparationEntry]
     model_covariance: Triangle | None = None
+    one_cluster_covariance: Triangle | None = None
+    group_level: GroupLevelEntry | None = None
+    freedom: FreedomEntry | None = None
     imputations: Annotated[int, Meta(ge=2, lt=2**62)] | None = None
     imputation_covariance: Triangle = []
 
@@ -139,6 +163,7 @@ class ModelFile(Struct):
     rows: RowsEntry
     standardised: StandardisedEntry
     dummies: list[DummiesEntry] = []
+    score_tests: dict[str, ScoreTestEntry] = {}
     statistics: dict[str, Figure] = {}
     performance: dict[str, Figure] = {}
     case_mix: dict[str, CaseMixEntry] = {}
@@ -173,3 +198,14 @@ def selection(model: Model) -> tuple[Array, Array]:
     """Each parameter's place in `beta`, and the sign that it has there."""
     places = [parameter.equation * model.design.width + parameter.column for parameter in model.parameters]
     return np.array(places), np.array([-1.0 if parameter.is_cut else 1.0 for parameter in model.parameters])
+
+
+def spreading(model: Model) -> Array:
+    """The matrix that turns the parameters into `beta`, where ordinal equations repeat their slopes."""
+    (places, signs), width = selection(model), model.design.width
+    spread = np.zeros((width * model.family.equations, len(places)))
+    spread[places, np.arange(len(places))] = signs
+    if model.is_ordinal:
+        by_equation = spread.reshape(-1, width, len(places))
+        by_equation[1:, 1:] = by_equation[0, 1:]
+    return spread

@@ -15,6 +15,9 @@ from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel, Model
+from logit_report.estimation.variance.covariance import Freedom
+from logit_report.estimation.variance.freedom import Remembered
+from logit_report.estimation.variance.grouped import GroupLevel
 from logit_report.estimation.variance.pooled import PooledVariance
 from logit_report.export import layout
 from logit_report.export.disclosure import Consent, needed_levels, require_discretion
@@ -24,8 +27,10 @@ from logit_report.formula.expressions import text_levels
 from logit_report.formula.learnt import state_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.diagnostics.fit_statistics import fit_statistics
+from logit_report.inference.estimates.contrasts import Contrast, contrast_rows, standard_comparisons
 from logit_report.inference.estimates.intervals import covariance
-from logit_report.inference.estimates.predictors import dummy_sets
+from logit_report.inference.estimates.main_table import score_tests
+from logit_report.inference.estimates.predictors import displayed, dummy_sets
 from logit_report.inference.estimates.summaries import SHARES, Summary, summaries_of
 from logit_report.inference.performance.case_mix import case_mix, described
 from logit_report.inference.performance.metrics import original_performance
@@ -42,8 +47,15 @@ from logit_report.version import VERSION
 
 
 def model_file(model: Model, consent: Consent) -> bytes:
-    of_rows = {"statistics": fit_statistics(model).to_dict(), "performance": _performance(model)}
-    entries = plain(_entries(model, consent) | of_rows | {"case_mix": _case_mix(model)}, as_floats=True)
+    entries = _entries(model, consent) | {
+        "score_tests": {
+            key: test.series().to_dict() | {"df": test.df} for key, test in score_tests(model).items()
+        },
+        "statistics": fit_statistics(model).to_dict(),
+        "performance": _performance(model),
+        "case_mix": _case_mix(model),
+    }
+    entries = plain(entries, as_floats=True)
     entries["checksum"] = layout.checksum(entries)
     content = (_laid_out(entries, 0) + "\n").encode(errors="backslashreplace")
     if len(content) > layout.MOST_BYTES:
@@ -101,7 +113,9 @@ def _entries(original: Model, consent: Consent) -> dict[str, Any]:
             "used": dataset.rows_used,
             "missing": dataset.missing,
         },
-        "standardised": _standardised(model),
+        "standardised": _standardised(
+            model, (standard_comparisons(original, p) for p in displayed(original))
+        ),
     }
 
 
@@ -147,11 +161,12 @@ def _summary(summary: Summary) -> dict[str, Any]:
 
 
 def _options(model: Model) -> dict[str, Any]:
+    """Of an option that is given for each variable, only the model's own variables are kept."""
     options = {name: value for name, value in model.options.given().items() if name in layout.OPTIONS}
     named = _named(model)
     return {
         option: {name: value[name] for name in value if name in named}
-        if isinstance(value, Mapping)
+        if isinstance(value, Mapping) and option != "subset"
         else value
         for option, value in options.items()
     }
@@ -213,7 +228,7 @@ def _case_mix(model: Model) -> dict[str, Any]:
     return entries
 
 
-def _standardised(model: Model) -> dict[str, Any]:
+def _standardised(model: Model, comparisons: Iterable[Sequence[Contrast]]) -> dict[str, Any]:
     """Predictions are made from these, since the raw covariance of year and year² has lost its digits."""
     design, variance, names = model.design, model.variance, model.design.coding.names
     places, signs = layout.selection(model)
@@ -234,6 +249,13 @@ def _standardised(model: Model) -> dict[str, Any]:
     }
     if variance.model_based is not None:
         entry["model_covariance"] = triangle(variance.model_based)
+    if variance.lone is not None:
+        entry["one_cluster_covariance"] = triangle(variance.lone)
+    if isinstance(freedom := variance.freedom, GroupLevel):
+        matrices = {"between": triangle(freedom.between), "total": triangle(freedom.total)}
+        entry["group_level"] = matrices | {"groups": freedom.groups, "columns": freedom.columns}
+    elif freedom:
+        entry["freedom"] = _freedom(model, freedom, comparisons)
     if isinstance(variance, PooledVariance):
         entry |= {"imputations": variance.copies, "imputation_covariance": triangle(variance.added)}
     entry["separations"] = [
@@ -245,6 +267,20 @@ def _standardised(model: Model) -> dict[str, Any]:
         for boundary in model.separations
     ]
     return entry
+
+
+def _freedom(model: Model, freedom: Freedom, comparisons: Iterable[Sequence[Contrast]]) -> dict[str, Any]:
+    """The clusters' own data would give every contrast its degrees of freedom, but must not be saved."""
+    rows = np.vstack(
+        [model.to_parameters[:0], *(contrast_rows(model, some)[0] for some in comparisons if some)]
+    )
+    of_coefficients = freedom.each(model.to_parameters)
+    is_new = np.isnan(Remembered(model.to_parameters, of_coefficients, np.nan).each(rows))
+    return {
+        "of_coefficients": of_coefficients,
+        "contrasts": rows[is_new] @ layout.spreading(model),
+        "of_contrasts": freedom.each(rows[is_new]),
+    }
 
 
 def _triangle(matrix: Array) -> list[Array]:

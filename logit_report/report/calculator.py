@@ -17,7 +17,7 @@ from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, listed
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import Model
-from logit_report.estimation.variance import COLLAPSED, Variance
+from logit_report.estimation.variance import COLLAPSED, LONE, Variance
 from logit_report.estimation.variance.pooled import PooledVariance, barnard_rubin
 from logit_report.formula.arithmetic import Pieces, Tree, argument_of, plain_level, tree_of
 from logit_report.formula.expressions import ColumnRef
@@ -28,7 +28,7 @@ from logit_report.inference.estimates.predictors import Dummies
 from logit_report.inference.estimates.rarity import roundest
 from logit_report.inference.estimates.summaries import Summary, summaries_of
 from logit_report.inference.prediction.equation import level_tests, own_functions
-from logit_report.inference.prediction.probabilities import reported_outcomes
+from logit_report.inference.prediction.probabilities import for_predictions, reported_outcomes
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Document, Element, Paragraph, Section
 from logit_report.report.sections.equation import equation_table
@@ -202,7 +202,9 @@ def _for_script(context: Context, fields: Sequence[Field]) -> dict[str, Any]:
         "beta": model.beta.tolist(),
         "group_sd": model.figures.get("group_sd", 0),
         "covariance": variance.matrix.tolist(),
-        "floor": None if variance.model_based is None else (COLLAPSED * variance.model_based).tolist(),
+        "model_based": None if variance.model_based is None else variance.model_based.tolist(),
+        "lone": None if variance.lone is None else variance.lone.tolist(),
+        "shares": {"collapsed": COLLAPSED, "lone": LONE},
         "added": variance.added.tolist() if isinstance(variance, PooledVariance) else None,
         "inverse_critical": _inverse_critical(variance, context.level),
         "separation": boundary
@@ -234,7 +236,8 @@ def _trees(factor: Factor) -> list[Tree]:
 
 def _inverse_critical(variance: Variance, level: float) -> list[float]:
     """At even steps of the share of the variance that imputing causes, for the script to interpolate."""
+    variance, widening = for_predictions(variance)
     df = np.full(2, variance.df)
     if isinstance(variance, PooledVariance):
         df = barnard_rubin(np.linspace(0, 1, 1001), variance.copies, variance.df)
-    return list(map(float, np.nan_to_num(1 / critical_t(level, df))))
+    return list(map(float, np.nan_to_num(1 / (widening * critical_t(level, df)))))

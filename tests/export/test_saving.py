@@ -18,7 +18,7 @@ from logit_report.inference.estimates import rarity
 
 CLOSE = {"rtol": 1e-10, "atol": 1e-13}
 SOME = ["binary", "bands", "interactions", "aliased", "firth", "empty_level", "ordinal", "survey"]
-SOME += ["random", "pooled", "matched"]
+SOME += ["random", "pooled", "matched", "one_cluster", "few_groups"]
 
 
 def numbers_in(value):
@@ -42,8 +42,12 @@ def test_a_loaded_model_predicts_as_the_fit_did(tmp_path, kind):
 def test_a_loaded_model_has_the_fits_estimates_and_tests(tmp_path, kind):
     fit = model(kind)
     loaded = reloaded(fit, tmp_path)
-    for method in ("coefficients", "odds_ratios", "covariance", "term_tests", "contrasts"):
+    for method in ("coefficients", "odds_ratios", "covariance", "contrasts"):
         assert_frame_equal(getattr(loaded, method)(), getattr(fit, method)(), rtol=1e-8, obj=method)
+    ours, theirs = loaded.term_tests("wald"), fit.term_tests("wald")
+    if kind == "one_cluster":  # for several columns at once, the file has only cautious degrees of freedom
+        assert (ours.pop("p_value").fillna(1) / theirs.pop("p_value").fillna(1) > 0.5).all()
+    assert_frame_equal(ours, theirs, rtol=1e-8)
     assert_series_equal(loaded.statistics(), fit.statistics())
     assert (loaded.family, loaded.outcomes, loaded.separated) == (fit.family, fit.outcomes, fit.separated)
 
@@ -58,7 +62,7 @@ def test_a_loaded_model_prints_the_fits_tables(tmp_path, kind):
             assert rows_of(loaded.table(**choices)) == rows_of(fit.table(**choices, interval="wald"))
 
 
-@pytest.mark.parametrize("kind", ["splines", "empty_slope", "survey", "ordinal"])
+@pytest.mark.parametrize("kind", ["splines", "empty_slope", "survey", "ordinal", "one_cluster"])
 def test_a_loaded_model_saves_the_same_file_again(tmp_path, kind):
     first = json.loads(saved(model(kind), tmp_path / "a.json").read_text("utf-8"))
     second = json.loads(lr.load(tmp_path / "a.json").save(tmp_path / "b.json").read_text("utf-8"))
@@ -74,6 +78,29 @@ def test_labels_counts_and_files_carry_over(tmp_path, kind):
     assert rows_of(loaded.table("coefficients"))[:3] == rows_of(fit.table("coefficients"))[:3]
     assert next(loaded.table().document.tables).title == next(fit.table().document.tables).title
     assert kind != "hostile" or set(loaded.outcomes) == set(HOSTILE[:3])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"study": "case-control", "subset": {"adults": "age >= 30", "awake": "hour > 3"}},
+        {"subset": ["age >= 30", {"awake": "hour > 3"}], "weights": "w", "strata": ["stage", "flag"]},
+        {"weights": "w", "cluster": ["clinic", "flag"], "cov": "linearised"},
+        {"weights": "w", "replicates": "rep", "replicate_scale": 0.25},
+        {"weights": "w", "replicates": ["rep0", "rep1", "rep2"], "replicate_scale": [0.5, 0.25, 0.25]},
+    ],
+)
+def test_the_options_of_a_study_carry_over(tmp_path, options):
+    rng = np.random.default_rng(0)
+    rows = people()
+    rows = rows.assign(**{f"rep{k}": rows["w"] * rng.choice([0.5, 1.5], len(rows)) for k in range(16)})
+    fit = lr.fit("y ~ age + mean(hour, crp)", rows, **options)
+    loaded = reloaded(fit, tmp_path)
+    assert loaded._model.options.given() == fit._model.options.given()
+    assert next(loaded.table().document.tables).title == next(fit.table().document.tables).title
+    assert_frame_equal(loaded.coefficients(), fit.coefficients())
+    assert_series_equal(*(each.evaluate(rows, subset=False).performance() for each in (loaded, fit)))
+    assert str(loaded.evaluate(rows, subset=options.get("subset", False)))
 
 
 def test_the_method_is_still_stated_in_each_language(tmp_path):

@@ -17,7 +17,7 @@ from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, require_choice
 from logit_report.estimation.fitting import refit
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel, Model, once_per_model
+from logit_report.estimation.model import FittedModel, Model, kept_in_file, once_per_model
 from logit_report.inference.estimates.contrasts import (
     Contrast,
     contrast_rows,
@@ -30,6 +30,7 @@ from logit_report.inference.estimates.intervals import (
     coefficients,
     estimate_contrasts,
     has_automatic_profiles,
+    profiled,
 )
 from logit_report.inference.estimates.predictors import (
     Predictor,
@@ -37,11 +38,10 @@ from logit_report.inference.estimates.predictors import (
     frequencies_and_weights,
     moderators,
 )
-from logit_report.inference.estimates.profile import profile
 from logit_report.inference.hypotheses.classical import joint_test
 from logit_report.inference.hypotheses.curves import nonlinearity_test
 from logit_report.inference.hypotheses.interactions import interaction_test
-from logit_report.support.distributions import HypothesisTest, critical_z, two_sided_p
+from logit_report.support.distributions import HypothesisTest, critical_z
 from logit_report.support.linalg import Array
 from logit_report.support.progress import track
 
@@ -177,24 +177,23 @@ class Estimates:
         return self._tested(partial(joint_test, self.model, terms))
 
     def _entry(self, predictor: Predictor) -> Entry:
-        everyone = displayed(self.model)
-        comparisons = standard_comparisons(self.model, predictor)
-        interactions = {
-            other: self._tested(partial(interaction_test, self.model, (predictor, other), everyone))
-            for other in moderators(predictor, everyone)
+        comparisons, known = standard_comparisons(self.model, predictor), score_tests(self.model)
+        tests = {
+            key: JointTest(known[key]) if key in known else self._tested(run)
+            for key, run in _joint_tests(self.model, predictor).items()
         }
-        test, adjusted = self.joint_test(predictor.terms), self._compare(self.model, comparisons)
+        test, bends = tests[predictor.name], tests.get(f"{predictor.name}, nonlinear")
+        others = moderators(predictor, displayed(self.model))
+        interactions = {other: tests[f"{predictor.name} × {other.name}"] for other in others}
+        adjusted = self._compare(self.model, comparisons)
         if not test.result.df:  # other terms span this variable, so its coefficients are not its effects
             adjusted = [[Estimate()] * len(comparisons)] * len(adjusted)
-        bends = (
-            self._tested(partial(nonlinearity_test, self.model, predictor)) if predictor.is_curved else None
-        )
         return Entry(
             predictor, comparisons, adjusted, test, interactions, bends if bends and bends.result.df else None
         )
 
     def _tested(self, run: Callable[[str], HypothesisTest], refitted: Model | None = None) -> JointTest:
-        model, test = refitted or self.model, run("lr" if self.interval == "profile" else "wald")
+        model, test = refitted or self.model, run("lr" if self.interval == "profile" else "auto")
         if model.separation and math.isnan(test.statistic) and test.df and model.provides(Need.LR_TESTS):
             with suppress(LogitReportError):
                 return JointTest(run("lr"), by_likelihood=True)
@@ -219,8 +218,7 @@ class Estimates:
         for place in track(infinite if infinite and has_automatic_profiles(model) else [], "Intervals"):
             with suppress(LogitReportError):
                 wald = estimates[place]
-                root, low, high = profile(model.fitted, contrasts[place], wald.value, critical_z(self.level))
-                p_value = float(two_sided_p(np.array(root)))
+                _, p_value, low, high = profiled(model.fitted, contrasts[place], wald.value, self.level)
                 estimates[place] = _standing_in(replace(wald, p_value=p_value, low=low, high=high))
         return estimates
 
@@ -248,9 +246,29 @@ class Estimates:
         return dict(zip(groups, zip(counts, weights, strict=True), strict=True))
 
 
-def _standing_in(profiled: Estimate) -> Estimate:
+def _joint_tests(model: Model, predictor: Predictor) -> dict[str, Callable[[str], HypothesisTest]]:
+    """A variable's tests in the main table, under the names that a saved file has for them."""
+    everyone = displayed(model)
+    tests = {predictor.name: partial(joint_test, model, predictor.terms)}
+    for other in moderators(predictor, everyone):
+        pair = predictor, other
+        tests[f"{predictor.name} × {other.name}"] = partial(interaction_test, model, pair, everyone)
+    if predictor.is_curved:
+        tests[f"{predictor.name}, nonlinear"] = partial(nonlinearity_test, model, predictor)
+    return dict(tests)
+
+
+@kept_in_file
+def score_tests(model: FittedModel) -> dict[str, HypothesisTest]:
+    """Those of the main table's tests that are score tests, which a loaded model could not repeat."""
+    predictors = displayed(model) if model.estimator.prefers_score_tests else []
+    tests = {key: run("auto") for each in predictors for key, run in _joint_tests(model, each).items()}
+    return {key: test for key, test in tests.items() if test.is_score}
+
+
+def _standing_in(by_profile: Estimate) -> Estimate:
     """Among Wald's statistics, a signed root would be misread."""
-    return replace(profiled, statistic=math.nan, by_likelihood=True)
+    return replace(by_profile, statistic=math.nan, by_likelihood=True)
 
 
 @once_per_model

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,6 +22,7 @@ from logit_report.estimation.likelihood import Equations, predictor_covariance
 from logit_report.estimation.model import FittedModel, Model
 from logit_report.estimation.separation.cones import in_cone, surely_all_in_cone
 from logit_report.estimation.variance import Variance
+from logit_report.estimation.variance.grouped import GroupLevel
 from logit_report.families.base import MARGIN_TOLERANCE, sigmoid
 from logit_report.inference.designs.random_intercept import has_groups
 from logit_report.inference.hypotheses.wald import Wald
@@ -167,8 +169,20 @@ def probability_limits(probabilities: Wald, level: float) -> tuple[Array, Array]
     """Delta-method limits on the logit scale, which stay inside [0, 1]. Outcomes run along the first axis."""
     p = probabilities.estimate
     others = np.tensordot(1 - np.eye(len(p)), p, 1)  # 1 − p, without cancellation
-    low, high = Wald(np.log(p / others), probabilities.error / (p * others), probabilities.df).limits(level)
+    on_logits = replace(probabilities, estimate=np.log(p / others), error=probabilities.error / (p * others))
+    low, high = on_logits.limits(level)
     return sigmoid(low), sigmoid(high)
+
+
+def for_predictions(variance: Variance) -> tuple[Variance, float]:
+    """The variance with one number of degrees of freedom for all rows, and a factor on their errors.
+
+    Under a random intercept every probability depends on the intercept, which is a group-level term.
+    """
+    if not isinstance(freedom := variance.freedom, GroupLevel):
+        return variance, 1.0
+    df = freedom.together()
+    return replace(variance, df=df), math.sqrt(1 + freedom.columns / df)
 
 
 def _forecast(
@@ -178,7 +192,8 @@ def _forecast(
     figures = [family.probabilities(eta)]
     if level is not None:
         variances = partial(_variances, matrix, family.jacobian(eta), family.nuisance_jacobian(eta))
-        figures += probability_limits(Wald(figures[0], *variance.errors_by(variances)), level)
+        variance, widening = for_predictions(variance)
+        figures += probability_limits(Wald(figures[0], *variance.errors_by(variances), widening), level)
     values, position = np.array(figures), block.rows.position
     if not is_new:
         return [(position, values, position[:0], values[:0])]

@@ -104,17 +104,17 @@ class Coefficients(Base):
         return _listed(self._model, [(entry, entry.adjusted) for entry in entries])
 
     @computing()
-    def curve_tests(self, test: str = "wald") -> pd.DataFrame:
+    def curve_tests(self, test: str = "auto") -> pd.DataFrame:
         """For each spline or polynomial, the `hypothesis` "overall" (it is flat) and "nonlinear" (straight).
 
         Args:
-            test: "wald", or "lr" for likelihood-ratio tests.
+            test: "wald", "lr", or "auto": Wald's test, but the score test for several columns in clusters.
 
         Example:
             >>> lr.fit("low ~ rcs(lwt, 4)", "examples/birthwt.csv").curve_tests()
         """
         model, records = self._model, []
-        require_choice("test", test, ("wald", "lr"))
+        require_choice("test", test, ("auto", "wald", "lr"))
         if test == "lr":
             model.require(Need.LR_TESTS)
         for predictor in displayed(model):
