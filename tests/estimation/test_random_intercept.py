@@ -143,7 +143,9 @@ def test_probabilities_are_averaged_over_the_intercept_with_its_uncertainty():
         return function(at), np.sqrt(gradient @ spread @ gradient)
 
     logit, error = with_error(lambda t: special.logit(risk(t, [1.0])))
-    expected = special.expit(logit + np.array([0, -1, 1]) * stats.norm.ppf(0.975) * error)
+    groups = table["site"].nunique()
+    critical = stats.t.ppf(0.975, groups - 1) * np.sqrt(groups / (groups - 1))
+    expected = special.expit(logit + np.array([0, -1, 1]) * critical * error)
     assert_allclose(fit.predict({"x": 1.0}, interval=True).iloc[0], expected, rtol=1e-5)
     slope = with_error(lambda t: (risk(t, table.x + 1e-3) - risk(t, table.x - 1e-3)) / 2e-3)
     for formula in (FORMULA, "y ~ I(x + 0) + (1 | site)"):
