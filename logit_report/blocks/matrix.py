@@ -230,8 +230,8 @@ def _dense_grams(dense: Array, weights: Array) -> Array:
     rooted = np.empty((count + -count % 4, rows))  # BLAS is up to a fifth faster on whole sets of four.
     rooted[count:] = 0
     grams = np.empty((len(weights), len(rooted), len(rooted)))
-    for gram, root in zip(grams, np.sqrt(weights), strict=True):
-        np.multiply(dense, root, out=rooted[:count])
+    for gram, own in zip(grams, weights, strict=True):
+        np.multiply(dense, np.sqrt(own), out=rooted[:count])
         np.dot(rooted, rooted.T, out=gram)  # Unlike `@`, `np.dot` always lets other threads run.
     return grams[:, :count, :count]
 
