@@ -1,0 +1,60 @@
+"""The paper about a prediction model, in the order of TRIPOD: its development and any validation."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from logit_report.errors import LogitReportError
+from logit_report.estimation.gaps import Need
+from logit_report.inference.performance import optimism
+from logit_report.inference.results.evaluation import Validation
+from logit_report.inference.study_type import study_type
+from logit_report.report.context import Context
+from logit_report.report.manuscript.parts import Parts, paragraphs
+from logit_report.report.manuscript.prediction import figures, methods, results, tables
+from logit_report.report.manuscript.prediction.equation import equation_table
+from logit_report.report.manuscript.prediction.study import Study
+from logit_report.report.paper import labels
+from logit_report.report.sections import odds
+
+
+def parts(context: Context, validation: Validation | None) -> Parts:
+    model = context.model
+    model.require(Need.PROBABILITIES)
+    if study_type(model).is_case_control:
+        raise LogitReportError(
+            "Cases and controls were chosen by their outcome, so they give no risks to validate. If these "
+            "rows were not chosen so, fit with study='prediction'."
+        )
+    if not model.terms:
+        raise LogitReportError("A prediction model needs at least one predictor. Add some to the formula.")
+    if validation and (context.by or context.test in ("p", "statistic")):
+        raise LogitReportError(
+            "With validation=, Table 1 compares the two sets by standardised differences. Leave out by= and "
+            "test=, or give test='none'."
+        )
+    if context.bootstrap is None:
+        context = replace(context, bootstrap=optimism.resamples_for_publication(model) or None)
+    study = Study(context, validation)
+    if study.page and study.page.is_of_fitted_rows:
+        raise LogitReportError(
+            "validation= holds the very rows that the model was fitted to. Give other rows, or leave it out "
+            "and fit with study='prediction' for a validation by the bootstrap."
+        )
+    outcome = labels.outcome(context)
+    ratios = "manuscript.title.both_ratios" if context.estimates.has_crude else "manuscript.title.ratios"
+    shown = [
+        tables.characteristics(study),
+        replace(odds.main_table(context), title=context.words(ratios, outcome=outcome)),
+        equation_table(context),
+        tables.performance(study),
+        *tables.by_outcome(study),
+    ]
+    return Parts(
+        study.say("title" if validation else "title_internal", outcome=outcome),
+        paragraphs(methods.development(study), methods.assessment(study)),
+        paragraphs(*(write(study) for write in results.PARAGRAPHS)),
+        shown,
+        figures.charts(study),
+        to_do=list(methods.to_do(study)),
+    )

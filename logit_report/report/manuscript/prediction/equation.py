@@ -1,0 +1,82 @@
+"""The model's equation in a reader's words, so that others can apply and validate it."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from logit_report.formula.arithmetic import text_of, tree_of
+from logit_report.formula.expressions import ColumnRef
+from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.prediction.equation import equation_of, level_tests
+from logit_report.report.context import Context
+from logit_report.report.document.table import Cell, Table
+from logit_report.report.sections import equation
+from logit_report.report.wording import captions, numerals
+from logit_report.report.wording.names import printable
+
+_SPARE_DIGITS = 3  # without which the sum is still right to 0.001
+_SIGNS = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤", " - ": " − ", " * ": " × ", "log(": "ln("}
+
+
+def equation_table(context: Context) -> Table:
+    """The analyst's table of the equation, with labels for its columns and mathematics for its code."""
+    model, table, readable = context.model, equation.equation_table(context), _translator(context)
+    digits = equation_of(model).digits - _SPARE_DIGITS
+    rows = [
+        replace(row, label=readable(row.label), cells=[_rounded(cell, digits) for cell in row.cells])
+        for row in table.rows
+    ]
+    kinds = {variable.kind for variable in model.dataset.variables.values()}
+    applicable = {
+        model.family.name: True,
+        "levels": any(p.levels and not p.is_indicator for p in context.predictors)
+        or any(re.search("[<>≤≥]", row.label) for row in rows),
+        "positive_part": any("₊" in row.label for row in rows),
+        "date": "date" in kinds,
+        "duration": "duration" in kinds,
+        "groups": "group_sd" in model.figures,
+        "infinite": model.separation,
+    }
+    spread = numerals.significant(model.figures.get("group_sd", math.nan), 4)
+    note = " ".join(captions.applicable(context, "prediction.equation", applicable, sd=spread))
+    title = context.words("prediction.equation.title", outcome=captions.outcome_phrase(context))
+    return replace(table, title=title, rows=rows, notes=[note])
+
+
+def _rounded(cell: Cell, digits: int) -> Cell:
+    return numerals.significant(cell.values[0], digits) if cell.values else cell
+
+
+def _translator(context: Context) -> Callable[[str], str]:
+    """Replaces each piece of a term in one sweep, so that a label is never taken for code."""
+    names, words, model = context.names, context.words, context.model
+    pieces = {text_of(tree_of(ColumnRef(name))): names.variable(name) for name in model.dataset.variables}
+    for predictor in context.predictors:
+        if predictor.is_indicator and predictor.levels and predictor.expression.column:
+            levels = [names.value(Setting(predictor, code)) for code in (0, 1)]
+            levels = [words("name.false"), words("name.true")] if names.is_yes_no(predictor) else levels
+            codes = list(map(numerals.plain, predictor.levels.keys))
+            if levels != codes:
+                fields = {"name": names.predictor(predictor), "codes": codes, "levels": levels}
+                pieces[text_of(tree_of(predictor.expression.node))] = words(
+                    "prediction.equation.coded", **fields
+                )
+    for factor in model.design.factors:
+        if factor.levels:
+            name = names.expression(factor.expression)
+            for test, label in zip(level_tests(factor), factor.levels.labels, strict=True):
+                level = names.level(factor.expression, label)
+                pieces[printable(text_of(test))] = words("name.has", name=name, value=level)
+    known = "|".join(map(re.escape, sorted(pieces, key=len, reverse=True)))
+    signs = "|".join(map(re.escape, _SIGNS))
+    pattern = rf"(?<![\w.])(?P<piece>{known})(?![\w(])|(?P<sign>{signs})|\^(?P<power>\d+)(?![\d.])"
+
+    def spelt(found: re.Match[str]) -> str:
+        if found["power"]:
+            return found["power"].translate(numerals.SUPERSCRIPTS)
+        return pieces[found["piece"]] if found["piece"] else _SIGNS[found["sign"]]
+
+    return lambda term: re.sub(pattern, spelt, re.sub(r"maximum\(([^×]+?), 0\)", r"(\1)₊", term))

@@ -1,0 +1,62 @@
+"""The Methods, and what only the author can add to them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from logit_report.report.evaluation.sections import ENOUGH
+from logit_report.report.manuscript.prediction.study import Study
+from logit_report.report.manuscript.prediction.tables import percentage
+from logit_report.report.paper import labels, methods
+from logit_report.report.sections.performance import design_key
+from logit_report.report.wording import captions
+
+
+def development(study: Study) -> Iterator[str]:
+    context, model = study.context, study.context.model
+    if not study.page:
+        yield from methods.description(context)
+    predictors = labels.in_full(
+        context, labels.covariates(context, tuple(term.factors for term in model.terms))
+    )
+    fields = {
+        "model": methods.model_name(context),
+        "outcome": labels.outcome(context),
+        "predictors": predictors,
+    }
+    yield study.say("methods.developed" if study.page else "methods.model", **fields)
+    yield from methods.outcome_coding(context)
+    yield from methods.covariate_forms(context, model.design.factors)
+
+
+def assessment(study: Study) -> list[str]:
+    context, page = study.context, study.page
+    design = design_key(context, page.sample) if page else "unknown"
+    is_youden = isinstance(context.threshold, str)
+    applicable = {
+        "bootstrap": study.is_corrected,
+        "validation": page,
+        "averaged": context.model.options.group,
+        study.discrimination: True,
+        "each": not study.is_binary,
+        "calibration" if page else "own_calibration": True,
+        "benefit": study.is_binary,
+        "youden" if page else "own_youden": is_youden,
+        "threshold": study.threshold and not is_youden,
+        design: design not in ("independent", "unknown"),
+    }
+    fields = {"count": int(study.own.get("bootstrap", 0)), "threshold": study.threshold and percentage(study)}
+    units = "clusters" if context.model.options.cluster else "rows"
+    resamples = study.say(f"methods.resamples_of_{units}", count=fields["count"])
+    return captions.applicable(context, "prediction.methods", applicable, resamples=resamples, **fields)
+
+
+def to_do(study: Study) -> Iterator[str]:
+    yield study.say("author.selection" if study.is_corrected else "author.no_bootstrap")
+    yield study.say("author.tripod")
+    if not (page := study.page):
+        return
+    yield study.say("author.source")
+    if (fewest := int(page.sample.dataset.frequency.min())) < ENOUGH:
+        yield page.say("few_events", count=fewest, enough=ENOUGH)
+    yield from page.doubts

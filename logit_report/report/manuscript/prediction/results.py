@@ -1,0 +1,166 @@
+"""The Results: the participants, the model, its performance, and its use in decisions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from itertools import groupby
+
+from logit_report.data.dataset import Dataset
+from logit_report.inference.performance.decisions import RATES
+from logit_report.inference.performance.metrics import miscalibrated
+from logit_report.report.document.citations import cite_figure, cite_table
+from logit_report.report.evaluation.sections import side_of_one
+from logit_report.report.manuscript.prediction.figures import decision_curves
+from logit_report.report.manuscript.prediction.study import Study
+from logit_report.report.manuscript.prediction.tables import percentage
+from logit_report.report.sections.performance import figure_cell
+from logit_report.report.wording import numerals
+
+_NOTABLE_SMD = 0.1
+_MOST_NAMED = 3
+_SHORTEST_RANGE = 3  # consecutive thresholds
+
+
+def participants(study: Study) -> Iterator[str]:
+    context, page = study.context, study.page
+    for name, results in study.sets.items():
+        dataset = results._sample.dataset
+        yield _size(study, name, dataset)
+        yield from _exclusions(study, name, dataset)
+    if not page:
+        yield study.say("results.described", table=cite_table("characteristics"))
+        return
+    if page.shared_rows:
+        yield study.say("results.shared", count=page.shared_rows)
+    differing = [one for one in study.characteristics if one.subject.predictor and one.smd > _NOTABLE_SMD]
+    largest = [
+        study.say(
+            "results.smd",
+            name=context.names.in_sentence(one.subject.expression),
+            smd=numerals.fixed(one.smd, 2),
+        )
+        for one in sorted(differing, key=lambda one: -one.smd)[:_MOST_NAMED]
+    ]
+    key = "alike" if not differing else "differ" if len(differing) <= _MOST_NAMED else "differ_most"
+    yield study.say(f"results.{key}", variables=largest, table=cite_table("characteristics"))
+
+
+def model(study: Study) -> Iterator[str]:
+    context = study.context
+    ratio = numerals.fixed(context.statistics["events_per_parameter"], 1)
+    yield study.say(
+        "results.model", count=len(context.predictors), ratio=ratio, table=cite_table("odds_ratios")
+    )
+    key = "equation_and_nomogram" if study.nomogram else "equation"
+    yield study.say(f"results.{key}", table=cite_table("equation"), figure=cite_figure("nomogram"))
+
+
+def performance(study: Study) -> Iterator[str]:
+    measure, page = study.discrimination, study.page
+    fields = {
+        "name": study.context.words(
+            f"performance.name.{'mean_auc' if study.context.model.is_multinomial else measure}"
+        ),
+        "table": cite_table("performance"),
+        "figure": cite_figure("roc"),
+    }
+    apparent, corrected = (_stated(study, study.own, name) for name in (measure, f"{measure}_corrected"))
+    key = "corrected" if study.is_corrected else "apparent"
+    yield study.say(f"results.{key}", apparent=apparent, corrected=corrected, **fields)
+    if math.isfinite(study.own.get("calibration_slope_corrected", math.nan)):
+        yield study.say("results.shrinkage", slope=_stated(study, study.own, "calibration_slope_corrected"))
+    if not page:
+        yield study.say("results.own_calibration", figure=cite_figure("calibration"))
+        return
+    if math.isfinite(page.figures[measure]):
+        yield study.say("results.validated", value=_stated(study, page.figures, measure), **fields)
+    yield from _calibration(study)
+
+
+def decisions(study: Study) -> Iterator[str]:
+    if not study.is_binary:
+        return
+    *_, (name, curve) = decision_curves(study).items()
+    is_useful = curve["net_benefit"] > curve["treat_all"].clip(lower=0) + 1e-12
+    runs = [list(run) for useful, run in groupby(curve.index, is_useful.__getitem__) if useful]
+    longest = max(runs, key=len, default=[])
+    ends = [numerals.plain(100 * curve["threshold"][place]) for place in longest[:1] + longest[-1:]]
+    key = "benefit" if len(longest) >= _SHORTEST_RANGE else "no_benefit"
+    yield study.say(
+        f"results.{key}", where=study.say(f"in.{name}"), ends=ends, figure=cite_figure("decision_curve")
+    )
+    if study.threshold:
+        figures = study.page.figures if study.page else study.own
+        rates = {rate: _stated(study, figures, rate) for rate in RATES}
+        is_youden = isinstance(study.context.threshold, str)
+        if is_youden:
+            yield study.say("results.youden", threshold=percentage(study))
+        key = "rates_there" if is_youden else "rates"
+        yield study.say(f"results.{key}", threshold=percentage(study), where=study.say(f"in.{name}"), **rates)
+
+
+PARAGRAPHS: list[Callable[[Study], Iterator[str]]] = [participants, model, performance, decisions]
+
+
+def _size(study: Study, name: str, dataset: Dataset) -> str:
+    names, shares = study.context.names, dataset.weights / dataset.weights.sum()
+    key = "weighted_share" if dataset.options.is_survey else "share"
+    counts = [
+        study.say(f"results.{key}", count=round(count), percent=numerals.percent(share))
+        for count, share in zip(dataset.frequency, shares, strict=True)
+    ]
+    fields = {"set": study.say(f"the.{name}"), "count": dataset.nobs, "outcome": names.outcome}
+    if study.is_binary and (names.has_yes_no_outcome or dataset.options.trials):
+        return study.say("results.size", events=counts[1], **fields)
+    codes = [1] if study.is_binary else dataset.outcome.natural
+    parts = [
+        study.say("results.value_in", value=names.outcome_value(code), count=counts[code]) for code in codes
+    ]
+    return study.say("results.size_by_value", values=parts, **fields)
+
+
+def _exclusions(study: Study, name: str, dataset: Dataset) -> Iterator[str]:
+    unpredicted = study.validation._new.rows_unpredicted if study.validation and name == "validation" else 0
+    counts = {
+        "ineligible": dataset.rows_outside,
+        "incomplete": dataset.rows_incomplete,
+        "unpredicted": unpredicted,
+    }
+    if reasons := [study.say(f"results.{reason}", count=count) for reason, count in counts.items() if count]:
+        key = "excluded_flow" if name == "development" else "excluded"
+        yield study.say(f"results.{key}", read=dataset.rows_read, reasons=reasons, figure=cite_figure("flow"))
+
+
+def _calibration(study: Study) -> Iterator[str]:
+    """The validation set's figures, and then any fault that their intervals show."""
+    assert study.page is not None
+    page, names, figure = study.page, study.context.names, cite_figure("calibration")
+    measures = ["observed_expected", "calibration_slope"] if study.is_binary else ["calibration_slope"]
+    known = [name for name in measures if math.isfinite(page.figures[name])]
+    if stated := [study.say(f"results.{name}", value=_stated(study, page.figures, name)) for name in known]:
+        yield study.say("results.calibration", figures=stated, figure=figure)
+    sides = {name: side_of_one(page.figures, name) for name in known}
+    faults = [
+        study.say(f"fault.{name}_{side}") for name, side in sides.items() if side not in ("unclear", None)
+    ]
+    if not study.is_binary:
+        ratios = [own["observed_expected"] for own in page.by_outcome.values()]
+        low, high = (numerals.fixed(end(ratios), 2) for end in (min, max))
+        yield study.say("results.ratios", low=low, high=high, table=cite_table("outcomes"))
+        for side, codes in miscalibrated(page.sample, list(page.by_outcome), study.context.level).items():
+            faults.append(study.say(f"fault.outcomes_{side}", outcomes=list(map(names.outcome_value, codes))))
+    if faults:
+        yield study.say("results.faults", faults=faults)
+
+
+def _stated(study: Study, figures: Mapping[str, float], name: str) -> str:
+    """A figure as a sentence gives it: "0.862 (95% CI, 0.817–0.898)"."""
+    context, sign = study.context, "%" if name in RATES else ""
+    estimate, low, high = (
+        figure_cell(context, {name: figures.get(name + end, math.nan)}, name) for end in ("", "_low", "_high")
+    )
+    if not (low.values and high.values):
+        return estimate.text + sign
+    limits = context.numerals.limits(low.marked(sign), high.marked(sign), signed=low.values[0] < 0)
+    return study.say("results.stated", estimate=estimate.text + sign, limits=limits)

@@ -1,0 +1,85 @@
+"""What the paper's sentences, tables and figures share, so that they cannot disagree."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from logit_report.errors import LogitReportError
+from logit_report.inference.performance import decisions, metrics
+from logit_report.inference.performance.sample import fitted_rows
+from logit_report.inference.prediction.probabilities import reported_outcomes
+from logit_report.inference.results.evaluation import Validation
+from logit_report.inference.results.performance import Judged
+from logit_report.inference.table1.descriptives import Characteristic, side_by_side
+from logit_report.report.context import Context
+from logit_report.report.document.chart import Chart
+from logit_report.report.evaluation.page import Page
+from logit_report.report.sections import performance
+from logit_report.report.sections.nomogram import nomogram_chart
+
+
+@dataclass(frozen=True)
+class Study:
+    context: Context
+    validation: Validation | None
+
+    @property
+    def is_binary(self) -> bool:
+        return self.context.model.family.outcomes == 2
+
+    @property
+    def discrimination(self) -> str:
+        return performance.discrimination(fitted_rows(self.context.model))
+
+    @property
+    def sets(self) -> dict[str, Judged]:
+        """The results in each set of rows, by the catalogues' name for the set."""
+        return {"development": self.context.results} | (
+            {"validation": self.validation} if self.validation else {}
+        )
+
+    @property
+    def measures(self) -> list[str]:
+        calibration = metrics.CALIBRATION if self.is_binary else ["calibration_slope"]
+        return [self.discrimination, "brier", *calibration]
+
+    @cached_property
+    def threshold(self) -> float | None:
+        """Only a threshold that the user asked for is reported. Youden's comes from the development set.
+
+        One that was tuned on the validation set would flatter the model there too.
+        """
+        return None if self.context.threshold is None else performance.threshold_of(self.context)
+
+    @cached_property
+    def page(self) -> Page | None:
+        context = replace(self.context, threshold=self.threshold)
+        return Page(context, self.validation) if self.validation else None
+
+    @cached_property
+    def own(self) -> dict[str, float]:
+        """The figures in the development set, apparent and corrected."""
+        model = self.context.model
+        figures = performance.own_figures(self.context, self.measures, reported_outcomes(model))
+        return figures | (decisions.rates(fitted_rows(model), 1, self.threshold) if self.threshold else {})
+
+    @property
+    def is_corrected(self) -> bool:
+        return "bootstrap" in self.own
+
+    @cached_property
+    def characteristics(self) -> list[Characteristic]:
+        assert self.validation is not None
+        return side_by_side(self.context.model, self.validation._new.rows)
+
+    @cached_property
+    def nomogram(self) -> Chart | None:
+        try:
+            return nomogram_chart(self.context)
+        except LogitReportError:  # the model is not a sum of points, or has too many lines
+            return None
+
+    def say(self, key: str, **fields: Any) -> str:
+        return self.context.words(f"prediction.{key}", level=self.context.numerals.confidence, **fields)
