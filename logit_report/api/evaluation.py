@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+import pandas as pd
+
 from logit_report.api.keywords import PathName, spelt_out
 from logit_report.api.presentation import context_of
 from logit_report.data.new_data import Unseen
 from logit_report.data.sample.inheritance import Reading
+from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import computing
 from logit_report.inference.performance.new_rows import new_rows
 from logit_report.inference.results.base import Base
@@ -25,6 +28,7 @@ from logit_report.report.output import Output
 from logit_report.report.record import as_json
 from logit_report.report.wording.names import printable
 from logit_report.report.writers.spreadsheets import frame_csv
+from logit_report.support.questions import Question, QuestionError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,7 +43,7 @@ class Evaluation(Validation):
     @property
     @computing()
     def notes(self) -> list[str]:
-        """Which rows were left out, and which of the fit's columns the new table lacks."""
+        """Whether the rows are the fitted ones, which were left out, and which columns the table lacks."""
         return self._page({}).notes
 
     @spelt_out(EvaluationChoices)
@@ -75,9 +79,7 @@ class Evaluation(Validation):
             >>> fit.evaluate("examples/birthwt.csv").report("validation.html")
         """
         page = self._page(choices)
-        exports = {
-            ".csv": lambda: frame_csv(page.figures.rename_axis("figure").to_frame("value"), index=True)
-        }
+        exports = {".csv": lambda: frame_csv(pd.DataFrame(page.figures.items(), columns=["figure", "value"]))}
         return self._output(page, contents.report(page, title), exports).saved(path)
 
     @spelt_out(EvaluationChoices)
@@ -139,6 +141,21 @@ class Evaluating(Base):
         require_known(options, declared(NewRowsOptions), "evaluate() has")
         new = new_rows(self._model, data, Reading(options, subset, independent, unseen))
         return Evaluation(self._model, new, [*self._inputs, new.sample.dataset.path])
+
+    def _evaluation_of(self, validation: Any) -> Evaluation | None:
+        """A manuscript's `validation=` is new rows or, where reading them takes options, their evaluation."""
+        if validation is None:
+            return None
+        if not isinstance(validation, Evaluation):
+            try:
+                return self.evaluate(validation)
+            except QuestionError as error:
+                raise QuestionError(*error.questions, afterword=Question("new.in_manuscript")) from None
+        if validation._model is not self._model:
+            raise LogitReportError(
+                "validation= is the evaluation of another fit. Give this fit's, or the rows."
+            )
+        return validation
 
     @property
     def _inputs(self) -> list[Path | None]:

@@ -113,7 +113,7 @@ def test_incomplete_rows_are_counted_and_said():
     ("formula", "column", "value"), [(FORMULA, "race", "new"), ("low ~ age + C(w)", "w", 7)]
 )
 def test_an_unseen_level_is_refused_or_left_out(formula, column, value):
-    rows = BIRTHS.iloc[::2].copy()
+    rows = OLD.assign(age=OLD["age"] + 0.5)
     rows.loc[[0, 2], column] = value
     with pytest.raises(lr.LogitReportError, match=str(value)):
         fitted(formula).evaluate(rows)
@@ -167,8 +167,9 @@ def test_the_fits_subset_is_asked_about_only_where_it_matters():
         fit.evaluate(NEW)
     assert_same(fit.evaluate(NEW, subset="age >= 20"), fit.evaluate(NEW.query("age >= 20")))
     assert fit.evaluate(NEW, subset=False).performance()["nobs"] == 94
-    assert "was not applied" in fit.evaluate(NEW.query("age < 20")).notes[0]
-    assert fit.evaluate(NEW.query("age >= 20")).notes == []
+    assert "was not applied" in fit.evaluate(NEW.query("age < 20"), confirmed=["age"]).notes[0]
+    (note,) = fit.evaluate(NEW.query("age >= 20")).notes
+    assert note.endswith("as do the new rows used: age >= 20.")
 
 
 def test_a_code_for_no_answer_is_asked_about():

@@ -1,12 +1,20 @@
 """The numbers of Table 1, against R (tests/r/paper.R) and pandas."""
 
+import json
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from studies import ANSWERS, SURVEY, cohort, study
+from statsmodels.stats.oneway import anova_oneway
+from studies import ANSWERS, SURVEY, R, cohort, study
 
 import logit_report as lr
+from logit_report.blocks.rows import Rows
+from logit_report.blocks.sources import Memory
+from logit_report.inference.table1.descriptives import description_of
+from logit_report.inference.table1.tabulation import Reading, tabulate
 
 FORMULA = "y ~ age + crp + sex + region + dose + bmi"
 TABLES = ANSWERS["tables"]
@@ -26,15 +34,93 @@ def test_tests_and_differences_match_r(by):
 
 
 @pytest.mark.parametrize("by", ["y", "dose"])
-@pytest.mark.parametrize(
-    ("design", "options"),
-    [("survey", SURVEY | {"subset": "age > 35"}), ("clusters", {"cluster": "site"}), ("clusters", {})],
-)
-def test_design_based_tests_match_r(design, options, by):
-    fit = lr.fit(FORMULA if options else f"{FORMULA} + (1 | site)", cohort(), **options)
-    found = by_variable(fit, by)["p_value"]
-    for variable, expected in TABLES[design][by].items():
+def test_a_surveys_tests_match_r(by):
+    found = by_variable(lr.fit(FORMULA, cohort(), **SURVEY, subset="age > 35"), by)["p_value"]
+    for variable, expected in TABLES["survey"][by].items():
         assert found[variable] == pytest.approx(expected, rel=1e-8), variable
+
+
+@pytest.mark.parametrize("by", ["y", "dose"])
+@pytest.mark.parametrize("options", [{"cluster": "site"}, {}], ids=["clusters", "random_intercept"])
+def test_tests_with_clusters_match_the_jackknife_in_r(options, by):
+    found = by_variable(lr.fit(FORMULA if options else f"{FORMULA} + (1 | site)", cohort(), **options), by)
+    for variable, expected in json.loads((R / "evaluation.json").read_text())["clustered"][by].items():
+        statistic, df, left, p_value = found.loc[variable, ["statistic", "df", "denominator_df", "p_value"]]
+        if np.isnan(left):  # t is the root of F
+            statistic, df, left = statistic**2, 1, df
+        assert p_value == pytest.approx(stats.f.sf(statistic, df, left))
+        if found.loc[variable, "test"] == "rao_scott":
+            assert [statistic, df] == pytest.approx(expected)
+        else:  # clubSandwich's degrees of freedom take the groups to be equally spread
+            assert statistic == pytest.approx(expected[0], rel=1e-3)
+            assert left == pytest.approx(expected[1], rel=0.02)
+
+
+def test_the_statistics_are_those_of_scipy():
+    rows, fit = cohort(), lr.fit(FORMULA, cohort())
+    found, (first, second) = by_variable(fit), (part for _, part in rows.groupby("y"))
+    t = stats.ttest_ind(first["age"], second["age"], equal_var=False)
+    assert found.loc["age", ["statistic", "df"]].tolist() == pytest.approx([t.statistic, t.df])
+    assert found.loc["crp", "statistic"] == pytest.approx(stats.ranksums(first.crp, second.crp)[0], rel=1e-4)
+    chi_square, _, df, _ = stats.chi2_contingency(pd.crosstab(rows["region"], rows["y"]))
+    assert found.loc["region", ["statistic", "df"]].tolist() == pytest.approx([chi_square, df])
+    welch = anova_oneway(rows["age"], rows["dose"])
+    shown = by_variable(fit, "dose").loc["age", ["statistic", "df", "denominator_df"]]
+    assert shown.tolist() == pytest.approx([welch.statistic, *welch.df])
+
+
+def test_described_columns_keep_their_own_gaps():
+    rows = cohort().assign(old=lambda t: (1.0 * (t["age"] > 60)).mask(t.index < 50))
+    frame = lr.fit("y ~ bmi", rows, describe=["income", "smoker", "old"]).characteristics()
+    for name in ("income", "smoker", "old"):
+        alone = lr.fit(f"y ~ {name}", rows).characteristics()
+        own = frame[frame["variable"] == name].reset_index(drop=True)
+        pd.testing.assert_frame_equal(own.drop(columns="level"), alone.drop(columns="level"))
+    assert frame["nobs"].iloc[0] == len(rows)
+
+
+def test_a_scale_score_is_one_measurement():
+    found = by_variable(lr.fit("y ~ mean(age, bmi) + log(crp)", cohort()))
+    assert list(found.index) == ["mean(age, bmi)", "crp"]
+    assert found["mean"].iloc[0] == pytest.approx(cohort()[["age", "bmi"]].mean(axis=None))
+
+
+def test_other_rows_with_other_weights_can_be_described():
+    model = lr.fit("y ~ age + sex", cohort())._model
+    chosen = model.rows.map(lambda rows: replace(rows, weight=rows.columns["age"]).where(rows.position < 300))
+    frame, rows = replace(description_of(model, None), sources=[chosen]).frame(), cohort()[:300]
+    assert frame["mean"].iloc[0] == pytest.approx(np.average(rows["age"], weights=rows["age"]))
+    assert frame["nobs"].iloc[0] == 300
+
+
+def test_moments_add_up_over_blocks_that_are_far_apart():
+    values = 1e9 + np.sort(np.random.default_rng(0).lognormal(size=90))
+    parts = [Rows({"x": part}, np.arange(30), np.zeros(30, int)) for part in np.split(values, 3)]
+    (found,) = tabulate(Memory(parts), [Reading(lambda rows: rows.columns["x"])])
+    expected = np.var(values - 1e9, ddof=1), stats.skew(values - 1e9)
+    assert [found.variances[0], found.skewness[0]] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "design", [{"cluster": "site"}, {"cluster": "site", "strata": "pair", "weights": "w"}]
+)
+def test_groups_of_few_whole_clusters_keep_the_level(design):
+    random, site, p_values = np.random.default_rng(0), np.repeat(np.arange(24), 8), []
+    for _ in range(40):
+        columns = random.normal(size=(4, 24))[:, site] + random.normal(size=(4, len(site)))
+        rows = {"a": columns[0], "b": columns[1], "c": 1 * (columns[2] > 0), "d": 1 * (columns[3] > 0)}
+        rows |= {
+            "y": np.arange(len(site)) % 2,
+            "g": np.isin(site, [0, 2, 4]),
+            "site": site,
+            "pair": site // 2,
+        }
+        fit = lr.fit(
+            "y ~ a + b + c + d", rows | {"w": random.lognormal(0, 0.3, len(site))}, describe=["g"], **design
+        )
+        p_values += by_variable(fit, "g")["p_value"].tolist()[:4]
+    # With the design's own degrees of freedom, a fifth are rejected.
+    assert np.mean(~(np.array(p_values) > 0.05)) < 0.09
 
 
 def test_a_survey_has_plain_counts_and_weighted_figures():

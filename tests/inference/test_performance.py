@@ -60,12 +60,12 @@ def test_independent_rows():
     ("name", "data", "design", "slack"),
     [
         ("stratified", "apistrat", {"strata": "type", "fpc": "population"}, 0.004),
-        ("two_stage", "apiclus1", {"cluster": "district"}, 0.03),
+        ("two_stage", "apiclus1", {"cluster": "district", "strata": "state"}, 0.03),
     ],
 )
 def test_a_survey(name, data, design, slack):
     fit = lr.fit("met ~ ell + meals + type", table("apiclus1"))
-    figures = fit.evaluate(table(data), weights="weight", **design).performance()
+    figures = fit.evaluate(table(data).assign(state=1), weights="weight", **design).performance()
     expected = dict(R[name])
     auc = expected.pop("auc")
     assert_figures(figures, expected)
@@ -88,6 +88,15 @@ def test_unordered_outcomes_are_each_set_against_the_rest():
     whole = evaluation.performance()
     assert whole["auc"] == pytest.approx(np.mean([each["auc"][0] for each in R["multinomial"]]))
     assert whole["auc_low"] < whole["auc"] < whole["auc_high"]
+
+
+def test_youdens_threshold_is_the_best_on_the_rows_that_are_judged():
+    for results in (pima(), pima().evaluate(table("pima_test"))):
+        curve, figures = results.roc(), results.performance(threshold="youden")
+        best = curve.loc[(curve["sensitivity"] + curve["specificity"]).idxmax()]
+        assert_allclose(figures[["sensitivity", "specificity"]], best[["sensitivity", "specificity"]])
+        assert results.classification("youden").equals(results.classification(round(figures["threshold"], 4)))
+    assert_allclose(figures[["sensitivity", "specificity"]], R["youden"])
 
 
 def test_net_benefit_treats_a_risk_that_equals_the_threshold():
@@ -128,10 +137,10 @@ def test_intervals_keep_their_level(clusters):
         x = 1.5 * random.normal(size=size)
         shift = random.normal(size=count)[group] if clusters else 0
         rows = {"x": x, "y": 1 * (random.random(size) < expit(np.log(2) * (x - 1) + shift)), "g": group}
-        evaluation = fit.evaluate(rows, cluster="g" if clusters else None)
+        evaluation = fit.evaluate(rows, cluster="g" if clusters else None, confirmed=["x"])
         benefit = evaluation.decision_curve([0.3]).iloc[0]
         names = {"net_benefit": "benefit", "conf_low": "benefit_low", "conf_high": "benefit_high"}
-        return pd.concat([evaluation.performance(threshold=0.3), benefit.rename(names)])
+        return pd.concat([evaluation.performance(threshold=0.3), benefit[list(names)].rename(names)])
 
     truth = drawn(100_000, 100_000)
     trials = pd.DataFrame([drawn(150, clusters or 150) for _ in range(120)])
@@ -170,18 +179,18 @@ def test_imputed_copies_are_pooled_by_rubins_rules():
 
 
 def test_the_bootstrap_agrees_with_rms():
-    corrected = pima().performance(bootstrap=500).filter(like="_corrected")
+    corrected = pima().performance(bootstrap=500).filter(regex="_corrected$")
     # Three standard errors: one resample's figures have deviations of 0.026, 0.013 and 0.15.
     assert (np.abs(corrected - R["validate"]) < [0.0037, 0.0019, 0.021]).all()
 
 
 def test_one_bootstrap_serves_every_outcome_and_output(monkeypatch, tmp_path):
-    refits, refitted = [], optimism._refitted
-    monkeypatch.setattr(optimism, "_refitted", lambda *given: refits.append(1) or refitted(*given))
+    counts, refits = [], optimism.refits
+    monkeypatch.setattr(optimism, "refits", lambda *given: counts.append(given[2]) or refits(*given))
     fit = lr.fit("Sat ~ Infl", read("housing"), counts="Freq")
     fit.report(sections=["performance", "methods"], bootstrap=4).save(tmp_path / "report.json")
     fit.performance("Low", bootstrap=4)
-    assert len(refits) == 4
+    assert counts == [4]
 
 
 # The paired test

@@ -32,7 +32,7 @@ both = pytest.mark.parametrize("is_new", [False, True], ids=["fit", "evaluation"
 
 
 def new_rows(kind):
-    return CASES[kind].data.sample(frac=0.8, random_state=1)
+    return CASES[kind].data.sample(frac=0.8, replace=True, random_state=1)
 
 
 @cache
@@ -85,13 +85,19 @@ def test_a_fits_performance(kind, bootstrap):
     for outcome in [None] if kind == "ordinal" else case.reported_outcomes:
         figures = case.fit.performance(outcome, case.level, bootstrap)
         row = case.outcome if outcome is None else equals(case.outcome, outcome)
-        expected[at(row, with_ci(measure(name), kind))] = limits(figures, name)
-        expected[at(row, measure("brier"))] = figures["brier"]
+        if bootstrap:
+            over = column("corrected")
+            expected[at(row, with_ci(measure(name), kind), over)] = limits(figures, f"{name}_corrected")
+            for own in ("brier", "calibration_slope"):
+                expected[at(row, measure(own), over)] = figures[f"{own}_corrected"]
+            for own in (name, "brier"):
+                expected[at(row, measure(own), words("performance.apparent"))] = figures[own]
+        else:
+            expected[at(row, with_ci(measure(name), kind))] = limits(figures, name)
+            expected[at(row, measure("brier"))] = figures["brier"]
         if case.is_independent and outcome is not None:
             for title, value in zip(["chi_square", "df", "p"], figures.filter(like="hosmer"), strict=True):
                 expected[at(row, column(title), words("test.hosmer_lemeshow"))] = value
-        for corrected in (name, "brier", "calibration_slope") if bootstrap else ():
-            expected[at(row, measure(corrected), column("corrected"))] = figures[f"{corrected}_corrected"]
     assert_shows(table(kind, False, "performance", bootstrap=bootstrap), expected)
 
 
@@ -100,7 +106,10 @@ def test_a_rare_outcome_is_not_classified_at_a_half():
     x = random.normal(size=1000)
     rows = {"x": x, "y": x + random.logistic(size=1000) > 3.3}
     fit, share = lr.fit("y ~ x", rows), float(f"{rows['y'].mean():.2}")
-    assert fit.performance()["sensitivity"] < 0.1
+    assert fit.performance(threshold=0.5)["sensitivity"] < 0.1
+    for results in (fit, fit.evaluate(rows)):
+        assert results.performance()["threshold"] == share
+        assert results.classification().equals(results.classification(share))
     for output in (fit.table("classification"), fit.evaluate(rows).table("classification")):
         (found,) = said("performance.threshold", next(output.document.tables).notes)
         assert float(found["threshold"]) == share
@@ -145,7 +154,7 @@ def test_the_rates_under_the_classification(kind, lang, names):
         "ppv": counts.loc[yes, yes] / counts[yes].sum(),
         "npv": counts.loc[no, no] / counts[no].sum(),
     }
-    assert equals(CASES[kind].outcome, yes) in note
+    assert equals(CASES[kind].outcome, yes) in note.lower()
     for name, (key, rate) in zip(names, rates.items(), strict=True):
         assert figures[key] == pytest.approx(rate)
         assert_prints(re.search(rf"{name}\D*([\d.]+)%", note)[1], 100 * rate)
@@ -164,6 +173,13 @@ def test_roc(kind, is_new):
         # The curve is thinned, which may cost it a sliver of its area.
         area = np.diff(points[:, 0]) @ (points[1:, 1] + points[:-1, 1]) / 2
         assert area / 100**2 == pytest.approx(results.performance(outcome)["auc"], abs=0.002)
+
+
+def test_cases_and_controls_get_no_figure_that_depends_on_the_prevalence():
+    fit = lr.fit("low ~ lwt + smoke", CASES["binary"].data, study="case-control")
+    text = prose(fit.report(sections=["performance"]))
+    assert "AUC" in text
+    assert not re.search("Brier|Calibration|Hosmer|predictive value", text)
 
 
 def test_the_roc_curve_marks_a_chosen_threshold():
@@ -278,7 +294,10 @@ def test_characteristics(kind):
         size = weights.sum() if kind == "counts" else len(rows)
         expected[at(column("n"), title)] = size
         for name in (case.outcome, *case.variables):
-            if name == case.outcome or case.has_levels(name):
+            if case.is_yes_no(name) and not (kind == "firth" and name == case.outcome):
+                share = np.average(rows[name].isin([1, "yes"]), weights=weights)
+                expected[at(say("shares", name=name), title)] = 100 * share
+            elif name == case.outcome or case.has_levels(name):
                 for level in set(rows[name]):
                     share = np.average(rows[name] == level, weights=weights)
                     expected[at((say("shares", name=name), level), title)] = 100 * share

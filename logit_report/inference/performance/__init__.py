@@ -1,5 +1,6 @@
-"""How well a model predicts: on the rows that it was fitted to, or on new ones.
+"""How well a model predicts, on the rows that it was fitted to or on new ones.
 
-A `Sample` is such rows with their design, and a `Ranking` counts them by their predictions. Every figure
-comes from a ranking, and its variance from each observation's influence on it.
+A `Sample` is such rows together with the variance estimator of their design. A `Ranking` counts them by
+outcome and predicted risk. Every figure is computed from a ranking. Its variance comes from the estimator,
+which is handed each observation's influence: how far the figure would move if it counted once more.
 """

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,18 +15,24 @@ from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Memory
 from logit_report.errors import LogitReportError
 from logit_report.estimation.likelihood import Likelihood
+from logit_report.estimation.solver.together import maximise_together, weighted_scores
 from logit_report.estimation.variance import Variance
-from logit_report.families import Ordinal
+from logit_report.families import Family, Ordinal
 from logit_report.families.base import CERTAIN, sigmoid
 from logit_report.families.binary import Binary
 from logit_report.formula.bases import RestrictedCubicSpline, is_rising
 from logit_report.inference.hypotheses.wald import Wald
-from logit_report.inference.performance.ranking import Ranking
+from logit_report.inference.performance.ranking import Ranking, Target
 from logit_report.inference.performance.sample import Sample, dense
 from logit_report.inference.performance.shares import Shares
 from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 
+Basis = Callable[[Array], Array]
+"""Makes the columns of a regression from the predicted log-odds."""
+
+_SLOPE_TOLERANCE = 1e-3  # standard errors
 _DIVERGED = 1e6  # a variance that only an infinite or undetermined coefficient has
 _LEAST_EXPECTED = 0.25  # in a group of new rows; with less, one stray outcome decides the test
 _CURVE_POINTS = 100
@@ -38,18 +45,20 @@ _KNOTS = {100: (0.05, 0.35, 0.65, 0.95), 20: (0.1, 0.5, 0.9)}
 class Recalibration:
     """A regression of the classes on columns that are made from the log-odds. `beta` ends with the slopes."""
 
-    ranking: Ranking
     likelihood: Likelihood
     block: Block  # a row for each cell in use, whose position is its place among the flattened cells
     beta: Array
     bread: Array
 
     @classmethod
-    def of(cls, ranking: Ranking, basis: Callable[[Array], Array] | None) -> Recalibration | None:
-        """Without a basis, the log-odds are an offset. None if a coefficient has no finite estimate."""
-        cells = np.flatnonzero(ranking.counts)
-        classes, places = np.divmod(cells, len(ranking.scores))
-        logits, count = ranking.scores[places], len(ranking.counts)
+    def of(cls, scores: Array, counts: Array, basis: Basis | None) -> Recalibration | None:
+        """Fit a ranking's cells. Without a basis, the log-odds are an offset.
+
+        The result is None if a coefficient has no finite estimate.
+        """
+        cells = np.flatnonzero(counts)
+        classes, places = np.divmod(cells, len(scores))
+        logits, count = scores[places], len(counts)
         if (is_certain := np.abs(logits) >= CERTAIN / count).any():
             # Separation predicts some outcomes with certainty. That says nothing unless it is wrong.
             if count > 2 or (classes != (logits > 0))[is_certain].any():
@@ -57,7 +66,7 @@ class Recalibration:
             cells, classes, logits = cells[~is_certain], classes[~is_certain], logits[~is_certain]
         if not np.bincount(classes, minlength=count).all():
             return None
-        weights = ranking.counts.ravel()[cells]
+        weights = counts.ravel()[cells]
         columns = np.vstack([np.ones(len(cells)), *([] if basis is None else basis(logits))])
         rows = Rows({}, cells, classes, weights, weights, logits if basis is None else None)
         block, width = Block(rows, dense(columns), {}), len(columns)
@@ -68,38 +77,64 @@ class Recalibration:
         start = np.zeros((family.equations, width))
         start[:, 1:2] = 1
         if count > 2:
-            start[:, 0] = family.null_predictors(ranking.totals) - np.average(logits, weights=weights)
+            start[:, 0] = family.null_predictors(counts.sum(axis=1)) - np.average(logits, weights=weights)
         descent = likelihood.minimise(start.ravel())
         bread = descent.point.inverse
         if not descent.converged or bread is None or not bread.diagonal().max() < _DIVERGED:
             return None
-        return cls(ranking, likelihood, block, descent.point.polished().beta, bread)
+        return cls(likelihood, block, descent.point.polished().beta, bread)
 
-    def variance(self, sample: Sample) -> Variance:
+    def variance(self, sample: Sample, ranking: Ranking) -> Variance:
         if sample.is_independent:
             return Variance(self.bread)
         rows, eta = self.block.rows, self.likelihood.equations(self.beta).of(self.block)
         residuals = self.likelihood.family.loglik_and_score(eta, rows.y)[1]
-        scores = np.zeros((len(self.beta), self.ranking.counts.size))
+        scores = np.zeros((len(self.beta), ranking.counts.size))
         scores[:, rows.position] = (residuals[:, None] * self.block.matrix.dense).reshape(len(scores), -1)
-        return sample.variance(self.ranking, self.bread @ scores)
+        return sample.variance(ranking, self.bread @ scores)
 
 
 def straight(logits: Array) -> Array:
     return logits[None]
 
 
-def slope(ranking: Ranking) -> float:
-    fitted = Recalibration.of(ranking, straight)
-    return float(fitted.beta[-1]) if fitted else math.nan
+@once
+def recalibration(sample: Sample, target: Target, basis: Basis | None) -> Recalibration | None:
+    ranking = sample.ranking(target)
+    return Recalibration.of(ranking.scores, ranking.counts, basis)
 
 
+def slopes(sample: Sample, target: Target, scores: Array, counts: Array) -> Array:
+    """The calibration slopes of other models on the sample, whose cells are stacked along the first axis."""
+    found = np.full(len(scores), np.nan)
+    own = recalibration(sample, target, straight)
+    if own and np.abs(scores).max() < CERTAIN / counts.shape[1]:
+        gradients = partial(_line_gradients, own.likelihood.family, scores, counts)
+        found = maximise_together(gradients, own.beta, own.bread, len(scores), _SLOPE_TOLERANCE)[:, -1]
+    for place in np.flatnonzero(np.isnan(found)):
+        if fitted := Recalibration.of(scores[place], counts[place], straight):
+            found[place] = fitted.beta[-1]
+    return found
+
+
+def _line_gradients(family: Family, scores: Array, counts: Array, points: Array, chosen: Array) -> Array:
+    """Each point holds an intercept and a slope for each of the family's equations."""
+    lines, logits = points.reshape(len(points), -1, 2), scores[chosen, None]
+    eta = lines[..., :1] + lines[..., 1:] * logits
+    residuals = sum(
+        weighted_scores(family, eta, np.full(scores.shape[1], outcome), counts[chosen, outcome])
+        for outcome in range(family.outcomes)
+    )
+    return np.stack([np.sum(residuals * column, axis=2) for column in (1, logits)], 2).reshape(points.shape)
+
+
+@once
 def curve(sample: Sample, outcome: int, level: float) -> pd.DataFrame:
     """A spline with as many knots as the events allow, over all but the outer 1% of the predictions."""
     ranking = sample.ranking(outcome)
     uncertain = np.abs(ranking.scores) < CERTAIN
     logits, everyone = ranking.scores[uncertain], ranking.everyone[uncertain]
-    bases: list[Callable[[Array], Array]] = []
+    bases: list[Basis] = []
     if len(logits) > 1:
         for needed, shares in _KNOTS.items():
             knots = tuple(quantiles(logits, everyone, shares))
@@ -107,7 +142,7 @@ def curve(sample: Sample, outcome: int, level: float) -> pd.DataFrame:
                 bases.append(RestrictedCubicSpline(knots))
         bases.append(straight)
     for basis in bases:
-        if fitted := Recalibration.of(ranking, basis):
+        if fitted := recalibration(sample, outcome, basis):
             break
     else:
         return pd.DataFrame(columns=["predicted", "observed", "conf_low", "conf_high"], dtype=float)
@@ -115,7 +150,7 @@ def curve(sample: Sample, outcome: int, level: float) -> pd.DataFrame:
     predicted = np.linspace(first, last, _CURVE_POINTS)
     grid = np.clip(np.log(predicted / (1 - predicted)), logits[0], logits[-1])
     contrasts = np.vstack([np.ones(len(grid)), basis(grid)]).T
-    wald = Wald(contrasts @ fitted.beta, *fitted.variance(sample).errors(contrasts))
+    wald = Wald(contrasts @ fitted.beta, *fitted.variance(sample, ranking).errors(contrasts))
     low, high = map(sigmoid, wald.limits(level))
     return pd.DataFrame(
         {"predicted": predicted, "observed": sigmoid(wald.estimate), "conf_low": low, "conf_high": high}
@@ -123,7 +158,7 @@ def curve(sample: Sample, outcome: int, level: float) -> pd.DataFrame:
 
 
 def histogram(ranking: Ranking) -> pd.DataFrame:
-    """Of the predicted probabilities, in bars of a round width from zero."""
+    """The predicted probabilities, counted in bars of a round width from zero."""
     highest = max(float(ranking.probabilities[-1]), 1e-9)
     unit = 10.0 ** math.floor(math.log10(highest / _BARS))
     width = next(unit * step for step in (1, 2, 5, 10) if unit * step * _BARS * 1.25 >= highest)
@@ -153,8 +188,9 @@ def in_groups(sample: Sample, outcome: int, groups: int, level: float) -> pd.Dat
     )
 
 
+@once
 def hosmer_lemeshow(sample: Sample, outcome: int) -> HypothesisTest:
-    """Fitting the model to these very rows costs two degrees of freedom."""
+    """The test has two degrees of freedom fewer on the fitted rows than on new ones."""
     if not sample.is_independent:
         return HypothesisTest()
     merged, expected = _grouped(sample.ranking(outcome), 10)

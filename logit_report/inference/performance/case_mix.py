@@ -3,28 +3,65 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from logit_report.blocks.rows import Rows
+from logit_report.blocks.sources import Source
 from logit_report.data.levels import raw_values
 from logit_report.encoding.factors import Factor
 from logit_report.estimation.model import FittedModel, Model, kept_in_file
+from logit_report.inference.estimates.predictors import variables_of
+from logit_report.inference.performance.new_rows import NewRows
+from logit_report.inference.table1.tabulation import Counts, Reading, tabulate
 from logit_report.support.linalg import Array
 
 CaseMix = Mapping[str, Sequence[float]]
 """For each predictor, its mean and standard deviation, or the share of each of its levels."""
 
-Parts = dict[str, list[Array]]
 Described = Mapping[str, tuple[Sequence[Any], Factor | None]]
 
 
 @kept_in_file
 def case_mix(model: FittedModel) -> CaseMix:
+    return case_mix_in(model, model.rows)
+
+
+def case_mix_in(model: Model, source: Source[Rows]) -> CaseMix:
     variables = described(model)
-    parts = model.blocks.sum(lambda block: parts_of(variables, block.unencoded()))
-    return combined(variables, parts, model.dataset.nobs)
+    readings = [
+        Reading(partial(_values, name, factor), len(own)) for name, (own, factor) in variables.items()
+    ]
+    return {
+        name: found.shares[:, 0].tolist()
+        if isinstance(found, Counts)
+        else [float(found.means[0]), float(np.sqrt(found.variances[0]))]
+        for name, found in zip(variables, tabulate(source, readings), strict=True)
+    }
+
+
+def side_by_side(model: Model, new: NewRows) -> pd.DataFrame:
+    """The outcome and each predictor in the original and the new rows. Two-valued numbers are counted."""
+    dataset, mixes = model.dataset, (case_mix(model), case_mix_in(model, new.rows))
+    shares = [weights / weights.sum() for weights in (dataset.weights, new.sample.dataset.weights)]
+    records: list[tuple[Any, ...]] = [
+        (dataset.formula.outcome.name, "share", dataset.outcome.labels[code], *(s[code] for s in shares))
+        for code in dataset.outcome.natural
+    ]
+    indicators = {p.name: p.levels for p in variables_of(model) if p.is_indicator and p.levels}
+    for name, (levels, _) in described(model).items():
+        figures = np.array([mix.get(name, [np.nan] * (len(levels) or 2)) for mix in mixes]).T
+        if name in indicators and name not in new.unfamiliar:
+            levels, (low, high) = indicators[name].labels, indicators[name].keys
+            higher = ((figures[0] - low) / (high - low)).round(12)
+            figures = np.array([1 - higher, higher])
+        kinds = [("share", level) for level in levels] or [("mean", None), ("sd", None)]
+        records += [(name, *kind, *pair) for kind, pair in zip(kinds, figures, strict=True)]
+    frame = pd.DataFrame(records, columns=["variable", "statistic", "level", "original", "new"], dtype=object)
+    return frame.astype({"variable": str, "statistic": str, "original": float, "new": float})
 
 
 def described(model: Model) -> Described:
@@ -39,29 +76,7 @@ def described(model: Model) -> Described:
     return variables
 
 
-def parts_of(variables: Described, rows: Rows) -> Parts:
-    return {name: [_part(rows, name, *coding)] for name, coding in variables.items()}
-
-
-def combined(variables: Described, parts: Parts, nobs: int) -> CaseMix:
-    mix = {}
-    for name, (levels, _) in variables.items():
-        if levels:
-            mix[name] = (np.sum(parts[name], axis=0) / np.sum(parts[name])).tolist()
-        else:
-            weights, means, variances = np.array(parts[name]).T
-            mean = np.average(means, weights=weights)
-            variance = np.average(variances + (means - mean) ** 2, weights=weights)
-            mix[name] = [float(mean), float(np.sqrt(variance * nobs / max(nobs - 1, 1)))]
-    return mix
-
-
-def _part(rows: Rows, name: str, levels: Sequence[Any], factor: Factor | None) -> Array:
+def _values(name: str, factor: Factor | None, rows: Rows) -> Array:
     if factor and factor.levels:
-        return np.bincount(factor.levels.codes(raw_values(factor.expression, rows)), rows.weight, len(levels))
-    values, weights = rows.columns[name], rows.weights
-    if levels:
-        return np.bincount(values, weights, len(levels))
-    total = weights.sum()
-    mean = values @ weights / total
-    return np.array([total, mean, (values - mean) ** 2 @ weights / total])
+        return factor.levels.codes(raw_values(factor.expression, rows))
+    return rows.columns[name]

@@ -20,6 +20,7 @@ from logit_report.inference.performance.ranking import Ranking
 from logit_report.inference.performance.sample import Sample
 from logit_report.inference.performance.shares import Shares
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 
 RARE = 0.2  # an outcome with a smaller share is seldom predicted at 0.5
 _MOST_THRESHOLDS = 10_000
@@ -35,12 +36,33 @@ _RATES = {
 RATES = tuple(_RATES)
 
 
-def checked_threshold(threshold: Any, outcomes: int) -> float:
-    if not isinstance(threshold, Real) or not 0 < float(threshold) < 1:
-        raise LogitReportError(f"threshold= must lie between 0 and 1, such as 0.2, not {threshold!r:.60}.")
-    if threshold != 0.5 and outcomes > 2:
+def threshold_for(sample: Sample, fitted: Dataset, chosen: Any) -> float:
+    """What the user's `threshold=` means for this sample. `fitted` describes the model's own rows."""
+    if chosen is None:
+        return usual_threshold(fitted)
+    is_youden = isinstance(chosen, str) and chosen.lower() == "youden"
+    if not is_youden and not (isinstance(chosen, Real) and 0 < float(chosen) < 1):
+        raise LogitReportError(
+            f"threshold= must lie between 0 and 1, such as 0.2, or be 'youden', not {chosen!r:.60}."
+        )
+    if chosen != 0.5 and len(fitted.outcome) > 2:
         raise LogitReportError("threshold= is for two outcomes. With more, the likeliest is predicted.")
-    return float(threshold)
+    return youden(sample) if is_youden else float(chosen)
+
+
+@once
+def youden(sample: Sample) -> float:
+    """The cut-off with the greatest sensitivity plus specificity; of several, the most sensitive.
+
+    Every number between two neighbouring predictions classifies alike, so it is one with few digits.
+    """
+    ranking = sample.ranking(1)
+    without, having = ranking.counts.cumsum(axis=1) / ranking.totals[:, None]
+    # The first entry stands for predicting the event in everyone.
+    place = int(np.argmax(np.append(0, without - having)[:-1].round(12)))
+    below, above = np.append(0, ranking.probabilities)[place : place + 2].tolist()
+    candidates = (round((below + above) / 2, decimals) for decimals in range(2, DECIMALS + 1))
+    return float(next((one for one in candidates if below < one < above), (below + above) / 2))
 
 
 def usual_threshold(dataset: Dataset) -> float:
@@ -51,30 +73,28 @@ def usual_threshold(dataset: Dataset) -> float:
     return round(float(shares[1]), 1 - math.floor(math.log10(shares.min())))
 
 
-def rates(sample: Sample, outcome: int, threshold: float) -> dict[str, float]:
-    table = sample.accuracy(threshold).against_rest(outcome).ravel()
-    return {name: float(table @ hits / (table @ among)) for name, (hits, among) in _RATES.items()}
-
-
-def rate_limits(
-    sample: Sample, outcome: int, threshold: float, level: float
-) -> dict[str, tuple[float, float]]:
+def rates(sample: Sample, outcome: int, threshold: float, level: float | None = None) -> dict[str, float]:
+    """Sensitivity, specificity and the predictive values, each followed by its limits if given a level."""
     scorer = partial(_predicted, sample.equations, outcome, threshold)
     table = Ranking(scorer, np.arange(2), sample.accuracy(threshold).against_rest(outcome))
-    hits, among = np.array(list(_RATES.values())).transpose(1, 0, 2)
-    return dict(
-        zip(RATES, zip(*Shares.of(sample, table, hits, among).limits(level), strict=True), strict=True)
-    )
+    found: dict[str, float] = {}
+    for pair in (RATES[:2], RATES[2:]):  # the denominators of each pair divide the table between them
+        hits, among = np.array([_RATES[name] for name in pair]).transpose(1, 0, 2)
+        columns = {"": hits @ table.counts.ravel() / (among @ table.counts.ravel())}
+        if level is not None:
+            columns["_low"], columns["_high"] = Shares.of(sample, table, hits, among).limits(level)
+        found |= {name + end: float(columns[end][k]) for k, name in enumerate(pair) for end in columns}
+    return found
 
 
-def decision_curve(sample: Sample, outcome: int, thresholds: Any, level: float) -> pd.DataFrame:
+def decision_curve(sample: Sample, outcome: int, thresholds: Any, level: float | None) -> pd.DataFrame:
     """Only new rows get limits: on its own rows, a model's benefit is too high."""
-    wanted = _round_thresholds(sample.ranking(outcome)) if thresholds is None else _checked(thresholds)
+    wanted = round_thresholds(sample.ranking(outcome)) if thresholds is None else _checked(thresholds)
     batches = np.array_split(wanted, math.ceil(len(wanted) / _THRESHOLDS_AT_ONCE))
     return pd.concat([_net_benefit(sample, outcome, batch, level) for batch in batches], ignore_index=True)
 
 
-def _net_benefit(sample: Sample, outcome: int, thresholds: Array, level: float) -> pd.DataFrame:
+def _net_benefit(sample: Sample, outcome: int, thresholds: Array, level: float | None) -> pd.DataFrame:
     ascending = np.unique(thresholds)
     ranking = Ranking.of(sample.blocks, partial(_reached, sample.equations, outcome, ascending))
     treated = ranking.scores > np.searchsorted(ascending, thresholds)[:, None]
@@ -83,7 +103,7 @@ def _net_benefit(sample: Sample, outcome: int, thresholds: Array, level: float) 
     frame = pd.DataFrame(
         {"threshold": thresholds, "net_benefit": benefit, "treat_all": having.sum() - odds * without.sum()}
     )
-    if not sample.is_new:
+    if level is None or not sample.is_new:
         return frame
     # Newcombe's way: the limits of the shares treated rightly and wrongly are squared and added.
     hits = np.concatenate(
@@ -118,7 +138,7 @@ def _checked(thresholds: Any) -> Array:
     return values
 
 
-def _round_thresholds(ranking: Ranking) -> Array:
+def round_thresholds(ranking: Ranking) -> Array:
     """Whole percentages up to the 99th percentile of the predictions, or finer steps if that is small."""
     highest = min(max(float(quantiles(ranking.probabilities, ranking.everyone, 0.99)), 1e-6), 0.99)
     decimals = -math.floor(math.log10(highest / 20))

@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
-from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.rows import Block
 from logit_report.estimation.likelihood import Equations
 from logit_report.estimation.model import FittedModel, kept_in_file
-from logit_report.estimation.variance import Variance
+from logit_report.estimation.variance import Influence, Variance
 from logit_report.estimation.variance.pooled import rubin
 from logit_report.inference.hypotheses.wald import Wald
 from logit_report.inference.performance import calibration, decisions
-from logit_report.inference.performance.calibration import Recalibration
-from logit_report.inference.performance.ranking import Ranking, Target, cells_of
-from logit_report.inference.performance.sample import Sample, Values, dense, fitted_rows
+from logit_report.inference.performance.ranking import Ranking, Scorer, Target, cells_of
+from logit_report.inference.performance.sample import Sample, fitted_rows
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.support.distributions import critical_z
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 
-_WITH_LIMITS_ON_FITTED_ROWS = ("auc", "concordance")
+DISCRIMINATION = ("auc", "concordance")  # the only figures that have limits on the fitted rows too
+CALIBRATION = ("observed_expected", "calibration_intercept", "calibration_slope")
 
 
 class Figure(NamedTuple):
@@ -34,49 +35,68 @@ class Figure(NamedTuple):
 
     @classmethod
     def of(cls, estimate: float, variance: Variance) -> Figure:
-        """The variance's last entry is its own. One that vanishes, as with a perfect ranking, is no use."""
-        own = variance.matrix[-1, -1]
-        return cls(estimate, math.sqrt(own) if own > 1e-24 else math.nan, variance.df)
-
-
-def summary(sample: Sample, codes: Sequence[int], level: float, threshold: float) -> dict[str, float]:
-    """Of one outcome against the rest or, given several, of the whole model."""
-    critical_z(level)  # refuses a wrong level before the work
-    figures: dict[str, float] = {}
-
-    def add(name: str, measure: Callable[..., Figure], target: object, most: float | None = None) -> None:
-        wald = _pooled([copy.once(measure, target) for copy in sample.copies])
-        figures[name] = float(wald.estimate)
-        if sample.is_new or name in _WITH_LIMITS_ON_FITTED_ROWS:
-            ends = _log_limits(wald, level) if name in ("brier", "observed_expected") else wald.limits(level)
-            low, high = ends if most is None else np.clip(ends, 0, most)
-            figures[f"{name}_low"], figures[f"{name}_high"] = float(low), float(high)
-
-    is_whole = len(codes) > 1
-    is_ordered = is_whole and sample.is_ordered
-    if is_ordered:
-        add("concordance", _concordance, (None,), most=1)
-    add("auc", _concordance, tuple(codes), most=1)
-    add("brier", _brier, tuple(codes), most=2 if is_whole else 1)
-    figures["accuracy"] = sample.accuracy(threshold).share_correct
-    if not is_whole:
-        figures |= _rates(sample, codes[0], threshold, level)
-        test = sample.once(calibration.hosmer_lemeshow, codes[0])
-        figures |= {
-            "hosmer_lemeshow": test.statistic,
-            "hosmer_lemeshow_df": test.df,
-            "hosmer_lemeshow_p_value": test.p_value,
-        }
-    add("calibration_intercept", _intercept, tuple(codes))
-    add("calibration_slope", _slope, (None,) if is_ordered else tuple(codes))
-    add("observed_expected", _observed_expected, tuple(codes))
-    return figures | {"nobs": sample.dataset.nobs}
+        """The figure is the variance's last entry. A perfect ranking has no spread, and so no error."""
+        (error,), (df,) = variance.errors(np.eye(len(variance.matrix))[-1:])
+        return cls(estimate, error if error > 1e-12 else math.nan, df)
 
 
 @kept_in_file
 def original_performance(model: FittedModel) -> dict[str, float]:
-    """On the rows that the model was fitted to, for an evaluation to show beside that on new rows."""
-    return summary(fitted_rows(model), reported_outcomes(model), 0.95, 0.5)
+    """The figures on the fitted rows, for an evaluation to show beside those on new rows."""
+    threshold = decisions.usual_threshold(model.dataset)
+    return summary(fitted_rows(model), reported_outcomes(model), 0.95, threshold)
+
+
+def summary(sample: Sample, codes: Sequence[int], level: float, threshold: float) -> dict[str, float]:
+    """Every figure of one outcome against the rest or, given several outcomes, of the whole model."""
+    is_ordered = len(codes) > 1 and sample.is_ordered
+    found = figures(sample, ["concordance"] * is_ordered + ["auc", "brier"], codes, level)
+    if len(sample.dataset.outcome) == 2:
+        found["threshold"] = threshold
+    found["accuracy"] = sample.accuracy(threshold).share_correct
+    if len(codes) == 1:
+        found |= decisions.rates(sample, codes[0], threshold, level if sample.is_new else None)
+        test = calibration.hosmer_lemeshow(sample, codes[0])
+        found |= {
+            "hosmer_lemeshow": test.statistic,
+            "hosmer_lemeshow_df": test.df,
+            "hosmer_lemeshow_p_value": test.p_value,
+        }
+    return found | figures(sample, CALIBRATION, codes, level) | {"nobs": sample.dataset.nobs}
+
+
+def figures(sample: Sample, names: Iterable[str], codes: Sequence[int], level: float) -> dict[str, float]:
+    """The named figures, each followed by its limits where it has any."""
+    critical_z(level)  # refuses a wrong level before the work
+    found = {}
+    for name in names:
+        wald = pooled(sample, name, codes)
+        found[name] = float(wald.estimate)
+        if sample.is_new or name in DISCRIMINATION:
+            found[f"{name}_low"], found[f"{name}_high"] = _limits(name, wald, len(codes), level)
+    return found
+
+
+def pooled(sample: Sample, name: str, codes: Sequence[int]) -> Wald:
+    """One figure with its error, by Rubin's rules if the sample has imputed copies."""
+    is_of_ranks = name in ("concordance", "calibration_slope") and len(codes) > 1 and sample.is_ordered
+    targets = (None,) if is_of_ranks else tuple(codes)
+    estimates, errors, df = np.array([_MEASURES[name](copy, targets) for copy in sample.copies]).T
+    return Wald(*rubin(estimates, errors, df))
+
+
+def miscalibrated(sample: Sample, codes: Sequence[int], level: float) -> dict[str, list[int]]:
+    """The outcomes that are clearly "above" or "below" their expected numbers, by Bonferroni's rule."""
+    chance = (1 - level) / len(codes)
+    sides: dict[str, list[int]] = {}
+    for code in codes:
+        ratio, low, high = figures(sample, ["observed_expected"], [code], 1 - chance).values()
+        if ratio == 0:  # an outcome that never occurred has no error, so this is Poisson's limit
+            ranking = sample.ranking(code)
+            high = -math.log(chance / 2) / (ranking.everyone @ ranking.probabilities)
+        if low > 1 or high < 1:
+            sides.setdefault("above" if low > 1 else "below", []).append(code)
+    return sides
 
 
 def delong_influence(sample: Sample, ranking: Ranking) -> Array:
@@ -87,26 +107,20 @@ def delong_influence(sample: Sample, ranking: Ranking) -> Array:
     return np.asarray(influence * np.sqrt(ranking.totals / (ranking.totals - 1))[:, None])
 
 
-def _pooled(figures: Sequence[Figure]) -> Wald:
-    estimates, errors, df = np.array(figures).T
-    return Wald(*rubin(estimates, errors, df.min()))
+def _limits(name: str, wald: Wald, outcomes: int, level: float) -> tuple[float, float]:
+    """A bounded figure's error shrinks near its bound, so its limits are found on an unbounded scale."""
+    estimate, error = wald.estimate, wald.error
+    if name in DISCRIMINATION:
+        on_logits = Wald(special.logit(estimate), error / (estimate * (1 - estimate)), wald.df)
+        low, high = special.expit(on_logits.limits(level))
+    elif name in ("brier", "observed_expected"):
+        low, high = np.exp(Wald(np.log(estimate), error / estimate, wald.df).limits(level))
+    else:
+        low, high = wald.limits(level)
+    return float(low), float(np.minimum(high, min(outcomes, 2)) if name == "brier" else high)
 
 
-def _log_limits(wald: Wald, level: float) -> tuple[Array, Array]:
-    low, high = Wald(np.log(wald.estimate), wald.error / wald.estimate, wald.df).limits(level)
-    return np.exp(low), np.exp(high)
-
-
-def _rates(sample: Sample, outcome: int, threshold: float, level: float) -> dict[str, float]:
-    limits = decisions.rate_limits(sample, outcome, threshold, level) if sample.is_new else {}
-    figures = {}
-    for name, rate in decisions.rates(sample, outcome, threshold).items():
-        figures[name] = rate
-        if limits:
-            figures[f"{name}_low"], figures[f"{name}_high"] = limits[name]
-    return figures
-
-
+@once
 def _concordance(sample: Sample, targets: Sequence[Target]) -> Figure:
     """The mean over several outcomes has an error only on new rows."""
     rankings = list(map(sample.ranking, targets))
@@ -115,52 +129,71 @@ def _concordance(sample: Sample, targets: Sequence[Target]) -> Figure:
         return Figure(estimate)
     influences = [delong_influence(sample, ranking) / len(rankings) for ranking in rankings]
     if len(rankings) == 1:
-        return Figure.of(estimate, sample.variance(rankings[0], influences[0][None]))
-    return Figure.of(estimate, sample.variance_of_totals(summed(rankings, influences), 1))
+        classes = np.repeat(np.arange(len(influences[0])), len(rankings[0].scores))
+        variance = sample.variance(rankings[0], influences[0][None], classes)
+    else:
+        parts = [(r.scorer, r.scores, own.ravel()) for r, own in zip(rankings, influences, strict=True)]
+        variance = sample.variance_of(sample.blocks, partial(_summed_influence, parts), 1)
+    figure = Figure.of(estimate, variance)
+    welch = min(map(partial(_welch_df, sample), targets, influences))
+    return figure._replace(df=min(figure.df, welch))
 
 
-def summed(rankings: Sequence[Ranking], influences: Sequence[Array]) -> Values:
-    """Each row's influence through all these rankings."""
-    parts = [(r.scorer, r.scores, values.ravel()) for r, values in zip(rankings, influences, strict=True)]
-    return lambda block: dense(
-        np.sum([v[cells_of(scorer, s, block)] for scorer, s, v in parts], axis=0)[None]
+def _welch_df(sample: Sample, target: Target, influence: Array) -> float:
+    """The variance has a component from each class, and that of a rare class is itself uncertain."""
+    frequency = sample.dataset.frequency
+    sizes = (
+        frequency if target is None else np.array([frequency.sum() - frequency[target], frequency[target]])
     )
+    components = np.sum(sample.ranking(target).counts * influence**2, axis=1)
+    return float(components.sum() ** 2 / np.sum(components**2 / np.maximum(sizes - 1, 1)))
 
 
+def _summed_influence(parts: Sequence[tuple[Scorer, Array, Array]], block: Block) -> Influence:
+    each = [by_cell[cells_of(scorer, scores, block)] for scorer, scores, by_cell in parts]
+    return Influence.of(block.rows, np.sum(each, axis=0)[None])
+
+
+@once
 def _brier(sample: Sample, codes: Sequence[int]) -> Figure:
     accuracy = sample.accuracy()
     estimate = float(accuracy.squared_errors[list(codes)].sum())
     if not sample.is_new:
         return Figure(estimate)
     influence = partial(_brier_influence, sample.equations, list(codes), estimate, accuracy.confusion.sum())
-    return Figure.of(estimate, sample.variance_of_totals(influence, 1))
+    return Figure.of(estimate, sample.variance_of(sample.blocks, influence, 1))
 
 
 def _brier_influence(
     equations: Equations, codes: list[int], mean: float, total: float, block: Block
-) -> Matrix:
+) -> Influence:
     errors = (equations.probabilities(block)[codes] - (block.rows.y == np.array(codes)[:, None])) ** 2
-    return dense((errors.sum(axis=0, keepdims=True) - mean) / total)
+    return Influence.of(block.rows, (errors.sum(axis=0, keepdims=True) - mean) / total)
 
 
+@once
 def _intercept(sample: Sample, codes: Sequence[int]) -> Figure:
     """Over all outcomes the errors cancel, so a whole model has none."""
     return _last_coefficient(sample, codes[0], None) if len(codes) == 1 else Figure()
 
 
+@once
 def _slope(sample: Sample, targets: Sequence[Target]) -> Figure:
     if len(targets) == 1:
         return _last_coefficient(sample, targets[0], calibration.straight)
-    return Figure(float(np.mean([sample.once(_slope, (target,)).estimate for target in targets])))
+    return Figure(float(np.mean([_slope(sample, (target,)).estimate for target in targets])))
 
 
-def _last_coefficient(sample: Sample, target: Target, basis: Callable[[Array], Array] | None) -> Figure:
-    fitted = Recalibration.of(sample.ranking(target), basis)
+def _last_coefficient(sample: Sample, target: Target, basis: calibration.Basis | None) -> Figure:
+    fitted = calibration.recalibration(sample, target, basis)
     if fitted is None:
         return Figure()
-    return Figure.of(fitted.beta[-1], fitted.variance(sample)) if sample.is_new else Figure(fitted.beta[-1])
+    if not sample.is_new:
+        return Figure(fitted.beta[-1])
+    return Figure.of(fitted.beta[-1], fitted.variance(sample, sample.ranking(target)))
 
 
+@once
 def _observed_expected(sample: Sample, codes: Sequence[int]) -> Figure:
     if len(codes) > 1:
         return Figure()
@@ -171,3 +204,13 @@ def _observed_expected(sample: Sample, codes: Sequence[int]) -> Figure:
         return Figure(ratio)
     influence = (np.arange(2)[:, None] - ratio * ranking.probabilities) / expected
     return Figure.of(ratio, sample.variance(ranking, influence[None]))
+
+
+_MEASURES: dict[str, Callable[..., Figure]] = {
+    "auc": _concordance,
+    "concordance": _concordance,
+    "brier": _brier,
+    "observed_expected": _observed_expected,
+    "calibration_intercept": _intercept,
+    "calibration_slope": _slope,
+}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -23,41 +23,41 @@ from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.likelihood import Equations
 from logit_report.estimation.model import Model
-from logit_report.inference.performance import case_mix
-from logit_report.inference.performance.case_mix import CaseMix, Described, Parts
-from logit_report.inference.performance.sample import Sample, dense, sampling_of
+from logit_report.estimation.variance import estimator_for
+from logit_report.inference.performance.sample import Sample, dense
+from logit_report.inference.performance.unfamiliar import unfamiliar
 from logit_report.inference.prediction.probabilities import Support
+from logit_report.options import Options
 from logit_report.support.linalg import Array
 from logit_report.support.notes import Note
+from logit_report.support.questions import QuestionError
 
 
 @dataclass(frozen=True)
 class NewRows:
     sample: Sample
-    case_mix: CaseMix
+    rows: Source[Rows]  # with the predictors' values
+    unfamiliar: Collection[str]  # the predictors whose values the user confirmed, though unlike the fit's
     notes: Sequence[Note]  # how the rows were read, where that differs from the fit
     rows_unpredicted: int  # complete, but with a level or a combination of which the model knows nothing
 
 
 @dataclass(frozen=True)
 class _Part:
-    block: Block | None  # its matrix holds the linear predictors
+    block: Block | None  # its matrix holds the linear predictors, and its rows the predictors' values
     account: Account
     unpredicted: int
-    case_mix: Parts
 
 
 def new_rows(model: Model, data: Any, reading: Reading) -> NewRows:
     model.require(Need.PROBABILITIES)
     mixes = np.reshape(list(model.design.aliased.values()), (-1, model.design.width)).T
-    support, variables = Support.of(model, mixes), case_mix.described(model)
+    support = Support.of(model, mixes)
     with read_observed(data, model.dataset, reading) as observed:
         encode = partial(_encoded, model.design, reading.unseen)
         open_rows = _left_open(model, support, observed.selected.view(lambda some: encode(some.rows)))
-        parts = observed.selected.map(partial(_predicted, encode, support, open_rows, variables)).stored()
-    account, unpredicted, mix, frequency, weights, clusters = parts.sum(
-        partial(_totals, model.family.outcomes)
-    )
+        parts = observed.selected.map(partial(_predicted, encode, support, open_rows)).stored()
+    account, unpredicted, frequency, weights, clusters = parts.sum(partial(_totals, model.family.outcomes))
     _require_outcomes(model, account, unpredicted, frequency)
     options, notes = observed.options, list(observed.notes)
     if clusters.low == clusters.high and not options.is_survey:
@@ -72,9 +72,15 @@ def new_rows(model: Model, data: Any, reading: Reading) -> NewRows:
         rows_used=account.used - unpredicted,
     )
     equations = Equations(model.response, np.eye(model.family.equations))
-    sampling = "unknown" if observed.lacks_groups else sampling_of(options)
-    sample = Sample(equations, parts.expand(partial(_block, rescale)), dataset, sampling, is_new=True)
-    return NewRows(sample, case_mix.combined(variables, mix, dataset.nobs), notes, unpredicted)
+    blocks = parts.expand(partial(_block, rescale))
+    rows = blocks.map(Block.unencoded)
+    doubts = unfamiliar(model, rows)
+    if questions := [doubt for doubt in doubts if doubt.column not in Options.of(reading.options).confirmed]:
+        raise QuestionError(*questions)
+    notes += [Note("unfamiliar", variable=doubt.column) for doubt in doubts]
+    estimator = None if observed.lacks_groups else estimator_for(dataset)
+    sample = Sample(equations, blocks.map(_without_columns).stored(), dataset, estimator, is_new=True)
+    return NewRows(sample, rows, [str(doubt.column) for doubt in doubts], notes, unpredicted)
 
 
 def _dataset(model: Model, observed: Observed, account: Account) -> Dataset:
@@ -108,25 +114,23 @@ def _left_open(model: Model, support: Support, blocks: Source[Block | None]) -> 
     return np.asarray(positions[~model.separation.never_negative(margins)])
 
 
-def _predicted(
-    encode: partial[Block | None], support: Support, open_rows: Array, variables: Described, some: Selected
-) -> _Part:
+def _predicted(encode: partial[Block | None], support: Support, open_rows: Array, some: Selected) -> _Part:
     if block := encode(some.rows):
         known = ~(support.breaks_relation(block.matrix) | np.isin(block.rows.position, open_rows))
         rows, eta = block.rows.where(known), support.equations.of(block).compress(known, axis=1)
     if not block or not len(rows):
-        return _Part(None, some.account, some.account.used, {})
-    kept = Block(rows.keeping(()).detached(), dense(eta), {})
+        return _Part(None, some.account, some.account.used)
+    kept = Block(rows.detached(), dense(eta), {})
     used = 1 + np.count_nonzero(np.diff(rows.position))  # with trials=, two rows share a position
     unpredicted = some.account.used - int(used)
     # The offset is in the linear predictors already.
     kept = replace(kept, rows=replace(kept.rows, offset=None))
-    return _Part(kept, some.account, unpredicted, case_mix.parts_of(variables, rows))
+    return _Part(kept, some.account, unpredicted)
 
 
-def _totals(outcomes: int, part: _Part) -> tuple[Account, int, Parts, Array, Array, Extent]:
+def _totals(outcomes: int, part: _Part) -> tuple[Account, int, Array, Array, Extent]:
     # `add` fills dictionaries in place, so they are copied.
-    own = replace(part.account, missing=dict(part.account.missing)), part.unpredicted, dict(part.case_mix)
+    own = replace(part.account, missing=dict(part.account.missing)), part.unpredicted
     if part.block is None:
         return *own, np.zeros(outcomes), np.zeros(outcomes), Extent()
     rows = part.block.rows
@@ -141,6 +145,10 @@ def _block(rescale: float, part: _Part) -> list[Block]:
     return [
         part.block if rescale == 1 else replace(part.block, rows=replace(rows, weight=rows.weights * rescale))
     ]
+
+
+def _without_columns(block: Block) -> Block:
+    return replace(block, rows=replace(block.rows, columns={}))
 
 
 def _require_outcomes(model: Model, account: Account, unpredicted: int, frequency: Array) -> None:

@@ -1,4 +1,8 @@
-"""Harrell's bootstrap: how much better the model looks on the data that it was fitted to."""
+"""Harrell's bootstrap, which estimates how much better a model looks on the rows that it was fitted to.
+
+The model is refitted to each resample, and judged both there and on the data. The mean difference is the
+optimism. Clusters are resampled whole, and imputed copies take the resamples in turn.
+"""
 
 from __future__ import annotations
 
@@ -7,67 +11,111 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy import special
 
-from logit_report.blocks.rows import Block
+from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Source
 from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.likelihood import MAX_STEPS, Equations
-from logit_report.estimation.model import FittedModel, once_per_model
-from logit_report.estimation.solver.descent import Preconditioned, descend
-from logit_report.inference.performance import calibration
-from logit_report.inference.performance.ranking import Target, by_log_odds, rankings
+from logit_report.estimation.likelihood import Equations
+from logit_report.estimation.model import FittedModel
+from logit_report.estimation.reweighted import refits, shares_passes
+from logit_report.estimation.solver.together import Reweighted
+from logit_report.families.base import CERTAIN, sigmoid
+from logit_report.inference.performance import calibration, metrics
+from logit_report.inference.performance.ranking import Scorer, Target, by_log_odds, concordance, rankings
+from logit_report.inference.performance.resampling import resampled
+from logit_report.inference.performance.sample import dense, fitted_rows
 from logit_report.inference.prediction.probabilities import reported_outcomes
+from logit_report.support.distributions import critical_z
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 from logit_report.support.progress import track
 
 _TOLERANCE = 1e-3  # standard errors, which is far below the bootstrap's own noise
-_SMALLEST_HESSIAN_COST = 3.0
+_CELLS_AT_ONCE = 200_000
+_FEW_CELLS, _MOST_CELLS_UNASKED = 250, 10_000  # of one resample
+_SPAN = 4 * CERTAIN  # keeps the log-odds of one resample apart from those of the next
 
 
 @dataclass(frozen=True)
 class Optimism:
-    """For each target, means: the excess of the AUC and of the Brier score on a resample, and the slope."""
+    """For each target, three means: the excess of the AUC, that of the Brier score, and the slope."""
 
     figures: Mapping[Target, Array]
     resamples: int  # that could be fitted
 
 
+def usual_resamples(model: FittedModel) -> int:
+    """How many resamples a report takes unasked: none if they would be slow or would change nothing."""
+    cells = _cells(model)
+    if not can_resample(model) or cells > _MOST_CELLS_UNASKED or not is_material(model):
+        return 0
+    return 200 if cells <= _FEW_CELLS and shares_passes(model) else 50
+
+
+def resamples_for_publication(model: FittedModel) -> int:
+    """Reviewers expect an internal validation, so a manuscript has one unless it is slow and needless."""
+    if not can_resample(model) or _cells(model) > _CELLS_AT_ONCE:
+        return 0
+    return 200 if _cells(model) <= _MOST_CELLS_UNASKED else 50 if is_material(model) else 0
+
+
+def can_resample(model: FittedModel) -> bool:
+    """A random intercept would need groups that are drawn twice to count as two, which weights cannot do."""
+    return model.provides(Need.PROBABILITIES) and not model.options.group
+
+
+def is_material(model: FittedModel) -> bool:
+    """Whether the optimism is likely to exceed half the AUC's standard error.
+
+    In standard errors, it is about the number of slopes beyond the first over the AUC's distance from 0.5.
+    """
+    sample, codes = fitted_rows(model), reported_outcomes(model)
+    slopes = (model.likelihood.rank - model.family.equations) / len(model.compared_outcomes)
+    walds = (
+        [metrics.pooled(sample, "concordance", codes)]
+        if sample.is_ordered
+        else [metrics.pooled(sample, "auc", [code]) for code in codes]
+    )
+    return slopes > 1 and not all((wald.estimate - 0.5) / wald.error > 2 * (slopes - 1) for wald in walds)
+
+
 def corrected(
-    model: FittedModel, apparent: Mapping[str, float], codes: Sequence[int], replicates: int, seed: int
+    model: FittedModel, codes: Sequence[int], level: float, replicates: int, seed: int = 0
 ) -> dict[str, float]:
-    if not isinstance(replicates, int | np.integer) or not 2 <= replicates <= 100_000:
-        raise LogitReportError(
-            f"bootstrap= takes a number of resamples from 2 to 100,000, not {replicates!r:.60}."
-        )
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise LogitReportError(f"seed= takes a whole number, 0 or more, not {seed!r:.60}.")
-    found = optimism(model, replicates, seed)
+    """The figures of one outcome against the rest or, given several outcomes, of the whole model."""
+    found, sample = optimism(model, replicates, seed), fitted_rows(model)
     auc, brier, slope = np.array([found.figures[code] for code in codes]).T
-    figures = {
-        "auc_corrected": apparent["auc"] - auc.mean(),
+    excesses, shrinkage = {"auc": auc.mean()}, slope.mean()
+    if len(codes) > 1 and sample.is_ordered:
+        excesses["concordance"], _, shrinkage = found.figures[None]
+    apparent = metrics.figures(sample, [*excesses, "brier"], codes, level)
+    figures: dict[str, float] = {}
+    for name, excess in excesses.items():
+        ends = ("", "_low", "_high")
+        shifted = _shifted(np.array([apparent[name + end] for end in ends]), excess, level)
+        figures |= {f"{name}_corrected{end}": value for end, value in zip(ends, shifted, strict=True)}
+    return figures | {
         "brier_corrected": apparent["brier"] - brier.sum(),
+        "calibration_slope_corrected": shrinkage,
         "bootstrap": found.resamples,
-        "calibration_slope_corrected": slope.mean(),
     }
-    if "concordance" in apparent:
-        excess, _, figures["calibration_slope_corrected"] = found.figures[None]
-        figures["concordance_corrected"] = apparent["concordance"] - excess
-    return figures
 
 
-@once_per_model
+@once
 def optimism(model: FittedModel, replicates: int, seed: int) -> Optimism:
-    model.require(Need.INDEPENDENT_ROWS)
-    targets: list[Target] = [*reported_outcomes(model)]
-    if model.is_ordinal:
-        targets.append(None)
-    results = []
-    for blocks in _resamples(model, replicates, seed):
-        if fitted := _refitted(model, blocks):
-            figures = np.array([_judged(fitted, blocks, target) for target in targets])
-            if np.isfinite(figures[:, :2]).all():  # a resample can lack an outcome
-                results.append(figures)
+    _require_valid(model, replicates, seed)
+    targets: list[Target] = [*reported_outcomes(model), *[None] * model.is_ordinal]
+    batches = [np.zeros((0, len(targets), 3))]
+    for number, (copy, count) in enumerate(track(list(_batches(model, replicates)), "Bootstrap")):
+        blocks = resampled(copy, count, [seed, number])
+        fitted = {place: one for place, one in enumerate(refits(copy, blocks, count, _TOLERANCE)) if one}
+        if fitted:
+            stacked = blocks.map(partial(_stacked, fitted))
+            batches.append(np.stack([_judged(copy, stacked, target) for target in targets], axis=1))
+    results = np.concatenate(batches)
+    results = results[np.isfinite(results[..., :2]).all(axis=(1, 2))]  # a resample can lack an outcome
     if len(results) < replicates / 2:
         raise LogitReportError("Most bootstrap resamples could not be fitted: the data has too few events.")
     # A refit that ranks the data perfectly, or not at all, has no slope.
@@ -78,46 +126,76 @@ def optimism(model: FittedModel, replicates: int, seed: int) -> Optimism:
     return Optimism(figures_of, len(results))
 
 
-def _resamples(model: FittedModel, replicates: int, seed: int) -> Iterator[Source[Block]]:
-    sizes = model.blocks.sum(lambda block: {_key(block): block.rows.frequencies.sum()})
-    shares = np.array(list(sizes.values())) / model.dataset.nobs
-    for replicate in track(range(replicates), "Bootstrap"):
-        draws = np.random.default_rng([seed, replicate]).multinomial(model.dataset.nobs, shares)
-        resampled = partial(_resampled, dict(zip(sizes, draws, strict=True)), [seed, replicate])
-        yield model.blocks.map(resampled)
+def _require_valid(model: FittedModel, replicates: int, seed: int) -> None:
+    if not isinstance(replicates, int | np.integer) or not 2 <= replicates <= 100_000:
+        raise LogitReportError(
+            f"bootstrap= takes a number of resamples from 2 to 100,000, not {replicates!r:.60}."
+        )
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise LogitReportError(f"seed= takes a whole number, 0 or more, not {seed!r:.60}.")
+    if not can_resample(model):
+        raise LogitReportError(
+            "The bootstrap cannot refit a random intercept. Fit with cluster= in its place, or test the "
+            "model on new data with evaluate()."
+        )
 
 
-def _key(block: Block) -> tuple[int, int]:
-    return int(block.rows.position[0]), int(block.rows.y[0])
+def _shifted(apparent: Array, excess: float, level: float) -> list[float]:
+    """The corrected AUC and its limits, which keep their distances from it on the logit scale.
+
+    The bootstrap corrects a weak model too little, by up to half the optimism. The lower limit allows for
+    that as a further error.
+    """
+    estimate = apparent[0] - excess
+    centre, (middle, low, high) = special.logit(estimate), special.logit(apparent)
+    doubt = critical_z(level) * excess / 2 / (estimate * (1 - estimate))
+    return [estimate, *special.expit([centre - np.hypot(middle - low, doubt), centre + high - middle])]
 
 
-def _resampled(draws: Mapping[tuple[int, int], int], seed: list[int], block: Block) -> Block:
-    """The rows keep their own frequencies as a role, so that one ranking serves both."""
-    rows, random = block.rows, np.random.default_rng([*seed, *_key(block), 1])
-    if rows.frequency is None:
-        drawn = np.bincount(random.integers(len(rows), size=draws[_key(block)]), minlength=len(rows))
-    else:
-        drawn = random.multinomial(draws[_key(block)], rows.frequency / rows.frequency.sum())
-    drawn = drawn.astype(float)
-    return replace(block, rows=replace(rows, frequency=drawn, weight=drawn, roles={"data": rows.frequencies}))
+def _cells(model: FittedModel) -> int:
+    """The work of one resample: its linear predictors, or the entries of its curvature if more."""
+    return max(model.dataset.rows_used * model.family.equations, model.likelihood.size**2)
 
 
-def _refitted(model: FittedModel, blocks: Source[Block]) -> Equations | None:
-    """A resample's curvature is near the model's own, which therefore preconditions its descent."""
-    likelihood = replace(model.likelihood, blocks=blocks)
-    if model.separation:
-        descent = likelihood.minimise(model.null_beta)
-    else:
-        cost = max(likelihood.hessian_cost, _SMALLEST_HESSIAN_COST)
-        rule = Preconditioned(model.bread, cost, certify=False, tolerance=_TOLERANCE)
-        descent = descend(likelihood, likelihood.at(model.beta), rule, MAX_STEPS)
-    return likelihood.equations(descent.point.beta) if descent.converged else None
+def _batches(model: FittedModel, replicates: int) -> Iterator[tuple[FittedModel, int]]:
+    """A copy of the fit, and how many of its resamples to take at once."""
+    most = max(_CELLS_AT_ONCE // _cells(model), 1)
+    for place, copy in enumerate(model.copies):
+        share = len(range(place, replicates, len(model.copies)))
+        yield from ((copy, min(most, share - first)) for first in range(0, share, most))
 
 
-def _judged(fitted: Equations, blocks: Source[Block], target: Target) -> tuple[float, float, float]:
-    resample, data = rankings(blocks, *by_log_odds(fitted, blocks, target), _both_weights)
-    brier = 0.0 if target is None else resample.brier - data.brier
-    return resample.concordance - data.concordance, brier, calibration.slope(data)
+def _stacked(fitted: Mapping[int, Equations], reweighted: Reweighted) -> Block:
+    """The rows once for each refit, with its linear predictors as the matrix and its resample's weights."""
+    block, weights = reweighted
+    rows, count = block.rows, len(fitted)
+    roles = {"refit": np.repeat(np.arange(count), len(rows)), "data": np.tile(rows.weights, count)}
+    repeated = Rows({}, np.tile(rows.position, count), np.tile(rows.y, count), roles=roles)
+    eta = np.hstack([equations.of(block) for equations in fitted.values()])
+    return Block(replace(repeated, weight=weights[list(fitted)].ravel()), dense(eta), {})
+
+
+def _judged(model: FittedModel, stacked: Source[Block], target: Target) -> Array:
+    """A row for each refit, with the three figures of `Optimism`. One sort ranks all the refits."""
+    scorer, classes = by_log_odds(Equations(model.family, np.eye(model.family.equations)), stacked, target)
+    on_resamples, on_data = rankings(stacked, partial(_kept_apart, scorer), classes, _both_weights)
+    # Give each refit's cells a row of their own, padded with empty ones.
+    refit = np.round(on_data.scores / _SPAN).astype(np.intp)
+    place = np.arange(len(refit)) - np.searchsorted(refit, refit)
+    scores = np.zeros((refit[-1] + 1, place.max() + 1))
+    counts = np.zeros((2, len(scores), classes, scores.shape[1]))
+    scores[refit, place] = on_data.scores - _SPAN * refit
+    for own, ranking in zip(counts, (on_resamples, on_data), strict=True):
+        own[refit, :, place] = ranking.counts.T
+    errors = 0.0 if target is None else (sigmoid(scores)[:, None] - np.arange(2)[:, None]) ** 2
+    auc, brier = concordance(counts), np.sum(counts * errors, axis=(2, 3)) / counts.sum(axis=(2, 3))
+    slopes = calibration.slopes(fitted_rows(model), target, scores, counts[1])
+    return np.column_stack([auc[0] - auc[1], brier[0] - brier[1], slopes])
+
+
+def _kept_apart(scorer: Scorer, block: Block) -> tuple[Array, Array]:
+    scores, classes = scorer(block)
+    return scores + _SPAN * block.rows.roles["refit"], classes
 
 
 def _both_weights(block: Block) -> Array:

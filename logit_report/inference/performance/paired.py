@@ -9,13 +9,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.rows import Block
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel
+from logit_report.estimation.variance import Influence
 from logit_report.inference.performance.metrics import delong_influence
 from logit_report.inference.performance.ranking import Ranking, cells_of
-from logit_report.inference.performance.sample import Sample, dense, fitted_rows
+from logit_report.inference.performance.sample import Sample, fitted_rows
 from logit_report.inference.prediction.probabilities import input_index
 from logit_report.support.distributions import HypothesisTest, upper_tail
 from logit_report.support.linalg import Array
@@ -25,7 +25,7 @@ _FEWEST_EVENTS = 5  # per parameter, for a larger surplus
 
 
 def paired_auc_test(first: FittedModel, second: FittedModel) -> HypothesisTest:
-    """On the rows that both were fitted to. Undefined where `paired_test` is, and for imputed rows.
+    """Compare two models on the rows that both were fitted to. Imputed rows give no test.
 
     On those rows more parameters raise the AUC even if they add nothing. So if the larger model wins, its
     gain in likelihood must exceed chance too, and P is the higher of the two tests' values.
@@ -47,9 +47,9 @@ def paired_auc_test(first: FittedModel, second: FittedModel) -> HypothesisTest:
 
 
 def paired_test(first: Sample, second: Sample) -> HypothesisTest:
-    """Of the AUC, or of the concordance with ordered outcomes.
+    """Compare two AUCs or, with ordered outcomes, two concordances.
 
-    Undefined for other rows or another design, and for more than two outcomes that have no order.
+    There is no test if the rows or their designs differ, or if several outcomes have no order.
     """
     return _paired(first, second)[1]
 
@@ -61,7 +61,7 @@ def _paired(first: Sample, second: Sample) -> tuple[float, HypothesisTest]:
     are_ordered = first.is_ordered and second.is_ordered
     if not (is_binary or (are_ordered and labels == other_labels)) or _design(first) != _design(second):
         return math.nan, HypothesisTest()
-    if first.sampling == "unknown" or (places := _places(first, second)) is None:
+    if first.estimator is None or (places := _places(first, second)) is None:
         return math.nan, HypothesisTest()
     rankings = [sample.ranking(1 if is_binary else None) for sample in (first, second)]
     keys, weights, influence = _by_row(first, rankings[0], None, np.arange(len(labels)))
@@ -69,7 +69,8 @@ def _paired(first: Sample, second: Sample) -> tuple[float, HypothesisTest]:
     other_keys, other_weights, other_influence = _by_row(second, rankings[1], places, codes)
     if not (np.array_equal(keys, other_keys) and np.allclose(weights, other_weights)):
         return math.nan, HypothesisTest()
-    variance = first.variance_of_totals(partial(_values, len(labels), keys, influence - other_influence), 1)
+    difference = partial(_influence, len(labels), keys, influence - other_influence)
+    variance = first.variance_of(first.blocks, difference, 1)
     if not variance.matrix[0, 0] > 1e-24:  # the two rankings are the same
         return 0, HypothesisTest(df=1)
     gain = rankings[0].concordance - rankings[1].concordance
@@ -103,6 +104,7 @@ def _by_row(sample: Sample, ranking: Ranking, places: Array | None, codes: Array
     return [keys[order], weights[order], delong_influence(sample, ranking).ravel()[cells[order]]]
 
 
-def _values(outcomes: int, keys: Array, by_key: Array, block: Block) -> Matrix:
-    own = block.rows.position.astype(np.int64) * outcomes + block.rows.y
-    return dense(by_key[np.searchsorted(keys, own)][None])
+def _influence(outcomes: int, keys: Array, by_key: Array, block: Block) -> Influence:
+    rows = block.rows
+    own = rows.position.astype(np.int64) * outcomes + rows.y
+    return Influence.of(rows, by_key[np.searchsorted(keys, own)][None]).within(rows.y, outcomes)

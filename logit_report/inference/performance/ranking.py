@@ -54,33 +54,17 @@ class Ranking:
     def totals(self) -> Array:
         return np.asarray(self.counts.sum(axis=1))
 
-    @property
-    def _pairs(self) -> float:
-        """Of observations in different classes."""
-        return float(self.totals @ (self.totals.sum() - self.totals) / 2)
-
     @cached_property
     def concordance(self) -> float:
-        """The share of pairs that the scores put in the right order. With two classes it is the AUC."""
-        below = self._below(self.counts[:-1])
-        wins = np.vdot(self.counts[1:], below if len(below) == 1 else below.cumsum(axis=0))
-        return float(wins / self._pairs)
+        return float(concordance(self.counts))
 
     def concordance_influence(self) -> Array:
         """How far one more observation in each cell would move the concordance."""
-        below = self._below(self.counts)
+        below = _below(self.counts)
         lower = np.tri(len(below), k=-1)
         wins = lower @ below + lower.T @ (self.totals[:, None] - below)
         rivals = self.totals.sum() - self.totals
-        return np.asarray((wins - self.concordance * rivals[:, None]) / self._pairs)
-
-    def squared_errors(self) -> Array:
-        """Of an observation in each cell."""
-        return np.array([self.probabilities**2, (1 - self.probabilities) ** 2])
-
-    @property
-    def brier(self) -> float:
-        return float(np.vdot(self.counts, self.squared_errors()) / self.totals.sum())
+        return np.asarray((wins - self.concordance * rivals[:, None]) / _pairs(self.totals))
 
     def roc(self) -> pd.DataFrame:
         """The rates when everyone at or above each threshold is classed as having the outcome."""
@@ -92,16 +76,20 @@ class Ranking:
         """Fewer cells, each of which runs from one of these places to the next."""
         return replace(self, scores=self.scores[starts], counts=np.add.reduceat(self.counts, starts, axis=1))
 
-    @staticmethod
-    def _below(counts: Array) -> Array:
-        """Ties count half."""
-        return np.asarray(counts.cumsum(axis=1) - counts / 2)
+
+def concordance(counts: Array) -> Array:
+    """The share of pairs of different classes that are in the right order. With two classes it is the AUC.
+
+    The last two axes of `counts` are those of a ranking's.
+    """
+    wins = counts[..., 1:, :] * _below(counts[..., :-1, :]).cumsum(axis=-2)
+    return np.asarray(wins.sum(axis=(-2, -1)) / _pairs(counts.sum(axis=-1)))
 
 
 def rankings(
     blocks: Source[Block], scorer: Scorer, classes: int, weightings: Callable[[Block], Array]
 ) -> list[Ranking]:
-    """One for each row of weights, all from one sort."""
+    """A ranking for each row of the weights, all from one sort."""
     if blocks.resident:  # one sort of everything is quicker than merging sorted parts
         parts = blocks.sum(lambda block: [(*scorer(block), weightings(block))])
         scores, counts = _counted(classes, *(np.hstack(same) for same in zip(*parts, strict=True)))
@@ -118,9 +106,19 @@ def cells_of(scorer: Scorer, scores: Array, block: Block) -> Array:
 
 
 def by_log_odds(equations: Equations, blocks: Source[Block], target: Target) -> tuple[Scorer, int]:
-    """A scorer, and its number of classes."""
+    """The scorer that ranks rows by their predicted log-odds, and its number of classes."""
     scorer = partial(_log_odds, equations, target, _ROUNDING if blocks.resident else BIN_WIDTH)
     return scorer, equations.family.outcomes if target is None else 2
+
+
+def _below(counts: Array) -> Array:
+    """How many of each class rank below each score. Ties count half."""
+    return np.asarray(counts.cumsum(axis=-1) - counts / 2)
+
+
+def _pairs(totals: Array) -> Array:
+    """How many pairs of observations are of different classes."""
+    return np.asarray((totals.sum(axis=-1) ** 2 - (totals**2).sum(axis=-1)) / 2)
 
 
 def _log_odds(equations: Equations, target: Target, resolution: float, block: Block) -> tuple[Array, Array]:

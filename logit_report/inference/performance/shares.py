@@ -17,22 +17,23 @@ class Shares:
     estimate: Array
     covariance: Array
     effective_size: Array
-    df: float
+    df: Array
 
     @classmethod
     def of(cls, sample: Sample, ranking: Ranking, hits: Array, among: Array) -> Shares:
-        """For each share, `hits` and `among` mark the cells of its numerator and of its denominator."""
+        """For each share, `hits` and `among` mark the cells of its numerator and of its denominator.
+
+        Any two denominators must be the same or have no cell in common.
+        """
         hits, among = (marks.reshape(len(marks), -1).astype(float) for marks in (hits, among))
         size = among @ ranking.counts.ravel()
         estimate = hits @ ranking.counts.ravel() / size
         influences = np.nan_to_num((hits - estimate[:, None] * among) / size[:, None])
-        variance = sample.variance_of_counts(ranking).of(influences)
-        return cls(
-            estimate,
-            variance.matrix,
-            size / _design_effects(sample, estimate, size, variance.matrix),
-            variance.df,
-        )
+        of_counts = sample.variance_of_counts(ranking, among.argmax(axis=0))
+        errors, df = of_counts.errors(influences)
+        effects = 1.0 if sample.is_independent else _design_effects(sample, estimate, size, errors)
+        df = np.where(np.isfinite(errors), df, of_counts.df)
+        return cls(estimate, of_counts.of(influences).matrix, size / effects, df)
 
     def limits(self, level: float) -> tuple[Array, Array]:
         z, size, share = critical_t(level, self.df), self.effective_size, self.estimate.clip(0, 1)
@@ -41,12 +42,12 @@ class Shares:
         return np.maximum(centre - margin, 0), np.minimum(centre + margin, 1)
 
 
-def _design_effects(sample: Sample, estimate: Array, size: Array, covariance: Array) -> Array | float:
-    if sample.is_independent or sample.sampling == "unknown":
-        return 1.0 if sample.is_independent else np.nan
-    effects = covariance.diagonal() * size / (estimate * (1 - estimate))
-    # A share of none or all has no spread to measure, nor has one within a single cluster.
+def _design_effects(sample: Sample, estimate: Array, size: Array, errors: Array) -> Array:
+    """Each share's variance over that of a simple random sample of the same size."""
+    effects = errors**2 * size / (estimate * (1 - estimate))
+    # A share of none or all has no spread to measure, so it borrows the others' typical effect.
     is_measured = (estimate > 0) & (estimate < 1 - 1e-12) & (effects > 1e-9)
     usual = max(float(np.median(effects[is_measured])), 1) if is_measured.any() else np.nan
     effects = np.where(is_measured, effects, usual)
+    # Strata can truly make a share more precise. Clusters that seem to do so have been lucky.
     return effects if sample.sampling == "survey" else np.maximum(effects, 1)

@@ -52,11 +52,17 @@ class Scoring:
         return displayed(self.model) if any(moderators(p, variables) for p in variables) else variables
 
     def values(self, predictor: Predictor) -> Array:
-        """The codes of its levels, or a fine grid over its range."""
+        """The codes of its levels, or a fine grid of its values."""
         if predictor.levels:
             return np.arange(len(predictor.levels))
         summary = summaries_of(self.model)[predictor.name]
-        return np.linspace(summary.low, summary.high, _GRID)
+        grid = np.linspace(summary.low, summary.high, _GRID)
+        return np.unique(grid.round()) if self.is_whole(predictor) else grid
+
+    def is_whole(self, predictor: Predictor) -> bool:
+        """Whether it takes only whole values, as a count does. A measurement's percentiles have decimals."""
+        summary = summaries_of(self.model)[predictor.name]
+        return all(value % 1 == 0 for value in (summary.low, summary.high, *summary.percentiles))
 
     def points(self, predictor: Predictor, values: Sequence[float] | Array) -> Array:
         return np.asarray((self._log_odds(predictor, values) - self._extents[predictor][0]) / self._per_point)

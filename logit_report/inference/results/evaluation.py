@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +9,11 @@ import pandas as pd
 
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import computing
-from logit_report.inference.performance import calibration, metrics
-from logit_report.inference.performance.case_mix import case_mix, described
+from logit_report.inference.performance import calibration, case_mix, metrics
 from logit_report.inference.performance.new_rows import NewRows
 from logit_report.inference.performance.paired import paired_test
 from logit_report.inference.performance.sample import Sample
-from logit_report.inference.results.performance import Judged
+from logit_report.inference.results.performance import Judged, Threshold
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,14 +24,15 @@ class Validation(Judged):
 
     @computing()
     def performance(
-        self, outcome: Any = None, level: float = 0.95, threshold: float = 0.5
+        self, outcome: Any = None, level: float = 0.95, threshold: Threshold = None
     ) -> pd.Series[float]:
         """Discrimination, calibration and accuracy. A figure's limits end in `_low` and `_high`.
 
         Args:
             outcome: Of more than two outcomes, the one to set against the rest. By default, the whole model.
             level: The confidence level.
-            threshold: The probability from which the event is predicted.
+            threshold: The probability from which the event is predicted, or "youden" for the cut-off with
+                the greatest sensitivity plus specificity on these rows. By default, the fit's own.
 
         Example:
             >>> fit.evaluate("examples/birthwt.csv").performance(threshold=0.3)
@@ -61,7 +60,7 @@ class Validation(Judged):
             >>> fit.evaluate("examples/birthwt.csv").calibration_curve()
         """
         return self._per_outcome(
-            "calibration_curve", outcome, lambda code: self._sample.once(calibration.curve, code, level)
+            "calibration_curve", outcome, lambda code: calibration.curve(self._sample, code, level)
         )
 
     @computing()
@@ -85,20 +84,7 @@ class Validation(Judged):
         Example:
             >>> fit.evaluate("examples/birthwt.csv").characteristics()
         """
-        dataset, mixes = self._model.dataset, (case_mix(self._model), self._new.case_mix)
-        shares = [weights / weights.sum() for weights in (dataset.weights, self._sample.dataset.weights)]
-        rows: list[tuple[Any, ...]] = [
-            (dataset.formula.outcome.name, "share", self.outcomes[code], shares[0][code], shares[1][code])
-            for code in dataset.outcome.natural
-        ]
-        for name, (levels, _) in described(self._model).items():
-            kinds = [("share", level) for level in levels] or [("mean", None), ("sd", None)]
-            original, new = (mix.get(name, [math.nan] * len(kinds)) for mix in mixes)
-            rows += [(name, *kind, *pair) for kind, *pair in zip(kinds, original, new, strict=True)]
-        frame = pd.DataFrame(
-            rows, columns=["variable", "statistic", "level", "original", "new"], dtype=object
-        )
-        return frame.astype({"variable": str, "statistic": str, "original": float, "new": float})
+        return case_mix.side_by_side(self._model, self._new)
 
     @computing()
     def auc_test(self, other: Validation) -> pd.Series[float]:

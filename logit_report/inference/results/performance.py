@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,8 @@ from logit_report.inference.performance.sample import Sample, fitted_rows
 from logit_report.inference.prediction import probabilities
 from logit_report.inference.results.base import Base
 from logit_report.support.names import find_level, require_level
+
+Threshold = float | Literal["youden"] | None
 
 
 class Judged(Base):
@@ -51,19 +53,19 @@ class Judged(Base):
         )
 
     @computing()
-    def classification(self, threshold: float = 0.5) -> pd.DataFrame:
+    def classification(self, threshold: Threshold = None) -> pd.DataFrame:
         """Observations by observed and predicted outcome. Of more than two, the likeliest is predicted.
 
         Args:
-            threshold: The probability from which the event is predicted.
+            threshold: The probability from which the event is predicted, or "youden" for the cut-off with
+                the greatest sensitivity plus specificity. By default 0.5, or the event's share if rare.
 
         Example:
             >>> fit.classification(0.3)
         """
         self._refuse_table("classification", threshold)
         sample, order = self._sample, list(self._model.dataset.outcome.natural)
-        threshold = decisions.checked_threshold(threshold, len(order))
-        counts = sample.accuracy(threshold).confusion[np.ix_(order, order)]
+        counts = sample.accuracy(self._threshold(threshold)).confusion[np.ix_(order, order)]
         if not (sample.dataset.options.is_survey or sample.imputations):
             counts = counts.round().astype(np.int64)
         labels = pd.Index([self.outcomes[code] for code in order])
@@ -94,13 +96,12 @@ class Judged(Base):
     def _sample(self) -> Sample:
         return fitted_rows(self._model)
 
-    def _summary(self, outcome: Any, level: float, threshold: float) -> dict[str, float]:
-        codes = self._outcome_codes("performance", outcome)
-        threshold = decisions.checked_threshold(threshold, len(self.outcomes))
-        return metrics.summary(self._sample, codes, level, threshold)
+    def _threshold(self, chosen: Threshold) -> float:
+        return decisions.threshold_for(self._sample, self._model.dataset, chosen)
 
-    def _rates(self, threshold: float) -> dict[str, float]:
-        return decisions.rates(self._sample, 1, decisions.checked_threshold(threshold, len(self.outcomes)))
+    def _summary(self, outcome: Any, level: float, threshold: Threshold) -> dict[str, float]:
+        codes = self._outcome_codes("performance", outcome)
+        return metrics.summary(self._sample, codes, level, self._threshold(threshold))
 
     def _outcome_codes(self, method: str, outcome: Any) -> list[int]:
         if outcome is None:
@@ -139,7 +140,7 @@ class Performance(Judged):
         level: float = 0.95,
         bootstrap: int = 0,
         seed: int = 0,
-        threshold: float = 0.5,
+        threshold: Threshold = None,
     ) -> pd.Series[float]:
         """AUC with its interval, Brier score, calibration, and accuracy at a threshold, on the fitted rows.
 
@@ -148,7 +149,8 @@ class Performance(Judged):
             level: The confidence level.
             bootstrap: Resamples with which to correct the figures for optimism.
             seed: Of the bootstrap.
-            threshold: The probability from which the event is predicted.
+            threshold: The probability from which the event is predicted, or "youden" for the cut-off with
+                the greatest sensitivity plus specificity. By default 0.5, or the event's share if rare.
 
         Example:
             >>> fit.performance(bootstrap=50)
@@ -156,5 +158,5 @@ class Performance(Judged):
         found = self._summary(outcome, level, threshold)
         if bootstrap:
             codes = self._outcome_codes("performance", outcome)
-            found |= optimism.corrected(self._model, found, codes, bootstrap, seed)
+            found |= optimism.corrected(self._model, codes, level, bootstrap, seed)
         return pd.Series(found, dtype=float)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial, reduce
 from itertools import combinations
 from typing import Any
 
@@ -13,66 +13,110 @@ import numpy as np
 import pandas as pd
 
 from logit_report.blocks.quantiles import Distribution
-from logit_report.blocks.reducers import Tally
+from logit_report.blocks.reducers import Tally, add
 from logit_report.blocks.rows import Rows
-from logit_report.blocks.sources import Source
+from logit_report.blocks.sources import Memory, Source
 from logit_report.errors import LogitReportError, listed, suggestion
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.imputation.pooling import share_of
+from logit_report.estimation.model import FittedModel
+from logit_report.estimation.variance import estimator_for
 from logit_report.formula.expressions import ColumnRef
 from logit_report.formula.learnt import bands_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.predictors import Predictor, variables_of
 from logit_report.inference.table1.partitions import MOST_GROUPS, Grouping, quantile_groups, subgrouping
-from logit_report.inference.table1.significance import GroupTest, Narrow, compare_groups, unit_role
+from logit_report.inference.table1.significance import GroupTest, compare_groups, pooled
+from logit_report.inference.table1.subjects import Subject, subjects_of
+from logit_report.inference.table1.tabulation import Counts, PerRow, Reading, Tabulation, everyone, tabulate
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 from logit_report.support.names import fold_name
 
 SKEWED_FROM = 1.0  # the size of the moment coefficient of skewness
 _FEWEST_TO_SUMMARISE = 3  # a mean and SD would give away the values of two people
 _MOST_LEVELS_COMPARED = 100
-_COLUMNS = "variable level group nobs count percent mean sd median q1 q3 missing smd test p_value"
+_COLUMNS = (
+    "variable level group nobs count percent mean sd median q1 q3 missing smd "
+    "test statistic df denominator_df p_value"
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Characteristic:
     """One variable. The last axis of each array is everyone, and then the groups in their natural order."""
 
-    predictor: Predictor | None  # None for the outcome
-    missing: int  # left out for this variable, or imputed
-    smd: float
-    is_compared: bool = True  # not so the measurement that was cut into these very groups
+    subject: Subject
+    nobs: Array  # with a value
     counts: Array | None = None  # by level
     shares: Array | None = None
     moments: Array | None = None  # mean and SD
     quartiles: Array | None = None  # median, lower and upper; only if it is skewed
+    is_compared: bool = True  # not so the measurement that was cut into these very groups
+
+    @property
+    def smd(self) -> float:
+        """The largest absolute standardised difference between two groups."""
+        if self.shares is not None:
+            return _smd_of_shares(self.shares[:, 1:])
+        assert self.moments is not None
+        return _smd_of_means(self.moments[0, 1:], self.moments[1, 1:] ** 2) if self.is_compared else math.nan
+
+    def beside(self, other: Characteristic | None) -> Characteristic:
+        """Makes two groups of everyone here and everyone in another sample, which may lack the variable."""
+        joined: dict[str, Any] = {}
+        for name in ("nobs", "counts", "shares", "moments", "quartiles"):
+            if (own := getattr(self, name)) is not None:
+                theirs = getattr(other, name) if other else own * np.nan
+                joined[name] = np.stack([own[..., 0], own[..., 0], theirs[..., 0]], axis=-1)
+        return replace(self, **joined)
 
 
 @dataclass(frozen=True, eq=False)
 class Description:
+    """Variables within groups. `sources` has the rows of each of the model's copies, or of one sample.
+
+    Those rows may be a selection of the model's, or have other weights. Observations whose group is unknown
+    are left out. A measurement gets quartiles if it is among `skewed` or, by default, if it is skewed.
+    """
+
     model: FittedModel
-    grouping: Grouping | None  # None for the outcome
-    nobs: Array
-    characteristics: Sequence[Characteristic]
+    sources: Sequence[Source[Rows]]
+    subjects: Sequence[Subject]
+    grouping: Grouping | None = None  # None for the outcome
+    is_grouped: bool = True
+    skewed: Collection[Subject] | None = None
 
     @property
     def codes(self) -> Sequence[int]:
-        """Of the groups, in the order of the columns."""
-        return (self.grouping.levels if self.grouping else self.model.dataset.outcome).natural
+        """The groups, in the order of the columns."""
+        levels = self.grouping.levels if self.grouping else self.model.dataset.outcome
+        return levels.natural if self.is_grouped else [0]
+
+    @cached_property
+    def nobs(self) -> Array:
+        return np.round(self._tabulations[-1].nobs, 6)
+
+    @cached_property
+    def characteristics(self) -> list[Characteristic]:
+        return list(map(self._characteristic, self.subjects, self._tabulations))
 
     @cached_property
     def units(self) -> Array | None:
         """How many clusters or matched sets have anyone in each column."""
-        role = unit_role(self.model)
+        role = estimator_for(self.model.dataset).unit_role
         if role is None or self.model.options.strata:
             return None
-        _, members = (
-            _grouped(self.model, self.grouping).sum(partial(_members, role, len(self.codes))).totals()
-        )
-        return np.asarray(np.count_nonzero(_with_total(members, self.codes), axis=0))
+        members = partial(_members, role, self._groups_of, len(self.codes))
+        _, counts = reduce(add, (source.sum(members) for source in self.sources)).totals()
+        return np.asarray(np.count_nonzero(counts @ self._mixing, axis=0))
 
     @cached_property
     def tests(self) -> list[GroupTest]:
-        return list(map(self._test, self.characteristics))
+        return list(map(self._test, range(len(self.subjects))))
+
+    @cached_property
+    def without_outcome(self) -> Description:
+        return replace(self, subjects=[subject for subject in self.subjects if subject.predictor])
 
     def frame(self) -> pd.DataFrame:
         records = (
@@ -80,28 +124,81 @@ class Description:
             for characteristic, test in zip(self.characteristics, self.tests, strict=True)
             for record in self._records(characteristic, test)
         )
-        return pd.DataFrame(records, columns=_COLUMNS.split())
+        return pd.DataFrame(records, columns=_COLUMNS.split()).astype({"df": float})
 
-    def _test(self, one: Characteristic) -> GroupTest:
-        levels = None if one.counts is None else len(one.counts)
-        if not one.is_compared or (levels or 0) > _MOST_LEVELS_COMPARED:
+    @cached_property
+    def _groups_of(self) -> PerRow:
+        """Gives each row the place of its group among the columns, or −1."""
+        places = np.append(np.argsort(self.codes), -1)
+        return partial(_places, self.grouping, places) if self.is_grouped else everyone
+
+    @property
+    def _mixing(self) -> Array:
+        """Turns the groups into the columns: everyone, and then each group."""
+        return np.column_stack([np.ones(len(self.codes)), np.eye(len(self.codes))])
+
+    @cached_property
+    def _by_copy(self) -> list[tuple[Tabulation, ...]]:
+        """The last tabulation just counts the observations."""
+        readings = [*(subject.reading for subject in self.subjects), Reading(everyone, 1)]
+        return [tabulate(source, readings, self._groups_of, len(self.codes)) for source in self.sources]
+
+    @cached_property
+    def _tabulations(self) -> list[Tabulation]:
+        return [total.combined(self._mixing / len(self.sources)) for total in reduce(add, self._by_copy)]
+
+    def _narrowed(self, subject: Subject, source: Source[Rows]) -> Source[Rows]:
+        return source.map(partial(subject.reading.narrowed, self._groups_of)).stored()
+
+    def _characteristic(self, subject: Subject, found: Tabulation) -> Characteristic:
+        nobs = np.round(found.nobs, 6)
+        if isinstance(found, Counts):
+            return Characteristic(subject, nobs, found.counts, found.shares)
+        is_shown = nobs > _FEWEST_TO_SUMMARISE - 0.5
+        is_skewed = abs(found.skewness[0]) > SKEWED_FROM if self.skewed is None else subject in self.skewed
+        return Characteristic(
+            subject,
+            nobs,
+            moments=np.where(is_shown, [found.means, np.sqrt(found.variances)], np.nan),
+            quartiles=self._quartiles(subject, is_shown) if is_skewed else None,
+            is_compared=not (self.grouping and self.grouping.subject.variables == subject.columns),
+        )
+
+    def _quartiles(self, subject: Subject, is_shown: Array) -> Array:
+        source, *others = narrowed = [self._narrowed(subject, source) for source in self.sources]
+        if others:
+            blocks = (rows for copy in narrowed for rows in copy.sum(lambda rows: [rows]))
+            source = Memory([share_of(rows, len(narrowed)) for rows in blocks])
+        quartiles = np.full((3, len(is_shown)), np.nan)
+        for column in np.flatnonzero(is_shown).tolist():
+            members = source.map(partial(_in_group, column - 1)) if column else source
+            quartiles[:, column] = Distribution(members, _values).weighted_quantiles([0.5, 0.25, 0.75])
+        return quartiles
+
+    def _test(self, place: int) -> GroupTest:
+        one = self.characteristics[place]
+        if not one.is_compared or one.subject.reading.levels > _MOST_LEVELS_COMPARED:
             return GroupTest()
-        narrow = partial(_narrowed, self.grouping, one.predictor)
-        return compare_groups(self.model, narrow, len(self.codes), levels, by_ranks=one.quartiles is not None)
+        tests = []
+        for copy, source, found in zip(self.model.copies, self.sources, self._by_copy, strict=True):
+            rows = partial(self._narrowed, one.subject, source)
+            tests.append(
+                compare_groups(estimator_for(copy.dataset), found[place], rows, one.quartiles is not None)
+            )
+        return pooled(tests)
 
     def _records(self, one: Characteristic, test: GroupTest) -> Iterator[dict[str, Any]]:
-        outcome = self.model.dataset.outcome
+        outcome, levels = self.model.dataset.outcome, one.subject.levels
         groups = [self.grouping.label(k) if self.grouping else str(outcome.labels[k]) for k in self.codes]
-        levels = one.predictor.levels if one.predictor else outcome
         shared = {
-            "variable": one.predictor.name if one.predictor else self.model.dataset.formula.outcome.name,
-            "missing": one.missing,
+            "variable": one.subject.name,
+            "missing": one.subject.missing,
             "smd": one.smd,
             "test": test.name,
-            "p_value": test.p_value,
+            **{name: getattr(test, name) for name in ("statistic", "df", "denominator_df", "p_value")},
         }
         for place, group in enumerate([None, *groups]):
-            record = shared | {"group": group, "nobs": self.nobs[place]}
+            record = shared | {"group": group, "nobs": one.nobs[place]}
             if levels and one.counts is not None and one.shares is not None:
                 for code in levels.natural:
                     figures = {"count": one.counts[code, place], "percent": 100 * one.shares[code, place]}
@@ -117,80 +214,33 @@ def describe(model: FittedModel, by: str | None) -> Description:
     return description_of(model, _grouping_named(model, by))
 
 
-@once_per_model
+@once
 def description_of(model: FittedModel, grouping: Grouping | None) -> Description:
-    """Observations whose group is unknown are left out."""
-    predictors = [p for p in variables_of(model) if not (grouping and _is_the_grouping(p, grouping))]
-    codes = (grouping.levels if grouping else model.dataset.outcome).natural
-    centres = {p: float(np.mean(p.values(model.dataset.pilot))) for p in predictors if not p.levels}
-    categorical: list[Predictor | None] = [p for p in predictors if p.levels]
-    if grouping:
-        categorical.append(None)
-    sizes = [len(p.levels or ()) if p else model.family.outcomes for p in categorical]
-    by_group = model.rows.sum(
-        partial(_sums, grouping, len(codes), centres, dict(zip(categorical, sizes, strict=True)))
-    )
-    (nobs, weights), moments, *tables = (_with_total(sums, codes) for sums in by_group)
-    found: dict[Predictor | None, Characteristic] = {}
-    for category, (counts, weighted) in zip(categorical, tables, strict=True):
-        shares = weighted / weights
-        found[category] = Characteristic(
-            category, _missing(model, category), _smd_of_shares(shares[:, 1:]), counts=counts, shares=shares
-        )
-    for (predictor, centre), sums in zip(centres.items(), moments, strict=True):
-        found[predictor] = _measurement(model, grouping, predictor, centre, sums / weights, nobs)
-    in_order = [found[p] for p in (*predictors, None) if p in found]
-    return Description(model, grouping, np.round(nobs, 6), in_order)
+    """Every variable but the one that makes the groups. Use `replace` on it for other rows or weights."""
+    grouped = grouping.subject if grouping else model.dataset.formula.outcome
+    names = {grouped.name, grouping.expression.name} if grouping else {grouped.name}
+    subjects = [one for one in subjects_of(model) if not (one.levels and one.expression.name in names)]
+    return Description(model, [copy.rows for copy in model.copies], subjects, grouping)
 
 
-def _measurement(
-    model: FittedModel,
-    grouping: Grouping | None,
-    predictor: Predictor,
-    centre: float,
-    moments: Array,
-    nobs: Array,
-) -> Characteristic:
-    first, second, third = moments
-    spread = np.maximum(second - first**2, 0)
-    skewness = (third - 3 * first * second + 2 * first**3)[0] / spread[0] ** 1.5
-    means, variances = centre + first, spread * nobs / (nobs - 1)
-    hidden = np.where(nobs > _FEWEST_TO_SUMMARISE - 0.5, 1, np.nan)
-    quartiles = None
-    if abs(skewness) > SKEWED_FROM and spread[0] > 1e-12 * second[0]:
-        source = model.rows.map(partial(_narrowed, grouping, predictor)).stored()
-        codes = (grouping.levels if grouping else model.dataset.outcome).natural
-        quartiles = np.column_stack(
-            [
-                _quartiles(source, code) if shown == 1 else np.full(3, np.nan)
-                for code, shown in zip([None, *codes], hidden, strict=True)
-            ]
-        )
-    is_compared = not (grouping and grouping.subject.variables == predictor.expression.variables)
-    return Characteristic(
-        predictor,
-        _missing(model, predictor),
-        _smd_of_means((means * hidden)[1:], variances[1:]) if is_compared else math.nan,
-        is_compared,
-        moments=np.array([means, np.sqrt(variances)]) * hidden,
-        quartiles=quartiles,
-    )
-
-
-def _quartiles(source: Source[Rows], code: int | None) -> Array:
-    members = source if code is None else source.map(lambda rows: rows.where(rows.y == code))
-    return Distribution(members, Narrow.values).weighted_quantiles([0.5, 0.25, 0.75])
+def side_by_side(model: FittedModel, new: Source[Rows]) -> list[Characteristic]:
+    """Each variable in the fitted rows and in new ones, which have none of the columns of `describe=`."""
+    own = Description(model, [copy.rows for copy in model.copies], subjects_of(model), is_grouped=False)
+    skewed = [one.subject for one in own.characteristics if one.quartiles is not None]
+    shared = [subject for subject in own.subjects if not subject.reading.is_known]
+    others = replace(own, sources=[new], subjects=shared, skewed=skewed).characteristics
+    by_subject = dict(zip(shared, others, strict=True))
+    return [one.beside(by_subject.get(one.subject)) for one in own.characteristics]
 
 
 def _smd_of_means(means: Array, variances: Array) -> float:
-    """The largest between two groups."""
     sizes = np.abs(means[:, None] - means) / np.sqrt((variances[:, None] + variances) / 2)
     np.fill_diagonal(sizes, np.nan)
     return float(np.fmax.reduce(sizes.ravel()))
 
 
 def _smd_of_shares(shares: Array) -> float:
-    """The same for levels × groups. With over two levels it is Yang and Dalton's Mahalanobis distance."""
+    """`shares` are levels × groups. With over two levels it is Yang and Dalton's Mahalanobis distance."""
     groups = [column for column in shares.T if np.isfinite(column).all()]
     if len(shares) > _MOST_LEVELS_COMPARED or len(groups) < 2:
         return math.nan
@@ -199,22 +249,13 @@ def _smd_of_shares(shares: Array) -> float:
     return float(np.sqrt(4 * largest / (2 - largest))) if largest < 2 - 1e-12 else math.inf
 
 
-def _missing(model: FittedModel, predictor: Predictor | None) -> int:
-    expression = predictor.expression if predictor else model.dataset.formula.outcome
-    return max(model.dataset.missing.get(name, 0) for name in expression.variables)
-
-
-def _is_the_grouping(predictor: Predictor, grouping: Grouping) -> bool:
-    return predictor.levels is not None and predictor.expression.name == grouping.expression.name
-
-
-@once_per_model
+@once
 def _grouping_named(model: FittedModel, name: str | None) -> Grouping | None:
     dataset = model.dataset
     if name is None:
         return None
     makers: dict[str, Any] = {dataset.formula.outcome.name: lambda: None}
-    for part in dataset.subgroups:
+    for part in (*dataset.described, *dataset.subgroups):
         makers[part.name] = partial(subgrouping, model, part)
     for predictor in variables_of(model):
         for spelling in (*predictor.expression.variables, predictor.name):
@@ -226,7 +267,7 @@ def _grouping_named(model: FittedModel, name: str | None) -> Grouping | None:
                 return grouping
     raise LogitReportError(
         f"by= names {name!r}, which the fit does not have.{suggestion(str(name), list(makers))} Choose from "
-        f"{listed(list(makers), 20)}, or add it to the formula."
+        f"{listed(list(makers), 20)}, or add it to describe=."
     )
 
 
@@ -249,51 +290,17 @@ def _groups_of(model: FittedModel, predictor: Predictor) -> Grouping:
     return quartiles
 
 
-def _with_total(by_group: Array, codes: Sequence[int]) -> Array:
-    return np.concatenate([by_group.sum(axis=-1, keepdims=True), by_group[..., list(codes)]], axis=-1)
+def _places(grouping: Grouping | None, places: Array, rows: Rows) -> Array:
+    return np.asarray(places[grouping.codes(rows) if grouping else rows.y])
 
 
-def _grouped(model: FittedModel, grouping: Grouping | None) -> Source[Rows]:
-    return model.rows.view(partial(_narrowed, grouping, None))
+def _members(role: str, groups_of: PerRow, groups: int, rows: Rows) -> Tally:
+    return Tally(rows.roles[role], (groups_of(rows)[:, None] == np.arange(groups)).astype(float))
 
 
-def _narrowed(grouping: Grouping | None, predictor: Predictor | None, rows: Rows) -> Rows:
-    return Narrow.rows(
-        rows, predictor.values(rows) if predictor else rows.y, grouping.codes(rows) if grouping else rows.y
-    )
+def _in_group(group: int, rows: Rows) -> Rows:
+    return rows.where(rows.y == group)
 
 
-def _members(role: str, groups: int, rows: Rows) -> Tally:
-    return Tally(rows.roles[role], (rows.y[:, None] == np.arange(groups)).astype(float))
-
-
-def _sums(
-    grouping: Grouping | None,
-    groups: int,
-    centres: dict[Predictor, float],
-    sizes: dict[Predictor | None, int],
-    rows: Rows,
-) -> tuple[Array, ...]:
-    """By group: the totals, three powers of each measurement's deviations, and each category's table."""
-    codes = grouping.codes(rows) if grouping else rows.y
-    rows, codes = rows.where(codes >= 0), codes[codes >= 0].astype(np.intp)
-
-    def tabulated(cells: Array, size: int) -> Array:
-        counts = np.bincount(cells, rows.frequency, size)
-        return np.array(
-            [counts, counts if rows.weight is None else np.bincount(cells, rows.weight, size)], float
-        )
-
-    members = rows.weigh((codes == np.arange(groups)[:, None]).astype(float))
-    powers = np.empty((len(centres), 3, groups))
-    for sums, (predictor, centre) in zip(powers, centres.items(), strict=True):
-        deviations = predictor.values(rows) - np.float64(centre)
-        squares = deviations * deviations
-        sums[:] = members @ deviations, members @ squares, members @ (squares * deviations)
-    tables = (
-        tabulated((p.values(rows) if p else rows.y).astype(np.intp) * groups + codes, size * groups).reshape(
-            2, size, groups
-        )
-        for p, size in sizes.items()
-    )
-    return tabulated(codes, groups), powers, *tables
+def _values(rows: Rows) -> Array:
+    return rows.columns["x"]

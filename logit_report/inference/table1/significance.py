@@ -1,246 +1,250 @@
-"""Table 1's tests of whether a variable differs between groups, each true to the study's design."""
+"""Table 1's tests of whether a variable differs between groups.
+
+Independent rows get the textbook's tests. Any other design gets Wald and Rao–Scott tests, whose variances
+come from the fit's own estimator.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from scipy import special
 
-from logit_report.blocks.matrix import Indicators, Matrix
 from logit_report.blocks.quantiles import Distribution
-from logit_report.blocks.reducers import Tally, coded
-from logit_report.blocks.rows import Block, Rows
+from logit_report.blocks.reducers import Tally
+from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Source
 from logit_report.data.strata import unit_of
 from logit_report.errors import LogitReportError
-from logit_report.estimation.model import FittedModel
-from logit_report.estimation.variance import estimator_for
+from logit_report.estimation.variance import Estimator, Influence, Variance
 from logit_report.estimation.variance.pooled import pooled_test
-from logit_report.estimation.variance.survey import Linearised
-from logit_report.support.distributions import HypothesisTest, upper_tail
-from logit_report.support.linalg import Array, chi_square
+from logit_report.inference.table1.tabulation import Counts, Moments, Reading, Tabulation, tabulate
+from logit_report.support.distributions import HypothesisTest, two_sided_p, upper_tail
+from logit_report.support.linalg import Array
 
 _MOST_CELLS = 600  # whose covariance the Rao–Scott test needs
 _TABLES_DRAWN = 20_000
 _CELLS_DRAWN = 4_000_000
 
+Narrowed = Callable[[], Source[Rows]]
+"""Gives the rows as `Reading.narrowed` leaves them. A test that needs only the tabulation never calls it."""
+
 
 @dataclass(frozen=True)
 class GroupTest:
-    """The catalogues describe each `name`."""
+    """The catalogues describe each `name`. `symbol` is that of the statistic: t, z, F or χ².
 
+    A t or z is of the first group minus the second. An exact test has no statistic.
+    """
+
+    NAMES: ClassVar[Sequence[str]] = (
+        *("welch", "welch_anova", "design_means"),
+        *("wilcoxon", "kruskal", "design_ranks"),
+        *("chi_square", "rao_scott", "fisher", "fisher_simulated"),
+    )
     name: str | None = None
-    result: HypothesisTest = field(default_factory=HypothesisTest)
+    p_value: float = math.nan
+    symbol: str = ""
+    statistic: float = math.nan
+    df: float = math.nan
+    denominator_df: float = math.nan
+    contrasts: int = 1  # how many differences are tested
 
-    @property
-    def p_value(self) -> float:
-        return self.result.p_value
+    @classmethod
+    def of_t(cls, name: str, statistic: float, df: float) -> GroupTest:
+        return cls(name, float(two_sided_p(np.array(statistic), df)), "t", statistic, df)
 
+    @classmethod
+    def of_chi_square(cls, name: str, statistic: float, df: int) -> GroupTest:
+        return cls(name, upper_tail(statistic, df, math.inf), "χ²", statistic, df, contrasts=df)
 
-class Narrow:
-    """Rows cut down to one variable, with the group in place of the outcome."""
-
-    @staticmethod
-    def rows(rows: Rows, values: Array, groups: Array) -> Rows:
-        return replace(rows, columns={"x": values}, y=groups.astype(np.intp)).where(groups >= 0).detached()
-
-    @staticmethod
-    def values(rows: Rows) -> Array:
-        return rows.columns["x"]
-
-
-def unit_role(model: FittedModel) -> str | None:
-    """The role that names the clusters, groups or matched sets within which rows are alike."""
-    return next((role for role in ("cluster", "group", "matched") if role in model.options.roles), None)
+    @classmethod
+    def of_f(cls, name: str, statistic: float, df: float, denominator_df: float) -> GroupTest:
+        p_value = upper_tail(statistic * df, df, denominator_df)
+        return cls(name, p_value, "F", statistic, df, denominator_df, round(df))
 
 
-def compare_groups(
-    model: FittedModel, narrow: Callable[[Rows], Rows], groups: int, levels: int | None, by_ranks: bool
-) -> GroupTest:
-    """Of a variable with so many levels, or else of a measurement. Imputed copies are pooled by D2."""
-    tests = []
-    for copy in model.copies:
-        source = copy.rows.map(narrow).stored()
-        try:
-            if levels:
-                tests.append(_compare_shares(copy, source, groups, levels))
-            else:
-                tests.append(_compare_means(copy, source, groups, by_ranks))
-        except LogitReportError:  # the design has no degrees of freedom among these rows
-            return GroupTest()
-    if any(math.isnan(test.p_value) for test in tests):
+def compare_groups(estimator: Estimator, found: Tabulation, rows: Narrowed, by_ranks: bool) -> GroupTest:
+    """The test has no name if the variable or the design cannot support one."""
+    try:
+        if isinstance(found, Counts):
+            test = _compare_shares(estimator, found.weighted, rows)
+        else:
+            test = _compare_means(estimator, found, rows, by_ranks)
+    except LogitReportError:  # the design has no degrees of freedom among these rows
         return GroupTest()
-    if len({test.p_value for test in tests}) == 1:  # nothing here was imputed
-        return tests[0]
-    return GroupTest(tests[0].name, pooled_test([test.result for test in tests]))
+    return GroupTest() if math.isnan(test.p_value) else test
 
 
-def _is_independent(model: FittedModel) -> bool:
-    return not model.options.is_survey and unit_role(model) is None
+def pooled(tests: Sequence[GroupTest]) -> GroupTest:
+    """The tests of a variable in each imputed copy, combined by the D2 rule."""
+    first = tests[0]
+    if not all(test.name for test in tests):
+        return GroupTest()
+    if all(math.isclose(test.p_value, first.p_value, rel_tol=1e-9) for test in tests):  # nothing was imputed
+        return first
+    count = first.contrasts
+    d2 = pooled_test([HypothesisTest(math.nan, count, test.p_value) for test in tests])
+    return GroupTest(first.name, d2.p_value, "F", d2.statistic / count, count, contrasts=count)
+
+
+def _variance(
+    estimator: Estimator, source: Source[Rows], influence: Callable[[Rows], Influence], is_used: Array
+) -> Variance:
+    """The variance of the used entries of a table, whose columns are the groups.
+
+    A survey's degrees of freedom flatter a group that rests on few sampling units or few heavy weights. Such
+    a group gets Welch's instead, and makes up for the spread that its own mean has absorbed.
+    """
+    variance = estimator.of_total(source, influence).of(np.eye(is_used.size)[is_used.ravel()])
+    if estimator.sampling != "survey":
+        return variance
+    units = _effective_units(estimator, source, is_used.shape[1])[is_used.any(axis=0)]
+    if units.min() < 1 + 1e-9:
+        return replace(variance, matrix=variance.matrix * np.nan)
+    df = _welch_df(1 / units, units - 1) + len(units) - 2
+    if df >= variance.df:
+        return variance
+    widening = np.resize(np.sqrt(units / (units - 1)), len(variance.matrix))
+    return replace(variance.of(np.diag(widening)), df=df)
+
+
+def _effective_units(estimator: Estimator, source: Source[Rows], groups: int) -> Array:
+    """How many equally weighty clusters, or else observations, each group is worth."""
+
+    def by_group(values: Array, rows: Rows) -> Array:
+        return np.where(rows.y[:, None] == np.arange(groups), values[:, None], 0)
+
+    if estimator.unit_role == "cluster":
+        _, weights = source.sum(lambda rows: Tally(unit_of(rows), by_group(rows.weights, rows))).totals()
+        return np.asarray(weights.sum(axis=0) ** 2 / np.sum(weights**2, axis=0))
+    total, squares = source.sum(
+        lambda rows: tuple(
+            np.bincount(rows.y, w, groups) for w in (rows.weights, rows.weights**2 / rows.frequencies)
+        )
+    )
+    return np.asarray(total**2 / squares)
 
 
 # Measurements
 
 
-def _compare_means(model: FittedModel, source: Source[Rows], groups: int, by_ranks: bool) -> GroupTest:
-    source = _ranked(source) if by_ranks else source
-    counts, weights, totals = source.sum(partial(_totals, groups))
-    present = counts > 0
-    means = np.where(present, totals / weights, 0)
-    squares = source.sum(partial(_squares, means))
-    size = np.count_nonzero(present)
-    if size < 2 or squares.sum() <= 1e-24 * (weights @ means**2):
-        return GroupTest()
-    if not _is_independent(model):
-        result = _design_based(model, source, means, weights, squares.sum())
-        return GroupTest("design_ranks" if by_ranks else "design_means", result)
-    counts, means, squares = counts[present], means[present], squares[present]
+def _compare_means(estimator: Estimator, moments: Moments, rows: Narrowed, by_ranks: bool) -> GroupTest:
+    groups = len(moments.nobs)
     if by_ranks:
-        return GroupTest("wilcoxon" if size == 2 else "kruskal", _kruskal_wallis(counts, means, squares))
-    result = _welch(means, squares / (counts - 1) / counts, counts - 1)
-    return GroupTest("welch" if size == 2 else "welch_anova", result)
+        ranked = _ranked(rows())
+        (of_ranks,) = tabulate(ranked, [Reading(_values)], _groups, groups)
+        assert isinstance(of_ranks, Moments)
+        moments, rows = of_ranks, lambda: ranked
+    is_present = moments.nobs > 0
+    used = moments.combined(np.eye(groups)[:, is_present])
+    if len(used.nobs) < 2 or not used.spreads.any() or (used.nobs.min() < 2 and not by_ranks):
+        return GroupTest()
+    if estimator.is_independent:
+        return _kruskal_wallis(used) if by_ranks else _welch(used)
+    influence = partial(_deviations, np.nan_to_num(moments.means), moments.weights)
+    variance = _variance(estimator, rows(), influence, is_present[None])
+    return _wald("design_ranks" if by_ranks else "design_means", used, variance)
 
 
-def _design_based(
-    model: FittedModel, source: Source[Rows], means: Array, weights: Array, squares: float
-) -> HypothesisTest:
-    variance, df = _variance_of_means(model, source, means, weights)
-    present = weights > 0
-    contrasts = np.diff(np.eye(len(means))[present], axis=0)
-    spread = contrasts @ variance @ contrasts.T
-    # Where the groups were matched on the variable, nothing is left to vary.
-    if not spread.diagonal().min() > 1e-10 * squares / weights.sum() ** 2:
-        return HypothesisTest()
-    wald = HypothesisTest.of(chi_square(contrasts @ means, spread), len(contrasts), df)
-    if len(contrasts) == 1:
-        return wald
-    # The design's degrees of freedom flatter groups that each have few units. Welch's own do not.
-    units = _effective_units(model, source, len(means))[present]
-    variances = variance.diagonal()[present]
-    if units.min() < 1 + 1e-9 or not variances.all():
-        return HypothesisTest()
-    bias = np.mean(1 - 1 / units) if _is_linearised(model) else 1.0
-    welch = _welch_reference(wald.statistic * bias, variances, units - 1)
-    return replace(wald, p_value=float(np.maximum(wald.p_value, welch.p_value)))
-
-
-def _kruskal_wallis(counts: Array, means: Array, squares: Array) -> HypothesisTest:
-    """From the mid-ranks' sums of squares, which allow for ties."""
-    between = counts @ (means - counts @ means / counts.sum()) ** 2
-    return HypothesisTest.of(float((counts.sum() - 1) * between / (between + squares.sum())), len(counts) - 1)
-
-
-def _welch(means: Array, variances: Array, df: Array) -> HypothesisTest:
-    """`variances` are those of the means. With two groups this is the square of Welch's t."""
-    if df.min() < 1 or (len(means) > 2 and not variances.all()):
-        return HypothesisTest()
+def _welch(moments: Moments) -> GroupTest:
+    means, variances, df = moments.means, moments.variances / moments.nobs, moments.nobs - 1
+    if len(means) > 2 and not variances.all():
+        return GroupTest()
     if len(means) == 2:
-        statistic = float((means[0] - means[1]) ** 2 / variances.sum())
-        return HypothesisTest(
-            statistic, 1, upper_tail(statistic, 1, variances.sum() ** 2 / np.sum(variances**2 / df))
-        )
+        statistic = (means[0] - means[1]) / math.sqrt(variances.sum())
+        return GroupTest.of_t("welch", statistic, variances.sum() ** 2 / np.sum(variances**2 / df))
     centre = np.average(means, weights=1 / variances)
-    return _welch_reference(float(np.sum((means - centre) ** 2 / variances)), variances, df)
+    wald, size = float(np.sum((means - centre) ** 2 / variances)), len(means)
+    left = _welch_df(variances, df)
+    return GroupTest.of_f(
+        "welch_anova", wald / (size - 1) / (1 + 2 * (size - 2) / (3 * left)), size - 1, left
+    )
 
 
-def _welch_reference(statistic: float, variances: Array, df: Array) -> HypothesisTest:
-    """For a Wald statistic of several means, whose variances each have their own degrees of freedom."""
-    size, shares = len(df), (1 / variances) / np.sum(1 / variances)
-    doubt = float(np.sum((1 - shares) ** 2 / df)) / (size**2 - 1)
-    statistic /= 1 + 2 * (size - 2) * doubt
-    return HypothesisTest(statistic, size - 1, upper_tail(statistic, size - 1, 1 / (3 * doubt)))
+def _welch_df(variances: Array, df: Array) -> float:
+    """The degrees of freedom for comparing several means, given each one's variance and its own."""
+    shares = (1 / variances) / np.sum(1 / variances)
+    return (len(df) ** 2 - 1) / (3 * float(np.sum((1 - shares) ** 2 / df)))
+
+
+def _kruskal_wallis(ranks: Moments) -> GroupTest:
+    """The mid-ranks' own sums of squares allow for ties. With two groups this is Wilcoxon's test."""
+    counts, means = ranks.nobs, ranks.means
+    between = counts @ (means - np.average(means, weights=counts)) ** 2
+    statistic = float((counts.sum() - 1) * between / (between + counts @ ranks.spreads))
+    test = GroupTest.of_chi_square("kruskal", statistic, len(counts) - 1)
+    if len(counts) > 2:
+        return test
+    return GroupTest("wilcoxon", test.p_value, "z", math.copysign(math.sqrt(statistic), means[0] - means[1]))
+
+
+def _wald(name: str, moments: Moments, variance: Variance) -> GroupTest:
+    """`variance` is that of the groups' means."""
+    means, size = moments.means, len(moments.nobs)
+    contrasts = -np.diff(np.eye(size), axis=0)
+    errors, df = variance.errors(contrasts)
+    # Where the groups were matched on the variable, nothing is left to vary.
+    if not errors.min() ** 2 > 1e-10 * (moments.spreads @ moments.weights) / moments.weights.sum() ** 2:
+        return GroupTest()
+    if size == 2:
+        return GroupTest.of_t(name, (means[0] - means[1]) / errors[0], df[0])
+    joint = variance.of(contrasts)
+    left = joint.joint_df - size + 2
+    statistic = joint.test(contrasts @ means).statistic / (size - 1) * (1 - (size - 2) / joint.joint_df)
+    return GroupTest.of_f(name, statistic, size - 1, left) if left > 0 else GroupTest()
 
 
 def _ranked(source: Source[Rows]) -> Source[Rows]:
     """Each value becomes its weighted mid-rank, as a share of everyone."""
-    distinct, _ = Distribution(source, Narrow.values).tally()
+    distinct, _ = Distribution(source, _values).tally()
     borders = (distinct[1:] + distinct[:-1]) / 2
     placed = source.map(
-        lambda rows: replace(rows, columns={"x": borders.searchsorted(Narrow.values(rows))})
+        lambda rows: replace(rows, columns={"x": borders.searchsorted(_values(rows))})
     ).stored()
-    tally = placed.sum(lambda rows: Tally(Narrow.values(rows), rows.weights))
-    weights = np.bincount(*tally.totals(), len(distinct))
+    weights = np.bincount(
+        *placed.sum(lambda rows: Tally(_values(rows), rows.weights)).totals(), len(distinct)
+    )
     ranks = (np.cumsum(weights) - weights / 2) / weights.sum()
-    return placed.map(lambda rows: replace(rows, columns={"x": ranks[Narrow.values(rows)]}))
+    return placed.map(lambda rows: replace(rows, columns={"x": ranks[_values(rows)]}))
 
 
-def _totals(groups: int, rows: Rows) -> Array:
-    parts = rows.frequency, rows.weight, rows.weigh(Narrow.values(rows).astype(float))
-    return np.array([np.bincount(rows.y, part, groups) for part in parts], float)
+def _deviations(means: Array, weights: Array, rows: Rows) -> Influence:
+    moves = (_values(rows) - means[rows.y]) / weights[rows.y]
+    return Influence.in_cells(rows, rows.y, len(means), moves).within(rows.y, len(means))
 
 
-def _squares(means: Array, rows: Rows) -> Array:
-    return np.bincount(rows.y, rows.weigh((Narrow.values(rows) - means[rows.y]) ** 2), len(means))
+def _values(rows: Rows) -> Array:
+    return rows.columns["x"]
 
 
-def _variance_of_means(
-    model: FittedModel, source: Source[Rows], means: Array, weights: Array
-) -> tuple[Array, float]:
-    """Linearised in a survey. Otherwise by the cluster jackknife, which keeps its level with few clusters."""
-    deviations = partial(_deviations, means)
-    if _is_linearised(model):
-        variance, df = _linearised(model, source, deviations, len(means))
-        return np.nan_to_num(variance / np.outer(weights, weights)), df
-    totals = _cluster_totals(model, source, deviations, len(means))
-    left = weights - _cluster_totals(model, source, _weights, len(means))
-    # A group that lies within one cluster has no error that could be estimated.
-    moves = np.where(weights > 0, totals / np.where(left > 1e-9 * weights, left, np.nan), 0)
-    if np.isnan(moves).any():
-        return np.full((len(means), len(means)), np.nan), 0
-    return (len(moves) - 1) / len(moves) * moves.T @ moves, len(moves) - 1
-
-
-def _deviations(means: Array, rows: Rows) -> tuple[Array, Array]:
-    return rows.y, rows.weigh(Narrow.values(rows) - means[rows.y])
+def _groups(rows: Rows) -> Array:
+    return rows.y
 
 
 # Categories
 
 
-def _compare_shares(model: FittedModel, source: Source[Rows], groups: int, levels: int) -> GroupTest:
-    cells = partial(_cells, groups)
-    table = source.sum(lambda rows: np.bincount(*cells(rows), levels * groups)).reshape(levels, groups)
+def _compare_shares(estimator: Estimator, table: Array, rows: Narrowed) -> GroupTest:
     used = np.ix_(table.any(axis=1), table.any(axis=0))
     if min(table[used].shape) < 2:
         return GroupTest()
-    if _is_independent(model):
+    if estimator.is_independent:
         return _independence(table[used])
     if table.size > _MOST_CELLS:
         return GroupTest()
-    variance, df = _variance_of_shares(model, source, table)
-    kept = np.arange(table.size).reshape(table.shape)[used].ravel()
-    return GroupTest("rao_scott", _rao_scott(table[used] / table.sum(), variance[np.ix_(kept, kept)], df))
+    is_used = np.outer(table.any(axis=1), table.any(axis=0))
+    return _rao_scott(table[used], _variance(estimator, rows(), partial(_cells, *table.shape), is_used))
 
 
-def _variance_of_shares(model: FittedModel, source: Source[Rows], table: Array) -> tuple[Array, float]:
-    """Of a table's cells, as far as an association between its levels and groups goes."""
-    groups = table.shape[1]
-    cells, units = partial(_cells, groups), _effective_units(model, source, groups)[table.any(axis=0)]
-    if _is_linearised(model):
-        variance, df = _linearised(model, source, cells, table.size)
-        to_shares = (np.eye(table.size) - table.reshape(-1, 1) / table.sum()) / table.sum()
-        variance = to_shares @ variance @ to_shares.T
-        if (
-            unit_role(model)
-            and np.count_nonzero(_cluster_totals(model, source, _weights, groups), axis=1).max() == 1
-        ):
-            # Groups of whole clusters, such as regions, each rest on their own few.
-            return variance / np.mean(1 - 1 / units), min(df, float(np.sum(units - 1)))
-        return variance, df
-    totals = _cluster_totals(model, source, cells, table.size).reshape(-1, *table.shape)
-    sizes, whole = totals.sum(axis=1, keepdims=True), np.where(table.any(axis=0), table.sum(axis=0), 1)
-    # A cluster pulls its group's shares towards its own, which hides this much of its residual's variance.
-    residuals = (totals - sizes * table / whole) / np.sqrt(1 - sizes / whole)
-    residuals = residuals.reshape(len(totals), -1) / table.sum()
-    return residuals.T @ residuals, min(len(totals) - 1, float(np.sum(units - 1)))
-
-
-def _cells(groups: int, rows: Rows) -> tuple[Array, Array]:
-    return Narrow.values(rows).astype(np.intp) * groups + rows.y, rows.weights
+def _cells(levels: int, groups: int, rows: Rows) -> Influence:
+    cells = _values(rows).astype(np.intp) * groups + rows.y
+    return Influence.in_cells(rows, cells, levels * groups).within(rows.y, groups)
 
 
 def _pearson(table: Array) -> tuple[float, Array]:
@@ -251,83 +255,38 @@ def _pearson(table: Array) -> tuple[float, Array]:
 def _independence(table: Array) -> GroupTest:
     """Pearson's test, or Fisher's where Cochran's rule finds the expected counts too small."""
     statistic, expected = _pearson(table)
-    pearson = HypothesisTest.of(statistic, (table.shape[0] - 1) * (table.shape[1] - 1))
+    df = (table.shape[0] - 1) * (table.shape[1] - 1)
     if expected.min() >= 1 and np.mean(expected < 5) <= 0.2:
-        return GroupTest("chi_square", pearson)
+        return GroupTest.of_chi_square("chi_square", statistic, df)
     from scipy import stats  # slow to import
 
     counts = np.round(table).astype(int)
     if table.size == 4:
-        return GroupTest("fisher", replace(pearson, p_value=float(stats.fisher_exact(counts).pvalue)))
+        return GroupTest("fisher", float(stats.fisher_exact(counts).pvalue))
     draws = int(np.clip(_CELLS_DRAWN // table.size, 2000, _TABLES_DRAWN))
     margins = stats.random_table(counts.sum(axis=1), counts.sum(axis=0), seed=0)
     drawn = special.gammaln(margins.rvs(draws, method="patefield") + 1).sum(axis=(1, 2))
     as_unlikely = np.count_nonzero(drawn >= special.gammaln(counts + 1).sum() * (1 - 1e-13))
-    return GroupTest("fisher_simulated", replace(pearson, p_value=(as_unlikely + 1) / (draws + 1)))
+    return GroupTest("fisher_simulated", (as_unlikely + 1) / (draws + 1), contrasts=df)
 
 
-def _rao_scott(shares: Array, variance: Array, df: float) -> HypothesisTest:
+def _rao_scott(table: Array, of_cells: Variance) -> GroupTest:
     """Pearson's statistic with Rao and Scott's second-order correction, referred to F."""
-    if not (np.isfinite(variance).all() and df > 0):  # as when a group lies within one cluster
-        return HypothesisTest()
-    interactions = np.kron(*(np.diff(np.eye(size), axis=0) for size in shares.shape))
+    (levels, groups), shares = table.shape, table / table.sum()
+    # A cell's influence is its total less what its group's total would lead one to expect.
+    of_group = np.kron(np.ones((levels, levels)), np.eye(groups))
+    centring = (np.eye(table.size) - (table / table.sum(axis=0)).reshape(-1, 1) * of_group) / table.sum()
+    interactions = np.kron(*(np.diff(np.eye(size), axis=0) for size in table.shape))
     scaled = interactions * np.where(shares > 0, 1 / shares, 0).ravel()
-    effects = np.linalg.pinv(scaled @ interactions.T, hermitian=True) @ scaled @ variance @ scaled.T
+    variance = of_cells.of(scaled @ centring)
+    if not (
+        np.isfinite(variance.matrix).all() and variance.joint_df > 0
+    ):  # as when a group lies within one cluster
+        return GroupTest()
+    effects = np.linalg.pinv(scaled @ interactions.T, hermitian=True) @ variance.matrix
     trace = np.trace(effects)  # the design effects are its eigenvalues, over the number of observations
     if not trace > 1e-14:
-        return HypothesisTest()
-    statistic, rank = _pearson(shares)[0] / trace, trace**2 / np.sum(effects * effects.T)
-    count = len(interactions)
-    return HypothesisTest(statistic * count, count, upper_tail(statistic * rank, rank, rank * df))
-
-
-# The variance of totals, where each row adds an amount to one of some cells
-
-Amounts = Callable[[Rows], tuple[Array, Array]]
-
-
-def _is_linearised(model: FittedModel) -> bool:
-    return isinstance(estimator_for(model.dataset), Linearised)
-
-
-def _linearised(model: FittedModel, source: Source[Rows], amounts: Amounts, size: int) -> tuple[Array, float]:
-    blocks = source.view(partial(_indicator_block, amounts, size))
-    variance = Linearised(model.dataset).of_total(blocks, lambda b: (b.matrix, amounts(b.rows)[1][None]))
-    return variance.matrix, variance.df
-
-
-def _effective_units(model: FittedModel, source: Source[Rows], groups: int) -> Array:
-    """How many equally weighty clusters, or else observations, each group is worth."""
-    if unit_role(model):
-        weights = _cluster_totals(model, source, _weights, groups)
-        return np.asarray(weights.sum(axis=0) ** 2 / np.sum(weights**2, axis=0))
-    total, squares = source.sum(
-        lambda rows: tuple(
-            np.bincount(rows.y, w, groups) for w in (rows.weights, rows.weights**2 / rows.frequencies)
-        )
-    )
-    return np.asarray(total**2 / squares)
-
-
-def _weights(rows: Rows) -> tuple[Array, Array]:
-    return rows.y, rows.weights
-
-
-def _indicator_block(amounts: Amounts, size: int, rows: Rows) -> Block:
-    cells = Indicators(amounts(rows)[0], size)
-    return Block(rows, Matrix(np.ones((1, len(rows))), (cells,), 1 + np.arange(size)), {})
-
-
-def _cluster_totals(model: FittedModel, source: Source[Rows], amounts: Amounts, size: int) -> Array:
-    role = str(unit_role(model))
-
-    def totals(rows: Rows) -> Tally:
-        (distinct, codes), (cells, values) = (
-            coded(unit_of(rows) if role == "cluster" else rows.roles[role]),
-            amounts(rows),
-        )
-        return Tally(
-            distinct, np.bincount(codes * size + cells, values, len(distinct) * size).reshape(-1, size)
-        )
-
-    return source.sum(totals).totals()[1]
+        return GroupTest()
+    rank = trace**2 / np.sum(effects * effects.T)
+    test = GroupTest.of_f("rao_scott", _pearson(shares)[0] / trace, rank, rank * variance.joint_df)
+    return replace(test, contrasts=len(interactions))

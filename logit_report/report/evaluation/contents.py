@@ -13,7 +13,6 @@ from logit_report.report.document.table import Table
 from logit_report.report.evaluation.page import Page
 from logit_report.report.evaluation.sections import SECTIONS
 from logit_report.report.registry import EVALUATION_FIGURES, EVALUATION_TABLES, honoured_by
-from logit_report.report.sections.performance import threshold_of
 from logit_report.report.wording.names import printable
 from logit_report.version import VERSION
 
@@ -45,7 +44,7 @@ def chart(page: Page, name: str) -> Chart:
 
 def record(page: Page) -> dict[str, Any]:
     results, level, dataset = page.results, page.context.level, page.sample.dataset
-    threshold = threshold_of(page.context)
+    threshold = page.threshold
     return {
         "version": VERSION,
         "formula": results.formula,

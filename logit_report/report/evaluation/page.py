@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import pandas as pd
-
+from logit_report.inference.performance import metrics
+from logit_report.inference.performance.overlap import shared_rows
 from logit_report.inference.performance.sample import Sample
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.inference.results.evaluation import Validation
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column
-from logit_report.report.sections.performance import figure_cell, threshold_of
+from logit_report.report.sections.performance import discrimination, figure_cell
 from logit_report.report.wording import captions, remarks
 from logit_report.report.wording.names import Names, printable
 
@@ -35,34 +35,67 @@ class Page:
 
     @property
     def discrimination(self) -> str:
-        return "concordance" if self.sample.is_ordered else "auc"
+        return discrimination(self.sample)
 
     @cached_property
-    def figures(self) -> pd.Series[float]:
-        return self.results.performance(None, self.context.level, threshold_of(self.context))
+    def threshold(self) -> float:
+        return self.results._threshold(self.context.threshold)
 
     @cached_property
-    def by_outcome(self) -> dict[int, pd.Series[float]]:
-        results, level, threshold = self.results, self.context.level, threshold_of(self.context)
+    def figures(self) -> dict[str, float]:
+        return self.results._summary(None, self.context.level, self.threshold)
+
+    @cached_property
+    def by_outcome(self) -> dict[int, dict[str, float]]:
         codes = reported_outcomes(self.context.model)
-        return {code: results.performance(results.outcomes[code], level, threshold) for code in codes}
+        return {
+            code: metrics.summary(self.sample, [code], self.context.level, self.threshold) for code in codes
+        }
+
+    @property
+    def shared_rows(self) -> int:
+        return shared_rows(self.sample, self.context.model)
+
+    @property
+    def is_of_fitted_rows(self) -> bool:
+        return self.shared_rows >= self.sample.dataset.nobs
+
+    @property
+    def doubts(self) -> list[str]:
+        """How the new rows were read, where that differs from the fit or may be wrong."""
+        notes = [*self.results._new.notes, *self.sample.dataset.notes]
+        return remarks.worded(notes, self.context.names)
 
     @cached_property
     def notes(self) -> list[str]:
-        """What was left out or read in a way of its own, and what the new table lacks."""
+        """Whether the rows are really new, what was left out, and what the new table lacks."""
         new, model = self.results._new, self.context.model
         # Rows that the model cannot predict have a sentence of their own.
         dataset = replace(self.sample.dataset, rows_used=self.sample.dataset.rows_used + new.rows_unpredicted)
-        is_applied = bool(dataset.options.subset)
+        sentences = [*self._of_overlap(), *self._of_the_fits_subset()]
         if not dataset.rows_outside:
             dataset = replace(dataset, options=dataset.options.changed(subset=None))
         names = Names(replace(model, dataset=dataset), self.context.words)
-        sentences = remarks.rows_left_out(names)
+        sentences += remarks.rows_left_out(names)
         if new.rows_unpredicted:
             sentences.append(self.say("unpredicted", count=new.rows_unpredicted))
-        if model.options.subset and not is_applied:
-            sentences.append(self.say("all_rows", condition=printable(model.options.subset)))
-        return sentences + remarks.worded([*new.notes, *dataset.notes], names)
+        return sentences + self.doubts
+
+    def _of_overlap(self) -> list[str]:
+        key = "same_rows" if self.is_of_fitted_rows else "shared_rows"
+        return [self.say(key, count=self.shared_rows)] if self.shared_rows else []
+
+    def _of_the_fits_subset(self) -> list[str]:
+        """A model that was fitted to some of the rows may be meant only for such rows."""
+        fitted, new = (
+            dataset.options.criteria for dataset in (self.context.model.dataset, self.sample.dataset)
+        )
+        applied = {criterion.condition for criterion in new}
+        groups: dict[str, list[str]] = {}
+        for criterion in fitted:
+            key = "fitted_to" if criterion.condition in applied else "all_rows"
+            groups.setdefault(key, []).append(printable(criterion.words or criterion.condition))
+        return [self.say(key, condition="; ".join(texts)) for key, texts in groups.items()]
 
     def say(self, key: str, **fields: Any) -> str:
         return self.context.words(f"evaluation.{key}", level=self.context.numerals.confidence, **fields)
@@ -71,8 +104,4 @@ class Page:
         return figure_cell(self.context, self.figures, name)
 
     def new_column(self, name: str) -> Column:
-        return (
-            Column(name)
-            if self.sample.sampling == "unknown"
-            else captions.interval_column(self.context, name)
-        )
+        return captions.interval_column(self.context, name) if self.sample.estimator else Column(name)

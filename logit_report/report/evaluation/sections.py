@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
+from logit_report.inference.performance.metrics import miscalibrated
 from logit_report.report.document.chart import MOST_SERIES
 from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.document.elements import Bullets, Element, Figures, Paragraph
@@ -14,67 +15,98 @@ from logit_report.report.evaluation.page import Page
 from logit_report.report.evaluation.tables import (
     characteristics_table,
     classification_table,
+    original_figures,
     outcomes_table,
     performance_table,
     threshold_table,
 )
 from logit_report.report.sections import performance
-from logit_report.report.sections.performance import figure_cell
-from logit_report.report.wording import captions
+from logit_report.report.sections.performance import design_key, figure_cell
+from logit_report.report.wording import captions, numerals
 from logit_report.version import VERSION
 
-_ENOUGH = 100  # observations of each outcome, the usual least for a validation
-_VERY_FEW = 30
+ENOUGH = 100  # observations of each outcome, the usual least for a validation
 
 
 def _summary(page: Page) -> Iterator[Element]:
-    context, original, measure = page.context, page.results.original_performance(), page.discrimination
-    fields = {
-        "outcome": captions.outcome_phrase(context),
-        "original": captions.size_phrase(context, context.model.dataset, page.is_binary),
+    context, measure = page.context, page.discrimination
+    sizes = {
+        name: captions.size_phrase(context, dataset, page.is_binary)
+        for name, dataset in (("original", context.model.dataset), ("new", page.sample.dataset))
     }
-    yield Paragraph(
-        page.say(
-            "question", new=captions.size_phrase(context, page.sample.dataset, page.is_binary), **fields
-        ),
-        "lead",
+    is_same = page.is_of_fitted_rows
+    question = page.say(
+        "same_question" if is_same else "question", outcome=captions.outcome_phrase(context), **sizes
     )
+    yield Paragraph(question, "lead")
     key = measure if page.is_binary or measure == "concordance" else "mean_auc"
     findings = []
     if page.shown(measure).values:
-        was = figure_cell(context, original.filter([measure]), measure)
+        was = figure_cell(context, original_figures(page), measure)
         findings.append(page.say(f"found.{key}", new=page.shown(measure), original=was))
-    for name in ("observed_expected", "calibration_slope"):
-        if page.shown(name).values:
-            findings.append(
-                " ".join([page.say(f"found.{name}", value=page.shown(name)), *_verdict(page, name)])
-            )
+    # On its own rows a model is well calibrated by construction, which is no finding.
+    if not is_same:
+        findings += filter(None, map(" ".join, (_level_findings(page), _slope_findings(page))))
     yield Bullets(context.words("summary.findings"), findings)
-    if page.sample.sampling != "unknown":
+    if page.sample.estimator:
         yield Paragraph(page.say("found.brackets"), "aside")
     cautions = list(page.notes)
-    if (fewest := int(page.sample.dataset.frequency.min())) < _ENOUGH:
-        keys = ["few_events", "very_few_events"] if fewest < _VERY_FEW else ["few_events"]
-        cautions.insert(0, " ".join(page.say(key, count=fewest, enough=_ENOUGH) for key in keys))
+    if (fewest := int(page.sample.dataset.frequency.min())) < ENOUGH:
+        cautions.append(page.say("few_events", count=fewest, enough=ENOUGH))
     if np.isnan(page.figures["calibration_slope"]):
         cautions.append(page.say("no_slope"))
     if cautions:
         yield Bullets(context.words("summary.cautions"), cautions, "caution")
 
 
-def _verdict(page: Page, name: str) -> list[str]:
-    """What the interval says about the ideal value, which is 1."""
-    low, high = page.figures[f"{name}_low"], page.figures[f"{name}_high"]
+def _level_findings(page: Page) -> Iterator[str]:
+    """Whether the probabilities are right on average: the event's, or each of several outcomes'."""
+    names, name = page.context.names, "observed_expected"
+    if page.is_binary:
+        yield page.say(f"found.{name}", value=page.shown(name))
+        yield from _verdict(page, name)
+        return
+    ratios = {code: figures[name] for code, figures in page.by_outcome.items() if np.isfinite(figures[name])}
+    first, last = min(ratios, key=ratios.__getitem__), max(ratios, key=ratios.__getitem__)
+    low, high = (numerals.fixed(ratios[code], 2) for code in (first, last))
+    yield page.say(
+        "found.ratios", low=low, high=high, first=names.outcome_value(first), last=names.outcome_value(last)
+    )
+    if not page.sample.estimator:
+        return
+    sides = miscalibrated(page.sample, list(ratios), page.context.level)
+    for side, codes in sides.items():
+        yield page.say(f"verdict.outcomes_{side}", outcomes=list(map(names.outcome_value, codes)))
+    if not sides:
+        yield page.say(f"verdict.{name}_unclear")
+
+
+def _slope_findings(page: Page) -> Iterator[str]:
+    name = "calibration_slope"
+    if page.shown(name).values:
+        yield page.say(
+            "found.mean_slope" if page.results.family == "multinomial" else f"found.{name}",
+            value=page.shown(name),
+        )
+        yield from _verdict(page, name)
+
+
+def side_of_one(figures: Mapping[str, float], name: str) -> str | None:
+    """Where a figure's interval lies beside its ideal value, which is 1. None if it has no interval."""
+    low, high = figures[f"{name}_low"], figures[f"{name}_high"]
     if np.isnan(low):
-        return []
-    if name == "calibration_slope" and high < 0:
-        return [page.say("verdict.reversed")]
-    return [page.say(f"verdict.{name}_{'above' if low > 1 else 'below' if high < 1 else 'unclear'}")]
+        return None
+    return "reversed" if high < 0 else "above" if low > 1 else "below" if high < 1 else "unclear"
+
+
+def _verdict(page: Page, name: str) -> list[str]:
+    side = side_of_one(page.figures, name)
+    return [page.say("verdict.reversed" if side == "reversed" else f"verdict.{name}_{side}")] if side else []
 
 
 def _methods(page: Page) -> Iterator[Element]:
     context, model, dataset = page.context, page.context.model, page.sample.dataset
-    names, sampling = context.names, page.sample.sampling
+    names, sampling = context.names, design_key(context, page.sample)
     roles = {role: names.variable(name) for role, name in dataset.options.roles.items()}
     applicable = {
         "model": True,
@@ -86,7 +118,7 @@ def _methods(page: Page) -> Iterator[Element]:
         "calibration": True,
         "benefit": True,
         "weights": "weights" in roles,
-        sampling: sampling != "unknown",
+        "weighted" if sampling == "weights" else sampling: page.sample.estimator,
         "software": True,
     }
     fields = {

@@ -7,24 +7,24 @@ from typing import Any
 import numpy as np
 
 from logit_report.errors import LogitReportError
-from logit_report.inference.performance.case_mix import described
+from logit_report.formula.expressions import ColumnRef
+from logit_report.formula.parser import Expression
+from logit_report.inference.performance.calibration import hosmer_lemeshow
 from logit_report.inference.performance.decisions import RATES
+from logit_report.inference.performance.metrics import CALIBRATION, original_performance
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.evaluation.page import Page
 from logit_report.report.registry import EVALUATION_TABLES
 from logit_report.report.sections import performance
-from logit_report.report.sections.performance import figure_cell, threshold_of
+from logit_report.report.sections.performance import design_key, figure_cell
+from logit_report.report.sections.performance_charts import threshold_text
 from logit_report.report.wording import numerals
-from logit_report.report.wording.names import printable
-
-_CALIBRATION = ("observed_expected", "calibration_intercept", "calibration_slope")
 
 
 @EVALUATION_TABLES.register("performance")
 def performance_table(page: Page) -> Table:
-    words, original = page.context.words, page.results.original_performance()
-    original = original[~original.index.str.endswith(("_low", "_high"))]
-    calibration = _CALIBRATION if page.is_binary else _CALIBRATION[-1:]
+    words, original = page.context.words, original_figures(page)
+    calibration = CALIBRATION if page.is_binary else CALIBRATION[-1:]
     counts = (page.context.model.dataset.frequency, page.sample.dataset.frequency)
     rows = [Row(words("statistic.nobs"), [numerals.whole(own.sum()) for own in counts])]
     if page.is_binary:
@@ -34,10 +34,11 @@ def performance_table(page: Page) -> Table:
             Row(words(f"measure.{name}"), [figure_cell(page.context, original, name), page.shown(name)])
         )
     columns = [Column(page.say("original")), page.new_column(page.say("new"))]
-    notes = [words("performance.concordance" if page.sample.is_ordered else "footnote.performance")]
+    brier = "brier" if page.is_binary else "summed_brier"
+    notes = [words(f"performance.meaning.{name}") for name in (page.discrimination, brier)]
     family = "binary" if page.is_binary else page.results.family
     notes += [page.say(f"note.{family}"), page.say("note.original"), *_how(page)]
-    if page.is_binary and (test := performance.hosmer_lemeshow(page.figures)).p_value >= 0:
+    if page.is_binary and (test := hosmer_lemeshow(page.sample, 1)).p_value >= 0:
         statistic, p = numerals.fixed(test.statistic, 2), page.context.numerals.p_phrase(test.p_value)
         notes.append(page.say("note.hosmer_lemeshow", statistic=statistic, df=test.df, p=p))
     return Table(
@@ -49,7 +50,7 @@ def performance_table(page: Page) -> Table:
 def outcomes_table(page: Page) -> Table:
     """Ordered outcomes have one figure of discrimination, which stands in the main table."""
     context, words = page.context, page.context.words
-    measures = _CALIBRATION if page.sample.is_ordered else ("auc", *_CALIBRATION)
+    measures = CALIBRATION if page.sample.is_ordered else ("auc", *CALIBRATION)
     rows = [
         Row(context.names.outcome_value(code), [figure_cell(context, figures, name) for name in measures])
         for code, figures in page.by_outcome.items()
@@ -63,7 +64,7 @@ def outcomes_table(page: Page) -> Table:
 def threshold_table(page: Page) -> Table:
     if not page.is_binary:
         raise LogitReportError("The table 'threshold' is for two outcomes. Use 'classification' instead.")
-    context, threshold = page.context, threshold_of(page.context)
+    context, threshold = page.context, page.threshold
     rows = [Row(page.say(f"rate.{name}"), [page.shown(name)]) for name in RATES]
     at = 100 * page.results.decision_curve([threshold], level=context.level).iloc[0]
     benefit, low, high = (numerals.visible(at[key], 1) for key in ("net_benefit", "conf_low", "conf_high"))
@@ -74,8 +75,10 @@ def threshold_table(page: Page) -> Table:
         )
     )
     rows.append(Row(page.say("rate.treat_all"), [numerals.visible(at["treat_all"], 1)]))
-    title = page.say("threshold", threshold=numerals.plain(threshold))
-    note = " ".join([page.say("note.threshold"), *_how(page)])
+    title = page.say("threshold", threshold=threshold_text(context, threshold))
+    note = " ".join(
+        [*performance.threshold_origin(context, threshold), page.say("note.threshold"), *_how(page)]
+    )
     return Table(title, page.say("measure"), [page.new_column(page.say("new"))], rows, [note])
 
 
@@ -85,17 +88,22 @@ def characteristics_table(page: Page) -> Table:
     model, frame = context.model, page.results.characteristics()
     sizes = (model.dataset.nobs, page.sample.dataset.nobs)
     rows = [Row(words("column.n"), list(map(numerals.whole, sizes)))]
-    shown = [(names.outcome, list(map(names.outcome_value, model.dataset.outcome.natural)))]
-    for name, (levels, factor) in described(model).items():
-        labels = [names.level(factor.expression, level) if factor else printable(level) for level in levels]
-        shown.append((names.variable(name), labels))
-    values = iter(frame[["original", "new"]].to_numpy())
-    for name, labels in shown:
-        if labels:
-            rows.append(Row(page.say("shares", name=name), role="heading"))
-            rows += [Row(label, list(map(numerals.percent, next(values))), 1) for label in labels]
+    predictors = {predictor.name: predictor for predictor in context.predictors}
+    for place, (name, own) in enumerate(frame.groupby("variable", sort=False)):
+        predictor, values = predictors.get(str(name)), own[["original", "new"]].to_numpy()
+        expression = Expression(str(name), ColumnRef(str(name))) if place else model.dataset.formula.outcome
+        if own["statistic"].iloc[0] == "mean":
+            rows.append(Row(words("data.mean", name=names.expression(expression)), _means(*values)))
+            continue
+        label = page.say("shares", name=names.expression(expression))
+        shares = dict(zip(own["level"], ([*map(numerals.percent, pair)] for pair in values), strict=True))
+        if place and predictor and predictor.levels and names.is_yes_no(predictor):
+            rows.append(Row(label, shares[predictor.levels.labels[1]]))
+        elif not place and names.has_yes_no_outcome:
+            rows.append(Row(label, shares[model.dataset.outcome.labels[1]]))
         else:
-            rows.append(Row(words("data.mean", name=name), _means(next(values), next(values))))
+            rows.append(Row(label, role="heading"))
+            rows += [Row(names.level(expression, level), cells, 1) for level, cells in shares.items()]
     parts = [page.say("mean_or_percent"), page.say("sd")]
     columns = [Column(page.say(key), parts) for key in ("original", "new")]
     notes = [page.say("note.characteristics")]
@@ -104,6 +112,12 @@ def characteristics_table(page: Page) -> Table:
     return Table(
         page.say("characteristics"), words("column.stub"), columns, rows, [" ".join(notes)], "characteristics"
     )
+
+
+def original_figures(page: Page) -> dict[str, float]:
+    """Without their limits, which do not allow for optimism."""
+    figures = original_performance(page.context.model)
+    return {name: value for name, value in figures.items() if not name.endswith(("_low", "_high"))}
 
 
 def _means(means: Any, deviations: Any) -> list[Cell]:
@@ -121,10 +135,11 @@ def _means(means: Any, deviations: Any) -> list[Cell]:
 def _how(page: Page) -> list[str]:
     """How the intervals were found, where that is not the plain way."""
     sample, words = page.sample, page.context.words
-    sentences = [words(f"performance.{sample.sampling}")] if sample.sampling in ("survey", "clusters") else []
+    is_plain = sample.is_independent or not sample.estimator
+    sentences = [] if is_plain else [words(f"performance.{design_key(page.context, sample)}")]
     return [*sentences, words("footnote.binned")] if sample.is_binned else sentences
 
 
 @EVALUATION_TABLES.register("classification", honours=["threshold"])
 def classification_table(page: Page) -> Table:
-    return performance.classification_of(page.context, page.results, page.sample)
+    return performance.classification_of(page.context, page.results)

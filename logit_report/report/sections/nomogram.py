@@ -54,11 +54,14 @@ def _sum_ruler(title: str, most: float, width: float) -> Ruler:
 
 def _rulers(context: Context, scoring: Scoring, predictor: Predictor) -> Iterator[Ruler]:
     """A curve gets a line for each stretch in which it only rises or only falls."""
-    title, values = context.names.predictor(predictor), scoring.values(predictor)
+    words, values = context.words, scoring.values(predictor)
+    title = context.names.predictor(predictor)
     places = scoring.points(predictor, values) / 100
 
     def ticks(shown: Array) -> list[tuple[float, str]]:
-        texts = (context.names.value(Setting(predictor, value)) for value in shown.tolist())
+        texts = [context.names.value(Setting(predictor, value)) for value in shown.tolist()]
+        if predictor.levels and texts == ["0", "1"]:
+            texts = [words("name.false"), words("name.true")]
         return list(zip((scoring.points(predictor, shown) / 100).tolist(), texts, strict=True))
 
     if predictor.levels:
@@ -68,7 +71,7 @@ def _rulers(context: Context, scoring: Scoring, predictor: Predictor) -> Iterato
     turns = moves[1:][np.diff(np.sign(np.diff(places)[moves])) != 0]
     decimals = 2 - math.floor(math.log10(np.ptp(values) or 1))
     finest = 10.0 ** -(decimals + 3)
-    if context.names.kind(predictor) == "date":
+    if scoring.is_whole(predictor) or context.names.kind(predictor) == "date":
         decimals, values, finest = min(decimals, 0), np.round(values), 1.0
     for start, end in pairwise([0, *turns, len(values) - 1]):
         ends, stretch = values[[start, end]], places[start : end + 1]

@@ -2,38 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-import pandas as pd
 
+from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
-from logit_report.inference.performance.decisions import RATES, usual_threshold
+from logit_report.inference.performance import calibration, decisions, metrics, optimism
 from logit_report.inference.performance.sample import Sample, fitted_rows
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.inference.results.performance import Judged
+from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.chart import MOST_SERIES
 from logit_report.report.document.elements import Element, Figures, Paragraph
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.registry import SECTIONS, TABLES
-from logit_report.report.sections.performance_charts import calibration_chart, roc_chart
+from logit_report.report.sections.performance_charts import calibration_chart, roc_chart, threshold_text
 from logit_report.report.wording import captions, numerals
-from logit_report.support.distributions import HypothesisTest
+from logit_report.support.memo import once
 
 MOST_CLASSIFIED = 20
-_FEW_EVENTS = 10  # per parameter
 
 
 @SECTIONS.register("performance", place=70, honours=["bootstrap", "threshold"], needs=[Need.PROBABILITIES])
 def blocks(context: Context) -> Iterator[Element]:
     yield performance_table(context)
     outcomes = context.model.family.outcomes
-    if outcomes <= MOST_SERIES:
+    if outcomes > MOST_SERIES:
+        yield Paragraph(context.words("performance.no_charts"), "aside")
+    elif _has_risks(context):
         yield Figures([roc_chart(context), calibration_chart(context)])
     else:
-        yield Paragraph(context.words("performance.no_charts"), "aside")
+        yield Figures([roc_chart(context)])
     if outcomes <= MOST_CLASSIFIED:
         yield classification_table(context)
     else:
@@ -41,92 +42,143 @@ def blocks(context: Context) -> Iterator[Element]:
 
 
 def threshold_of(context: Context) -> float:
-    return usual_threshold(context.model.dataset) if context.threshold is None else context.threshold
+    """The threshold for the fitted rows."""
+    return context.results._threshold(context.threshold)
+
+
+@once
+def resamples_of(context: Context) -> int:
+    """Those of `bootstrap=` or, by default, as many as small data needs. Some data is too small for any."""
+    if context.bootstrap is not None:
+        return context.bootstrap
+    count = optimism.usual_resamples(context.model)
+    try:
+        return count if count and optimism.optimism(context.model, count, 0) else 0
+    except LogitReportError:
+        return 0
+
+
+def own_figures(context: Context, names: Sequence[str], codes: Sequence[int]) -> dict[str, float]:
+    """Figures on the fitted rows, with any correction for optimism.
+
+    An interval that optimism would invalidate is left out, unless the user declined the correction.
+    """
+    model = context.model
+    found = metrics.figures(fitted_rows(model), names, codes, context.level)
+    if count := resamples_of(context):
+        found |= optimism.corrected(model, codes, context.level, count)
+    if count or _is_uncorrected(context):
+        withheld = {f"{name}_{end}" for name in names for end in ("low", "high")}
+        return {name: value for name, value in found.items() if name not in withheld}
+    return found
+
+
+def discrimination_sentence(context: Context) -> list[str]:
+    """One sentence for the summary, or none if the model gives no probabilities that differ."""
+    model = context.model
+    if not (model.provides(Need.PROBABILITIES) and model.terms):
+        return []
+    measure = discrimination(fitted_rows(model))
+    figures = own_figures(context, [measure], reported_outcomes(model))
+    is_corrected = bool(resamples_of(context))
+    kind = "corrected" if is_corrected else "optimistic" if _is_uncorrected(context) else "apparent"
+    name = context.words(f"performance.name.{'mean_auc' if model.is_multinomial else measure}")
+    value = figure_cell(context, figures, f"{measure}_corrected" if is_corrected else measure, decimals=2)
+    return [context.words(f"performance.found.{kind}", name=name, value=value)]
 
 
 def methods_sentences(context: Context) -> list[str]:
-    if not context.bootstrap:
+    if not (count := resamples_of(context)):
         return []
-    used = context.results.performance(bootstrap=context.bootstrap)["bootstrap"]
-    return [context.words("performance.methods_bootstrap", count=int(used))]
+    used = optimism.optimism(context.model, count, 0).resamples
+    key = "methods_bootstrap" if _has_risks(context) else "methods_bootstrap_auc"
+    return [context.words(f"performance.{key}", count=used)]
+
+
+def discrimination(sample: Sample) -> str:
+    return "concordance" if sample.is_ordered else "auc"
+
+
+def design_key(context: Context, sample: Sample) -> str:
+    """The catalogues' name for the sample's design. Weights alone make no survey."""
+    options, sampling = sample.dataset.options, sample.copies[0].sampling
+    is_survey = options.strata or options.fpc or options.replicates or study_type(context.model).is_survey
+    return "weights" if sampling == "survey" and not is_survey else sampling
 
 
 @TABLES.register("performance", honours=["bootstrap"])
 def performance_table(context: Context) -> Table:
     """Ordered outcomes take one row, since the model ranks them all by one predictor."""
-    results, words, model = context.results, context.words, context.model
-    sample = fitted_rows(model)
-    measure = "concordance" if sample.is_ordered else "auc"
-    has_test = sample.is_independent and not sample.is_ordered
-    labels: dict[Any, str] = {
-        results.outcomes[k]: context.names.outcome_setting(k) for k in reported_outcomes(model)
-    }
+    words, names, sample = context.words, context.names, fitted_rows(context.model)
+    measure, codes = discrimination(sample), reported_outcomes(context.model)
+    apparent = [measure, "brier"] if _has_risks(context) else [measure]
+    corrected = [*apparent, "calibration_slope"] if _has_risks(context) else apparent
+    corrected = corrected if resamples_of(context) else []
+    has_test = sample.is_independent and not sample.is_ordered and _has_risks(context)
+    parts = (
+        [(names.outcome, codes)] if sample.is_ordered else [(names.outcome_setting(k), [k]) for k in codes]
+    )
     rows = []
-    for outcome, label in ({None: context.names.outcome} if sample.is_ordered else labels).items():
-        figures = results.performance(
-            outcome, context.level, context.bootstrap, threshold=threshold_of(context)
-        )
-        cells = [figure_cell(context, figures, measure), figure_cell(context, figures, "brier")]
-        if context.bootstrap:
-            corrected = (f"{name}_corrected" for name in (measure, "brier", "calibration_slope"))
-            cells += [figure_cell(context, figures, name) for name in corrected]
+    for label, own in parts:
+        figures = own_figures(context, apparent, own)
+        shown = [*(f"{name}_corrected" for name in corrected), *apparent]
+        cells = [figure_cell(context, figures, name) for name in shown]
         if has_test:
-            cells += captions.test_cells(context, hosmer_lemeshow(figures))
+            cells += captions.test_cells(context, calibration.hosmer_lemeshow(sample, own[0]))
         rows.append(Row(label, cells))
-    names = [words(f"measure.{name}") for name in (measure, "brier", "calibration_slope")]
-    columns = [captions.interval_column(context, names[0]), Column(names[1])]
-    if context.bootstrap:
-        columns += [Column(name, group=words("column.corrected")) for name in names]
+    columns = [Column(words(f"measure.{name}"), group=words("column.corrected")) for name in corrected]
+    over = words("performance.apparent") if corrected else ""
+    columns += [Column(words(f"measure.{name}"), group=over) for name in apparent]
+    has_limits = any(len(row.cells[0].values) > 1 for row in rows)
+    if has_limits:
+        with_limits = captions.interval_column(context, columns[0].title)
+        columns[0] = Column(with_limits.title, with_limits.parts, columns[0].group)
     if has_test:
         columns += captions.test_columns(context, words("test.hosmer_lemeshow"))
     applicable = {
-        "performance.concordance" if sample.is_ordered else "footnote.performance": True,
-        "footnote.one_against_rest": model.is_multinomial,
-        "footnote.bootstrap" if context.bootstrap else "footnote.apparent": True,
-        "performance.overfitted": not context.bootstrap and sample.is_independent and _is_overfitted(context),
-        "performance.shrinkage": context.bootstrap,
-        "footnote.hosmer_lemeshow": has_test,
+        f"performance.meaning.{measure}": True,
+        f"performance.meaning.{'summed_brier' if sample.is_ordered else 'brier'}": _has_risks(context),
+        "footnote.one_against_rest": context.model.is_multinomial,
+        "performance.corrected": corrected,
+        "performance.shrinkage": corrected and _has_risks(context),
+        "performance.overfitted" if _is_uncorrected(context) else "performance.uncorrected": not corrected,
+        "performance.hosmer_lemeshow": has_test,
+        "performance.no_test": not (sample.copies[0].is_independent or sample.is_ordered)
+        and _has_risks(context),
         "performance.pooled": sample.imputations,
-        f"performance.{sample.copies[0].sampling}": not sample.copies[0].is_independent,
-        "performance.no_test": not sample.copies[0].is_independent and not sample.is_ordered,
+        f"performance.{design_key(context, sample)}": has_limits and not sample.copies[0].is_independent,
         "footnote.binned": sample.is_binned,
     }
     count = int(figures.get("bootstrap", 0))
     note = " ".join(words(key, count=count) for key, applies in applicable.items() if applies)
-    return Table(words("title.performance"), words("column.outcome"), columns, rows, [note])
+    return Table(words("title.performance"), words("column.outcome"), columns, rows, [note], "performance")
 
 
-def _is_overfitted(context: Context) -> bool:
-    return context.statistics.get("events_per_parameter", np.inf) < _FEW_EVENTS
-
-
-def figure_cell(context: Context, figures: pd.Series[float], name: str) -> Cell:
-    """With its limits, if it has any. Rates are in percent."""
+def figure_cell(context: Context, figures: Mapping[str, float], name: str, decimals: int = 3) -> Cell:
+    """A figure with its limits, if it has any. Rates are in percent, and `decimals` are an AUC's."""
 
     def cell(value: float) -> Cell:
-        if name in RATES:
+        if name in decisions.RATES:
             return numerals.percent(value)
         if name.startswith("brier"):
             return numerals.visible(round(value, 12), 3)
-        return numerals.fixed(value, 3 if name.startswith(("auc", "concordance")) else 2)
+        return numerals.fixed(value, decimals if name.startswith(metrics.DISCRIMINATION) else 2)
 
     estimate, low, high = (figures.get(key, np.nan) for key in (name, f"{name}_low", f"{name}_high"))
     return context.numerals.interval(cell(estimate), cell(low), cell(high), signed=bool(low < 0))
 
 
-def hosmer_lemeshow(figures: pd.Series[float]) -> HypothesisTest:
-    statistic, df, p_value = (figures[f"hosmer_lemeshow{part}"] for part in ("", "_df", "_p_value"))
-    return HypothesisTest(statistic, int(df), p_value)
-
-
 @TABLES.register("classification", honours=["threshold"])
 def classification_table(context: Context) -> Table:
-    return classification_of(context, context.results, fitted_rows(context.model))
+    return classification_of(context, context.results)
 
 
-def classification_of(context: Context, results: Judged, sample: Sample) -> Table:
-    words, names, threshold = context.words, context.names, threshold_of(context)
-    codes, counts = context.model.dataset.outcome.natural, results.classification(threshold).to_numpy()
+def classification_of(context: Context, results: Judged) -> Table:
+    words, names, sample = context.words, context.names, results._sample
+    codes, counts = (
+        context.model.dataset.outcome.natural,
+        results.classification(context.threshold).to_numpy(),
+    )
     correct = counts.diagonal() / counts.sum(axis=1)
     rows = [
         Row(names.outcome_value(code), [*map(numerals.whole, own), numerals.percent(share)])
@@ -145,21 +197,30 @@ def classification_of(context: Context, results: Judged, sample: Sample) -> Tabl
     return Table(title, words("column.observed"), columns, rows, notes, key="classification")
 
 
+def threshold_origin(context: Context, threshold: float) -> list[str]:
+    """Where the threshold comes from, unless the user gave the number or it is a half."""
+    if isinstance(context.threshold, str):
+        return [context.words("performance.youden")]
+    return [context.words("performance.rare")] if context.threshold is None and threshold != 0.5 else []
+
+
 def _rule(context: Context, results: Judged) -> str:
-    words, threshold = context.words, threshold_of(context)
-    rates = {name: numerals.percent(rate) for name, rate in results._rates(threshold).items()}
-    sentences = [
-        words(
-            "performance.threshold",
-            event=context.names.outcome_setting(1),
-            threshold=numerals.plain(threshold),
-            sensitivity=rates["sensitivity"],
-            specificity=rates["specificity"],
-        )
-    ]
-    sentences += [
-        words(f"performance.{name}", percent=rates[name]) for name in ("ppv", "npv") if rates[name].values
-    ]
-    if context.threshold is None and threshold != 0.5:
-        sentences.append(words("performance.rare"))
-    return " ".join(sentences)
+    words, threshold = context.words, results._threshold(context.threshold)
+    rates = decisions.rates(results._sample, 1, threshold)
+    shown = {name: numerals.percent(rate) for name, rate in rates.items()}
+    event, limit = context.names.outcome_setting(1), threshold_text(context, threshold)
+    sentences = [words("performance.threshold", event=event, threshold=limit, **shown)]
+    if _has_risks(context):
+        known = (name for name in ("ppv", "npv") if shown[name].values)
+        sentences += [words(f"performance.{name}", percent=shown[name]) for name in known]
+    return " ".join([*sentences, *threshold_origin(context, threshold)])
+
+
+def _has_risks(context: Context) -> bool:
+    """Among cases and controls, the probabilities reflect only how many of each were chosen."""
+    return not study_type(context.model).is_case_control
+
+
+def _is_uncorrected(context: Context) -> bool:
+    """Whether optimism matters, and the default could not correct for it."""
+    return context.bootstrap is None and not resamples_of(context) and optimism.is_material(context.model)

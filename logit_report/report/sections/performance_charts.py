@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from logit_report.errors import LogitReportError
+from logit_report.inference.performance import decisions
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.inference.results.performance import Judged
 from logit_report.report.context import Context
@@ -23,22 +24,33 @@ def roc_chart(context: Context, results: Judged | None = None) -> Chart:
     results, words = results or context.results, context.words
     series = [Series("guide", [0, 100], [0, 100])]
     for outcome, label in labelled_outcomes(context):
-        curve = results.roc(outcome).dropna()  # new rows may lack an outcome
-        if curve.empty:
-            continue
-        x, y = 100 * (1 - curve["specificity"].to_numpy()), 100 * curve["sensitivity"].to_numpy()
-        # Points at even distances along the curve, each with the one before it, so that corners stay.
-        ends = np.searchsorted(x + y, np.linspace(0, (x + y)[-1], _ROC_POINTS // len(results.outcomes) * 2))
-        kept = np.unique(np.clip([ends - 1, ends], 0, len(x) - 1))
-        series.append(Series("line", x[kept], y[kept], label=label))
+        series += roc_series(results, outcome, label)
     if context.threshold is not None and len(results.outcomes) == 2:
-        rates = results._rates(context.threshold)
-        label = words("performance.at_threshold", threshold=numerals.plain(context.threshold))
+        threshold = results._threshold(context.threshold)
+        rates = decisions.rates(results._sample, 1, threshold)
+        label = words("performance.at_threshold", threshold=threshold_text(context, threshold))
         series.append(
             Series("reference", [100 - 100 * rates["specificity"]], [100 * rates["sensitivity"]], label=label)
         )
     axes = (Axis(words(f"figure.{name}"), (-1, 101)) for name in ("false_positives", "sensitivity"))
     return Chart("roc", words("figure.roc"), next(axes), next(axes), series)
+
+
+def roc_series(results: Judged, outcome: Any, label: str) -> list[Series]:
+    """The curve in percent, thinned for drawing. There is none if new rows lack the outcome."""
+    curve = results.roc(outcome)
+    x, y = 100 * (1 - curve["specificity"].to_numpy()), 100 * curve["sensitivity"].to_numpy()
+    if np.isnan(x[0] + y[0]):
+        return []
+    # Points at even distances along the curve, each with the one before it, so that corners stay.
+    ends = np.searchsorted(x + y, np.linspace(0, (x + y)[-1], _ROC_POINTS // len(results.outcomes) * 2))
+    kept = np.unique(np.clip([ends - 1, ends], 0, len(x) - 1))
+    return [Series("line", x[kept], y[kept], label=label)]
+
+
+def threshold_text(context: Context, threshold: float) -> str:
+    """As the user typed it or, if it was found in the data, to four digits at most."""
+    return numerals.plain(float(f"{threshold:.4g}") if isinstance(context.threshold, str) else threshold)
 
 
 @FIGURES.register("calibration")

@@ -3,172 +3,295 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from logit_report.estimation.variance import estimator_for
 from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.exposure.study import exposure_groups
+from logit_report.inference.study_type import study_type
 from logit_report.inference.table1.descriptives import Characteristic, Description, describe, description_of
-from logit_report.inference.table1.significance import unit_role
+from logit_report.inference.table1.significance import GroupTest
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.paper import labels
 from logit_report.report.registry import TABLES
 from logit_report.report.wording import captions, numerals
 
+_EXACT = "†"  # marks a P value that has no statistic beside it
+_SYMBOLS = ("χ²", "t", "F", "z")
+
 
 def description(context: Context) -> Description:
+    """By `by=`, or else by the exposure or the outcome. A trial's Table 1 is of its baseline alone."""
     model = context.model
-    if context.by is None and model.options.exposure:
-        return description_of(model, exposure_groups(model))
-    return describe(model, context.by)
-
-
-def grouping_name(context: Context) -> str:
-    """What Table 1 goes by."""
-    grouping = description(context).grouping
-    if grouping is None:
-        return context.names.outcome
-    name = labels.name(context, grouping.subject)
-    if not grouping.cut_points or grouping.is_halves:
-        return name
-    return context.words(f"paper.by.{labels.kind_of_groups(grouping)}", name=name)
-
-
-@TABLES.register("characteristics", honours=["by", "test"])
-def characteristics_table(context: Context) -> Table:
-    """Table 1."""
-    words, names, described = context.words, context.names, description(context)
-    grouping, everything = described.grouping, described.characteristics
-    has_medians = any(one.quartiles is not None for one in everything)
-    parts = (
-        ["median_or_n", "quartile_or_percent", "upper_quartile"]
-        if has_medians
-        else ["mean_or_n", "sd_or_percent"]
+    is_by_exposure = context.by is None and model.options.exposure
+    described = (
+        description_of(model, exposure_groups(model)) if is_by_exposure else describe(model, context.by)
     )
-    parts = [words(f"part.{part}") for part in parts]
-    over = labels.heading(context, names.expression(grouping.subject) if grouping else names.outcome)
-    columns = [Column(words("column.all"), parts)]
-    for code in described.codes:
-        title = labels.group(context, grouping, code) if grouping else names.outcome_value(code)
-        if grouping and grouping.cut_points:  # a narrow column may break before the range, but not within it
-            title = title.replace(" ", "\u00a0").replace("\u00a0(", " (")
-        columns.append(Column(title, parts, over))
-    has_gaps = any(one.missing for one in everything)
-    if has_gaps:
-        columns.append(Column(words("paper.table_one.missing")))
-    if context.test != "none":
-        columns.append(Column(words("column.p" if context.test == "p" else "paper.table_one.smd")))
+    return described.without_outcome if study_type(model).kind == "trial" else described
 
+
+@TABLES.register("characteristics", honours=["by", "test", "digits"])
+def characteristics_table(context: Context) -> Table:
+    return table_of(context, description(context))
+
+
+def table_of(context: Context, described: Description) -> Table:
+    """Any description as Table 1. The context's `test` chooses the last columns."""
+    words, everything = context.words, described.characteristics
+    parts = parts_of(context, everything)
+    over, titles = _group_titles(context, described)
+    columns = [Column(words("column.all"), parts), *(Column(title, parts, over) for title in titles)]
     rows = [Row(words("column.n"), list(map(numerals.whole, described.nobs)))]
-    if described.units is not None:
-        label = words(f"paper.table_one.{unit_role(context.model)}")
-        rows.append(Row(label, list(map(numerals.whole, described.units))))
-    for place, one in enumerate(everything):
-        last = [numerals.whole(one.missing)] if has_gaps else []
-        if one.is_compared and context.test == "p":
-            last.append(context.numerals.p(described.tests[place].p_value))
-        elif one.is_compared and context.test == "smd":
-            last.append(numerals.fixed(one.smd, 2))
-        rows += (
-            _measurement_rows(context, one, last)
-            if one.counts is None
-            else _category_rows(context, one, last)
-        )
-    title = words("title.characteristics", outcome=grouping_name(context))
-    return Table(title, words("column.stub"), columns, rows, [" ".join(_notes(context))], "characteristics")
+    # A journal needs the number of clusters only where whole clusters make up the columns.
+    units = described.units
+    if units is not None and (not context.for_journal or units[0] == units[1:].sum()):
+        label = words(f"paper.table_one.{estimator_for(context.model.dataset).unit_role}")
+        rows.append(Row(label, list(map(numerals.whole, units))))
+    last_titles, last_cells = _last_columns(context, described)
+    for one, last in zip(everything, last_cells, strict=True):
+        rows += rows_of(context, one, last)
+    table = Table(
+        _title(context, described),
+        words("column.stub"),
+        [*columns, *map(Column, last_titles)],
+        rows,
+        list(filter(None, map(" ".join, (_note(context, described), _details(context, described))))),
+        "characteristics",
+    )
+    # Journals put the cases first. A signed statistic needs the order that it was computed in.
+    if described.grouping is None and captions.has_cases(context) and context.test != "statistic":
+        places = [1 + list(described.codes).index(code) for code in (1, 0)]
+        return table.with_columns([0, *places, *range(3, len(table.columns))])
+    return table
+
+
+def parts_of(context: Context, characteristics: Sequence[Characteristic]) -> list[str]:
+    """The names of a cell's numbers, for the formats that give each its own column."""
+    if any(one.quartiles is not None for one in characteristics):
+        return [
+            context.words(f"part.{part}") for part in ("median_or_n", "quartile_or_percent", "upper_quartile")
+        ]
+    return [context.words(f"part.{part}") for part in ("mean_or_n", "sd_or_percent")]
+
+
+def rows_of(context: Context, one: Characteristic, last: Sequence[Cell]) -> list[Row]:
+    """The first row ends with the `last` cells."""
+    first, *others = [_measurement_row(context, one)] if one.counts is None else _category_rows(context, one)
+    return [replace(first, cells=[*first.cells, *last]), *others]
+
+
+def abbreviations(context: Context, characteristics: Sequence[Characteristic], has_smd: bool) -> list[str]:
+    used = {
+        "iqr": any(one.quartiles is not None for one in characteristics),
+        "sd": any(one.counts is None and one.quartiles is None for one in characteristics),
+        "smd": has_smd,
+    }
+    meanings = list(filter(None, captions.applicable(context, "table_one.abbreviation", used)))
+    return ["; ".join(meanings) + "."] if meanings else []
 
 
 def comparison_notes(context: Context) -> Iterator[str]:
-    """How Table 1's groups were compared."""
-    model, words, described = context.model, context.words, description(context)
+    """How Table 1's groups were compared, for the Methods."""
+    words, described = context.words, description(context)
     if context.test == "smd":
-        yield words(
-            "paper.table_one.smd_of_two" if len(described.codes) == 2 else "paper.table_one.smd_of_many"
-        )
-    if context.test != "p":
-        return
-    if used := list(dict.fromkeys(test.name for test in described.tests if test.name)):
+        yield words(f"paper.table_one.smd_of_{'two' if len(described.codes) == 2 else 'many'}")
+    elif used := _tests_used(context, described):
         yield words("paper.table_one.tests", tests=[words(f"paper.test.{name}") for name in used])
-        if (role := unit_role(model)) and not model.options.is_survey:
-            yield words("paper.table_one.allow_for", name=context.names.variable(model.options.roles[role]))
-        if model.imputations:
-            yield words("paper.table_one.pooled")
+        yield from _design_of_tests(context)
 
 
-def _notes(context: Context) -> Iterator[str]:
-    model, words, described = context.model, context.words, description(context)
-    everything = described.characteristics
+def _by(context: Context, described: Description) -> str:
+    return labels.by(context, described.grouping) if described.grouping else context.names.outcome
+
+
+def _title(context: Context, described: Description) -> str:
+    words, grouping = context.words, described.grouping
+    if grouping is None and captions.has_cases(context):
+        return words("table_one.title.cases")
+    key = "title.characteristics"
+    if context.for_journal and study_type(context.model).kind == "trial":
+        key = "table_one.title.trial"
+    elif context.for_journal and grouping is None and context.names.has_yes_no_outcome:
+        key = "table_one.title.yes_no"
+    return words(key, outcome=_by(context, described))
+
+
+def _group_titles(context: Context, described: Description) -> tuple[str, list[str]]:
+    """The heading over the groups' columns, and each column's title."""
+    names, words, grouping = context.names, context.words, described.grouping
+    if grouping is None and captions.has_cases(context):
+        return "", [words("part.cases" if code else "part.controls") for code in described.codes]
+    if grouping is None:
+        subject = context.model.dataset.formula.outcome
+        titles = list(map(names.outcome_value, described.codes))
+    else:
+        subject = labels.subject(context, grouping)
+        titles = [labels.group(context, grouping, code) for code in described.codes]
+    if titles == ["0", "1"]:
+        titles = [words("name.false"), words("name.true")]
+    if grouping and grouping.cut_points:  # a narrow column may break before the range, but not within it
+        titles = [title.replace(" ", "\u00a0").replace("\u00a0(", " (") for title in titles]
+    return names.expression(subject), titles
+
+
+def _last_columns(context: Context, described: Description) -> tuple[list[str], list[list[Cell]]]:
+    """The titles of the columns after the groups, and each variable's cells in them."""
+    words, everything, columns = context.words, described.characteristics, {}
+    if any(gaps := [_missing(context, one) for one in everything]):
+        columns[words("paper.table_one.missing")] = list(map(numerals.whole, gaps))
+    comparisons = {}
+    if context.test == "smd":
+        comparisons[words("paper.table_one.smd")] = [numerals.fixed(one.smd, 2) for one in everything]
+    if context.test == "statistic":
+        symbols = [symbol for symbol in _SYMBOLS if any(test.symbol == symbol for test in described.tests)]
+        if symbols:
+            comparisons[words.joined(symbols, "or")] = [_statistic(context, test) for test in described.tests]
+    if context.test in ("p", "statistic"):
+        comparisons[words("column.p")] = [_p(context, test) for test in described.tests]
+    for title, cells in comparisons.items():
+        columns[title] = [
+            cell if one.is_compared else Cell() for one, cell in zip(everything, cells, strict=True)
+        ]
+    return list(columns), [[cells[place] for cells in columns.values()] for place in range(len(everything))]
+
+
+def _missing(context: Context, one: Characteristic) -> int:
+    """A journal's reader finds those who were excluded in the flow of participants."""
+    return one.subject.gaps if context.for_journal else one.subject.missing
+
+
+def _statistic(context: Context, test: GroupTest) -> Cell:
+    return Cell() if _is_exact(test) else numerals.fixed(test.statistic, context.ratio_digits or 2)
+
+
+def _p(context: Context, test: GroupTest) -> Cell:
+    cell = context.numerals.p(test.p_value)
+    return cell.marked(_EXACT) if context.test == "statistic" and _is_exact(test) else cell
+
+
+def _is_exact(test: GroupTest) -> bool:
+    return bool(test.name) and not test.symbol
+
+
+def _tests_used(context: Context, described: Description) -> list[str]:
+    """Those of means come first, then those of ranks, and then those of categories."""
+    used = {test.name for test in described.tests} if context.test in ("p", "statistic") else set()
+    return [name for name in GroupTest.NAMES if name in used]
+
+
+def _design_of_tests(context: Context) -> Iterator[str]:
+    model, estimator = context.model, estimator_for(context.model.dataset)
+    if estimator.unit_role and estimator.sampling == "clusters":
+        name = context.names.column_in_sentence(model.options.roles[estimator.unit_role])
+        yield context.words(f"table_one.allow_for.{estimator.unit_role}", name=name)
+    if model.imputations:
+        yield context.words("paper.table_one.pooled")
+
+
+def _note(context: Context, described: Description) -> Iterator[str]:
+    """What any reader needs, within three lines."""
+    model, words, everything = context.model, context.words, described.characteristics
+    gaps = [one.subject for one in everything if one.subject.gaps]
     applicable = {
-        "within": any(one.counts is not None for one in everything),
-        "sd": any(one.counts is None and one.quartiles is None for one in everything),
-        "iqr": any(one.quartiles is not None for one in everything),
-        "smd_stands_for": context.test == "smd",
+        "within": any(one.counts is not None for one in everything) and not model.options.is_survey,
         "weighted": model.options.is_survey,
-        "imputed" if model.imputations else "left_out": any(one.missing for one in everything),
+        "imputed": any(not subject.reading.is_known for subject in gaps),
+        "known": any(subject.reading.is_known for subject in gaps),
     }
     yield from captions.applicable(context, "paper.table_one", applicable)
-    if unknown := round(model.dataset.nobs - described.nobs[0]):
-        yield words("paper.subgroups.unknown", name=grouping_name(context), count=unknown)
-    if model.imputations:
-        yield words("paper.note.averaged")
-    yield from comparison_notes(context)
-    if context.test == "p" and any(
+    if unknown := round(model.dataset.nobs - description(context).nobs[0]):
+        yield words("paper.subgroups.unknown", name=_by(context, described), count=unknown)
+    used = _tests_used(context, described)
+    is_marked = context.test == "statistic" and any(name.startswith("fisher") for name in used)
+    if named := [words(f"table_one.test.{name}") for name in used if not (is_marked and "fisher" in name)]:
+        yield words("table_one.tests", tests=list(dict.fromkeys(named)))
+    if is_marked:
+        yield _EXACT + words("table_one.exact")
+    if context.test in ("p", "statistic") and any(
         one.is_compared and not test.name for one, test in zip(everything, described.tests, strict=True)
     ):
         yield words("paper.table_one.untested")
+    if context.test == "smd" and len(described.codes) > 2:
+        yield words("table_one.largest_smd")
+    yield from abbreviations(context, everything, context.test == "smd")
 
 
-def _category_rows(context: Context, one: Characteristic, last: list[Cell]) -> list[Row]:
+def _details(context: Context, described: Description) -> Iterator[str]:
+    """What a journal's reader finds in the Methods and the flow of participants."""
+    if context.for_journal:
+        return
+    if any(one.subject.excluded for one in described.characteristics):
+        yield context.words("paper.table_one.left_out")
+    if any(np.any(one.counts.round(6) % 1) for one in described.characteristics if one.counts is not None):
+        yield context.words("paper.note.averaged")
+    if _tests_used(context, described):
+        yield from _design_of_tests(context)
+
+
+def _category_rows(context: Context, one: Characteristic) -> list[Row]:
     """A yes or no takes one row, which counts the yeses."""
-    assert one.counts is not None and one.shares is not None
-    names, predictor = context.names, one.predictor
-    levels = predictor.levels if predictor else context.model.dataset.outcome
-    assert levels is not None
-    name = labels.heading(context, names.predictor(predictor) if predictor else names.outcome)
-    label, rows = context.words("data.shares", name=name), []
+    names, predictor, levels = context.names, one.subject.predictor, one.subject.levels
+    assert one.counts is not None and one.shares is not None and levels is not None
+    label, rows = context.words("data.shares", name=names.expression(one.subject.expression)), []
     for code in levels.natural:
-        pairs = zip(
-            map(numerals.whole, one.counts[code]), map(numerals.percent, one.shares[code]), strict=True
+        cells = [
+            numerals.combined("{} ({})", numerals.whole(count), numerals.percent(share))
+            if math.isfinite(share)
+            else Cell(numerals.UNDEFINED)
+            for count, share in zip(one.counts[code], one.shares[code], strict=True)
+        ]
+        rows.append(
+            Row(names.value(Setting(predictor, code)) if predictor else names.outcome_value(code), cells, 1)
         )
-        value = names.value(Setting(predictor, code)) if predictor else names.outcome_value(code)
-        rows.append(Row(value, [numerals.combined("{} ({})", *pair) for pair in pairs], 1))
     is_trials = predictor is None and context.model.options.trials
     if names.is_yes_no(predictor) if predictor else names.has_yes_no_outcome and not is_trials:
-        return [Row(label, [*rows[levels.natural.index(1)].cells, *last])]
-    return [Row(label, [*(Cell() for _ in rows[0].cells), *last], role="heading"), *rows]
+        return [Row(label, rows[levels.natural.index(1)].cells)]
+    return [Row(label, [Cell()] * len(one.nobs), role="heading"), *rows]
 
 
-def _measurement_rows(context: Context, one: Characteristic, last: list[Cell]) -> list[Row]:
-    """The overall spread sets the decimals."""
-    assert one.predictor is not None and one.moments is not None
-    predictor, names = one.predictor, context.names
-    spread = (
-        one.moments[1, 0]
-        if one.quartiles is None
-        else (one.quartiles[2, 0] - one.quartiles[1, 0]) or one.moments[1, 0]
-    )
-    spread = spread if spread > 0 else 1.0
-    decimals = max(1 - math.floor(math.log10(spread)), 1 if spread < 100 else 0)
+def _measurement_row(context: Context, one: Characteristic) -> Row:
+    names, predictor = context.names, one.subject.predictor
+    assert predictor is not None and one.moments is not None
+    decimals, is_date = _decimals(context, one), names.kind(predictor) == "date"
 
     def amount(value: float) -> Cell:
-        return numerals.fixed(value, decimals) if decimals < 7 else numerals.significant(value, 3)
+        return numerals.fixed(value, decimals) if decimals < 9 else numerals.significant(value, 3)
 
     def point(value: float) -> Cell:
-        return (
-            Cell(names.value(Setting(predictor, value))) if names.kind(predictor) == "date" else amount(value)
-        )
+        return Cell(names.value(Setting(predictor, value))) if is_date else amount(value)
 
     def summary(middle: float, *around: float) -> Cell:
         if math.isnan(middle):
             return Cell(numerals.UNDEFINED)
         if len(around) == 1:
             return numerals.combined("{} ({})", point(middle), amount(*around))
-        has_dashes = around[0] < 0 or names.kind(predictor) == "date"
+        has_dashes = around[0] < 0 or is_date
         between = context.words("number.to") if has_dashes else context.numerals.style.between
         return numerals.combined("{} ({}" + between + "{})", *map(point, (middle, *around)))
 
     key, figures = (
         ("data.mean", one.moments) if one.quartiles is None else ("paper.table_one.median", one.quartiles)
     )
-    label = context.words(key, name=labels.heading(context, names.predictor(predictor)))
-    return [Row(label, [*(summary(*column) for column in figures.T), *last])]
+    return Row(
+        context.words(key, name=names.predictor(predictor)), [summary(*column) for column in figures.T]
+    )
+
+
+def _decimals(context: Context, one: Characteristic) -> int:
+    """Those of `digits=`, or else enough for two digits of the overall spread. Whole quartiles need none."""
+    assert one.moments is not None
+    if context.ratio_digits:
+        return context.ratio_digits
+    spread = one.moments[1, 0]
+    if one.quartiles is not None:
+        spread = (one.quartiles[2, 0] - one.quartiles[1, 0]) or spread
+        if all(
+            abs(value - round(value)) < 1e-9 * spread for value in one.quartiles.flat if math.isfinite(value)
+        ):
+            return 0
+    spread = spread if spread > 0 else 1.0
+    return max(1 - math.floor(math.log10(spread)), 1 if spread < 100 else 0)

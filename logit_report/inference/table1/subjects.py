@@ -1,0 +1,100 @@
+"""The variables that Table 1 describes: the model's, those of `describe=`, and the outcome."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from logit_report.blocks.rows import Rows
+from logit_report.data.levels import Counts, Levels, count_values
+from logit_report.estimation.described import Described, described
+from logit_report.estimation.model import FittedModel
+from logit_report.formula.parser import Expression
+from logit_report.inference.estimates.predictors import Predictor, as_entered, variables_of
+from logit_report.inference.table1.tabulation import Reading
+from logit_report.support.linalg import Array
+from logit_report.support.memo import once
+from logit_report.support.names import plain_number
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    expression: Expression
+    levels: Levels | None
+    reading: Reading
+    predictor: Predictor | None  # None for the outcome
+    excluded: int = 0  # rows that were left out for lack of a value
+    gaps: int = 0  # rows that were analysed, though the value was missing or had to be imputed
+
+    @property
+    def name(self) -> str:
+        return self.predictor.name if self.predictor else self.expression.name
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.expression.variables)
+
+    @property
+    def missing(self) -> int:
+        return self.excluded + self.gaps
+
+
+@once
+def subjects_of(model: FittedModel) -> list[Subject]:
+    dataset, outcome = model.dataset, model.dataset.formula.outcome
+
+    def missing(expression: Expression) -> int:
+        return max(dataset.missing.get(name, 0) for name in expression.variables)
+
+    subjects = []
+    for predictor in _predictors(model):
+        subject, count = _of_predictor(predictor), missing(predictor.expression)
+        subjects.append(
+            replace(subject, gaps=count) if model.imputations else replace(subject, excluded=count)
+        )
+    for column in described(model):
+        subject = _of_predictor(_as_predictor(model, column))
+        subjects.append(
+            replace(subject, reading=replace(subject.reading, is_known=column.is_known), gaps=column.gaps)
+        )
+    reading = Reading(_outcomes, len(dataset.outcome))
+    return [*subjects, Subject(outcome, dataset.outcome, reading, None, missing(outcome))]
+
+
+def _predictors(model: FittedModel) -> list[Predictor]:
+    """Variables in their own units. A number that is made of several, such as a scale score, stays one."""
+    shown = {}
+    for variable in variables_of(model):
+        entered = as_entered(model, variable)
+        predictor = entered if len(entered.expression.variables) > 1 else variable
+        shown[predictor.name] = predictor
+    return list(shown.values())
+
+
+def _of_predictor(predictor: Predictor) -> Subject:
+    reading = Reading(predictor.values, len(predictor.levels or ()))
+    return Subject(predictor.expression, predictor.levels, reading, predictor)
+
+
+def _as_predictor(model: FittedModel, column: Described) -> Predictor:
+    """A number with just two values is counted, as it would be in the formula."""
+    factor = column.factor
+    predictor = Predictor(factor.expression, (factor,), (), factor.levels)
+    if factor.levels or column.variable.kind not in ("number", "boolean"):
+        return predictor
+    values = set(model.rows.sum(partial(_some_values, column)))
+    keys = [0.0, 1.0] if values <= {0, 1} else sorted(values)
+    if len(keys) != 2:
+        return predictor
+    labels = (False, True) if column.variable.kind == "boolean" else tuple(map(plain_number, keys))
+    return replace(predictor, levels=Levels(labels, np.array(keys), (0, 1)), is_indicator=True)
+
+
+def _some_values(column: Described, rows: Rows) -> Counts:
+    return count_values(rows.columns[column.variable.name][column.is_known(rows)], None, 2)
+
+
+def _outcomes(rows: Rows) -> Array:
+    return rows.y
