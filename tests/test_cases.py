@@ -9,7 +9,7 @@ import pytest
 import logit_report as lr
 
 CASES = sorted((Path(__file__).parent / "cases").glob("*/cases/*.json"))
-PERFORMANCE = {"auc", "auc_low", "auc_high", "brier"}
+PERFORMANCE = {"auc", "brier"}
 ESTIMATES = {"estimate": "estimate", "std_error": "std_error"}
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

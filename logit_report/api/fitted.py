@@ -129,6 +129,7 @@ class Fit(Results, Evaluating):
         path: PathName | None = None,
         *,
         title: str | None = None,
+        validation: Any = None,
         sensitivity: Mapping[str, Fit] | None = None,
         **choices: Unpack[Choices],
     ) -> Output:
@@ -137,6 +138,7 @@ class Fit(Results, Evaluating):
         Args:
             path: Where to save it, as .docx or .html.
             title: In place of its own.
+            validation: New rows to validate a prediction model on, or this fit's `evaluate()` of them.
             sensitivity: Other fits of the same exposure, by the name that each has in the table.
 
         Example:
@@ -147,9 +149,11 @@ class Fit(Results, Evaluating):
         others = sensitivity or {}
         if not (isinstance(others, Mapping) and all(isinstance(fit, Fit) for fit in others.values())):
             raise LogitReportError("sensitivity= takes fits by name, such as {'Complete cases': other_fit}.")
-        context = context_of(self._model, {**paper.usual_choices(self._model), **choices})
+        evaluation = self._evaluation_of(validation)
+        context = context_of(self._model, {**paper.usual_choices(self._model, bool(evaluation)), **choices})
         models = {str(name): fit._model for name, fit in others.items()}
-        return _page(paper.manuscript(context, title, sensitivity=models), context, path)
+        document = paper.manuscript(context, title, validation=evaluation, sensitivity=models)
+        return _page(document, context, path, evaluation._inputs if evaluation else ())
 
     @spelt_out(Choices)
     @computing()
@@ -289,10 +293,16 @@ class Fit(Results, Evaluating):
         return self.table()._repr_html_()
 
 
-def _page(document: Document, context: Context, path: PathName | None, **limits: Any) -> Output:
+def _page(
+    document: Document,
+    context: Context,
+    path: PathName | None,
+    inputs: Sequence[Path | None] = (),
+    **limits: Any,
+) -> Output:
     exports = {
         ".csv": lambda: frame_csv(context.estimates.frame),
         ".json": lambda: as_json(fit_record(context)),
     }
-    page = Output(document, context.words, [context.model.dataset.path], exports, **limits)
+    page = Output(document, context.words, [context.model.dataset.path, *inputs], exports, **limits)
     return page.saved(path)

@@ -56,11 +56,15 @@ class Choices(EvaluationChoices, total=False):
         Option("The variable of Table 1's columns. By default the exposure or outcome.", kinds.Text()),
     ]
     test: Annotated[
-        Literal["smd", "p", "none"],
-        Option("What compares those columns: standardised differences, tests or nothing.", default="smd"),
+        Literal["smd", "p", "statistic", "none"],
+        Option(
+            "What compares those columns: standardised differences, P values, P with χ² or t, or nothing.",
+            default="smd",
+        ),
     ]
     bootstrap: Annotated[
-        int, Option("Resamples with which to correct the performance for optimism.", kinds.Whole(), 0)
+        int | None,
+        Option("Resamples that correct for optimism. By default, only small data gets any.", kinds.Whole()),
     ]
     check: Annotated[bool, Option("Cross-check all rows, however long that takes.", kinds.Switch(), False)]
     strict: Annotated[

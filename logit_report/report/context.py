@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from logit_report.encoding.factors import Factor
 from logit_report.estimation.gaps import Need
@@ -33,8 +33,8 @@ class Context:
     style: str
     check: bool = False  # cross-check all rows
     columns: Sequence[str] | None = None  # of the main table
-    bootstrap: int = 0
-    threshold: float | None = None
+    bootstrap: int | None = None
+    threshold: float | Literal["youden"] | None = None
     ratio_digits: int | None = None
     by: str | None = None  # the variable of Table 1's columns
     test: str = "smd"  # what compares those columns

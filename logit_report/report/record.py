@@ -9,7 +9,7 @@ from logit_report.estimation.gaps import Need
 from logit_report.inference.designs.random_intercept import has_groups
 from logit_report.inference.hypotheses.classical import valid_tests
 from logit_report.report.context import Context
-from logit_report.report.sections.performance import threshold_of
+from logit_report.report.sections.performance import resamples_of, threshold_of
 from logit_report.report.tables import characteristics
 from logit_report.report.wording import remarks
 from logit_report.support.strict_json import plain
@@ -58,7 +58,9 @@ def fit_record(context: Context) -> dict[str, Any]:
         threshold = threshold_of(context)
         record |= {
             "marginal_effects": results.marginal_effects(level),
-            "performance": results.performance(level=level, bootstrap=context.bootstrap, threshold=threshold),
+            "performance": results.performance(
+                level=level, bootstrap=resamples_of(context), threshold=threshold
+            ),
             "threshold": threshold,
             "calibration": results.calibration(level=level),
             "classification": results.classification(threshold).to_dict("split"),

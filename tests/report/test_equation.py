@@ -93,6 +93,7 @@ def test_points_read_off_the_nomogram_give_the_predictions(formula, options):
     assert max(place for ticks in scales.values() for place, _ in ticks) == pytest.approx(1, abs=1e-3)
     chosen = {name: [ticks[k] for k in rng.integers(len(ticks), size=30)] for name, ticks in scales.items()}
     rows = pd.DataFrame({name: [text for _, text in ticks] for name, ticks in chosen.items()})
+    rows = rows.apply(lambda own: own.map({"no": 0, "yes": 1}) if own.name.lower() == "flag" else own)
 
     def scale(ruler, transform=float):
         """The straight line through its ticks."""

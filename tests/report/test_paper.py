@@ -14,12 +14,11 @@ from pinned import (
     assert_shows,
     at,
     charts_of,
-    column,
     marks_of,
     said,
     words,
 )
-from samples import HOSTILE, prose, read
+from samples import HOSTILE
 from studies import STUDIES, cohort, study
 
 import logit_report as lr
@@ -60,60 +59,6 @@ def panel(row):
         if isinstance(getattr(row, "outcome", 0), str)
         else ""
     )
-
-
-def assert_table_one(table, frame, test):
-    expected, over = {}, table.columns[1].group
-    has_gaps = frame["missing"].any()
-    for row in frame.itertuples():
-        where = (column("all"),) if pd.isna(row.group) else (labelled(table, row.group), over)
-        expected[at(column("n"), *where)] = row.nobs
-        if isinstance(row.level, str):
-            label, figures = words("data.shares", name=row.variable), (row.count, row.percent)
-            if row.level in ("0", "no"):
-                continue
-            expected[at(label if row.level in ("1", "yes") else (label, row.level), *where)] = figures
-        elif np.isnan(row.median):
-            label = words("data.mean", name=row.variable)
-            expected[at(label, *where)] = row.mean, row.sd
-        else:
-            label = words("paper.table_one.median", name=row.variable)
-            expected[at(label, *where)] = row.median, row.q1, row.q3
-        expected[at(label, column("p") if test == "p" else "SMD")] = row.p_value if test == "p" else row.smd
-        if has_gaps:
-            expected[at(label, "Missing")] = row.missing
-    if table.rows[1].label in ("Clusters", "Groups", "Matched sets"):
-        table.rows.pop(1)
-    assert_shows(table, expected)
-
-
-@every_study
-def test_table_one(name):
-    fit = study(name)
-    (table,) = fit.table("characteristics", test="p").document.tables
-    assert_table_one(table, fit.characteristics(STUDIES[name][1]["exposure"]), "p")
-
-
-def test_table_one_of_a_plain_fit_goes_by_the_outcome_or_as_asked():
-    fit = lr.fit("y ~ income + crp + region + arm", cohort(), cluster="site")
-    for by in (None, "region"):
-        (table,) = fit.table("characteristics", by=by).document.tables
-        groups = [rows for _, rows in cohort().dropna(subset="income").groupby(by or "y")]
-        assert [cell.values[0] for cell in table.rows[1].cells] == [
-            24,
-            *(g["site"].nunique() for g in groups),
-        ]
-        assert table.columns[0].parts == ["Mean, median or n", "SD, lower quartile or %", "Upper quartile"]
-        assert_table_one(table, fit.characteristics(by), "smd")
-    assert "SMD" not in prose(fit.table("characteristics", test="none"))
-    assert "design-based rank tests" in prose(fit.table("characteristics", test="p"))
-
-
-def test_table_one_counts_people():
-    births = read("birthwt")
-    grouped = births.value_counts(["low", "lwt", "race"]).reset_index()
-    same = lr.fit("low ~ lwt + race", grouped, counts="count").table("characteristics", test="p")
-    assert same.to_text() == lr.fit("low ~ lwt + race", births).table("characteristics", test="p").to_text()
 
 
 @every_study

@@ -225,7 +225,7 @@ def test_a_korean_report_has_no_english_sentences(terms):
     pages = [fit.report(lang="ko", sections=SECTIONS[:-1])]
     if "(" not in terms:
         pages += [fit.report(lang="ko", sections=["appendix"]), fit.textbook(lang="ko")]
-    people = "Wald Cook Brier Hosmer Lemeshow DeLong McFadden Cox Snell Nagelkerke Firth"
+    people = "Wald Cook Brier Hosmer Lemeshow DeLong Harrell McFadden Cox Snell Nagelkerke Firth"
     programs = "statsmodels Logit logit report Python numpy scipy pandas formulaic"
     code = "birthwt quantiles firth method"
     for page in pages:

@@ -7,28 +7,37 @@ from copy import copy
 from dataclasses import replace
 
 from logit_report.estimation.model import FittedModel
+from logit_report.inference.results.evaluation import Validation
 from logit_report.inference.study_type import study_type
 from logit_report.report.choices import require_honoured
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Document
-from logit_report.report.manuscript import case_control, design, exposure, risk_factors, trial
+from logit_report.report.manuscript import case_control, design, exposure, prediction, risk_factors, trial
 from logit_report.report.manuscript.parts import Parts, assemble
 from logit_report.report.manuscript.sensitivity import sensitivity_parts
 from logit_report.report.registry import RATIOS
 from logit_report.report.wording.names import printable
 
 
-def usual_choices(model: FittedModel) -> dict[str, str]:
+def usual_choices(model: FittedModel, is_validated: bool = False) -> dict[str, str]:
     """Journals expect P values in Table 1, except in a trial, where any imbalance is known to be chance."""
+    if is_validated:  # it then describes two sets of rows, which TRIPOD compares without tests
+        return {}
     return {"test": "none" if study_type(model).kind == "trial" else "p"}
 
 
 def manuscript(
-    context: Context, title: str | None = None, *, sensitivity: Mapping[str, FittedModel] | None = None
+    context: Context,
+    title: str | None = None,
+    *,
+    validation: Validation | None = None,
+    sensitivity: Mapping[str, FittedModel] | None = None,
 ) -> Document:
-    require_honoured(context.requests, [*RATIOS, "by", "test"], "this manuscript")
+    predicts = validation is not None or study_type(context.model).kind == "prediction"
+    of_prediction = ["bootstrap", "threshold"] if predicts else []
+    require_honoured(context.requests, [*RATIOS, "by", "test", *of_prediction], "this manuscript")
     context = for_journal(context)
-    parts = _own_set(context)
+    parts = prediction.parts(context, validation) if predicts else _own_set(context)
     if sensitivity:
         parts += sensitivity_parts(context, sensitivity)
     return assemble(context, replace(parts, title=printable(title or _with_design(context, parts.title))))

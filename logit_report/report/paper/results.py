@@ -57,8 +57,8 @@ def characteristics_of(context: Context, names_differences: bool = True) -> Iter
     if not names_differences or context.test not in ("p", "statistic"):
         return
     tests = zip(described.characteristics, described.tests, strict=True)
-    differing = [one.predictor for one, test in tests if one.predictor and test.p_value < 1 - context.level]
-    if variables := [labels.name(context, predictor.expression) for predictor in differing]:
+    differing = [one.subject for one, test in tests if test.p_value < 1 - context.level]
+    if variables := [labels.name(context, one.expression) for one in differing if one.predictor]:
         yield words(
             "paper.results.differed", variables=variables, between=_between(context, described.grouping)
         )

@@ -12,6 +12,7 @@ from logit_report.inference.estimates.predictors import find_predictor
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Bullets, Element, Paragraph
 from logit_report.report.registry import FINDINGS, RATIOS, SECTIONS
+from logit_report.report.sections.performance import discrimination_sentence
 from logit_report.report.wording import captions, numerals, remarks
 from logit_report.report.wording.names import printable
 
@@ -24,7 +25,7 @@ def blocks(context: Context) -> Iterator[Element]:
     words, estimates = context.words, context.estimates
     fields = {"outcome": captions.outcome_phrase(context), "model": captions.model_name(context)}
     question = words("summary.question", count=context.model.dataset.nobs, **fields)
-    yield Paragraph(" ".join([question, *_base_rate(context), *_discrimination(context)]), "lead")
+    yield Paragraph(" ".join([question, *_base_rate(context), *discrimination_sentence(context)]), "lead")
     found = [sentence for part in FINDINGS.values() for sentence in part.build(context)]
     if estimates.entries:
         yield Bullets(words("summary.ranked"), found)
@@ -57,10 +58,6 @@ def _base_rate(context: Context) -> list[str]:
         for code in dataset.outcome.natural
     ]
     return [words("summary.shares", shares=parts), *weighted]
-
-
-def _discrimination(context: Context) -> list[str]:
-    return []
 
 
 def status(context: Context) -> str:
