@@ -1,4 +1,4 @@
-"""A paper's set and a saved model, through Python and through the command, on small and on large data."""
+"""Manuscripts, reports and a saved model, through Python and the command, on small and on large data."""
 
 import subprocess
 import sys
@@ -13,6 +13,7 @@ from benchmarks.methods import spelt
 from benchmarks.workloads import Workload
 
 CALLS = ("crude", "overall", "characteristics", "exposure_models", "subgroups", "decision_curve")
+EXPOSURE = ("--exposure", "x0", "--subgroups", "g0,x1", "--study", "cohort")
 
 
 def run(seed):
@@ -29,9 +30,10 @@ def tasks(workload, seed, folder):
     table, formula = workload.table(seed), workload.formula
     data, saved, page = (folder / name for name in ("table.parquet", "model.json", "page.html"))
     table.to_parquet(data)
-    model = lr.fit(formula, table, exposure="x0", subgroups=["g0", "x1"])._model
+    model = lr.fit(formula, table, exposure="x0", subgroups=["g0", "x1"], study="cohort")._model
+    factors = lr.fit(formula, table)._model
 
-    def call(method, *arguments):
+    def call(method, *arguments, model=model):
         """On a new `Fit`, which has nothing cached."""
         return getattr(lr.Fit(replace(model)), method)(*arguments)
 
@@ -42,11 +44,14 @@ def tasks(workload, seed, folder):
 
     return {
         **{spelt(name): partial(call, name) for name in CALLS},
-        "The paper": partial(call, "report", page),
+        "The exposure's report": partial(call, "report", page),
+        "The exposure's manuscript": partial(call, "manuscript", page),
+        "The manuscript on risk factors": partial(call, "manuscript", page, model=factors),
         "Saving": partial(call, "save", saved),
         "The calculator": partial(call, "calculator", page),
         "Loading and predicting": lambda: lr.load(saved).predict(table),
         "The evaluation's report": lambda: lr.load(saved).evaluate(table).report(page),
-        "The paper, by command": partial(command, data, formula, "--exposure", "x0", "--subgroups", "g0,x1"),
+        "The exposure's report, by command": partial(command, data, formula, *EXPOSURE),
+        "Its manuscript, by command": partial(command, data, formula, *EXPOSURE, "--manuscript"),
         "The evaluation, by command": partial(command, "--load", saved, "--evaluate", data),
     }

@@ -14,4 +14,4 @@ fit = lr.fit(
         "induced": "Induced abortions",
     },
 )
-fit.report("matched.html", unit="women")
+fit.manuscript("matched.html", unit="women")

@@ -34,8 +34,8 @@ def manuscript(
     sensitivity: Mapping[str, FittedModel] | None = None,
 ) -> Document:
     predicts = validation is not None or study_type(context.model).kind == "prediction"
-    of_prediction = ["bootstrap", "threshold"] if predicts else []
-    require_honoured(context.requests, [*RATIOS, "by", "test", *of_prediction], "this manuscript")
+    own = ["bootstrap", "threshold"] if predicts else [] if context.model.options.exposure else ["columns"]
+    require_honoured(context.requests, [*RATIOS, "by", "test", *own], "this manuscript")
     context = for_journal(context)
     parts = prediction.parts(context, validation) if predicts else _own_set(context)
     if sensitivity:
