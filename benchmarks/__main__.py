@@ -16,6 +16,7 @@ SUITES = {
     "methods": ("methods", "run"),
     "studies": ("studies", "run"),
     "documents": ("documents", "run"),
+    "propensity": ("propensity", "run"),
     "designs": ("designs", "run"),
     "imputation": ("imputation", "run"),
     "worst": ("worst", "run"),

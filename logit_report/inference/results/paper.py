@@ -55,3 +55,35 @@ class Paper(Base):
             >>> fit.subgroups()
         """
         return subgroup_frame(self._model, level, interval)
+
+    @computing()
+    def propensity(self, approach: str = "ate", level: float = 0.95) -> pd.DataFrame:
+        """A two-level exposure's risk difference, risk ratio and odds ratio, by its propensity score.
+
+        Limits and P values that would not keep their level are NaN, and a warning says why.
+
+        Args:
+            approach: Weighting for the effect in everyone ("ate"), in the exposed ("att") or where the two
+                groups overlap ("overlap"); or 1:1 matching ("match").
+            level: The confidence level.
+
+        Example:
+            >>> lr.fit("low ~ smoke + age + lwt", "examples/birthwt.csv", exposure="smoke").propensity("att")
+        """
+        from logit_report.inference.propensity.effects import effects_frame
+
+        return effects_frame(self._model, approach, level)
+
+    @computing()
+    def balance(self, approach: str = "ate") -> pd.DataFrame:
+        """Each covariate's absolute standardised difference, before and after weighting or matching.
+
+        Args:
+            approach: As in `propensity`.
+
+        Example:
+            >>> lr.fit("low ~ smoke + age + lwt", "examples/birthwt.csv", exposure="smoke").balance("match")
+        """
+        from logit_report.inference.propensity.balance import balance_frame
+
+        return balance_frame(self._model, approach)

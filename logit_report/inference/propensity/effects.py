@@ -1,0 +1,171 @@
+"""The two arms' risks after weighting or matching, and their difference and ratios."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from logit_report.blocks.reducers import Extent
+from logit_report.blocks.sources import Source
+from logit_report.errors import LogitReportError
+from logit_report.estimation.model import FittedModel
+from logit_report.estimation.variance import Influence, Variance, estimator_for
+from logit_report.estimation.variance.pooled import rubin
+from logit_report.inference.hypotheses.wald import Wald
+from logit_report.inference.propensity.scores import WEIGHTINGS, Scored, pairs, score_models, scored_rows
+from logit_report.support.catalogue import Catalogue
+from logit_report.support.linalg import Array
+from logit_report.support.memo import once
+
+MEASURES = ("risk_difference", "risk_ratio", "odds_ratio")
+
+# Beyond any of these limits, a 95% interval missed far more than 5% of the time; docs/propensity.md has the
+# simulation.
+_MOST_SKEWNESS = 2  # of an arm's total weight, over the ways in which the exposure could have fallen
+_LARGEST_SHARE = 0.15  # of an arm's weight, that one observation has
+_FEWEST_EVENTS = 5  # and non-events, at an arm's effective size
+
+
+@dataclass(frozen=True)
+class Effects:
+    """Arrays have the unexposed first. With imputation they are means over the copies."""
+
+    measures: Wald  # The two ratios are logarithms.
+    risks: Wald  # These are log-odds.
+    everyone: Array  # These count the observations, matched or not.
+    analysed: Array
+    events: Array
+    effective_sizes: Array  # These are Kish's.
+    withheld: str | None  # It says why there are no intervals: "overlap", "weight" or "events".
+
+
+def effects_frame(model: FittedModel, approach: str, level: float) -> pd.DataFrame:
+    effects = effects_of(model, approach)
+    if effects.withheld:
+        reason = Catalogue()(f"propensity.withheld.{effects.withheld}")
+        advice = " Choose 'overlap', whose weights are bounded." if approach in ("ate", "att") else ""
+        warnings.warn(reason + advice, stacklevel=4)
+    columns = effects.measures.columns(level)
+    frame = pd.DataFrame({name: columns[name] for name in ("estimate", "conf_low", "conf_high")})
+    frame[1:] = np.exp(frame[1:])
+    frame.insert(0, "measure", MEASURES)
+    return frame.assign(p_value=columns["p_value"], nobs=round(effects.analysed.sum()))
+
+
+@once
+def effects_of(model: FittedModel, approach: str) -> Effects:
+    """Each imputed copy has its own scores and estimates, which are pooled by Rubin's rules."""
+    estimates, counts, strains = [], [], []
+    for copy, source in enumerate(scored_rows(model, approach)):
+        sums, largest = source.sum(_sums)
+        everyone, analysed, events, weights, weighted_events, squares = sums
+        if not analysed.all():
+            raise LogitReportError(
+                "No exposed row has an unexposed one with a similar score, so the scores do not overlap. "
+                "Leave out a covariate that is no confounder."
+            )
+        risks, sizes = weighted_events / weights, weights**2 / squares
+        if approach == "match":
+            variance, skewness = _variance_of_pairs(source, pairs(model)[copy], risks), 0.0
+        else:
+            variance = _stacked_variance(model, copy, source, approach, risks, weights)
+            second, third = source.sum(partial(_moments_of_weights, approach))
+            skewness = np.max(third / second**1.5)
+        figures, gradients = _figures(risks)
+        estimates.append((figures, *variance.errors(gradients)))
+        counts.append((everyone, analysed, events, sizes))
+        share = max(extent.high / weight for extent, weight in zip(largest, weights, strict=True))
+        strains.append((skewness, share, np.min(sizes * np.minimum(risks, 1 - risks))))
+    estimate, error, df = rubin(*np.swapaxes(estimates, 0, 1))
+    withheld = _reason_to_withhold(*np.mean(strains, axis=0))
+    error = error * np.nan if withheld else error
+    measures, risks_ = (Wald(estimate[part], error[part], df[part]) for part in (slice(3), slice(3, 5)))
+    everyone, analysed, events, sizes = np.mean(counts, axis=0)
+    return Effects(measures, risks_, everyone, analysed, events, sizes, withheld)
+
+
+def _reason_to_withhold(skewness: float, share: float, events: float) -> str | None:
+    if skewness > _MOST_SKEWNESS:
+        return "overlap"
+    if share > _LARGEST_SHARE:
+        return "weight"
+    return "events" if events < _FEWEST_EVENTS else None
+
+
+def _figures(risks: Array) -> tuple[Array, Array]:
+    """The three measures and the two risks' log-odds, with their gradients by the risks."""
+    sign, logit_slopes = np.array([-1.0, 1.0]), 1 / (risks * (1 - risks))
+    figures = [np.diff(scale)[0] for scale in (risks, np.log(risks), logit(risks))]
+    gradients = [sign, sign / risks, sign * logit_slopes, *np.diag(logit_slopes)]
+    return np.array([*figures, *logit(risks)]), np.nan_to_num(np.array(gradients), posinf=0, neginf=0)
+
+
+def _sums(scored: Scored) -> tuple[Array, tuple[Extent, ...]]:
+    rows, arms = scored.block.rows, scored.arms
+    weights, analysed = rows.weigh(scored.weights), rows.frequencies * (scored.weights > 0)
+    each = weights / rows.frequencies  # A row with a count stands for that many observations.
+    summed = (
+        rows.frequencies,
+        analysed,
+        analysed * scored.events,
+        weights,
+        weights * scored.events,
+        weights * each,
+    )
+    largest = tuple(Extent(0.0, each.max(where=arms == arm, initial=0)) for arm in (0, 1))
+    return np.array([np.bincount(arms, values, 2) for values in summed]), largest
+
+
+def _moments_of_weights(approach: str, scored: Scored) -> Array:
+    """The second and third moments of each arm's weights, as the scores expect them to be.
+
+    The weights that were observed would not do. Intervals fail most where the largest possible weights happen
+    to be absent, and the scores of the other arm show that they are possible.
+    """
+    scores, frequencies = scored.scores, scored.block.rows.frequencies
+    chances, weights = np.array([1 - scores, scores]), np.array(WEIGHTINGS[approach](scores))
+    return np.array([np.nansum(frequencies * chances * weights**power, axis=1) for power in (2, 3)])
+
+
+def _stacked_variance(
+    model: FittedModel, copy: int, source: Source[Scored], approach: str, risks: Array, weights: Array
+) -> Variance:
+    """The variance of the two risks, which allows for the scores having been estimated from the same rows."""
+    sensitivity = source.sum(partial(_sensitivity, approach, risks))
+    through_scores = sensitivity @ score_models(model)[copy].bread
+    influence = partial(_influence, risks, weights, through_scores)
+    return estimator_for(model.copies[copy].dataset).of_total(source, influence)
+
+
+def _residuals(risks: Array, scored: Scored) -> Array:
+    """The two risks' estimating functions: each row's weighted residual, in its own arm."""
+    return (scored.arms == np.arange(2)[:, None]) * scored.weights * (scored.events - risks[scored.arms])
+
+
+def _sensitivity(approach: str, risks: Array, scored: Scored) -> Array:
+    """The derivatives of the estimating functions by the score's coefficients."""
+    exposed, scores = scored.arms, scored.scores
+    # These are the derivatives of the logarithm of each row's weight by the logit of its score.
+    slopes = {"ate": scores - exposed, "att": 1 - exposed, "overlap": 1 - exposed - scores}[approach]
+    return scored.block.matrix.transposed_times(scored.block.rows.weigh(_residuals(risks, scored) * slopes))
+
+
+def _influence(risks: Array, weights: Array, through_scores: Array, scored: Scored) -> Influence:
+    indirect = scored.block.matrix.times(through_scores) * (scored.arms - scored.scores)
+    values = (_residuals(risks, scored) + indirect) / weights[:, None]
+    return Influence.of(scored.block.rows, values).within(scored.arms, 2)
+
+
+def _variance_of_pairs(source: Source[Scored], matched: Array, risks: Array) -> Variance:
+    parts = source.sum(lambda scored: [(scored.block.rows.position, scored.events)])
+    position, events = (np.concatenate(values) for values in zip(*parts, strict=True))
+    order = np.argsort(position)
+    residuals = (
+        events[order[np.searchsorted(position, matched, sorter=order)]] - risks[:, None]
+    ) / matched.shape[1]
+    return Variance(residuals @ residuals.T)
