@@ -41,7 +41,7 @@ def as_table(
 
 
 def predictor_table(predictors: Any) -> pd.DataFrame:
-    """A frame to which columns can be added without touching the caller's."""
+    """Makes a frame of X, to which columns can be added without changing the caller's data."""
     shape: Sequence[int] = getattr(predictors, "shape", ())
     if len(shape) == 2 and shape[1] > limits.FORMULA_TERMS:
         raise LogitReportError(

@@ -31,12 +31,12 @@ _TIMES: dict[NumberKind, tuple[re.Pattern[str], Callable[[list[str]], Array]]] =
 
 @dataclass(frozen=True)
 class Numbers:
-    """NaN is missing. Dates and durations are counted in days."""
+    """A column of numbers, in which NaN is missing. Dates and durations are counted in days."""
 
     values: Array
     kind: NumberKind = "number"
     proofs: Mapping[str, str] = field(default_factory=dict)  # a decimal mark, and a cell that proves it
-    markers: Mapping[str, int] = field(default_factory=dict)
+    markers: Mapping[str, int] = field(default_factory=dict)  # the cells of each spelling of a gap, like NA
     emptied: Mapping[str, int] = field(default_factory=dict)  # the cells that missing= named, by spelling
 
     def __getitem__(self, rows: slice) -> Numbers:
@@ -45,7 +45,7 @@ class Numbers:
 
 @dataclass(frozen=True)
 class Text:
-    """`codes` index `spellings`, an Arrow array; −1 is an empty cell."""
+    """A column of text. Its `codes` index `spellings`, an Arrow array, and −1 is an empty cell."""
 
     codes: Array
     spellings: Any
@@ -146,7 +146,7 @@ def spelling_of(value: Any, decimal_mark: str = ".") -> str:
 
 
 def narrowed(codes: Array, size: int) -> Array:
-    """Codes from −1 to `size` in the smallest type that holds them."""
+    """Stores codes from −1 to `size` in the smallest type that holds them."""
     return codes.astype(np.min_scalar_type(-size - 1), copy=False)
 
 

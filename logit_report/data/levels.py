@@ -28,7 +28,10 @@ Counts = dict[float, float]  # observations per raw value: a number, or a text v
 
 @dataclass(frozen=True)
 class Levels:
-    """`labels` are the user's values, with the reference first; `keys` are the raw values behind them."""
+    """A variable's levels, with the reference first.
+
+    `labels` are the values as the user knows them, and `keys` are the numbers or codes that the rows hold.
+    """
 
     labels: tuple[Any, ...]
     keys: Array
@@ -47,7 +50,7 @@ class Levels:
         order: Sequence[Any] | None,
         row_of: Callable[[float], int] | None = None,
     ) -> Levels:
-        """`row_of` finds a key's first row, for the refusal of one that `order` lacks."""
+        """Puts levels in the given `order`. If that lacks one, `row_of` finds its row for the refusal."""
         places = list(range(len(labels)))
         if order is not None:
             ranks = [find_level(label, order) for label in labels]
@@ -82,7 +85,7 @@ class Levels:
 
 
 def first_row(source: Source[T], read: Callable[[T], tuple[Array, Array]], key: float) -> int:
-    """Where a raw value first occurs. `read` gives a block's values and their positions."""
+    """Finds the row in which a raw value first occurs. `read` gives a block's values and their positions."""
     return min(source.sum(partial(_first_in_block, read, key)))
 
 
@@ -93,7 +96,7 @@ def _first_in_block(read: Callable[[T], tuple[Array, Array]], key: float, block:
 
 def raw_values(expression: Expression, rows: Rows) -> Array:
     """An expression's finite numbers, or its codes if it is text."""
-    if expression.column is None and expression.name in rows.columns:  # set directly, for a contrast
+    if expression.column is None and expression.name in rows.columns:  # A contrast has set its value.
         return rows.columns[expression.name]
     values = evaluate(expression.node, rows.columns)
     if isinstance(values, Labels):

@@ -19,7 +19,7 @@ from logit_report.blocks.sources import Source
 from logit_report.data.arrays import columns_of_ones, predictor_table
 from logit_report.data.cells import Chunk, narrowed
 from logit_report.data.cleaning.codes import ask_about_codes
-from logit_report.data.cleaning.columns import Columns, complete_rows, inspect_columns, read_rows
+from logit_report.data.cleaning.columns import complete_rows, inspect_columns, read_rows
 from logit_report.data.cleaning.contents import Declaration
 from logit_report.data.cleaning.declarations import answers_for, missing_codes
 from logit_report.data.cleaning.variables import Reader, Variable
@@ -40,36 +40,29 @@ def read_new_data(
     data: Any, dataset: Dataset, unseen: Unseen = "error"
 ) -> Iterator[tuple[Source[Rows], pd.Index[Any]]]:
     """The complete rows, and the index of all rows. A level that the fit never saw may count as missing."""
-    with _opened(data, dataset, _predictors(dataset)) as (columns, index):
-        read = partial(_rows, columns.readers, _predictors(dataset), dataset.options.offset, unseen)
-        yield columns.chunks.expand(read), index
-
-
-@contextmanager
-def _opened(
-    data: Any, dataset: Dataset, known: Mapping[str, Variable]
-) -> Iterator[tuple[Columns, pd.Index[Any]]]:
-    options = dataset.options
+    known, options = dict(dataset.variables), dataset.options
+    if options.offset:
+        known.setdefault(options.offset, Variable(options.offset, "number"))
     data = _as_table(data, list(known))
     if not isinstance(data, str | os.PathLike) or Path(data).resolve() != dataset.path:
         options = options.changed(sheet=None)  # it named a sheet of the fitted file
     table = open_table(data, list(known), options)
-    levels = {name: variable.levels for name, variable in known.items()}
     declarations = {
         name: Declaration(
-            levels=fitted,
-            fitted_as_text=fitted is not None,
+            levels=variable.levels,
+            fitted_as_text=variable.levels is not None,
             missing=missing_codes(options, name),
             is_answered=answers_for(options, name),
         )
-        for name, fitted in levels.items()
+        for name, variable in known.items()
     }
     with table.locating_errors():
         columns = inspect_columns(table, declarations, options.decimal)
         if columns.rows:
             ask_about_codes(table, columns, declarations)
         table.require_answers()
-        yield columns, pd.RangeIndex(columns.rows) if table.index is None else table.index
+        rows = columns.chunks.expand(partial(_rows, columns.readers, known, options.offset, unseen))
+        yield rows, pd.RangeIndex(columns.rows) if table.index is None else table.index
 
 
 def variables_in(node: Node) -> dict[str, Variable]:
@@ -78,13 +71,6 @@ def variables_in(node: Node) -> dict[str, Variable]:
     if isinstance(node, ColumnRef):
         return {node.name: Variable(node.name, "number" if node.levels is None else "text", node.levels)}
     return {}
-
-
-def _predictors(dataset: Dataset) -> dict[str, Variable]:
-    known = dict(dataset.variables)
-    if offset := dataset.options.offset:
-        known.setdefault(offset, Variable(offset, "number"))
-    return known
 
 
 def _as_table(data: Any, names: list[str]) -> Any:
@@ -133,6 +119,7 @@ def _rows(
 
 
 def recoded(rows: Rows, found: Variable, known: Variable, unseen: Unseen) -> Array:
+    """Recodes a column, which was `found` in the new rows, to the levels that are `known` from the fit."""
     values = rows.columns[known.name]
     if known.levels is None:
         if (found.kind == "date") != (known.kind == "date"):
@@ -141,13 +128,9 @@ def recoded(rows: Rows, found: Variable, known: Variable, unseen: Unseen) -> Arr
             )
         return values
     distinct, first, places = np.unique(values, return_index=True, return_inverse=True)
-    codes = []
+    codes, as_label = [], bool if found.kind == "boolean" else plain_number
     for value, row in zip(distinct.tolist(), first, strict=True):
-        label = (
-            found.levels[value]
-            if found.levels
-            else (bool if found.kind == "boolean" else plain_number)(value)
-        )
+        label = found.levels[value] if found.levels else as_label(value)
         if (code := find_level(label, known.levels)) is None and ANY_OTHER in known.levels:
             code = known.levels.index(ANY_OTHER)
         if code is None and unseen == "error":

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5. Works on Arrow arrays of text."""
+"""Reads numbers as people write them, such as 1,234.5 or 1 234,5, from Arrow arrays of text."""
 
 from __future__ import annotations
 
@@ -36,6 +36,8 @@ CURRENCIES = "$€£¥₩"
 
 
 class Style(IntEnum):
+    """The decimal marks under which a spelling is a number. A word is a number under neither."""
+
     WORD = 0
     WHOLE = 1  # the same number under either decimal mark
     POINT = 2
@@ -54,11 +56,10 @@ _PLAIN = re.compile(r"[-+]?\d*([.,])?\d+([eE][-+]?\d+)?")
 _WORD = re.compile(r"^[^\d]*$|[^\W\d_]{2}")  # no numeral lacks a digit, or has two letters in a row
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _CHOICES = re.compile(r"(1?\d)(?:,([1-9]|1\d))?")
-_DAY_AND_MONTH = re.compile(r"(0?[1-9]|[12]\d|3[01])\.(0?[1-9]|1[0-2])")
 
 
 def spelt(number: float, decimal_mark: str = ".") -> str:
-    """A number that is already known, as text that cannot be mistaken for thousands."""
+    """Spells a number so that it cannot be mistaken for thousands: 1.234 becomes 1.2340."""
     text = str(plain_number(number))
     if _EITHER.fullmatch(text):
         text += "0"
@@ -74,11 +75,6 @@ def proven_mark(cell: str) -> str | None:
     """The decimal mark of a plain numeral, unless it could as well mark thousands."""
     plain = _PLAIN.fullmatch(cell)
     return plain[1] if plain and not _EITHER.fullmatch(cell) else None
-
-
-def hinted_mark(cell: str) -> str | None:
-    """The decimal mark that a cell of unknown meaning suggests. 14.3 may be a day in March."""
-    return None if _DAY_AND_MONTH.fullmatch(cell) else proven_mark(cell)
 
 
 def looks_like_thousands(cells: Collection[str]) -> bool:
@@ -111,7 +107,7 @@ def styles(spellings: Any) -> Array:
 
 
 def values(spellings: Any, decimal_mark: str) -> Array:
-    """The numbers spelt, with NaN for words."""
+    """Reads each spelling as a number, with NaN for a word."""
     text = _normalised(spellings)
     text = pc.if_else(pc.match_substring_regex(text, _GRAMMAR[decimal_mark]), text, None)
     digits = pc.replace_substring_regex(text, "[, '’]" if decimal_mark == "." else "[. '’]", "")

@@ -1,4 +1,4 @@
-"""Which values the outcome takes, and which of them is the baseline."""
+"""Finds the values that the outcome takes, and decides which of them is the baseline."""
 
 from __future__ import annotations
 
@@ -33,7 +33,10 @@ def outcome_levels(
     row_of: Callable[[float], int],
     variable: Variable | None = None,
 ) -> Levels:
-    """`labels` belong to the sorted keys of `frequency`, and `sample` holds the keys of some rows."""
+    """Checks the outcome's values, and orders them with the baseline first.
+
+    `labels` belong to the sorted keys of `frequency`, and `sample` holds the keys of some rows.
+    """
     name, keys = outcome.column or outcome.name, sorted(frequency)
     order = options.outcome_order or outcome.levels or options.levels.get(name)
     declared = outcome.categorical or order is not None
@@ -91,7 +94,7 @@ def _looks_ordered(labels: Sequence[Any], variable: Variable | None) -> bool:
 
 
 def _affirmative(name: str, labels: Sequence[Any], options: Options) -> int | None:
-    """Which of two values means yes, if that is plain. A number is judged by its label, if it has one."""
+    """Finds which of two values plainly means yes. A number is judged by its label, if it has one."""
     first, second = (options.labels.get(f"{name}[{label}]", label) for label in labels)
     if not (isinstance(first, str | bool) or isinstance(second, str | bool)):
         return None

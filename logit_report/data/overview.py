@@ -49,7 +49,7 @@ class Column:
     label: str | None
     kind: str  # numbers, categories, boolean, dates, durations, text (too varied for categories) or empty
     values: Mapping[Any, str | None]  # each level, code or one of a few whole numbers, with its label
-    extent: Extent | None  # of numbers, dates and durations
+    extent: Extent | None  # the range of numbers, dates or durations
     reference: Any
     missing: int
     questions: Sequence[Question]
@@ -116,7 +116,7 @@ class Overview:
 
 
 def overview(data: Any, options: Options, names: Sequence[str] = ()) -> Overview:
-    """`names` are columns that the table is known to have. They help to find its sheet and its header."""
+    """Reads every column. Any known column `names` help to find the table's sheet and its header."""
     table = open_table(data, names, options)
     uses = Counter(name for name in table.header if name.strip())
     for name in (name for name, count in uses.items() if count > 1):
@@ -154,7 +154,7 @@ def _sources(table: InputTable) -> list[Question]:
 
 
 def _questions(table: InputTable) -> list[Question]:
-    """The questions in the columns' order. Free text is none here, since it is a fault only in a model."""
+    """The questions in the columns' order. Free text is left out, as it is a fault only in a model."""
     places = {name: place for place, name in enumerate(table.header)}
     asked = (question for question in table.questions if question.key != "free_text")
     return sorted(asked, key=lambda question: places.get(question.column or "", -1))

@@ -1,4 +1,4 @@
-"""What the words for a level say: yes or no, no answer, or a place on a scale. English and Korean."""
+"""Reads what a level's English or Korean words say: yes or no, no answer, or a place on a scale."""
 
 from __future__ import annotations
 
@@ -36,15 +36,8 @@ _BELOW = re.compile(r"[<≤]|\b(under|below|less|fewer|up to|younger)\b|미만|�
 _ABOVE = re.compile(r"[>≥+]|\b(over|above|more|greater|older|at least)\b|이상|초과")
 _SCALES = {"k": 1e3, "천": 1e3, "만": 1e4, "억": 1e8}
 _UNITS = {
-    **{
-        "min": 1 / 1440,
-        "minute": 1 / 1440,
-        "hour": 1 / 24,
-        "day": 1,
-        "week": 7,
-        "month": 30.4375,
-        "year": 365.25,
-    },
+    **{"min": 1 / 1440, "minute": 1 / 1440, "hour": 1 / 24, "day": 1},
+    **{"week": 7, "month": 30.4375, "year": 365.25},
     **{"분": 1 / 1440, "시간": 1 / 24, "일": 1, "주": 7, "개월": 30.4375, "년": 365.25},
     **{"μg": 1e-6, "mcg": 1e-6, "mg": 1e-3, "g": 1, "kg": 1e3},
 }
@@ -64,7 +57,7 @@ def is_denial(level: Any, other: Any) -> bool:
 
 
 def side_of(level: Any) -> bool | None:
-    """True for a word that means yes, and False for one that means no."""
+    """Gives True for a word that means yes, False for one that means no, and None for any other."""
     word = _plain(str(level))
     return True if re.fullmatch(_YES, word) else False if re.fullmatch(_NO, word) else None
 

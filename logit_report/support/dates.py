@@ -32,12 +32,12 @@ def days(times: pd.Series[Any]) -> Array:
 
 
 def read_dates(spellings: Iterable[str]) -> Array:
-    """Days since 1970, with NaN for what is not a date. pandas 2 cannot read years after 2262."""
+    """Reads dates as days since 1970, or NaN. pandas is not used, as its version 2 stops at the year 2262."""
     return np.fromiter(map(_date, spellings), float)
 
 
 def read_durations(spellings: Iterable[str]) -> Array:
-    """Days, with NaN for what is not a duration such as 1:30:00 or "2 days, 1:30:00"."""
+    """Reads durations such as 1:30:00 or "2 days, 1:30:00" as days, and anything else as NaN."""
     return np.fromiter(map(_duration, spellings), float)
 
 

@@ -1,4 +1,4 @@
-"""Matching the names and levels that users type to those that their data holds."""
+"""Matches the names and levels that users type to those that their data holds."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
+    """Removes the differences that people do not mean: letter case, spacing and variant forms of letters."""
     return tidy(unicodedata.normalize("NFKC", text)).casefold()
 
 

@@ -1,1 +1,1 @@
-"""What a column's cells mean, and the questions to ask where they leave that open."""
+"""Decides what a column's cells mean, and asks where they leave that open."""

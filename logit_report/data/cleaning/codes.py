@@ -1,5 +1,8 @@
 """Asks about numbers such as 99 or −9, which usually stand for "no answer" and would pass for amounts.
 
+A column's *census* counts the cells of each digit and each usual code, and gives the range of its other
+values. A code is *suspect* if it stands far from that range, or breaks the run of a rating scale.
+
 The thresholds were set on the data sets of R's packages; `python -m benchmarks.questions` measures them.
 """
 
@@ -16,7 +19,7 @@ from logit_report.blocks.reducers import Extent, add
 from logit_report.data.cells import Chunk
 from logit_report.data.cleaning.columns import Columns
 from logit_report.data.cleaning.contents import Declaration
-from logit_report.data.cleaning.missing import numbers_among
+from logit_report.data.cleaning.recoding import numbers_among
 from logit_report.data.cleaning.variables import Reader
 from logit_report.data.readers.table import Code, InputTable
 from logit_report.support.answers import NO_ANSWER
@@ -30,13 +33,13 @@ _LARGE = {
     *(int(digit * digits) for digit in "678" for digits in range(3, 8)),
 }
 _NEGATIVE = {-7, -8, -9, -9.9, -9.99, -66, *(-code for code in _LARGE)}
-_ENDS = {7, 8, 9, -1, *_LARGE, *_NEGATIVE}  # a column that ends in none of these holds no code
+_ENDS = {7, 8, 9, -1, *_LARGE, *_NEGATIVE}  # A column with a code has one of these as an extreme.
 _COUNTED = np.array(sorted({*range(-9, 10), *_ENDS}), float)
 _REAL = re.compile(r"(?i)other|none|기타|\d")  # a label like these makes a code such as 99 a real answer
-_SAMPLE = 2000  # rows
+_SAMPLE_ROWS = 2000
 _ENOUGH_CELLS = 4  # more cells with one code make it no more suspect
 
-Census = tuple[dict[float, float], Extent]  # the cells of each digit or possible code, and the others' range
+Census = tuple[dict[float, float], Extent]
 
 
 def ask_about_codes(table: InputTable, columns: Columns, declarations: Mapping[str, Declaration]) -> None:
@@ -99,8 +102,8 @@ def _ask_about_amounts(table: InputTable, columns: Columns, declarations: Mappin
         if name in declarations and declarations[name].may_hold_codes and reader.variable.kind == "number"
     }
     doubtful = {name: reader for name, reader in readers.items() if reader.extent is None or _ends(reader)}
-    if doubtful and rows > 2 * _SAMPLE:
-        samples = chunks.sum(partial(_censuses, doubtful, rows // _SAMPLE))
+    if doubtful and rows > 2 * _SAMPLE_ROWS:
+        samples = chunks.sum(partial(_censuses, doubtful, rows // _SAMPLE_ROWS))
         doubtful = {name: reader for name, reader in doubtful.items() if not _clears(samples[name], reader)}
     if not doubtful:
         return
@@ -108,7 +111,7 @@ def _ask_about_amounts(table: InputTable, columns: Columns, declarations: Mappin
         codes = suspects((counts, others))
         if not all(map(declarations[name].mentions, codes)):
             rest = sum((Extent(value, value) for value in counts if value not in codes), others)
-            position = min(chunks.sum(partial(_first_row, readers[name], codes)))
+            position = min(columns.rows_with(name, codes))
             table.ask(_question(name, {code: counts[code] for code in codes}, rest, position))
 
 
@@ -145,7 +148,10 @@ def _rest(found: Census) -> Extent:
 
 
 def _far_above(counts: Mapping[float, float], rest: Extent) -> list[float]:
-    """The codes far above the rest. The gap must be the others' range for one cell, or a quarter for four."""
+    """The codes that lie far above the other values.
+
+    The gap below a code must be at least the others' range, divided by the number of its cells up to four.
+    """
     codes, edge = sorted(code for code in counts if code > rest.high), rest.high
     for place, code in enumerate(codes):
         cells = sum(counts[later] for later in codes[place:])
@@ -163,7 +169,7 @@ def _beyond_a_scale(digits: list[float], others: Extent) -> list[float]:
 
 
 def _wrong_sign(counts: Mapping[float, float], others: Extent) -> list[float]:
-    """A few negative codes in a column that is otherwise never negative."""
+    """The negative codes, if they are few and the column is otherwise never negative."""
     negative = [value for value in counts if value < 0]
     if others.low < 0 or not 0 < len(negative) <= 4:
         return []
@@ -189,8 +195,3 @@ def _censuses(readers: Mapping[str, Reader], step: int, chunk: Chunk) -> dict[st
     """Each column's census of every `step`th row of the table, however the table was cut into chunks."""
     some = chunk[-int(chunk.position[0]) % step :: step] if len(chunk.position) else chunk
     return {name: census(reader.read(some.cells[name])) for name, reader in readers.items()}
-
-
-def _first_row(reader: Reader, codes: list[float], chunk: Chunk) -> list[int]:
-    values = reader.read(chunk.cells[reader.variable.name])
-    return list(chunk.position[np.isin(np.round(values.astype(float), 3), codes)][:1])

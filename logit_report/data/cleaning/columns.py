@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
@@ -16,8 +16,13 @@ from logit_report.data import numerals
 from logit_report.data.cells import Chunk, Text
 from logit_report.data.cleaning.contents import Contents, Declaration
 from logit_report.data.cleaning.decimals import Dialect
-from logit_report.data.cleaning.labels import as_codes, needs_codes, with_missing_labels
-from logit_report.data.cleaning.missing import emptied, numbers_among
+from logit_report.data.cleaning.recoding import (
+    as_codes,
+    emptied,
+    needs_codes,
+    numbers_among,
+    with_missing_labels,
+)
 from logit_report.data.cleaning.second_header import refuse_second_header
 from logit_report.data.cleaning.variables import Reader, decide, provisional
 from logit_report.data.readers.table import InputTable
@@ -29,16 +34,21 @@ from logit_report.support.questions import QuestionError
 
 @dataclass(frozen=True)
 class Columns:
-    """The wanted columns of a table, and how to read each."""
+    """The cells of the wanted columns, with a reader for each that turns its cells into values."""
 
     chunks: Source[Chunk]
     readers: Mapping[str, Reader]
     rows: int
 
+    def rows_with(self, name: str, values: Sequence[float], most: int = 1) -> list[int]:
+        """The first rows in which a column has one of these numbers or codes, at most `most` per chunk."""
+        return self.chunks.sum(partial(_rows_with, self.readers[name], values, most))
+
 
 def inspect_columns(
     table: InputTable, declarations: Mapping[str, Declaration], decimal: str | None
 ) -> Columns:
+    """Sums up what each column holds in one pass, and decides from that how to read it."""
     keep_text = {name for name, declaration in declarations.items() if declaration.keeps_spelling}
     chunks = table.chunks(table.find(declarations), keep_text)
     labelled = table.levels_by_code
@@ -58,7 +68,7 @@ def inspect_columns(
     if table.encoding.rivals:
         table.ask(*table.encoding.doubts(_shown_texts(table, all_contents)))
     proven = frozenset(mark for contents in all_contents.values() for mark in contents.proofs)
-    dialect = Dialect(decimal, proven, table.separator == "," and "," not in table.decimal_hints, table.typed)
+    dialect = Dialect(decimal, proven, table.point_is_safe, table.has_types)
     readers = {}
     for name, declaration in declarations.items():
         try:
@@ -138,12 +148,14 @@ def _contents(declarations: Mapping[str, Declaration], chunk: Chunk) -> tuple[in
     }
 
 
+def _rows_with(reader: Reader, wanted: Sequence[float], most: int, chunk: Chunk) -> list[int]:
+    values = reader.read(chunk.cells[reader.variable.name]).astype(float).round(3)  # 99.9 may have 32 bits
+    return list(chunk.position[np.isin(values, wanted)][:most].tolist())
+
+
 def _find_spelling(name: str, spelling: str | None, chunk: Chunk) -> list[int]:
     cells = chunk.cells[name]
-    if (
-        spelling is None
-        or not isinstance(cells, Text)
-        or (code := cells.spellings.index(spelling).as_py()) < 0
-    ):
+    if spelling is None or not isinstance(cells, Text):
         return []
-    return list(chunk.position[cells.codes == code][:1])
+    code = cells.spellings.index(spelling).as_py()
+    return [] if code < 0 else list(chunk.position[cells.codes == code][:1])

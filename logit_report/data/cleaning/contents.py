@@ -45,13 +45,13 @@ class Declaration:
     levels: Sequence[Any] | None = None
     named: Sequence[Any] = ()  # values named as the reference, the baseline or the event
     identifier: bool = False  # it names groups, so it may have any number of levels, and none are merged
-    fitted_as_text: bool | None = None  # set for new rows, whose `levels` are then those of the fit
+    fitted_as_text: bool | None = None  # It is set only for new rows, whose `levels` are those of the fit.
     calculated: bool = False  # it must hold numbers, as in log(x), I(x > 2) or weights=
     compared: Sequence[Any] = ()  # the constants that it is tested against, such as the 2 of I(x == 2)
     missing: Sequence[Any] = ()
     labelled: Sequence[str] = ()  # the values that labels= names
     is_amount: bool = False  # its numbers enter the model, and are not declared to be categories
-    is_answered: bool = True  # missing= has settled which of its values mean no answer, or nobody asks
+    is_answered: bool = True  # there is no need to ask which of its values mean no answer
     must_vary: bool = False  # it is the outcome or a term of its own, so one value would be too few
 
     @property
@@ -60,7 +60,7 @@ class Declaration:
         return self.is_amount and not self.is_answered
 
     def mentions(self, *spellings: Any) -> bool:
-        """Whether the user has named this value, and so knows of it, as whoever writes x != 99 does."""
+        """Whether the user has named this value, and so knows of it, as in the condition x != 99."""
         values = (*self.missing, *self.compared, *self.named, *self.labelled)
         return any(find_level(value, spellings) is not None for value in values)
 
@@ -81,12 +81,11 @@ class Contents:
     proofs: dict[str, str] = field(default_factory=dict)  # a decimal mark, and a cell that proves it
     doubtful: set[str] = field(default_factory=set)  # numerals such as 1.234 and 1,234
     categories: dict[str, Any] | None = None
-    most: int | None = _MOST_SPELLINGS
+    most: int | None = _MOST_SPELLINGS  # the limit on the spellings that are kept
     is_ordered: bool = False
     emptied: dict[str, int] = field(default_factory=dict)
-    extent: Extent = field(
-        default_factory=Extent
-    )  # it and the next two describe the cells that arrived as numbers
+    # The next three fields describe only the cells that arrived as numbers.
+    extent: Extent = field(default_factory=Extent)
     has_gaps: bool = False
     has_sas_zeros: bool = False
     has_text: bool = False  # whether any chunk arrived as text
@@ -162,7 +161,7 @@ class Contents:
 
 def _range_of(values: Array) -> tuple[Extent, bool]:
     """The extent of the filled cells, and whether any is empty."""
-    values = np.ascontiguousarray(values)  # or a column of a row-major array is fetched twice, slowly
+    values = np.ascontiguousarray(values)  # A strided column is slow to read, and it is read twice below.
     if not len(values):
         return Extent(), False
     if not np.isnan(low := values.min()):
@@ -172,7 +171,11 @@ def _range_of(values: Array) -> tuple[Extent, bool]:
 
 
 def _has_sas_zeros(values: Array, extent: Extent, declaration: Declaration) -> bool:
-    """In a plain slope with negative values too, such a zero changes nothing and is not worth a pass."""
+    """Whether the column holds 5.4e-79, which is how pandas reads a zero from a SAS transport file.
+
+    Without negative values it would be the minimum. With them, finding it takes a pass over the column,
+    which is spared for a plain slope, where so small a number does no harm.
+    """
     is_slope = declaration.is_amount and not (
         declaration.calculated or declaration.compared or declaration.named or declaration.labelled
     )

@@ -1,4 +1,7 @@
-"""Which mark a column uses for decimals, and so whether its 1.234 is about one or about a thousand."""
+"""Finds the decimal mark of a column, and so whether its 1.234 is about one or about a thousand.
+
+A cell such as 1.5 can be read in only one way, and so *proves* its mark. A cell such as 1.234 is *doubtful*.
+"""
 
 from __future__ import annotations
 
@@ -17,13 +20,14 @@ _HUNDREDS = re.compile(r"\D*(\d{3}|\d+[.,]\d+[.,])")
 class Dialect:
     """What the table as a whole says about its numbers."""
 
-    decimal: str | None = None  # named by the user
+    decimal: str | None = None  # the mark that the user named
     proven: frozenset[str] = frozenset()  # the decimal marks that the model's columns prove
-    is_plain_csv: bool = False  # commas separate its cells, and its first rows show no decimal comma
-    typed: bool = False  # its columns have types, so text is text on purpose
+    point_is_safe: bool = False  # commas separate its cells, and its first rows show no decimal comma
+    has_types: bool = False  # its columns have types, so text is text on purpose
 
 
 def decimal_mark(name: str, contents: Contents, dialect: Dialect) -> str:
+    """The mark that the user names or the column proves, or else the one that the rest of the table uses."""
     if not dialect.decimal and contents.extent.high < 20 and looks_like_choices(contents.numerals):
         raise about_cell("decimal_or_list", name, contents.proofs[","], answer=Answer("decimal", ","))
     marks = {*contents.proofs, dialect.decimal or ""} - {""}
@@ -69,6 +73,6 @@ def _from_the_table(contents: Contents, dialect: Dialect) -> str | None:
         return None
     if len(dialect.proven) == 1:
         return min(dialect.proven)
-    if dialect.is_plain_csv and (has_commas or not looks_like_thousands(contents.numerals)):
+    if dialect.point_is_safe and (has_commas or not looks_like_thousands(contents.numerals)):
         return "."
     return None

@@ -26,7 +26,7 @@ _EQUALITIES = ((operator.eq,), (operator.ne,))
 def read_columns(
     table: InputTable, formula: Formula, companions: Sequence[Formula], options: Options
 ) -> tuple[Options, Columns]:
-    """The options come back with names and levels spelt as the formula and the data spell them."""
+    """Reads the columns, and returns the options with names and levels spelt as the formula and data do."""
     options = with_formula_spelling(options, [formula, *companions], table)
     columns = inspected(table, declarations_for([formula, *companions], options), options)
     refuse_totals(table, columns, formula.outcome.column, options)
@@ -36,7 +36,7 @@ def read_columns(
         if columns.readers[name].variable.levels is not None:
             options = _respelt(options, name, is_outcome, codes, words)
         elif (use := declarations_for([formula], options).get(name)) and not use.calculated:
-            # A comparison made it a column of codes, but as a term it is still categories with labels.
+            # A condition such as g > 2 needs its codes, but as a term it still shows its labels.
             options = _respelt(options, name, is_outcome, words, codes)
             labels = {f"{name}[{code}]": word for code, word in zip(codes, words, strict=True)}
             options = options.changed(labels=labels | dict(options.labels))
@@ -80,7 +80,7 @@ def missing_codes(options: Options, name: str) -> Sequence[Any]:
 
 
 def answers_for(options: Options, name: str) -> bool:
-    """Whether missing= settles which values of this column mean no answer. A list for all may lack some."""
+    """Whether missing= settles this column's codes. A list for all columns does so only if it is empty."""
     return name in options.missing if isinstance(options.missing, Mapping) else options.missing == []
 
 
@@ -150,6 +150,7 @@ def _respelt(
 
 
 def declarations_for(all_formulas: Sequence[Formula], options: Options) -> dict[str, Declaration]:
+    """Gathers what the formulas and the options say about each column that they use."""
     declarations: dict[str, Declaration] = {}
     amounts: set[str] = set()  # the columns in which a code for no answer would pass for a value
     nodes = []
@@ -195,6 +196,7 @@ def declarations_for(all_formulas: Sequence[Formula], options: Options) -> dict[
 
 
 def _bare_column(name: str, part: Expression, is_outcome: bool, options: Options) -> Declaration:
+    """Declares a column that is the outcome or a term by itself, as x and C(x) are but log(x) is not."""
     levels = part.levels or options.levels.get(name)
     named = [part.reference, options.reference.get(name)]
     if is_outcome:

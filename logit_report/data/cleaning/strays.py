@@ -12,7 +12,7 @@ from logit_report.data.cleaning.codes import census, suspects
 from logit_report.support.answers import NO_ANSWER, is_denial, side_of
 from logit_report.support.names import fold
 
-_RARE = 2  # people
+_RARE = 2  # A value that at most this many people have may be a slip.
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
 
 
@@ -40,7 +40,7 @@ def _codes(frequency: Mapping[Any, float]) -> list[Any]:
 
 
 def _no_answers(frequency: Mapping[Any, float]) -> list[Any]:
-    """Words such as "refused", or a code like 99 among words. NA is spared, as it must have been declared."""
+    """Finds words such as "refused", or 99 among words. A level NA is kept, as the user has declared it."""
     found = [label for label in frequency if NO_ANSWER.search(str(label)) and label != "NA"]
     codes = [label for label in frequency if isinstance(label, str) and re.fullmatch(r"-?9*[789]", label)]
     has_other_digits = any(re.search(r"\d", str(label)) for label in frequency if label not in codes)
@@ -74,7 +74,10 @@ def _is_typo(odd: str, usual: str) -> bool:
 
 
 def _lone_values(ranked: list[Any], frequency: Mapping[Any, float]) -> list[Any]:
-    """A cell or two in an otherwise binary outcome. The more plausible they are, the rarer they must be."""
+    """The values that only one or two people have, in an outcome that is otherwise binary.
+
+    The more such a value looks like a third category, as 2 does beside 0 and 1, the rarer it must be.
+    """
     first, second, *rest = ranked
     if not all(isinstance(label, int | float) for label in ranked):
         ratio = 5 if is_denial(first, second) or is_denial(second, first) else 40

@@ -26,23 +26,24 @@ from logit_report.support.questions import Question, QuestionError
 _SMALL_TABLE = 5000  # rows; a table of groups up to this size is searched in every column
 _MOST_LABELS = 20
 
-_Measures = Mapping[str, Callable[[Chunk], Array]]
+_Measures = Mapping[str, Callable[[Chunk], Array]]  # the numbers that a total would sum up, by name
 
 
 @dataclass(frozen=True)
-class _Contrast:
+class _Comparison:
     """One column's values in the suspect rows, beside a summary of those in ordinary rows."""
 
     suspects: list[float]
     total: float
     filled: int
-    addends: int
+    nonzero: int
     extent: Extent
 
-    def __add__(self, other: _Contrast) -> _Contrast:
-        return _Contrast(*(mine + vars(other)[name] for name, mine in vars(self).items()))
+    def __add__(self, other: _Comparison) -> _Comparison:
+        return _Comparison(*(mine + vars(other)[name] for name, mine in vars(self).items()))
 
     def exceeds(self) -> bool:
+        """Whether every suspect is larger in size than every ordinary value."""
         return bool(np.abs(self.suspects).min() > max(-self.extent.low, self.extent.high) > 0)
 
     def adds_up(self, tolerance: float = 1e-4) -> bool:
@@ -66,14 +67,13 @@ def refuse_totals(table: InputTable, columns: Columns, outcome: str | None, opti
         if len(rows) > 1 and not re.match(total_labels.SUM, label):
             continue  # on several rows, a label such as N means "no" and not a count
         frequency = _frequency(columns, options, None if name == outcome else outcome)
-        if any(
-            _sums_up(label, _contrasts(columns, frequency or numeric, rows, left_out), bool(frequency))
-            for left_out in ([rows] if rows == everyone else [rows, everyone])
-        ):
-            raise QuestionError(
-                Question("labelled_total" if name else "indexed_total", name or None, rows[0], cell=label)
-            )
-    if is_small_grouped or not table.typed:
+        # A total leaves out any other summary rows, but a label that is a real category counts towards it.
+        for left_out in [rows] if rows == everyone else [rows, everyone]:
+            compared = columns.chunks.sum(partial(_compared, frequency or numeric, rows, left_out))
+            if _sums_up(label, compared, bool(frequency)):
+                key = "labelled_total" if name else "indexed_total"
+                raise QuestionError(Question(key, name or None, rows[0], cell=label))
+    if is_small_grouped or not table.has_types:
         _refuse_unlabelled_total(columns, numeric)
 
 
@@ -82,12 +82,12 @@ def _refuse_unlabelled_total(columns: Columns, numeric: _Measures) -> None:
     for row in (columns.rows - 1, 0):
         if not any(columns.chunks.sum(partial(_is_largest_in_its_chunk, numeric, row))):
             continue
-        contrasts = _contrasts(columns, numeric, [row], [row])
-        filled = {name: found for name, found in contrasts.items() if not np.isnan(found.suspects[0])}
+        compared = columns.chunks.sum(partial(_compared, numeric, [row], [row]))
+        filled = {name: found for name, found in compared.items() if not np.isnan(found.suspects[0])}
         if not all(found.adds_up() for found in filled.values()):
             continue
         for name, found in filled.items():
-            if found.exceeds() and found.addends >= (9 if len(filled) == 1 else 4):
+            if found.exceeds() and found.nonzero >= (9 if len(filled) == 1 else 4):
                 raise QuestionError(Question("total", name, row, cell=f"{found.suspects[0]:.15g}"))
 
 
@@ -101,8 +101,9 @@ def _is_largest_in_its_chunk(measures: _Measures, row: int, chunk: Chunk) -> lis
 
 
 def _levels_like_summaries(columns: Columns) -> total_labels.Rows:
+    """The rows in which a categorical column of the model has a level such as "Total"."""
     return {
-        (name, level): columns.chunks.sum(partial(_rows_at_level, reader, code))
+        (name, level): columns.rows_with(name, [code], total_labels.MOST_ROWS)
         for name, reader in columns.readers.items()
         for code, level in enumerate((reader.variable.levels or ())[: limits.PARAMETERS])
         if total_labels.IN_ANY_COLUMN.match(str(level))
@@ -110,7 +111,7 @@ def _levels_like_summaries(columns: Columns) -> total_labels.Rows:
 
 
 def _with_subtotals_pooled(labelled: total_labels.Rows) -> list[tuple[tuple[str, str], list[int]]]:
-    """Also pools each column's subtotals, since "M Total" and "F Total" add up only together."""
+    """Lists the rows of each label, and pools subtotals, as "M Total" and "F Total" add up only together."""
     pools: dict[str, tuple[str, list[int]]] = {}
     for (name, label), rows in labelled.items():
         if re.match(total_labels.SUM, label):
@@ -123,7 +124,7 @@ def _with_subtotals_pooled(labelled: total_labels.Rows) -> list[tuple[tuple[str,
 
 
 def _frequency(columns: Columns, options: Options, outcome: str | None) -> _Measures:
-    """What a total must sum up in a table of groups: the other rows' counts, and also their events."""
+    """In a table of groups, a total must sum up the other rows' counts, and also their events."""
     size = options.trials or options.counts
     if size is None:
         return {}
@@ -134,9 +135,9 @@ def _frequency(columns: Columns, options: Options, outcome: str | None) -> _Meas
     return {"count": frequency, "events": events if options.trials else partial(_product, frequency, events)}
 
 
-def _sums_up(label: str, contrasts: Mapping[str, _Contrast], is_grouped: bool) -> bool:
+def _sums_up(label: str, compared: Mapping[str, _Comparison], is_grouped: bool) -> bool:
     """Whether the rows hold the statistic that their label names."""
-    found = [contrast for contrast in contrasts.values() if not np.isnan(contrast.suspects).any()]
+    found = [c for c in compared.values() if not np.isnan(c.suspects).any()]
     if re.match(total_labels.SUM, label):
         if is_grouped:
             return bool(found) and all(c.adds_up(1e-12) and c.filled > len(c.suspects) for c in found)
@@ -158,27 +159,16 @@ def _sums_up(label: str, contrasts: Mapping[str, _Contrast], is_grouped: bool) -
     return any(re.match(kind, label) and values == held.tolist() for kind, values in statistics.items())
 
 
-def _contrasts(
-    columns: Columns, measures: _Measures, rows: list[int], left_out: list[int]
-) -> dict[str, _Contrast]:
-    return columns.chunks.sum(partial(_contrasts_in, measures, rows, left_out))
-
-
-def _contrasts_in(
+def _compared(
     measures: _Measures, rows: list[int], left_out: list[int], chunk: Chunk
-) -> dict[str, _Contrast]:
+) -> dict[str, _Comparison]:
     suspects, ordinary = np.isin(chunk.position, rows), ~np.isin(chunk.position, left_out)
     found = {}
     for name, measure in measures.items():
         values = measure(chunk)
         others = values[ordinary & ~np.isnan(values)]
-        found[name] = _Contrast(
-            values[suspects].tolist(),
-            others.sum(),
-            len(others),
-            int(np.count_nonzero(others)),
-            Extent.of(others),
-        )
+        counts = len(others), int(np.count_nonzero(others))
+        found[name] = _Comparison(values[suspects].tolist(), others.sum(), *counts, Extent.of(others))
     return found
 
 
@@ -189,8 +179,3 @@ def _values(reader: Reader, chunk: Chunk) -> Array:
 
 def _product(left: Callable[[Chunk], Array], right: Callable[[Chunk], Array], chunk: Chunk) -> Array:
     return np.asarray(left(chunk) * right(chunk))
-
-
-def _rows_at_level(reader: Reader, code: int, chunk: Chunk) -> list[int]:
-    rows = chunk.position[reader.read(chunk.cells[reader.variable.name]) == code]
-    return list(rows[: total_labels.MOST_ROWS].tolist())

@@ -39,7 +39,7 @@ _MOST_GAP_WORDS = 5
 
 @dataclass(frozen=True)
 class Variable:
-    """Its values are numbers or, if it has `levels`, codes that index them."""
+    """A column as the model sees it. Its values are numbers or, if it has `levels`, codes that index them."""
 
     name: str
     kind: NumberKind | Literal["text"]
@@ -56,8 +56,8 @@ class Reader:
     meanings: Mapping[str, Any] | None = None  # each spelling's value, or None if the cells are numerals
     decimal_mark: str = "."
     notes: Sequence[Note] = ()
-    extent: Extent | None = None  # of a column of numbers, where it is known
-    is_complete: bool = False  # known to hold an ordinary number in every row
+    extent: Extent | None = None  # the range of a column of numbers, if it is known
+    is_complete: bool = False  # every row is known to hold a finite number of ordinary size
     has_sas_zeros: bool = False
 
     def read(self, cells: Cells) -> Array:
@@ -78,7 +78,7 @@ class Reader:
 
 
 def decide(name: str, contents: Contents, declaration: Declaration, dialect: Dialect) -> Reader:
-    """How to read a column. Where its cells leave that open, a `QuestionError` asks."""
+    """Decides how to read a column. Where its cells leave that open, a `QuestionError` asks."""
     reader = _reader(name, contents, declaration, dialect)
     if declaration.must_vary:
         _ask_about_lone_value(reader, contents)
@@ -167,6 +167,7 @@ def _ask_about_none(name: str, contents: Contents, extent: Extent) -> None:
 def _holds_categories(
     contents: Contents, words: Mapping[str, int], declaration: Declaration, dialect: Dialect
 ) -> bool:
+    """Whether a column is read as categories. Its `words` are the spellings that are not numbers or gaps."""
     if contents.kinds:
         return False
     if declaration.fitted_as_text is not None:
@@ -183,7 +184,7 @@ def _holds_categories(
         return _spelling_matters(contents.numerals)
     # Where columns have types, digits are stored as text on purpose.
     is_whole = not contents.words and all(code.removeprefix("-").isdecimal() for code in contents.numerals)
-    return dialect.typed and is_whole and not declaration.calculated
+    return dialect.has_types and is_whole and not declaration.calculated
 
 
 def _numerals_are_labels(numbers: Mapping[str, int], words: Mapping[str, int]) -> bool:
@@ -211,6 +212,7 @@ def _spelling_matters(codes: Mapping[str, int]) -> bool:
 
 
 def _refuse_mixture(name: str, contents: Contents, words: Mapping[str, int]) -> None:
+    """Refuses a column of numbers or dates that also holds words, or that mixes currencies."""
     are_few = 0 < 10 * sum(contents.numerals.values()) < sum(words.values())
     if are_few and not contents.kinds and not any(_CENSORED.fullmatch(tidy(word)) for word in words):
         odd, usual = next(iter(contents.numerals)), max(words, key=words.__getitem__)
@@ -234,7 +236,7 @@ def _categories(name: str, contents: Contents, declaration: Declaration) -> Read
     level_of = levels_by_spelling(name, contents.words | contents.numerals, declaration)
     levels = (sorted if declaration.identifier else in_order)(set(level_of.values()))
     reader = _text_reader(Variable(name, "text", tuple(levels)), level_of, contents)
-    if declaration.identifier:  # letter case may be all that tells two apart, and none may be named
+    if declaration.identifier:  # The note names none of them, since identifiers may be private.
         if len({str(level).casefold() for level in levels}) < len(levels):
             return replace(reader, notes=[*reader.notes, Note("identifiers_apart", variable=name)])
         return reader

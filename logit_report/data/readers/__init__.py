@@ -36,7 +36,8 @@ def open_table(data: Any, names: Sequence[str], options: Options) -> InputTable:
     from logit_report.data.readers import frames
 
     if isinstance(data, str | os.PathLike):
-        return _open_file(Path(os.path.expanduser(data)), names, options)  # noqa: PTH111 (Path's raises)
+        # Path.expanduser would raise for a name such as ~$book.xlsx.
+        return _open_file(Path(os.path.expanduser(data)), names, options)  # noqa: PTH111
     is_records = isinstance(data, list) and all(isinstance(row, Mapping) for row in data)
     if isinstance(data, Mapping) or is_records or (isinstance(data, np.ndarray) and data.dtype.names):
         try:
@@ -58,7 +59,7 @@ def open_table(data: Any, names: Sequence[str], options: Options) -> InputTable:
 
 
 def _open_file(path: Path, names: Sequence[str], options: Options) -> InputTable:
-    if not os.path.exists(path):  # noqa: PTH110 (unlike Path.exists, it accepts any text)
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
         neighbours = [file.name for file in path.parent.glob("*")] if os.path.isdir(path.parent) else []  # noqa: PTH112
         raise QuestionError(Question("no_file", file=str(path)[:200], nearest=nearest(path.name, neighbours)))
     if path.is_file() and not path.stat().st_size:

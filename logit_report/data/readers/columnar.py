@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -61,16 +61,23 @@ class ColumnarTable(InputTable):
             for name, place in columns.items()
             if self.header[place] in categorical
         }
-        read = partial(_cells, narrow, keep_text, types)
+
+        def read(arrays: Sequence[Any], name: str) -> Cells:
+            return from_arrow(arrays[narrow[name]], name, name in keep_text, types.get(name))
+
+        def as_chunks(batch: tuple[list[Any], int]) -> list[Chunk]:
+            arrays, start = batch
+            return [Chunk({name: read(arrays, name) for name in columns}, positions(start, len(arrays[0])))]
+
         with reading(self.path):
             if exceeds(self._budget, self._dataset.count_rows(), len(stored)):
-                return Stream(partial(self._batches, stored), partial(_to_chunks, read, list(columns)))
+                return Stream(partial(self._batches, stored), as_chunks)
             is_parquet = isinstance(self._dataset.format, ds.ParquetFileFormat)
             table = self._dataset.to_table(stored, **(_WHOLE_COLUMNS if is_parquet else {}))
         return in_memory(partial(read, table.columns), columns, table.num_rows)
 
     def _categorical_type(self, name: str, stored: str, is_declared: bool) -> pd.CategoricalDtype:
-        """A categorical column that names the subfolders has lost the order of its categories."""
+        """Restores a categorical type. A column that names the subfolders has lost its levels' order."""
         keys = (ds.get_partition_keys(part.partition_expression) for part in self._dataset.get_fragments())
         levels = sorted({key[stored] for key in keys if key.get(stored) is not None})
         if not levels:
@@ -142,20 +149,3 @@ def _key_fields(file: Path, schema: Any) -> list[Any]:
         for name in names
         if name not in schema.names
     ]
-
-
-def _cells(
-    places: Mapping[str, int],
-    keep_text: Collection[str],
-    types: Mapping[str, pd.CategoricalDtype],
-    arrays: Sequence[Any],
-    name: str,
-) -> Cells:
-    return from_arrow(arrays[places[name]], name, name in keep_text, types.get(name))
-
-
-def _to_chunks(
-    read: Callable[[Sequence[Any], str], Cells], names: Sequence[str], batch: tuple[list[Any], int]
-) -> list[Chunk]:
-    arrays, start = batch
-    return [Chunk({name: read(arrays, name) for name in names}, positions(start, len(arrays[0])))]

@@ -18,7 +18,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
-from logit_report.data.numerals import hinted_mark
+from logit_report.data.numerals import proven_mark
 from logit_report.data.readers import encoding
 from logit_report.data.readers.archive import limit_growth, open_bytes
 from logit_report.data.readers.encoding import Encoding
@@ -47,14 +47,16 @@ class _File:
 
     @classmethod
     def scan(cls, path: Path, names: Sequence[str], named: str | None) -> _File:
-        lines, has_quotes, telling = 0, False, b""
+        """Counts the lines, and detects the encoding from the first piece that goes beyond ASCII."""
+        lines, has_quotes, sample = 0, False, b""
         for piece in _pieces(path):
-            if not telling or (telling.isascii() and not piece.isascii()):
-                is_cut = len(piece) == _PIECE + limits.LINE_BYTES  # if old Macs' \r ends the lines
-                telling = piece.rpartition(b"\r")[0] if is_cut else piece
+            if not sample or (sample.isascii() and not piece.isascii()):
+                # Where a lone \r ends the lines, as on old Macs, a piece may end within a character.
+                is_cut = len(piece) == _PIECE + limits.LINE_BYTES
+                sample = piece.rpartition(b"\r")[0] if is_cut else piece
             lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == 10)) or piece.count(b"\r")
             has_quotes = has_quotes or b'"' in piece
-        chosen = encoding.named(named) if named else encoding.detected(telling, names)
+        chosen = encoding.named(named) if named else encoding.detected(sample, names)
         return cls(path, chosen, lines, has_quotes)
 
     @contextmanager
@@ -87,6 +89,7 @@ def open_delimited(path: Path, names: Sequence[str], options: Options) -> Sheet:
     }
 
     def merit(mark: str) -> tuple[int, bool, int]:
+        """The best separator finds most of the wanted names. A space is the last resort."""
         (matched, filled), _ = found[mark]
         return matched, filled > 1 and mark != " ", filled
 
@@ -99,11 +102,8 @@ def open_delimited(path: Path, names: Sequence[str], options: Options) -> Sheet:
 
 
 class DelimitedTable(Sheet):
-    path: Path
-    separator: str
-
     def __init__(self, file: _File, separator: str, header_line: int, options: Options) -> None:
-        self.path, self.separator, self._file = file.path, separator, file
+        self.path, self._separator, self._file = file.path, separator, file
         self._budget = options.memory_bytes
         self.header_place = line_of(header_line + 1)
         header, *top = _top(self._records(header_line), lambda record: len(record.lines[0]))
@@ -119,10 +119,9 @@ class DelimitedTable(Sheet):
         surplus = max(self.header, cells, key=len)[min(len(self.header), len(cells)) :]
         self._width = len(self.header) if "".join(surplus).strip() else len(cells)
         self.header = self.header[: self._width]
-        marked = {cell for record in top for cell in record.cells[:100] if "." in cell or "," in cell}
-        marks = (hinted_mark(cell.strip()) for cell in marked)
-        self.decimal, self.decimal_hints = options.decimal, frozenset(filter(None, marks))
-        self.point_is_safe = separator == "," and "," not in self.decimal_hints
+        self.decimal = options.decimal
+        marks = (proven_mark(cell.strip()) for record in top for cell in record.cells[:100] if "," in cell)
+        self.point_is_safe = separator == "," and "," not in marks
 
     def _is_streamed(self, columns: int) -> bool:
         return exceeds(self._budget, self._file.lines, columns)
@@ -138,7 +137,7 @@ class DelimitedTable(Sheet):
         empty = [""] * self._width
         lines = [rows.get(line + 1, empty) for line in range(max(rows))]
         grid = Grid(self.path, lines, self._skipped - 1, None, self.decimal)
-        grid.decimal_hints, grid.notes, grid.encoding = self.decimal_hints, self.notes, self.encoding
+        grid.notes, grid.encoding = self.notes, self.encoding
         return grid
 
     def _batches(self, places: Sequence[int]) -> Iterator[list[Any]]:
@@ -172,7 +171,7 @@ class DelimitedTable(Sheet):
                 block_size=2 * _PIECE,
             ),
             arrow_csv.ParseOptions(
-                delimiter=self.separator,
+                delimiter=self._separator,
                 newlines_in_values=self._file.has_quotes,
                 invalid_row_handler=_skip_if_blank,
             ),
@@ -189,10 +188,10 @@ class DelimitedTable(Sheet):
         line = skipped + 1
         with self._file.text() as text:
             lines: Iterator[str] = islice(text, skipped, None)
-            if self.separator == " ":
+            if self._separator == " ":
                 lines = (line.strip() + "\n" for line in lines)
             lines, copies = tee(lines)
-            reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+            reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
             try:
                 for cells in reader:
                     record = _Record(line, list(islice(copies, skipped + reader.line_num + 1 - line)), cells)
@@ -222,10 +221,10 @@ class DelimitedTable(Sheet):
     def _swallows_rows(self, lines: list[str]) -> bool:
         """Whether one record's lines are rows between stray quotes, rather than a cell with line breaks."""
         try:
-            next(csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True))
+            next(csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True))
         except csv.Error:
             return True
-        return self._width > 2 and all(line.count(self.separator) == self._width - 1 for line in lines)
+        return self._width > 2 and all(line.count(self._separator) == self._width - 1 for line in lines)
 
 
 def _pieces(path: Path) -> Iterator[bytes]:

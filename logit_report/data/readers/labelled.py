@@ -64,20 +64,18 @@ class LabelledTable(InputTable):
         with reading(self._file):
             frame = self._frame([self.header[place] for place in selection(columns)[0]])
         measures = declared_measures(self._described)
-        cells, codes, levels_by_code, notes = {}, {}, {}, self.encoding.notes
+        decoded = {}
         for name, place in columns.items():
             stored = self.header[place]
             labels = self._described.variable_value_labels.get(stored, {})
             column = CodedColumn(name, frame[stored], labels, measures.get(stored))
-            values, found, levels, remarks = column.read(name in keep_text, self._options)
-            cells[name] = from_series(values, name, name in keep_text)
-            notes += remarks
-            if found:
-                codes[name] = found
-            if levels:
-                levels_by_code[name] = levels
-        self.codes, self.levels_by_code, self.notes = codes, levels_by_code, notes
-        return in_memory(cells.__getitem__, columns, len(frame))
+            decoded[name] = column.read(name in keep_text, self._options)
+        self.codes = {name: found.codes for name, found in decoded.items() if found.codes}
+        self.levels_by_code = {name: found.levels for name, found in decoded.items() if found.levels}
+        self.notes = [*self.encoding.notes, *(note for found in decoded.values() for note in found.notes)]
+        return in_memory(
+            lambda name: from_series(decoded[name].values, name, name in keep_text), columns, len(frame)
+        )
 
     def _frame(self, stored: list[str]) -> pd.DataFrame:
         frame: pd.DataFrame = self._read(usecols=stored)[0]

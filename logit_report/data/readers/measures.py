@@ -1,4 +1,4 @@
-"""Whether a column of a Stata or SPSS file holds amounts, or codes for categories."""
+"""Decides whether a column of a Stata or SPSS file holds amounts, or codes for categories."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def declared_measures(described: Any) -> dict[str, str]:
 class Decoded(NamedTuple):
     values: pd.Series[Any]
     codes: Mapping[Any, Code] = {}
-    levels_by_code: Mapping[Any, str] = {}  # empty if the column is read as numbers
+    levels: Mapping[Any, str] = {}  # each code's level, if the column is read as categories
     notes: Sequence[Note] = ()
 
 
@@ -51,7 +51,7 @@ class CodedColumn:
         counts = self.values.value_counts().drop("", errors="ignore").sort_index().to_dict()
         codes = {code: Code(self.labels.get(code), count) for code, count in counts.items()}
         gaps = self._missing_codes(options)
-        answers = [code for code in codes if not _is_among(code, gaps)]
+        answers = [code for code in codes if all(find_level(gap, [code]) is None for gap in gaps)]
         labelled = [code for code in answers if code in self.labels]
         if (as_categories and labelled) or self._holds_categories(answers, labelled):
             notes = [] if labelled else [Note("measure_categories", variable=self.name)]
@@ -95,14 +95,8 @@ class CodedColumn:
         if labelled and self.measure == "scale":
             return [Note("measure_scale", variable=self.name)]
         if labelled:
-            return [Note("partly_labelled", variable=self.name, spellings=list(map(self._meaning, labelled)))]
+            meanings = [f"{spelling_of(code)} = {self.labels[code]}" for code in labelled]
+            return [Note("partly_labelled", variable=self.name, spellings=meanings)]
         if self.measure in _CATEGORICAL and len(answers) > 2:
             return [Note("measure_overruled", variable=self.name, count=len(answers))]
         return []
-
-    def _meaning(self, code: Any) -> str:
-        return f"{spelling_of(code)} = {self.labels[code]}"
-
-
-def _is_among(code: Any, values: Sequence[Any]) -> bool:
-    return any(find_level(value, [code]) is not None for value in values)

@@ -32,7 +32,7 @@ _ODS_VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
 @dataclass
 class Outline:
-    """`rows` and `columns` reach from A1 to the farthest filled cells. Rows are counted from 0."""
+    """A sheet's size, from A1 to its farthest filled cells, and its hidden rows, which count from 0."""
 
     rows: int = 0
     columns: int = 0
@@ -147,7 +147,7 @@ def _wide_text(content: bytes) -> tuple[str, bytes]:
 
 
 def _ods_outlines(archive: ZipFile) -> Iterator[tuple[str, Outline]]:
-    """One element may stand for many equal rows or cells. It counts as just one filled cell."""
+    """In this format one element may stand for many equal rows or cells. It counts as one filled cell."""
     outline, top = Outline(), 0
     # A file with a password holds no XML, which the library will say.
     with archive.open("content.xml") as part, suppress(ElementTree.ParseError):

@@ -24,7 +24,8 @@ from logit_report.support.questions import Question
 
 HEADER_SEARCH_ROWS = 100
 
-Batch = tuple[Mapping[int, Any], Array]  # Arrow text by place in the header, and the rows' positions
+# A batch holds some rows: their columns of Arrow text, keyed by place in the header, and their positions.
+Batch = tuple[Mapping[int, Any], Array]
 
 
 def find_header(rows: Iterable[Sequence[object]], names: Sequence[str]) -> tuple[tuple[int, int], int]:
@@ -47,10 +48,9 @@ def _is_caption(earlier: Sequence[str], later: Sequence[str]) -> bool:
 
 
 class Sheet(InputTable):
-    typed = False
-    sheet: str | None = None  # its name, in a workbook
+    has_types = False
+    sheet: str | None = None  # the worksheet's name, if the file is a workbook
     decimal: str | None = None
-    point_is_safe = False
 
     @abstractmethod
     def _batches(self, places: Sequence[int]) -> Iterator[list[Any]]:
@@ -88,11 +88,16 @@ class Sheet(InputTable):
                 yield self.header[place], int(position[row]), label
 
     def chunks(self, columns: Mapping[str, int], keep_text: Collection[str]) -> Source[Chunk]:
-        parse = partial(_parse, columns, keep_text, self.decimal, self.point_is_safe)
+        parse = partial(self._parse, columns, keep_text)
         read = partial(self._data_rows, sorted({0, *columns.values()}))
         if self._is_streamed(len(columns)):
             return Stream[Chunk](read, lambda batch: [parse(batch)]).stored()
         return Memory(list(in_threads(parse, read())))
+
+    def _parse(self, columns: Mapping[str, int], keep_text: Collection[str], batch: Batch) -> Chunk:
+        arrays, position = batch
+        read = partial(from_text, decimal=self.decimal, point_is_safe=self.point_is_safe)
+        return Chunk({name: read(arrays[at], name in keep_text) for name, at in columns.items()}, position)
 
     def _data_rows(self, places: Sequence[int]) -> Iterator[Batch]:
         """The rows that are not empty. `places` includes the first column, where people write "Total"."""
@@ -150,24 +155,10 @@ def line_of(number: int, sheet: str | None = None) -> Question:
 
 
 def _empty(arrays: Sequence[Any]) -> Array:
-    """Which rows hold nothing in these columns."""
+    """Marks the rows that hold nothing in these columns."""
     empty = np.ones(len(arrays[0]), bool)
     for array in arrays:
         empty &= pc.utf8_is_space(array).fill_null(True).to_numpy(zero_copy_only=False)
         if not empty.any():
             break
     return empty
-
-
-def _parse(
-    columns: Mapping[str, int],
-    keep_text: Collection[str],
-    decimal: str | None,
-    point_is_safe: bool,
-    batch: Batch,
-) -> Chunk:
-    arrays, position = batch
-    cells = {
-        name: from_text(arrays[at], name in keep_text, decimal, point_is_safe) for name, at in columns.items()
-    }
-    return Chunk(cells, position)

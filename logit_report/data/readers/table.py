@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import math
 from abc import ABC, abstractmethod
 from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -29,32 +30,38 @@ _BYTES_PER_CELL = 24  # for the column as read, the reader's buffers and the des
 
 
 class Code(NamedTuple):
-    """A value in a column of a Stata or SPSS file."""
+    """One value in a column of a Stata or SPSS file, with its label and the number of cells that hold it."""
 
     label: str | None
     cells: int
 
 
 class InputTable(ABC):
+    """A table whose header is known, and whose columns are read on request.
+
+    It also collects the questions about its data, so that they can all be asked in one message.
+    """
+
     header: Sequence[str]
     path: Path | None = None
     index: pd.Index[Any] | None = None
-    separator: str | None = None
-    typed = True  # False where people type the cells, and everything arrives as text
+    has_types = True  # It is False in text files and workbooks, whose cells all arrive as text.
     labels: Mapping[int, str] = {}  # variable labels, by place in the header
     notes: Sequence[Note] = ()
     header_place: Question | None = None
-    decimal_hints: frozenset[str] = frozenset()  # decimal marks seen in any column, used or not
-    levels_by_code: Mapping[str, Mapping[Any, str]] = {}  # for columns read as categories
-    codes: Mapping[str, Mapping[Any, Code]] = {}  # of the columns read that are labelled or nominal
+    point_is_safe = False  # It is True if commas separate the cells and no early cell has a decimal comma.
+    levels_by_code: Mapping[str, Mapping[Any, str]] = {}  # each code's label, in columns read as categories
+    codes: Mapping[
+        str, Mapping[Any, Code]
+    ] = {}  # the values of each labelled or nominal column that was read
     saved_weight: str | None = None  # the column by which SPSS was weighting rows when it saved the file
     questions: Sequence[Question] = ()
     encoding = Encoding()
-    afterword: Question | None = None  # ends every refusal, if the wrong sheet may have been read
+    afterword: Question | None = None  # It ends every refusal if the wrong sheet may have been read.
 
     @abstractmethod
     def chunks(self, columns: Mapping[str, int], keep_text: Collection[str]) -> Source[Chunk]:
-        """`columns` gives each name's place in the header. Those in `keep_text` keep their spelling."""
+        """Reads `columns`, which maps names to places in the header. Those in `keep_text` are not parsed."""
 
     def find(self, names: Iterable[str]) -> dict[str, int]:
         """Each name's place in the header."""
@@ -79,7 +86,7 @@ class InputTable(ABC):
         return Question("no_column", name, nearest=meant, names=list(self.header))
 
     def top(self, rows: int) -> list[list[str]]:
-        """Every column's first cells, as text. Empty for formats that nobody edits by hand."""
+        """Every column's first cells, as text. Formats that nobody edits by hand give none."""
         return []
 
     def summary_rows(self, in_every_column: bool) -> total_labels.Rows:
@@ -113,8 +120,8 @@ class InputTable(ABC):
     def locating_errors(self) -> Iterator[None]:
         """Names the place of a fault in a row, and raises any open questions on the way out.
 
-        While a question is open its column is read provisionally, so a later fault is reported only if
-        it is a question about something else.
+        While a question is open, its column is read provisionally, which may itself cause a later fault.
+        Such a fault is therefore reported only if it is a question about another column.
         """
         try:
             yield
@@ -156,7 +163,8 @@ def in_memory(read: Callable[[str], Cells], names: Collection[str], rows: int) -
     # The columns of a row-major array share cache lines, so a chunk of all of them must fit in the cache.
     stride = max((c.values.strides[0] for c in cells.values() if isinstance(c, Numbers)), default=0)
     most = CHUNK_ROWS if stride <= 8 else min(max(_CACHE_BYTES // stride, 2048), CHUNK_ROWS)
-    size = -(-rows // (THREADS * -(-rows // (most * THREADS))))
+    chunks = THREADS * math.ceil(rows / (most * THREADS))  # Each thread gets the same number.
+    size = math.ceil(rows / chunks)
     return Memory([whole[start : start + size] for start in range(0, rows, size)])
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import fields, replace
 
+from logit_report.options import kinds
 from logit_report.report.choices import require_honoured
 from logit_report.report.contents import built
 from logit_report.report.context import Context
@@ -19,7 +20,6 @@ from logit_report.report.textbook import (
     inference,
     line,
     model,
-    ordinal,
     prediction,
     program,
     rates,
@@ -50,7 +50,7 @@ _USING_THE_MAXIMUM: _Steps = {
     "wald": inference.wald_tests,
     "ratios": inference.odds_ratios,
     "global": inference.global_tests,
-    "parallel": ordinal.proportional_odds,
+    "parallel": weak_spots.proportional_odds,
     "prediction": prediction.one_case,
     "classification": classification.classification,
     "weak_spots": weak_spots.weak_spots,
@@ -69,9 +69,7 @@ def page(
     answers: bool = True,
 ) -> Document:
     require_honoured(context.requests, [*ESTIMATES, "threshold"], "the lesson")
-    scope.require_switches(standardise=standardise, answers=answers)
-    scope.require_learning_rate(learning_rate)
-    scope.require_teachable(context)
+    scope.require_teachable(context, learning_rate)
     middle = {"separation": descent.no_minimum} if context.model.separation else _USING_THE_MAXIMUM
     steps = {**_FINDING_THE_MAXIMUM, **middle, **_CLOSING}
     if not context.model.is_ordinal:
@@ -79,10 +77,10 @@ def page(
     chosen = scope.chosen_sections(sections, list(steps))
     lesson = Lesson(
         **{field.name: getattr(context, field.name) for field in fields(context)},
-        standardise=standardise,
+        standardise=kinds.Switch().check("standardise", standardise),
         learning_rate=learning_rate,
         sections=chosen,
-        answers=answers,
+        answers=kinds.Switch().check("answers", answers),
     )
     opening = built(lesson, {"purpose": model.purpose}, "lesson.section")
     made = built(lesson, {name: steps[name] for name in chosen}, "lesson.section")

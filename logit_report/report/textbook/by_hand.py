@@ -20,14 +20,14 @@ from logit_report.report.wording import numerals
 from logit_report.support.linalg import Array
 
 _MOST_REAL_COLUMNS = 4
-# For the two columns that vary in the made-up rows, standard deviations from the mean; then their outcomes.
+# Two columns vary in the made-up rows. These are their distances from the mean, in standard deviations.
 _MADE_UP = np.array([[-1.5, -0.7, 0.1, 0.8, 1.6], [0.9, -1.1, 1.3, -0.4, -0.8]])
 _MADE_UP_OUTCOMES = np.array([0, 1, 0, 1, 2])
 
 
 @dataclass(frozen=True)
 class _Rows:
-    """`x` is columns × rows, and `shown` are the slopes whose columns are printed."""
+    """The rows to work by hand. `x` is columns × rows, and the `shown` slopes' columns are printed."""
 
     labels: list[str]
     x: Array
@@ -39,7 +39,7 @@ class _Rows:
 
 @dataclass(frozen=True)
 class _Sheet:
-    """Each row's figures at one set of coefficients. `errors` are the loss's slopes along the first η."""
+    """Each row's figures at one set of coefficients. `errors` are the derivatives of the loss by η₁."""
 
     z: Array
     etas: Array
@@ -111,7 +111,7 @@ def _made_up_rows(lesson: Lesson) -> _Rows:
 
 
 def _free_slopes(lesson: Lesson) -> list[Coefficient]:
-    """Slopes whose columns can take values independently. No row has an age of 20 and its square of 900."""
+    """The slopes that share no variable, so that no made-up row has an age of 20 and an age² of 900."""
     pieces, taken = lesson.model.design.coding.pieces, set[str]()
     free = []
     for slope in lesson.slopes:

@@ -26,7 +26,11 @@ _RATES = ("sensitivity", "specificity", "accuracy")
 
 @dataclass(frozen=True)
 class Thresholds:
-    """One outcome against the rest. `counts` are thresholds × observed × predicted, the event second."""
+    """The classification of one outcome, `code`, against the rest, at each threshold in `values`.
+
+    `counts` is an array of thresholds × observed × predicted, with the event second. The slider opens at
+    the place `start`.
+    """
 
     code: int
     values: Array

@@ -18,7 +18,7 @@ from logit_report.report.wording import numerals
 
 _MOST_LISTED = 12
 _FIRST_UPDATES = 3
-_ARRIVED = 1e-3  # standard errors
+_ARRIVED = 1e-3  # The descent has arrived within this many standard errors of the fit's estimates.
 
 
 def gradient(lesson: Lesson) -> Iterator[Element]:
@@ -174,7 +174,7 @@ def _arrival(lesson: Lesson) -> Iterator[Element]:
 
 
 def _undone(lesson: Lesson, arrived: bool) -> Iterator[Element]:
-    """From the standardised columns' coefficients to the formula's own. Only estimates get a hat."""
+    """Converts the standardised coefficients to the formula's own. They get hats if the descent arrived."""
     walk, slopes, show = lesson.walk, lesson.slopes, lesson.number
     beta, raw = walk.main.betas[-1], walk.raw(walk.main.betas[-1])
     k = "1," if lesson.model.is_multinomial else ""

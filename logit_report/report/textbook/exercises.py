@@ -10,15 +10,15 @@ import numpy as np
 
 from logit_report.families.base import sigmoid
 from logit_report.report.document.elements import Element, Fold, Maths, Paragraph
-from logit_report.report.textbook.cases import Case
 from logit_report.report.textbook.classification import Thresholds, rate_lines
 from logit_report.report.textbook.inference import kind_of, reference_of, unit_of
 from logit_report.report.textbook.lesson import BETA, Lesson
 from logit_report.report.textbook.notation import abreast, exact, fraction, number, operand, product
+from logit_report.report.textbook.prediction import Case
 from logit_report.report.wording import numerals
 from logit_report.support.distributions import critical_z
 
-_LARGEST_POWER = 20  # beyond it, an odds ratio is no exercise
+_LARGEST_POWER = 20  # A larger log odds ratio would give a number too unwieldy for an exercise.
 _ROUND_PROBABILITIES = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9, 0.05, 0.01)
 
 
@@ -141,11 +141,8 @@ def _other_level(lesson: Lesson) -> _Exercise | None:
 def _given_probability(lesson: Lesson) -> _Exercise | None:
     """Asks at which value a lone measurement gives a round probability. The answer lies within the data."""
     own = lesson.coefficients
-    if (
-        lesson.model.family.name != "binary"
-        or [c.index for c in own] != [0, 1]
-        or lesson.model.options.offset
-    ):
+    is_simple = lesson.model.family.name == "binary" and [c.index for c in own] == [0, 1]
+    if not is_simple or lesson.model.options.offset:
         return None
     predictor, (intercept, slope) = lesson.displayed[0], (c.estimate.value for c in own)
     if predictor.levels or lesson.names.kind(predictor) != "number" or abs(own[1].estimate.statistic) < 1e-3:

@@ -1,4 +1,4 @@
-"""From the Hessian to tests and odds ratios."""
+"""The sections that lead from the Hessian to standard errors, tests and odds ratios."""
 
 from __future__ import annotations
 
@@ -201,7 +201,11 @@ def _ratio_meaning(
 
 
 def kind_of(lesson: Lesson, coefficient: Coefficient) -> str:
-    """What its exponential is: "baseline" odds, a "unit"'s or a "level"'s ratio, or an "entangled" part."""
+    """Says what the exponential of a coefficient means.
+
+    It is the "baseline" odds, or the odds ratio of one "unit" or of one "level". It is "entangled" if its
+    variable has other terms too, as in an interaction or a spline, so that it means nothing alone.
+    """
     coding = lesson.model.design.coding
     pieces = coding.pieces[coefficient.column]
     owners = [p for p in lesson.displayed if any(coefficient.column in t.columns for t in p.terms)]

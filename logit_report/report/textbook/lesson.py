@@ -29,9 +29,10 @@ def lowered(subscript: object) -> str:
 
 @dataclass(frozen=True)
 class Coefficient:
-    """`place` counts the estimable coefficients, and `position` the estimable columns.
+    """One estimable coefficient, with its symbol.
 
-    `index` is the j of xⱼ, and 0 for an intercept or a cut point.
+    `place` is its number among the coefficients, and `position` is that of its column among the estimable
+    ones. `index` is the j of xⱼ, and 0 for an intercept or a cut point.
     """
 
     place: int
@@ -67,10 +68,12 @@ class Coefficient:
 
 @dataclass(frozen=True)
 class Lesson(Context):
+    """A report's context, with the choices and the notation of the lesson."""
+
     standardise: bool = True
     learning_rate: float | None = None
-    sections: Sequence[str] = ()  # the names of those that the page holds
-    answers: bool = True  # to the exercises
+    sections: Sequence[str] = ()  # the names of the sections that the page holds
+    answers: bool = True  # whether the exercises come with their answers
 
     @cached_property
     def coefficients(self) -> list[Coefficient]:
@@ -110,7 +113,7 @@ class Lesson(Context):
 
     @property
     def worked(self) -> list[Coefficient]:
-        """The coefficients that each step is worked for."""
+        """The first few coefficients, for which each formula is worked with numbers."""
         return self.coefficients[:_MOST_WORKED]
 
     @property
@@ -129,17 +132,17 @@ class Lesson(Context):
 
     @property
     def b(self) -> str:
-        """The letter of the coefficients that descend."""
+        """The letter for the coefficients in the descent: b if they are standardised, and otherwise β."""
         return "b" if self.standardise else BETA
 
     @property
     def z(self) -> str:
-        """The letter of their columns."""
+        """The letter for the columns in the descent: z if they are standardised, and otherwise x."""
         return "z" if self.standardise else "x"
 
     @property
     def k(self) -> str:
-        """What a subscript begins with where each equation has its own coefficients."""
+        """The start of a subscript, which names the equation in a multinomial model."""
         return "k," if self.model.is_multinomial else ""
 
     def eta(self, equation: int, is_estimate: bool = False) -> str:

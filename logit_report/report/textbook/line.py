@@ -1,4 +1,4 @@
-"""Why not a straight line."""
+"""The section that shows why a straight line cannot model a probability."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The first steps: from the outcome's coding to the loss."""
+"""The first sections, which lead from the coding of the outcome to the loss."""
 
 from __future__ import annotations
 

@@ -1,20 +1,122 @@
-"""From coefficients back to probabilities."""
+"""Made-up cases and their way from the model equation to probabilities, and the fitted curve."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from logit_report.families.base import sigmoid
+from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.estimates.predictors import Predictor
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.report.document.chart import MOST_SERIES, Axis, Chart, Series
-from logit_report.report.document.elements import Element, Figures, Maths
+from logit_report.report.document.elements import Element, Figures, Maths, Paragraph
 from logit_report.report.sections.probabilities import value_axis
-from logit_report.report.textbook.cases import Case
+from logit_report.report.textbook import notation
 from logit_report.report.textbook.lesson import Lesson
+from logit_report.report.textbook.model import MOST_EQUATIONS, MOST_TERMS
+from logit_report.report.textbook.notation import fraction, number
 from logit_report.report.textbook.shares import Split, group_means, probability_axis, span
+from logit_report.report.wording import numerals
 from logit_report.support.linalg import Array
+
+
+@dataclass(frozen=True)
+class Case:
+    """A made-up case. `settings` put its values into words, and `lines` work out its `probabilities`."""
+
+    settings: list[str]
+    lines: list[str]
+    probabilities: Array
+
+    @classmethod
+    def of(cls, lesson: Lesson, quantile: float = 0.5) -> Case:
+        """Sets each measurement at this quantile, and each factor at one of its two commonest levels."""
+        model = lesson.model
+        settings = [_setting(lesson, predictor, quantile) for predictor in lesson.predictors]
+        columns = {name: value for setting in settings for name, value in setting.columns.items()}
+        row = model.dataset.pilot.take(np.zeros(1, int)).setting(columns)
+        x = model.design.raw_matrix(row).to_dense()[model.design.estimable, 0]
+        logits = lesson.walk.to_equations @ [c.estimate.value for c in lesson.coefficients] @ x
+        probabilities = model.family.probabilities(logits[:, None])[:, 0]
+        etas = logits[:1] + lesson.cuts[0].estimate.value if model.is_ordinal else logits
+        lines = []
+        for k, eta in enumerate(etas[:MOST_EQUATIONS]):
+            lines += notation.sum_lines(
+                lesson.eta(k, is_estimate=True), _products(lesson, k, x), number(round(eta, 12))
+            )
+        if model.is_ordinal:
+            lines += _differences(lesson, etas[0], probabilities)
+        elif model.is_multinomial:
+            lines += _softmax(etas, probabilities)
+        else:
+            lines.append(rf"\hat{{p}} = {notation.sigmoid_of(etas[0])} = {number(probabilities[1])}")
+        described = list(map(lesson.names.setting, settings))
+        if model.options.offset:
+            described.append("o = 0")
+        return cls(described, lines, probabilities)
+
+    def meaning(self, lesson: Lesson) -> Paragraph:
+        is_binary = len(self.probabilities) == 2
+        code = 1 if is_binary else int(np.argmax(self.probabilities))
+        return lesson.say(
+            "case_event" if is_binary else "case_likeliest",
+            outcome=lesson.names.outcome_in_sentence(code),
+            percent=numerals.percent(self.probabilities[code]),
+        )
+
+
+def _setting(lesson: Lesson, predictor: Predictor, quantile: float) -> Setting:
+    block = lesson.walk.block
+    values, weights = predictor.values(block.unencoded()), block.rows.weights
+    if predictor.levels:
+        commonest = np.argsort(-np.bincount(values, weights), kind="stable")
+        return Setting(predictor, int(commonest[0 if quantile == 0.5 else min(1, len(commonest) - 1)]))
+    low, value, high = np.quantile(values, [0.25, quantile, 0.75], weights=weights, method="inverted_cdf")
+    # The value is rounded so that it is nobody's own, by at most a twentieth of the interquartile range.
+    decimals = 1 - math.floor(math.log10(high - low or np.std(values) or 1))
+    rounded = round(float(value), decimals)
+    return Setting(predictor, float(np.clip(rounded, values.min(), values.max())))
+
+
+def _products(lesson: Lesson, equation: int, x: Array) -> list[str]:
+    """Terms that are zero drop out, and those past the first few are given as one sum."""
+    pairs = [(c, x[c.position]) for c in lesson.equation(equation) if x[c.position]]
+    terms = []
+    for coefficient, value in pairs[:MOST_TERMS]:
+        beta = lesson.number(coefficient.estimate.value)
+        terms.append(
+            notation.product(beta, notation.shortest(value, lesson.digits)) if coefficient.index else beta
+        )
+    if len(pairs) > MOST_TERMS:
+        terms.append(lesson.number(sum(c.estimate.value * value for c, value in pairs[MOST_TERMS:])))
+    return terms
+
+
+def _softmax(etas: Array, probabilities: Array) -> list[str]:
+    total = number(1 / probabilities[0])
+    powers = [f"e^{{{number(eta)}}}" for eta in etas[:MOST_EQUATIONS]]
+    rest = [number(np.exp(etas[MOST_EQUATIONS:]).sum())] if len(etas) > MOST_EQUATIONS else []
+    lines = notation.sum_lines("D", ["1", *powers, *rest], total)
+    for k, power in enumerate(["1", *powers]):
+        lines.append(rf"\hat{{p}}_{{{k}}} = {fraction(power, total)} = {number(probabilities[k])}")
+    return lines
+
+
+def _differences(lesson: Lesson, eta: float, probabilities: Array) -> list[str]:
+    lines, at_least = [], ["1"]
+    for cut in lesson.cuts[:MOST_EQUATIONS]:
+        at_least.append(number(float(sigmoid(np.array([eta - cut.estimate.value]))[0])))
+        logit = f"{number(round(eta, 12))} - {notation.operand(lesson.number(cut.estimate.value))}"
+        lines.append(rf"\hat{{P}}(y \ge {cut.subscript}) = \sigma({logit}) = {at_least[-1]}")
+    if len(lesson.cuts) <= MOST_EQUATIONS:
+        at_least.append("0")
+    for k in range(len(at_least) - 1):
+        lines.append(rf"\hat{{p}}_{{{k}}} = {at_least[k]} - {at_least[k + 1]} = {probabilities[k]:.4f}")
+    return lines
 
 
 def one_case(lesson: Lesson) -> Iterator[Element]:
@@ -27,7 +129,7 @@ def one_case(lesson: Lesson) -> Iterator[Element]:
 
 
 def fitted_curve(lesson: Lesson, betas: Mapping[str, Array]) -> Chart | None:
-    """For a model of one measurement: the curve for each labelled β, over the observed shares."""
+    """Draws a curve for each labelled β over the observed shares, if the model has just one measurement."""
     model, rows, codes = lesson.model, lesson.walk.block.unencoded(), reported_outcomes(lesson.model)
     predictors = lesson.predictors
     if len(predictors) != 1 or predictors[0].levels or model.options.offset or len(codes) > MOST_SERIES:

@@ -62,7 +62,7 @@ def program(lesson: Lesson) -> Iterator[Element]:
 
 
 def _descends(lesson: Lesson) -> bool:
-    """Whether the lesson's own descent gets there soon."""
+    """Whether the lesson's descent converges soon enough for the program to repeat it."""
     return lesson.walk.main.arrived and lesson.walk.main.steps < 1000
 
 

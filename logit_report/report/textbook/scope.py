@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Sequence
-from numbers import Real
 
 from logit_report.errors import LogitReportError, require_choice
 from logit_report.estimation.model import FittedModel
+from logit_report.options.kinds import Positive
 from logit_report.report.context import Context
 
 _METHODS = {
@@ -21,11 +22,13 @@ _VARIANCES = {
     "CR": "clustered standard errors (cluster=)",
     "HC": "robust standard errors (cov=)",
 }
-_FASTEST_RATE = 1e30  # safe for the smallest columns that can be fitted, and short of overflow
 
 
-def require_teachable(context: Context) -> None:
-    """The lesson's formulas give the numbers of plain maximum likelihood, and no others."""
+def require_teachable(context: Context, learning_rate: float | None) -> None:
+    """Refuses any fit but plain maximum likelihood, since the lesson's formulas give only its numbers."""
+    # These bounds allow a safe rate for the smallest columns that can be fitted, and prevent overflow.
+    if learning_rate is not None and abs(math.log10(Positive().check("learning_rate", learning_rate))) > 30:
+        raise LogitReportError("learning_rate= must be between 1e-30 and 1e30. Leave it out for a safe one.")
     beyond = _beyond_the_formulas(context.model)
     if not beyond and context.estimates.interval == "profile":
         beyond = ["profile intervals (interval='profile')"]
@@ -38,7 +41,7 @@ def require_teachable(context: Context) -> None:
 
 
 def chosen_sections(given: Iterable[str | int] | str | None, names: Sequence[str]) -> list[str]:
-    """Sections go by name, by their number in the whole lesson, or by a range such as "1-8"."""
+    """The chosen sections. Each is given by name, by its number, or in a range such as "1-8"."""
     if given is None:
         return list(names)
     parts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
@@ -59,23 +62,6 @@ def chosen_sections(given: Iterable[str | int] | str | None, names: Sequence[str
             "sections= is empty. Name some, as in sections='1-8', or leave it out for all."
         )
     return [name for name in names if name in chosen]
-
-
-def require_switches(**switches: object) -> None:
-    for name, value in switches.items():
-        if value not in (True, False):
-            raise LogitReportError(f"{name}= must be True or False, not {value!r}.")
-
-
-def require_learning_rate(learning_rate: float | None) -> None:
-    if learning_rate is None:
-        return
-    is_number: bool = isinstance(learning_rate, Real) and not isinstance(learning_rate, bool)
-    if not (is_number and 1 / _FASTEST_RATE <= learning_rate <= _FASTEST_RATE):
-        raise LogitReportError(
-            f"learning_rate= must be a positive number, from {1 / _FASTEST_RATE:g} to {_FASTEST_RATE:g}, "
-            f"not {learning_rate!r}. Leave it out for a safe one."
-        )
 
 
 def _beyond_the_formulas(model: FittedModel) -> list[str]:

@@ -1,4 +1,4 @@
-"""The data as a sigmoid can be drawn over it: shares of one event, in groups along one axis."""
+"""Groups the rows along one axis, so that the share with the event can be drawn as dots under a sigmoid."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from logit_report.report.textbook.lesson import Lesson
 from logit_report.support.linalg import Array
 
 _GROUPS = 10
-_FEWEST = 5  # observations in a dot, so that it is nobody's record
+_FEWEST = 5  # A dot stands for at least this many observations, so that it shows nobody's record.
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def probability_axis(lesson: Lesson, limits: tuple[float, float] = (-0.04, 1.04)
 
 
 def group_means(lesson: Lesson, values: Array, weights: Array, *others: Array) -> list[Array]:
-    """The mean of `values` and of the others: at each distinct value if those are few, else in tenths."""
+    """Averages `values` and the `others` at each distinct value if there are few, and otherwise by decile."""
     kept = weights > 0
     values, weights = values[kept], weights[kept]
     # Rounding makes ties of values that differ only by floating-point error.
@@ -65,7 +65,7 @@ def group_means(lesson: Lesson, values: Array, weights: Array, *others: Array) -
 
 
 def _merged(sizes: Array, fewest: float) -> Array:
-    """Numbers groups of neighbours that together have `fewest` or more. A remainder joins the last group."""
+    """Joins neighbours into groups of at least `fewest`, and gives their numbers. The last takes the rest."""
     groups, current, filled = np.zeros(len(sizes), int), 0, 0.0
     for place, size in enumerate(sizes):
         groups[place], filled = current, filled + size
@@ -75,7 +75,7 @@ def _merged(sizes: Array, fewest: float) -> Array:
 
 
 def span(dots: Series, values: Array, lesson: Lesson) -> tuple[float, float]:
-    """A little more than the dots' range, or than the rows' where those may be shown."""
+    """The limits of an axis, a little beyond the dots, or beyond the rows if those may be shown."""
     shown = values if lesson.shows_rows else np.asarray(dots.x)
     margin = 0.15 * (np.ptp(shown) or np.ptp(values) or 1)
     return float(shown.min() - margin), float(shown.max() + margin)

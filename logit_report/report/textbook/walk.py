@@ -26,14 +26,14 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class Run:
-    """One row per step. Losses and gradients are means over the observations."""
+    """One descent, with a row per step in each array. Losses and gradients are means per observation."""
 
     rate: float
     betas: Array
     losses: Array
     gradients: Array
     arrived: bool
-    was_stopped: bool  # by a step that would have put the cut points out of order
+    was_stopped: bool  # it ended at a step that would have put the cut points out of order
 
     @property
     def steps(self) -> int:
@@ -50,9 +50,10 @@ class Run:
 
 @dataclass(frozen=True)
 class Walk:
-    """A descent on the estimable columns, (x − means) / deviations. Raw columns have 0 and 1 for those.
+    """The loss that the lesson descends, from which `run` makes a descent at any learning rate.
 
-    Its coefficients are in the order of the model's estimable parameters.
+    Its columns are the estimable ones, each as (x − mean) / deviation. Without standardising, the means are
+    0 and the deviations 1. Its coefficients are in the order of the model's estimable parameters.
     """
 
     model: FittedModel
@@ -60,8 +61,8 @@ class Walk:
     objective: Standardised
     means: Array
     deviations: Array
-    to_columns: Array  # the columns, as mixes of the block's
-    to_equations: Array  # from the coefficients to equations × columns
+    to_columns: Array  # maps the block's columns to those that the descent uses
+    to_equations: Array  # maps the coefficients to an array of equations × columns
     chosen_rate: float | None
 
     @classmethod
@@ -102,7 +103,7 @@ class Walk:
 
     @cached_property
     def goal(self) -> Array:
-        """The fit's own estimates or, where those are infinite, as far as a safe descent gets."""
+        """The fit's own estimates or, where those are infinite, the end of 200 safe steps."""
         if not self.model.separation:
             return self.objective.from_working(self.model.beta)
         return np.asarray(self.run(self.safe_rate, 200).betas[-1])
@@ -127,6 +128,7 @@ class Walk:
 
     @cached_property
     def main(self) -> Run:
+        """The descent that the lesson tabulates, with as many steps as its budget of work allows."""
         work = len(self.block.rows) * (len(self.objective.to_working) + 10)
         steps = min(max(int(_AFFORDABLE_WORK / work), 200), 1000 if self.model.separation else 10_000)
         rate = float(self.chosen_rate or self.safe_rate)
@@ -161,11 +163,11 @@ class Walk:
         return self.objective.at(beta).loss / self.frequency
 
     def raw(self, beta: Array) -> Array:
-        """The coefficients of the formula's own columns."""
+        """Converts coefficients of the descent to those of the formula's own columns."""
         return np.asarray(self.model.to_parameters[self.model.estimable] @ (self.objective.to_working @ beta))
 
     def logits(self, beta: Array) -> Array:
-        """Equations × the block's rows."""
+        """The logits at these coefficients, as an array of equations × rows."""
         return self.objective.likelihood.equations(self.objective.to_working @ beta).of(self.block)
 
     def sums(self, weights: Array) -> Array:

@@ -1,4 +1,8 @@
-"""Empties the cells that `missing=` names, before anything is decided about their column."""
+"""Changes that the options ask for before anything is decided about a column.
+
+The cells that `missing=` names are emptied. A column with value labels arrives as categories, and goes back
+to its codes if the formula needs numbers.
+"""
 
 from __future__ import annotations
 
@@ -17,9 +21,10 @@ from logit_report.data.cleaning.contents import Declaration
 from logit_report.data.numerals import Style
 from logit_report.support import dates
 from logit_report.support.linalg import Array
-from logit_report.support.names import tidy
+from logit_report.support.names import find_level, tidy
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)")
+LevelsByCode = Mapping[Any, str]
 
 
 def emptied(declarations: Mapping[str, Declaration], chunk: Chunk) -> Chunk:
@@ -86,3 +91,33 @@ def _named_spellings(cells: Text, codes: Sequence[Any]) -> Array:
             if is_plain.any():
                 named |= is_plain & np.isin(numerals.values(cells.spellings, mark), numbers)
     return named
+
+
+def needs_codes(declaration: Declaration, levels: LevelsByCode) -> bool:
+    """Whether the formula needs the column's codes. In I(g == 2), 2 is a code unless it is a label."""
+    if any(isinstance(code, str) for code in levels):
+        return False
+    labels = list(levels.values())
+    return (
+        declaration.calculated
+        or declaration.fitted_as_text is False
+        or any(not isinstance(v, str) and find_level(v, labels) is None for v in declaration.compared)
+    )
+
+
+def with_missing_labels(declaration: Declaration, levels: LevelsByCode) -> Declaration:
+    """Translates the codes in `missing=` into labels, which is what the cells hold by now."""
+    codes, labels = list(levels), list(levels.values())
+    places = [find_level(value, codes) for value in declaration.missing]
+    words = [value for value in declaration.missing if isinstance(value, str)]
+    return replace(declaration, missing=[*words, *(labels[place] for place in places if place is not None)])
+
+
+def as_codes(levels_by_code: Mapping[str, LevelsByCode], chunk: Chunk) -> Chunk:
+    cells = dict(chunk.cells)
+    for name, levels in levels_by_code.items():
+        if isinstance(text := cells[name], Text):
+            code_of = {label: code for code, label in levels.items()}
+            numbers = np.array([*(code_of[label] for label in text.categories or ()), np.nan], float)
+            cells[name] = Numbers(numbers[text.codes], emptied=text.emptied)
+    return Chunk(cells, chunk.position)
