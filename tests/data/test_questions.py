@@ -71,6 +71,19 @@ def test_all_unknown_columns_are_named_at_once():
     assert_refused(["Did you mean 'income'", "Did you mean 'flag'"], "y ~ incme + flg", TABLE)
 
 
+def test_an_unknown_name_does_not_hide_the_other_questions():
+    error = refusal("y ~ x + k + gg", SURVEY, reference={"flg": True})
+    assert [(question.key, question.column) for question in error.questions] == [
+        ("no_column", "gg"),
+        ("not_a_column", "flg"),
+        ("among_numbers", "x"),
+        ("code", "y"),
+        ("code", "x"),
+        ("code", "k"),
+    ]
+    assert [question.column for question in refusal("yy ~ .", SURVEY).questions] == ["yy"]
+
+
 def test_both_languages_fill_in_the_same_fields():
     def fields(language):
         entries = tomllib.loads((TEMPLATES / language / "questions.toml").read_text("utf-8"))["question"]

@@ -487,7 +487,7 @@ def test_what_the_lesson_would_misteach_is_refused(formula, options, named):
     + [{"standardise": "no"}],
 )
 def test_a_bad_choice_is_refused_by_name(choice):
-    with pytest.raises(lr.LogitReportError, match=f"{next(iter(choice))}= must be"):
+    with pytest.raises(lr.LogitReportError, match=f"{next(iter(choice))}= takes"):
         sample("toy").textbook(**choice)
 
 

@@ -136,7 +136,7 @@ class DelimitedTable(Sheet):
         rows[self._skipped] = list(self.header)
         empty = [""] * self._width
         lines = [rows.get(line + 1, empty) for line in range(max(rows))]
-        grid = Grid(self.path, lines, self._skipped - 1, None, self.decimal)
+        grid = Grid(self._file.path, lines, self._skipped - 1, None, self.decimal)
         grid.notes, grid.encoding = self.notes, self.encoding
         return grid
 

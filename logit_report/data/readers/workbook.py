@@ -38,7 +38,7 @@ def open_workbook(path: Path, names: Sequence[str], options: Options) -> Grid:
         wanted = (
             sheets if options.sheet is None else [_chosen_sheet(options.sheet, workbook.sheet_names, sheets)]
         )
-        candidates = []
+        candidates: list[_Candidate] = []
         for sheet in sorted(wanted, key=hidden.__contains__):
             if candidates and sheet in hidden and not names:
                 break

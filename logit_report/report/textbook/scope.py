@@ -28,7 +28,7 @@ def require_teachable(context: Context, learning_rate: float | None) -> None:
     """Refuses any fit but plain maximum likelihood, since the lesson's formulas give only its numbers."""
     # These bounds allow a safe rate for the smallest columns that can be fitted, and prevent overflow.
     if learning_rate is not None and abs(math.log10(Positive().check("learning_rate", learning_rate))) > 30:
-        raise LogitReportError("learning_rate= must be between 1e-30 and 1e30. Leave it out for a safe one.")
+        raise LogitReportError("learning_rate= takes a number from 1e-30 to 1e30, or None for a safe one.")
     beyond = _beyond_the_formulas(context.model)
     if not beyond and context.estimates.interval == "profile":
         beyond = ["profile intervals (interval='profile')"]
