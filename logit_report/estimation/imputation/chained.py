@@ -150,8 +150,7 @@ class _RowStep:
         x = matrix[self.columns]
         if self.groups:
             x = self.groups.with_means(x)
-            intercepts = [self.groups.intercepts(x, target, self.known, random) for target in self.targets]
-            x = np.vstack([x, _standardised(np.reshape(intercepts, self.targets.shape))])
+            x = np.vstack([x, _standardised(self.groups.intercepts(x, self.targets, self.known, random))])
         return self.drawer.draw(x, random)
 
 

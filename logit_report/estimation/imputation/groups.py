@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logit_report.blocks.reducers import coded, sum_by_code
+from logit_report.blocks.reducers import coded
 from logit_report.blocks.rows import Rows
 from logit_report.data.strata import unit_of
 from logit_report.support.linalg import Array, invert
@@ -46,54 +46,61 @@ class Groups:
         return np.unique(self.codes, return_index=True)[1]
 
     def means(self, x: Array) -> Array:
-        return np.asarray(sum_by_code(self.codes, x.T, len(self.sizes)).T / np.maximum(self.sizes, 1))
+        return np.array([np.bincount(self.codes, line, len(self.sizes)) for line in x]) / np.maximum(
+            self.sizes, 1
+        )
 
     def with_means(self, x: Array) -> Array:
         """The lines of `x`, and then the group means of as many of them as the number of groups can bear."""
-        means = self.means(x)[:, self.codes]
-        is_constant = self._is_constant(x)
+        means = self.means(x)
+        is_constant = np.einsum("ij,ij->i", x, x) - means**2 @ self.sizes < _ROUNDING * len(self.codes)
         room = max(len(self.sizes) // _GROUPS_PER_COLUMN - int(is_constant.sum()), 0)
-        return np.vstack([x, means[~is_constant & (means.std(axis=1) > _ROUNDING)][:room]])
+        return np.vstack(
+            [x, means[~is_constant & (means.std(axis=1) > _ROUNDING)][:room].take(self.codes, axis=1)]
+        )
 
     def for_whole_groups(self, x: Array, known: int) -> Array:
         """Which lines of `x` a model of so many whole groups can take. The first is the intercept."""
         varying = np.flatnonzero(self.means(x).std(axis=1) > _ROUNDING)
         return np.append(0, varying[: max(known // _GROUPS_PER_COLUMN, 1)])
 
-    def intercepts(self, x: Array, values: Array, known: Array, random: np.random.Generator) -> Array:
-        """Each row's random intercept in a linear model of `values` on `x`, drawn from its posterior.
+    def intercepts(self, x: Array, targets: Array, known: Array, random: np.random.Generator) -> Array:
+        """Each row's random intercept in a linear model of each target on `x`, drawn from its posterior.
 
         Only the `known` rows inform it. The other members' imputed values would feed back into each other.
         """
         seen = Groups(self.codes[known], np.bincount(self.codes[known], minlength=len(self.sizes)))
-        x, values, sizes = x[:, known], values[known], seen.sizes
-        of_groups = int(seen._is_constant(x).sum())
-        between_df = np.count_nonzero(sizes) - of_groups
-        within_df = len(known) - np.count_nonzero(sizes) - (len(x) - of_groups)
-        if min(between_df, within_df) < 1:
-            return np.zeros(len(self.codes))
-        both = np.vstack([x, values])
-        means, typical_size = (
-            seen.means(both),
-            (len(known) - sizes @ sizes / len(known)) / (between_df + of_groups - 1),
-        )
-        share = np.zeros(len(sizes))  # of the variance of a group's mean, the part that is its intercept's
-        # Generalised least squares alternates with the analysis of variance of its residuals.
-        for _ in range(_ROUNDS):
-            whitened = both - ((1 - np.sqrt(1 - share)) * means)[:, seen.codes]
-            gram = whitened @ whitened.T
-            inverse = invert(gram[:-1, :-1] + _RIDGE * np.eye(len(x)))
-            contrast = np.append(-inverse @ gram[:-1, -1], 1)
-            residuals, centres = contrast @ both, contrast @ means
-            within = np.sum((residuals - centres[seen.codes]) ** 2) / random.chisquare(within_df) + _ROUNDING
-            between = max(sizes @ centres**2 / random.chisquare(between_df) - within, 0) / typical_size
-            share = sizes * between / (sizes * between + within)
-        contrast[:-1] += np.sqrt(within) * np.linalg.cholesky(inverse) @ random.standard_normal(len(x))
-        drawn = share * (contrast @ means) + np.sqrt(between * (1 - share)) * random.standard_normal(
-            len(sizes)
-        )
-        return np.asarray(drawn[self.codes])
+        both = np.vstack([x, targets]).take(known, axis=1)
+        means = seen.means(both)
+        within = both @ both.T - means * seen.sizes @ means.T
+        drawn = np.zeros((len(targets), len(self.sizes)))
+        for place in range(len(targets)):
+            own = [*range(len(x)), len(x) + place]
+            drawn[place] = _drawn_intercepts(seen.sizes, means[own], within[np.ix_(own, own)], random)
+        return drawn.take(self.codes, axis=1)
 
-    def _is_constant(self, x: Array) -> Array:
-        """Whether each line of `x` is the same throughout each group."""
-        return np.asarray(np.abs(x - self.means(x)[:, self.codes]).max(axis=1) < _ROUNDING)
+
+def _drawn_intercepts(sizes: Array, means: Array, within: Array, random: np.random.Generator) -> Array:
+    """From the groups' means and the sums of products within them, of the predictors and lastly the target.
+
+    Generalised least squares alternates with an analysis of variance of its residuals. The two variances
+    and the coefficients are drawn too, so that the intercepts carry their uncertainty.
+    """
+    rows, groups, width = sizes.sum(), np.count_nonzero(sizes), len(means) - 1
+    of_groups = int(np.sum(within.diagonal()[:-1] < _ROUNDING * rows))  # predictors that are constant in each
+    between_df, within_df = groups - of_groups, rows - groups - (width - of_groups)
+    if min(between_df, within_df) < 1:
+        return np.zeros(len(sizes))
+    typical_size = (rows - sizes @ sizes / rows) / (groups - 1)
+    reliability = np.zeros(len(sizes))  # the share of a group mean's variance that is due to its intercept
+    for _ in range(_ROUNDS):
+        gram = within + means * (sizes * (1 - reliability)) @ means.T
+        inverse = invert(gram[:-1, :-1] + _RIDGE * np.eye(width))
+        to_residual = np.append(-inverse @ gram[:-1, -1], 1)
+        noise = max(to_residual @ within @ to_residual, _ROUNDING * rows) / random.chisquare(within_df)
+        mean_square = sizes @ (to_residual @ means) ** 2 / random.chisquare(between_df)
+        spread = max(mean_square - noise, 0) / typical_size
+        reliability = sizes * spread / (sizes * spread + noise)
+    to_residual[:-1] += np.sqrt(noise) * np.linalg.cholesky(inverse) @ random.standard_normal(width)
+    errors = np.sqrt(spread * (1 - reliability)) * random.standard_normal(len(sizes))
+    return np.asarray(reliability * (to_residual @ means) + errors)
