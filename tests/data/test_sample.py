@@ -11,6 +11,8 @@ from pandas.testing import assert_frame_equal
 
 import logit_report as lr
 from logit_report.blocks.rows import Rows
+from logit_report.data.sample.inheritance import Reading
+from logit_report.data.sample.new_rows import read_observed
 from logit_report.estimation.described import described
 from logit_report.estimation.fitting import computing, refit
 from logit_report.support.questions import QuestionError
@@ -236,3 +238,13 @@ def test_new_rows_are_questioned_as_fitted_ones_are():
     table = cells([3, 4], np.random.default_rng(0))
     with pytest.raises(QuestionError, match="counts='k'"):
         lr.fit("y ~ a", table).evaluate(table, weights="k")
+
+
+@pytest.mark.parametrize(
+    ("cov", "lacking", "kept"),
+    [("CR1", "w", True), ("CR1", "id", False), ("linearised", "bmi", True), ("linearised", "w", False)],
+)
+def test_new_rows_keep_the_chosen_estimator_where_it_applies(cov, lacking, kept):
+    dataset = lr.fit("y ~ x", people(), weights="w", cluster="id", cov=cov)._model.dataset
+    with read_observed(people(seed=1).drop(columns=lacking), dataset, Reading()) as observed:
+        assert observed.options.cov == (cov if kept else None)

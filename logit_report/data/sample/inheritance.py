@@ -55,7 +55,7 @@ def _missing(fitted: Options, given: Options, names: Sequence[str]) -> Any:
 
 
 def inherited_options(fitted: Options, given: Options, names: Sequence[str]) -> Options:
-    """The fit's options without those that spoke of its own file, or of how it was estimated."""
+    """The fit's options without those that spoke of its own file. Its groups count as clusters."""
     return fitted.changed(
         missing=_missing(fitted, given, names),
         sheet=given.sheet,
@@ -64,7 +64,6 @@ def inherited_options(fitted: Options, given: Options, names: Sequence[str]) -> 
         memory=given.memory or fitted.memory,
         cluster=fitted.cluster or fitted.group,
         group=None,
-        cov=None,
         confirmed=(*fitted.confirmed, *given.confirmed),
     )
 
@@ -103,7 +102,14 @@ def design_in(
     )
     if lacks_groups:
         notes.append(Note("no_intervals"))
-    return fitted.changed(imputed=None, **roles), notes, lacks_groups
+    return fitted.changed(imputed=None, cov=_inherited_cov(fitted.cov, roles), **roles), notes, lacks_groups
+
+
+def _inherited_cov(cov: str | None, roles: Mapping[str, Any]) -> str | None:
+    """A chosen estimator for clusters or a survey still holds, if the new table has the columns for it."""
+    has_units = roles["cluster"] and not (roles["strata"] or roles["fpc"])
+    applies = {"CR1": has_units, "CR3": has_units, "linearised": roles["weights"] and not roles["replicates"]}
+    return cov if applies.get(cov or "") else None
 
 
 def _replicates_in(table: InputTable, fitted: Options, given: Options, weights: str | None) -> dict[str, Any]:
