@@ -16,6 +16,7 @@ from logit_report.blocks.reducers import Tally, coded
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Source
 from logit_report.data.cleaning.variables import Variable
+from logit_report.data.replicate_scale import check_scale
 from logit_report.data.sample.roles import is_missing, label_of, role_values
 from logit_report.errors import LogitReportError, RowError
 from logit_report.options import Options
@@ -54,7 +55,9 @@ def unit_of(rows: Rows) -> Array:
 
 
 def read_strata(table: Source[Rows], variables: Mapping[str, Variable], options: Options) -> Strata:
-    """`table` has all rows, with their gaps."""
+    """`table` has all rows, with their gaps. Replicate weights stand for strata, and are checked here too."""
+    if options.replicates:
+        check_scale(table, options)
     drawn, sizes = table.sum(partial(_tally, variables, options))
     found, observations = drawn.totals()
     keys, places = np.unique(found.real, return_inverse=True)

@@ -113,7 +113,7 @@ derive <- function(family, options) {
   meat <- function(f, b, free, rows) {
     S <- slope(f, b); units <- if (is.null(options$cluster)) 1:n else voters$income
     if (!sandwich) colSums(rows)
-    else if (!is.null(options$weights)) cov(rowsum(S, units)) * (df + 1)
+    else if (!is.null(options$weights) && is.null(options$cluster)) cov(S) * n
     else if (identical(options$cov, "CR1")) crossprod(rowsum(S, units)) * 24 / 23
     else if (!is.null(options$cluster)) tcrossprod(sapply(split(1:n, units), function(i) {
       own <- colSums(rows[i, , , drop = FALSE]); s <- colSums(S[i, , drop = FALSE])
@@ -146,9 +146,40 @@ derive <- function(family, options) {
   at_school <- lapply(c("a", "b", "c"), function(level) { d <- voters; d$school[] <- level; design(d) })
   derivative <- function(moved) delta(function(b) (8 * (mean_risk(b, moved(0.01)) - mean_risk(b, moved(-0.01))) - mean_risk(b, moved(0.02)) + mean_risk(b, moved(-0.02))) / 0.12)
   moved <- function(name) function(h) { d <- voters; d[[name]] <- d[[name]] + h; design(d) }
-  change <- function(k, scale = identity) delta(function(b) scale(mean_risk(b, at_school[[k]])) - scale(mean_risk(b, at_school[[1]])))
+  change <- function(k) delta(function(b) mean_risk(b, at_school[[k]]) - mean_risk(b, at_school[[1]]))
 
   b <- best(X)$b; bread <- solve(information(model(X), b)); V <- bread %*% meat(model(X), b, seq_along(b), row_information(model(X), b)) %*% bread
+  # Satterthwaite's degrees of freedom for each row of J under the jackknife (Pustejovsky and Tipton 2018).
+  is_jackknife <- !is.null(options$cluster) && is.null(options$cov)
+  freedom <- function(J) if (!is_jackknife) rep(df, nrow(J)) else {
+    rows <- row_information(model(X), b); H <- colSums(rows)
+    own <- lapply(split(1:n, voters$income), function(i) colSums(rows[i, , , drop = FALSE]))
+    apply(J, 1, function(l) {
+      A <- sapply(own, function(Hg) solve(H - Hg, l)); U <- sapply(seq_along(own), function(g) own[[g]] %*% A[, g])
+      Gamma <- diag(colSums(A * U)) - t(U) %*% bread %*% U
+      sum(diag(Gamma))^2 / sum(Gamma^2)
+    })
+  }
+  # A function f of the risks, for the population: its value, error and degrees of freedom. Each row acts on it
+  # through the coefficients and through its own probabilities (Graubard and Korn 1999).
+  population <- function(f) {
+    risks <- function(b) sapply(at_school, function(X) mean_risk(b, X)); m <- risks(b)
+    J <- slope(function(b) f(matrix(risks(b), ncol = 3)), b); fitted <- diag(J %*% V %*% t(J))
+    own <- do.call(cbind, lapply(at_school, function(X) family$probabilities(b, X, o)[, family$shown]))
+    u <- w * sweep(own, 2, c(m)) %*% t(slope(function(r) f(matrix(r, ncol = 3)), c(m))) / n
+    a <- slope(model(X), b) %*% bread %*% t(J); rows_df <- df; factor <- if (is.finite(df)) (df + 1) / df else 1
+    if (!is.null(options$cluster)) { u <- rowsum(u, voters$income); a <- rowsum(a, voters$income) }
+    if (is_jackknife) {
+      h <- c(rowsum(w, voters$income)) / n; u <- u / (1 - h); a <- a / (1 - h); factor <- 1 / factor
+      Gamma <- diag(h / (1 - h)^2) - tcrossprod(h / (1 - h)); rows_df <- sum(diag(Gamma))^2 / sum(Gamma^2)
+    }
+    sampled <- factor * colSums(u^2); correlation <- colSums(a * u) / sqrt(colSums(a^2) * colSums(u^2))
+    welch <- (fitted + sampled)^2 / (fitted^2 / freedom(J) + sampled^2 / rows_df)
+    cbind(f(matrix(m, ncol = 3)), sqrt(fitted + sampled + 2 * correlation * sqrt(fitted * sampled)), pmin(welch, pmax(freedom(J), rows_df)))
+  }
+  is_slope <- family$columns(X) > 1  # the rows of the Hessian for the intercepts are the mean linear predictors
+  fewest_df <- min(freedom(rbind(diag(length(b))[is_slope, ], solve(bread)[!is_slope, ])))
+  log_ratios <- population(function(r) c(log(r[, -1] / r[, 1])))
   logit <- delta(function(b) { p <- c(t(family$probabilities(b, X[1:2, ], o[1:2])[, family$shown])); log(p / (1 - p)) })
   steps <- deletions(model(X), b)[1:2, seq_along(b)]
   bent <- cbind(X, scale(voters$age)^2, scale(voters$age)^3); added <- family$columns(bent) > ncol(X)
@@ -156,15 +187,16 @@ derive <- function(family, options) {
   result <- list(
     coefficients = cbind(b, sqrt(diag(V))),
     tests = as.list(as.data.frame(rbind(test(1, 0:3), test(2, 0:3), test(3, 0:4), test(4, 0:4), test(1:4, 0:4)))),
-    prediction = plogis(logit[, 1] + outer(logit[, 2], c(0, -1, 1) * qt(0.975, df))),
+    prediction = plogis(logit[, 1] + outer(logit[, 2], c(0, -1, 1) * qt(0.975, fewest_df))),
     marginal_effects = rbind(derivative(moved("selfLR")), change(2), change(3), derivative(moved("age"))),
-    risks = do.call(rbind, lapply(at_school, function(X) delta(function(b) mean_risk(b, X)))),
-    log_risk_ratios = rbind(change(2, log), change(3, log)),
+    p_values = 2 * pt(-abs(b) / sqrt(diag(V)), freedom(diag(length(b)))),
+    risks = population(c)[, 1:2],
+    log_risk_ratios = log_ratios[, 1:2],
     dfbetas = t(t(steps) / sqrt(diag(V))),
     cooks_distance = apply(steps, 1, quadratic, bread) / length(b),
     leverage = apply(row_information(model(X), b)[1:2, , ], 1, function(H) sum(H * bread)),
     linearity = score_test(model(bent), straight, added, expected_information(function(b) family$probabilities(b, bent, o), straight)),
-    critical_value = qt(0.975, df))
+    critical_value = qt(0.975, log_ratios[, 3]))
   if (identical(family, families$ordinal)) {
     own_slopes <- function(p) {
       below <- family$probabilities(head(p, length(b)), X, o)[, 1]

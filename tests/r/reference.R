@@ -106,7 +106,7 @@ variants <- list(plain = none, offset = list(offset = "shift"), HC1 = list(cov =
                  cluster = list(cluster = "income"), CR1 = list(cluster = "income", cov = "CR1"), everything = list(offset = "shift", weights = "weight", cluster = "income"))
 for (family in c("binary", "multinomial", "ordinal")) for (variant in names(variants)) {
   name <- paste0(family, ".", variant); known <- expected[[name]]
-  values <- list(estimate = known$coefficients[, 1], std_error = known$coefficients[, 2], wald = head(known$tests$wald, -1), score = head(known$tests$score, -1),
+  values <- list(estimate = known$coefficients[, 1], std_error = known$coefficients[, 2], p_value = known$p_values, wald = head(known$tests$wald, -1), score = head(known$tests$score, -1),
                  lr = head(known$tests$lr, -1), marginal_effects = known$marginal_effects, risks = known$risks, linearity = known$linearity,
                  proportional_odds = known$proportional_odds)
   do.call(case, c(list(name, NULL, "voters", paste(if (family == "binary") "republican" else "party", "~ selfLR * school + age"),

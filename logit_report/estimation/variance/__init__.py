@@ -11,11 +11,22 @@ from logit_report.estimation.variance.covariance import COLLAPSED, LONE, Varianc
 from logit_report.estimation.variance.grouped import WithinGroups
 from logit_report.estimation.variance.independent import ModelBased, Robust
 from logit_report.estimation.variance.influence import Influence
+from logit_report.estimation.variance.replicates import Replicated
 from logit_report.estimation.variance.survey import Linearised
 
-__all__ = ["COLLAPSED", "ESTIMATORS", "LONE", "Estimator", "Influence", "Variance", "estimator_for"]
+__all__ = [
+    "COLLAPSED",
+    "ESTIMATORS",
+    "LONE",
+    "Estimator",
+    "Influence",
+    "Linearised",
+    "Variance",
+    "estimator_for",
+]
 
 ESTIMATORS: list[type[Estimator]] = [
+    Replicated,
     WithinGroups,
     ClusterSandwich,
     ClusterJackknife,

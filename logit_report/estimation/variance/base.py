@@ -19,11 +19,7 @@ from logit_report.options import Options
 
 T = TypeVar("T")
 
-DEPENDENT_ROWS = Gap(
-    "dependent_rows",
-    "The bootstrap resamples independent, unweighted rows, which this design does not have. "
-    "Leave out bootstrap=, or test the model on new data with evaluate().",
-)
+DEPENDENT_ROWS = Gap("dependent_rows")
 SANDWICH_GAPS: Gaps = {
     Need.LR_TESTS: Gap(
         "sandwich_lr",

@@ -111,7 +111,11 @@ class ClusterJackknife(ClusterSandwich):
         keys, scores = self._totals(likelihood.blocks, partial(Influence.scores, equations))
         hessians = ClusterHessians(equations, likelihood.blocks, self._cluster_of, keys)
         variance = self._described(jackknife(hessians, scores, likelihood, point), "CR3")
-        errors, df = variance.errors(np.eye(len(point.beta)))
+        # Predictions get the fewest degrees of freedom of any slope, or of the mean linear predictor.
+        assert point.curvature is not None
+        contrasts = np.eye(likelihood.size)
+        contrasts[:: likelihood.width] = point.curvature[:: likelihood.width]
+        errors, df = variance.errors(contrasts)
         return replace(variance, df=float(np.min(df[np.isfinite(errors)], initial=variance.df)))
 
 

@@ -29,7 +29,7 @@ from logit_report.support.linalg import Array, row_quadratics
 from logit_report.support.notes import Note
 
 _NEARLY_CONSTANT = 0.05  # the share of a group-level column's variation that may lie within groups
-_AFFECTED = 0.01  # the share of a contrast's variance that such columns must cause
+_NEGLIGIBLE = 0.01  # as a share of a contrast's variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,27 +46,39 @@ class GroupLevel(Freedom):
         return replace(self, between=between, total=total)
 
     def each(self, contrasts: Array) -> Array:
-        is_affected = row_quadratics(contrasts, self.between) > _AFFECTED * row_quadratics(
-            contrasts, self.total
-        )
-        return np.where(is_affected, self.groups - self.columns or np.nan, np.inf)
+        return self._reference(self._weights(contrasts))[0]
 
     def together(self) -> float:
-        return float(self.each(np.eye(len(self.total))).min(initial=np.inf))
+        return float(self._reference(self._greatest_weight)[0])
 
     def widening(self, contrasts: Array) -> Array:
-        return np.sqrt(1 + self.columns / self.each(contrasts))
+        return np.sqrt(self._reference(self._weights(contrasts))[1])
 
     def test(self, statistic: float, count: int) -> HypothesisTest:
-        df = self.together()
-        return HypothesisTest(statistic, count, upper_tail(statistic / (1 + self.columns / df), count, df))
+        df, bias = map(float, self._reference(self._greatest_weight))
+        return HypothesisTest(statistic, count, upper_tail(statistic / bias, count, df))
 
     def likelihood_ratio(self, test: HypothesisTest) -> HypothesisTest:
         """In a linear regression on G groups, the Wald statistic is exactly G · (exp(LR / G) − 1)."""
-        if math.isinf(self.together()):
+        groups = float(np.multiply(*self._reference(self._greatest_weight)))
+        if math.isinf(groups):
             return test
-        wald = float(self.groups * np.expm1(test.statistic / self.groups))
+        wald = float(groups * np.expm1(test.statistic / groups))
         return replace(test, p_value=self.test(wald, test.df).p_value)
+
+    def _weights(self, contrasts: Array) -> Array:
+        """How fully the rule applies: wholly if half of a contrast's variance is between the groups."""
+        shares = row_quadratics(contrasts, self.between) / row_quadratics(contrasts, self.total)
+        return np.where(shares > _NEGLIGIBLE, np.minimum(2 * shares, 1), 0)
+
+    @property
+    def _greatest_weight(self) -> Array:
+        return np.asarray(self._weights(np.eye(len(self.total))).max(initial=0))
+
+    def _reference(self, weights: Array) -> tuple[Array, Array]:
+        """The degrees of freedom, and the factor by which the variance is too small."""
+        left = np.where(weights > 0, self.groups - self.columns or np.nan, np.inf)
+        return left / weights**2, 1 + weights * self.columns / left
 
 
 class WithinGroups(ClusterJackknife):

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -38,7 +36,6 @@ class Linearised(Estimator):
         """
         strata, options = self.dataset.strata, self.dataset.options
         assert strata is not None
-        influence = partial(_as_influence, influence)
         if options.cluster:
             keys, by_unit = source.sum(lambda block: _unit_totals(influence(block))).totals()
             units, places = len(keys), strata.places(keys.real)
@@ -70,13 +67,6 @@ class Linearised(Estimator):
         if not self.dataset.options.cluster:
             return variance
         return with_lone_clusters(variance, likelihood, point, unit_of)
-
-
-def _as_influence(influence: Callable[[T], Any], block: Any) -> Influence:
-    found = influence(block)
-    if isinstance(found, Influence):
-        return found
-    return replace(Influence.of(block.rows, found[0]), multiples=found[1] / block.rows.weights)
 
 
 def _unit_totals(influence: Influence) -> Tally:

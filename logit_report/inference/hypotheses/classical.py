@@ -103,7 +103,7 @@ def lr_test(narrow_loss: float, wide_loss: float, df: int) -> HypothesisTest:
 def for_few_groups(model: Model, tested: Array, test: HypothesisTest) -> HypothesisTest:
     """A likelihood-ratio test of these contrasts, with the small-sample P if they are group-level."""
     freedom = model.variance.freedom
-    return freedom.of(tested).likelihood_ratio(test) if freedom else test
+    return freedom.of(tested).likelihood_ratio(test) if freedom and not model.diverges(tested) else test
 
 
 def restricted(model: FittedModel, zero: Array, certify: bool = False) -> tuple[Likelihood, Point]:

@@ -14,6 +14,7 @@ from logit_report.estimation.imputation.chained import SWEEPS
 from logit_report.inference.designs.imputed_values import complete_cases_of, imputed_values
 from logit_report.inference.designs.random_intercept import has_groups
 from logit_report.inference.estimates.contrasts import Contrast, standard_comparisons
+from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.chart import Axis, Chart, Series
 from logit_report.report.document.elements import Element, Figures, Paragraph
@@ -22,7 +23,7 @@ from logit_report.report.registry import FIGURES, FINDINGS, SECTIONS, TABLES
 from logit_report.report.tables.forest import scale_for
 from logit_report.report.wording import captions, numerals, remarks
 
-_SURVEY_FIGURES = ("nobs", "weighted_nobs", "effective_nobs", "strata", "clusters", "design_df")
+_SURVEY_FIGURES = ("nobs", "weighted_nobs", "effective_nobs", "strata", "clusters", "replicates", "design_df")
 _MOST_SHAPES = 12
 _MOST_GROUPS = 150  # that a plot can tell apart
 
@@ -58,7 +59,7 @@ def findings(context: Context) -> list[str]:
         spread["p_value"]["icc"],
     )
     key = "no_spread" if not icc else "spread" if p_value < 1 - context.level else "unclear_spread"
-    name = context.names.variable(str(context.model.options.group))
+    name = context.names.column_in_sentence(str(context.model.options.group))
     figures = {
         "icc": numerals.visible(icc, 2),
         "ratio": numerals.fixed(ratio, 2),
@@ -74,9 +75,9 @@ def methods(context: Context) -> list[str]:
         return []
     if not model.options.impute:
         return [words("design.imputed_elsewhere", count=len(model.imputations))]
-    variables = list(map(names.variable, imputed_values(model)["variable"]))
+    variables = list(map(names.column_in_sentence, imputed_values(model)["variable"]))
     sentences = [words("design.chained", variables=variables, count=len(model.imputations), sweeps=SWEEPS)]
-    if helping := [names.variable(part.name) for part in model.dataset.auxiliary]:
+    if helping := [names.column_in_sentence(part.name) for part in model.dataset.auxiliary]:
         sentences.append(words("design.auxiliary", variables=helping))
     return [*sentences, words("design.at_random")]
 
@@ -88,16 +89,23 @@ def survey_table(context: Context) -> Table:
             "This fit is not of a survey. Name the design with weights=, strata= and cluster=."
         )
     words, figures = context.words, context.statistics
+    labels = (
+        {} if study_type(context.model).is_survey else {"survey": "weighting", "clusters": "plain_clusters"}
+    )
+    if context.model.variance.kind == "CR3":  # each contrast has degrees of freedom of its own
+        figures = figures.drop("design_df")
     rows = [
-        Row(words(f"design.{name}"), [numerals.whole(figures[name])])
+        Row(words(f"design.{labels.get(name, name)}"), [numerals.whole(figures[name])])
         for name in _SURVEY_FIGURES
         if name in figures
     ]
-    sentences = [*remarks.covariance(context.names), words("design.subpopulation")]
+    sentences = remarks.covariance(context.names)
+    if "strata" in figures:
+        sentences.append(words("design.subpopulation"))
     if "effective_nobs" in figures:
         sentences.append(words("design.kish"))
     return Table(
-        words("design.survey"),
+        words(f"design.{labels.get('survey', 'survey')}"),
         words("column.statistic"),
         [Column(words("column.value"))],
         rows,
@@ -130,7 +138,10 @@ def spread_table(context: Context) -> Table:
         for term, *figures in spread[["term", "estimate", "conf_low", "conf_high"]].to_numpy()
     ]
     rows.append(Row(words("design.spread_test"), [show.p(spread["p_value"].iloc[0])], role="ruled"))
-    name, count = context.names.variable(str(context.model.options.group)), int(context.statistics["groups"])
+    name, count = (
+        context.names.column_in_sentence(str(context.model.options.group)),
+        int(context.statistics["groups"]),
+    )
     column = captions.interval_column(context, words("design.estimate"))
     title = words("design.groups", name=name, count=count)
     return Table(title, words("column.statistic"), [column], rows, [words("design.spread_note")])
@@ -146,7 +157,7 @@ def groups_chart(context: Context) -> Chart | None:
     ranked = effects.sort_values("estimate", kind="stable").iloc[ranks]
     ratio, low, high = np.exp(ranked[["estimate", "conf_low", "conf_high"]].to_numpy().T)
     scale = scale_for([low.min(), high.max()])
-    name = context.names.variable(str(context.model.options.group))
+    name = context.names.column_in_sentence(str(context.model.options.group))
     caption = [words("design.caterpillar", name=name, level=context.numerals.confidence)]
     if len(ranks) < len(effects):
         caption.append(words("design.thinned", shown=len(ranks), count=len(effects)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -18,6 +18,7 @@ from logit_report.inference.estimates.predictors import Predictor
 from logit_report.inference.hypotheses.classical import joint_test, valid_tests
 from logit_report.inference.prediction.effects import adjusted_risks, marginal_effects
 from logit_report.inference.prediction.probabilities import reported_outcomes
+from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Element, Figures, Paragraph
 from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
@@ -37,7 +38,9 @@ def blocks(context: Context) -> Iterator[Element]:
     if not context.model.terms:
         yield Paragraph(context.words("footnote.no_predictors"))
         return
-    yield tests_table(context)
+    yield _tests_table(context, ["lr" if context.estimates.interval == "profile" else "auto"])
+    if study_type(context.model).is_case_control:
+        return
     if reasons := remarks.gaps(context.names, Need.PROBABILITIES):
         yield Paragraph(reasons[0])
         return
@@ -55,30 +58,38 @@ def blocks(context: Context) -> Iterator[Element]:
 
 @TABLES.register("tests")
 def tests_table(context: Context) -> Table:
-    model, words = context.model, context.words
+    """Every test that is valid for this fit, unless its refits would be slow."""
+    model = context.model
     work = len(model.terms) * model.dataset.rows_used * (model.rank + model.rank**2 / 25)
     valid = valid_tests(model)
     tests = [test for test in valid if work <= _AFFORDABLE_REFITS[test]]
+    return _tests_table(context, tests, is_complete=tests == valid)
+
+
+def _tests_table(context: Context, tests: Sequence[str], is_complete: bool = True) -> Table:
+    model, words = context.model, context.words
     results = [[_term_test(context, term, test) for test in tests] for term in model.terms]
     rows = [
         Row(context.names.term(term), [cell for test in found for cell in captions.test_cells(context, test)])
         for term, found in zip(model.terms, results, strict=True)
     ]
+    has_scores = any(test.is_score for found in results for test in found)
     conditions = {
         "tests": True,
+        "score_for_several": has_scores,
         "marginality": len(tests) > 1 and any(len(term.factors) > 1 for term in model.terms),
-        "costly_tests": tests != valid,
+        "costly_tests": not is_complete,
         "undefined_test": any(math.isnan(test.statistic) for found in results for test in found),
     }
     sentences = captions.applicable(context, "footnote", conditions)
     sentences += remarks.small_sample_tests(context.names)
-    note = " ".join([*sentences, *remarks.gaps(context.names, Need.LR_TESTS, Need.SCORE_TESTS)])
-    columns = [
-        column
-        for test in tests
-        for column in captions.test_columns(context, captions.test_name(context, test))
+    if "wald" in tests:  # all valid tests were asked for
+        sentences += remarks.gaps(context.names, Need.LR_TESTS, Need.SCORE_TESTS)
+    headings = [
+        "" if has_scores else captions.test_name(context, test.replace("auto", "wald")) for test in tests
     ]
-    return Table(words("title.tests"), words("column.term"), columns, rows, [note])
+    columns = [column for heading in headings for column in captions.test_columns(context, heading)]
+    return Table(words("title.tests"), words("column.term"), columns, rows, [" ".join(sentences)])
 
 
 @TABLES.register("effects", honours=["digits"], needs=[Need.PROBABILITIES])
@@ -114,8 +125,9 @@ def effects_table(context: Context) -> Table:
     table = side_by_side(parts) if abreast else stacked(parts)
     conditions = {
         "risks": 0 in kept,
-        "effects": True,
-        "case_control": not model.options.is_survey,  # weights restore the outcome's frequency
+        "effects" if risks and len(slopes) else "level_effects" if risks else "slope_effects": True,
+        "own_groups": risks and model.options.group,
+        "case_control": not study_type(model).states_risks,
         "undefined_effect": model.separation or model.design.aliased,
         "separated_effect": model.separation,
     }
