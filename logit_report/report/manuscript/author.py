@@ -22,7 +22,7 @@ def to_supply(context: Context) -> list[str]:
         "selection": kind == "case-control" and not model.options.matched,
         "matching": kind == "case-control" and model.options.matched,
         "study": kind is None,
-        "unit": context.unit in (None, context.words("manuscript.unit")),
+        "unit": context.unit in (None, context.words("manuscript.unit")) and kind != "case-control",
         "labels": unlabelled,
         "levels": coded,
     }
@@ -41,11 +41,12 @@ def _unlabelled(context: Context) -> list[str]:
     dataset = context.model.dataset
     parts = [dataset.formula.outcome, *dataset.formula.expressions, *dataset.subgroups, *dataset.described]
     parts += [step.condition for step in dataset.steps if not step.words]
+    vague = context.words("event.vague").split()
     shown = (name for part in parts if part.name not in dataset.labels for name in part.variables)
     return [
         name
         for name in dict.fromkeys(shown)
-        if name not in dataset.labels and not _PLAIN_WORD.fullmatch(name)
+        if name not in dataset.labels and (name.lower() in vague or not _PLAIN_WORD.fullmatch(name))
     ]
 
 

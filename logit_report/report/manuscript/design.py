@@ -27,14 +27,16 @@ _MOST_IMPUTED = 4  # variables that Methods names; Table 1 counts the gaps of al
 
 def sample(context: Context) -> Iterator[str]:
     """The kind of study, who was included, and what became of missing values."""
-    model, words, study = context.model, context.words, study_type(context.model)
-    dataset = model.dataset
-    if study.kind:
-        yield words(f"manuscript.design.{kind(context)}")
+    model, words, dataset = context.model, context.words, context.model.dataset
+    if (key := f"manuscript.design.{kind(context)}") in words:
+        yield words(key)
     yield from _matching(context)
-    if criteria := [flow.criterion(context, step) for step in dataset.steps]:
+    criteria = [flow.criterion(context, step) for step in dataset.steps]
+    if any(step.words for step in dataset.steps):  # the author's own words need not be able to follow "with"
         key = "manuscript.methods.criteria" if criteria[1:] else "manuscript.methods.criterion"
         yield words(key, criteria="; ".join(criteria))
+    elif criteria:
+        yield words("manuscript.methods.included", criteria=criteria)
     if dataset.rows_incomplete and model.imputations:
         yield words(
             "manuscript.methods.lacking",
@@ -108,8 +110,9 @@ def inference(context: Context) -> Iterator[str]:
         context, "methods", conditions, name=names.variable(model.options.offset or "")
     )
     yield from captions.inference(context, in_past=True)
-    yield methods.level(context)
-    yield context.words("methods.software", version=VERSION)
+    if study_type(model).kind != "prediction":  # such a model is judged by its performance, not by tests
+        yield methods.level(context)
+    yield from captions.applicable(context, "methods", {"software": True}, version=VERSION)
 
 
 def _survey(context: Context, notes: set[str]) -> str:

@@ -11,6 +11,7 @@ from logit_report.inference.estimates.main_table import Estimate
 from logit_report.inference.exposure.models import Stage
 from logit_report.inference.exposure.spline import spline_of
 from logit_report.inference.exposure.study import exposure_groups, study_of
+from logit_report.inference.table1.partitions import Grouping
 from logit_report.report.context import Context
 from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.paper import comparisons, labels
@@ -74,11 +75,20 @@ def _trend(context: Context, full: Stage) -> Iterator[str]:
         for ratio in comparisons.listed(context, places):
             yield words("paper.finding.highest", reference=among(context, groups, 0).noun, ratio=ratio)
     if full.trend and not math.isnan(p_value := full.trend.p_value):
-        key = "paper.finding.trend" if is_clear(context, full.trend) else "paper.finding.no_trend"
-        yield words(key, p=named_p(context, "trend", p_value))
+        key = _course(groups, full) if groups and is_clear(context, full.trend) else "no_trend"
+        yield words(f"paper.finding.{key}", p=named_p(context, "trend", p_value))
     if full.nonlinear and not math.isnan(p_value := full.nonlinear.p_value):
         p = named_p(context, "nonlinear", p_value)
         yield words("paper.finding.no_nonlinear", p=p, figure=cite_figure("spline"))
+
+
+def _course(groups: Grouping, full: Stage) -> str:
+    """A significant trend is called a rise or a fall only if every step between the groups goes that way."""
+    if full.groups is None or len(full.groups) > 1:
+        return "trend"
+    heights = np.array([0, *(estimate.value for estimate in full.groups[0])])
+    steps = np.diff(heights[list(groups.levels.natural)])
+    return "rising" if (steps > 0).all() else "falling" if (steps < 0).all() else "uneven"
 
 
 def _curve(context: Context, full: Stage, lead: Lead) -> Iterator[str]:

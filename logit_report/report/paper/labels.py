@@ -42,10 +42,6 @@ def full_name(context: Context, expression: Expression) -> str:
     return name(context, expression) if is_condition else context.names.expression(expression)
 
 
-def heading(context: Context, label: str) -> str:
-    return label  # the writers give it its capital
-
-
 def _is_bare_condition(context: Context, expression: Expression) -> bool:
     return is_condition(expression.node) and expression.name not in context.model.dataset.labels
 
