@@ -164,7 +164,8 @@ def as_measured(
 
 def _is_measurement(model: FittedModel, variable: Variable, values: Counts) -> bool:
     options, name = model.options, variable.name
-    if variable.levels or name in options.levels or has_labelled_values(options, name):
+    names_groups = name in (options.cluster, options.strata, options.matched, options.group)
+    if variable.levels or names_groups or name in options.levels or has_labelled_values(options, name):
         return False
     return len(values) > _MOST_CODES or (len(values) > 4 and any(value % 1 for value in values))
 

@@ -21,6 +21,7 @@ def to_supply(context: Context) -> list[str]:
         "randomisation": kind == "trial",
         "selection": kind == "case-control" and not model.options.matched,
         "matching": kind == "case-control" and model.options.matched,
+        "weights": model.options.weights and not study_type(model).is_survey,
         "study": kind is None,
         "unit": context.unit in (None, context.words("manuscript.unit")) and kind != "case-control",
         "labels": unlabelled,

@@ -141,7 +141,7 @@ def supplement(context: Context) -> tuple[list[str], list[Table]]:
         tables.append(
             replace(
                 design.spread_table(context),
-                title=words("manuscript.title.spread", outcome=labels.outcome(context), name=name),
+                title=words("manuscript.title.spread", outcome=labels.odds_of(context), name=name),
                 key="spread",
             )
         )

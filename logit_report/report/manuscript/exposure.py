@@ -68,6 +68,6 @@ def _full_model(context: Context) -> Parts:
         return Parts()
     table = odds.main_table(replace(context, columns=["adjusted", "p"]))
     title = context.words(
-        "manuscript.title.full_model", model=labels.full_model(context), outcome=labels.outcome(context)
+        "manuscript.title.full_model", model=labels.full_model(context), outcome=labels.odds_of(context)
     )
     return Parts(supplement=[replace(table, title=title, key="full_model")])

@@ -103,7 +103,7 @@ def _of_several_ratios(context: Context, entry: Entry, lead: Lead) -> Iterator[s
     yield words(
         "paper.finding.curved" if is_bent else "paper.finding.overall",
         exposure=_name(context, predictor),
-        outcome=labels.outcome(context),
+        outcome=labels.odds_of(context),
         p=bends if is_bent else context.numerals.p_phrase(entry.test.p_value),
         **lead.take(context, cite_figure(f"curve:{predictor.name}")),
     )

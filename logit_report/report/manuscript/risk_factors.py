@@ -24,7 +24,7 @@ def parts(context: Context) -> Parts:
     if not context.estimates.entries:
         raise LogitReportError("A manuscript needs a model with at least one predictor. Add it right of ~.")
     key = "manuscript.title.both_ratios" if context.estimates.has_crude else "manuscript.title.ratios"
-    table = replace(odds.main_table(context), title=words(key, outcome=outcome))
+    table = replace(odds.main_table(context), title=words(key, outcome=labels.odds_of(context)))
     figures = exposure.flow(context) if context.model.dataset.rows_outside else []
     forest = list(_forest(context))
     cited = [cite_table("odds_ratios"), *(cite_figure(chart.name) for chart in forest)]
@@ -37,7 +37,7 @@ def parts(context: Context) -> Parts:
     return Parts(
         words("manuscript.title.factors", outcome=outcome),
         paragraphs(methods.description(context), analysis(context)),
-        paragraphs(sample, factor_findings.crude(context), factor_findings.adjusted(context, lead)),
+        paragraphs(sample, [*factor_findings.crude(context), *factor_findings.adjusted(context, lead)]),
         [characteristics_table(context), table],
         figures,
     )
@@ -49,14 +49,14 @@ def _forest(context: Context) -> Iterator[Chart]:
         yield replace(
             chart,
             caption=context.words(
-                "manuscript.title.forest", outcome=labels.outcome(context), level=context.numerals.confidence
+                "manuscript.title.forest", outcome=labels.odds_of(context), level=context.numerals.confidence
             ),
         )
 
 
 def analysis(context: Context) -> Iterator[str]:
     model, words, entries = context.model, context.words, context.estimates.entries
-    fields = {"outcome": labels.outcome(context), "level": context.numerals.confidence}
+    fields = {"outcome": labels.odds_of(context), "level": context.numerals.confidence}
     yield words("manuscript.factors.model", model=methods.model_name(context), **fields)
     yield from methods.outcome_coding(context)
     conditions = {

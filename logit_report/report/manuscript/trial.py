@@ -97,11 +97,10 @@ def _sizes(context: Context, arms: Grouping) -> str:
 def _arm(context: Context, arms: Grouping, code: int) -> str:
     """As in "the placebo group"."""
     arm = among(context, arms, code)
-    return context.words(
-        f"manuscript.arm.{arm.kind if arm.kind in ('yes', 'no', 'treatment', 'grade') else 'other'}",
-        arm=arm,
-        name=labels.exposure(context),
+    key = {"no": "control", "none": "control", "group": "as_named", "grade": "as_named"}.get(
+        arm.kind, "given"
     )
+    return context.words(f"manuscript.arm.{key}", arm=arm.noun)
 
 
 def _events(context: Context, arms: Grouping) -> str:

@@ -26,11 +26,13 @@ def between_groups(
         return
     p_value = joint.p_value if joint else math.nan
     key = "unknown" if math.isnan(p_value) else "overall" if is_clear(context, joint) else "no_overall"
+    if len(ratios) > 1 and key != "unknown":  # an outcome of several values has no one odds
+        key += "_of_several"
     yield words(
         f"paper.finding.{key}",
         exposure=labels.name(context, labels.subject(context, groups)),
-        outcome=labels.outcome(context),
-        target=labels.outcome(context),
+        outcome=labels.odds_of(context),
+        target=labels.odds_of(context),
         p=context.numerals.p_phrase(p_value),
         **lead.take(context),
     )

@@ -42,7 +42,7 @@ def spline_chart(context: Context) -> Chart | None:
     if len(spline.knots):
         series.append(Series("knots", spline.knots, label=words("paper.spline.knots")))
     fields = {
-        "target": names.outcome if model.is_multinomial else names.target(0),
+        "target": labels.odds_of(context),
         "exposure": labels.exposure(context),
         "reference": labels.with_unit(context, reference),
         "level": context.numerals.confidence,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -74,12 +73,17 @@ def _trend(context: Context, full: Stage) -> Iterator[str]:
         places = [(among(context, groups, highest).where, full.groups[0][highest - 1])]
         for ratio in comparisons.listed(context, places):
             yield words("paper.finding.highest", reference=among(context, groups, 0).noun, ratio=ratio)
-    if full.trend and not math.isnan(p_value := full.trend.p_value):
-        key = _course(groups, full) if groups and is_clear(context, full.trend) else "no_trend"
-        yield words(f"paper.finding.{key}", p=named_p(context, "trend", p_value))
-    if full.nonlinear and not math.isnan(p_value := full.nonlinear.p_value):
-        p = named_p(context, "nonlinear", p_value)
-        yield words("paper.finding.no_nonlinear", p=p, figure=cite_figure("spline"))
+    tests = {"trend": full.trend, "nonlinear": full.nonlinear}
+    p = {
+        key: named_p(context, key, test.p_value) for key, test in tests.items() if test and test.p_value >= 0
+    }
+    if groups and is_clear(context, full.trend):
+        yield words(f"paper.finding.{_course(groups, full)}", p=p.pop("trend"))
+    if len(p) == 2:
+        yield words("paper.finding.neither", figure=cite_figure("spline"), **p)
+    elif p:
+        ((key, figures),) = p.items()
+        yield words(f"paper.finding.no_{key}", p=figures, figure=cite_figure("spline"))
 
 
 def _course(groups: Grouping, full: Stage) -> str:
@@ -104,7 +108,7 @@ def _curve(context: Context, full: Stage, lead: Lead) -> Iterator[str]:
     yield words(
         "paper.finding.shaped" if shape else "paper.finding.curved",
         exposure=exposure,
-        outcome=context.names.outcome if model.is_multinomial else context.names.target(0),
+        outcome=labels.odds_of(context),
         p=named_p(context, "nonlinear", full.nonlinear.p_value),
         shape=shape and words(f"paper.shape.{shape.name}", turn=turn, exposure=exposure),
         **lead.take(context, cite_figure("spline")),

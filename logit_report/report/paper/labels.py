@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from logit_report.encoding.factors import Factor
-from logit_report.formula.expressions import is_condition
+from logit_report.formula.expressions import Call, ColumnRef, is_condition
 from logit_report.formula.learnt import bands_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.predictors import Predictor
@@ -34,7 +34,12 @@ def name(context: Context, expression: Expression) -> str:
     """A variable or condition within a sentence, which puts any unit after the numbers."""
     if _is_bare_condition(context, expression):
         return condition_in_words(context.names, expression)
-    return context.names.in_sentence(expression)
+    match expression.node:
+        case Call(name="log" | "log2" | "log10" as function, arguments=(ColumnRef(name=column),)):
+            if expression.name not in context.model.dataset.labels:
+                return context.words(f"paper.name.{function}", name=context.names.column_in_sentence(column))
+    label = context.names.in_sentence(expression)
+    return context.words(f"paper.name.{label}") if label in ("male", "female") else label
 
 
 def full_name(context: Context, expression: Expression) -> str:
@@ -181,6 +186,11 @@ def adjusted_for(context: Context) -> list[str]:
 def outcome(context: Context) -> str:
     """What the study is about: the event, or an outcome that has several values."""
     return context.names.event if context.model.family.outcomes == 2 else context.names.outcome
+
+
+def odds_of(context: Context) -> str:
+    """What the odds are of: the event, a higher value of an ordinal outcome, or a multinomial outcome."""
+    return context.names.outcome if context.model.is_multinomial else context.names.target(0)
 
 
 def counting(context: Context, counts: Array) -> list[str]:

@@ -40,7 +40,7 @@ def models_table(context: Context) -> Table:
     elif tests:
         parts.append(Table(words("table.all_outcomes"), stub, columns, tests))
     table = stacked(parts)
-    outcome = labels.outcome(context) if context.for_journal else captions.outcome_phrase(context)
+    outcome = labels.odds_of(context) if context.for_journal else captions.outcome_phrase(context)
     title = words("paper.models.title", exposure=labels.exposure(context), outcome=outcome)
     return replace(table, title=title, notes=_notes(context, table), key="models")
 

@@ -71,13 +71,16 @@ def _kind_of_group(context: Context, grouping: Grouping, code: int) -> tuple[str
     if labels.is_yes_no(context, grouping):
         name = re.sub(r" ?(여부|유무)$", "", name)
         is_yes = code == 1 if context.names.is_yes_no(grouping.factor) else code == 0
-        if people := _people(context, name):
+        if people := _people(context, context.names.in_sentence(subject)):
             return ("people", {"level": people}) if is_yes else ("others", {"level": people})
         return "yes" if is_yes else "no", {"name": name}
     if people := _people(context, level, name):
         return "people", {"level": people}
     if _GRADE.match(level):
         return "grade", {"name": name, "level": _range_with_unit(context, grouping, level)}
+    degrees = {fold(labels.group(context, grouping, other)) for other in range(len(grouping))}
+    if degrees <= {*words("event.adjectives").split(), "none"}:  # as in "with high dose"
+        return "none" if fold(level) == "none" else "degree", {"name": name, "level": level}
     if is_treatment(context, grouping):
         # A long word is taken for a drug's common name, and a short one for an abbreviation.
         level = uncapitalised(label, words) if re.match(r"[^\W\d_]{6}", label) else level

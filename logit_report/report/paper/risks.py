@@ -69,8 +69,9 @@ def risks_table(context: Context) -> Table:
             rows.append(Row(labels.group(context, groups, code), cells))
         parts.append(Table(names.outcome_setting(outcome), labels.exposure_heading(context), columns, rows))
     target = names.event if len(outcomes) == 1 else words("paper.risks.each_value", outcome=names.outcome)
-    title = words(f"{section}.title", target=target, exposure=labels.by(context, groups))
     covariates = labels.in_full(context, labels.covariates(context, study_of(model).stages[-1]))
+    key = f"{section}.title" if covariates else f"{section}.crude_title"
+    title = words(key, target=target, exposure=labels.by(context, groups))
     conditions = {"abbreviations": True, "standardised": covariates, "by_outcome": study.kind is None}
     note = captions.applicable(context, "paper.risks", conditions, covariates=covariates)
     if not context.for_journal:

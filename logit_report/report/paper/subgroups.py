@@ -134,7 +134,7 @@ def _where_it_differs(context: Context, division: Division) -> Iterator[str]:
 
 def _title(context: Context) -> str:
     model, words, groups = context.model, context.words, exposure_groups(context.model)
-    target = context.names.outcome if model.is_multinomial else context.names.target(0)
+    target = labels.odds_of(context)
     if groups is None or study_of(model).is_measured:
         label, amount = labels.step(context)
         return words("paper.subgroups.per", target=target, exposure=label, amount=amount)
