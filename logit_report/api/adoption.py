@@ -6,8 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from logit_report.api.fitted import Fit
+from logit_report.inference.public import public
 
 
+@public()
 def from_statsmodels(
     result: object,
     *,

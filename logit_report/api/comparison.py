@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from logit_report.api.fitted import Fit
-from logit_report.api.keywords import Choices, PathName, spelt_out
 from logit_report.api.presentation import context_of
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import computing
@@ -22,6 +21,8 @@ from logit_report.inference.hypotheses.comparison import (
     compare_aucs,
     compare_models,
 )
+from logit_report.inference.public import public
+from logit_report.options.of_presentation import Choices, PathName
 from logit_report.report.choices import requests_in, require_honoured
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Document
@@ -66,8 +67,7 @@ class Comparison:
         frame.insert(0, "model", self._compared({}).names)
         return frame
 
-    @spelt_out(Choices)
-    @computing()
+    @public(Choices)
     def table(self, *, title: str | None = None, **choices: Unpack[Choices]) -> Output:
         """The models' estimates side by side, with their fit statistics beneath.
 
@@ -85,8 +85,7 @@ class Comparison:
         exports = {".json": lambda: self._json(contexts)}
         return Output(document, contexts[0].words, [fit._model.dataset.path for fit in self.fits], exports)
 
-    @spelt_out(Choices)
-    @computing()
+    @public(Choices)
     def report(
         self, path: PathName | None = None, *, title: str | None = None, **choices: Unpack[Choices]
     ) -> Output:
@@ -103,8 +102,7 @@ class Comparison:
         document = comparison_report(compared, next(table.document.tables), title and printable(title))
         return self._page(compared, document).saved(path)
 
-    @spelt_out(Choices)
-    @computing()
+    @public(Choices)
     def manuscript(
         self, path: PathName | None = None, *, title: str | None = None, **choices: Unpack[Choices]
     ) -> Output:
@@ -122,8 +120,7 @@ class Comparison:
         compared = self._compared({"test": "p", **choices})
         return self._page(compared, chapter(compared, title)).saved(path)
 
-    @spelt_out(Choices)
-    @computing()
+    @public(Choices)
     def coefficients(self, **choices: Unpack[Choices]) -> pd.DataFrame:
         """Every model's coefficients, stacked, with its name in the column `model`.
 
@@ -136,6 +133,7 @@ class Comparison:
             require_honoured(requests_in(choices), ["interval"], "a frame of coefficients", has_notes=False)
         return self._coefficients(self._compared(choices))
 
+    @public()
     def save(self, path: PathName) -> Path:
         """Save the table, in the format that the suffix names.
 
@@ -190,7 +188,7 @@ class Comparison:
         return as_json({"comparison": self.statistics(), "models": list(map(fit_record, contexts))})
 
 
-@spelt_out(Choices)
+@public(Choices)
 def compare(*fits: Fit, names: Sequence[str] | None = None, **choices: Unpack[Choices]) -> Comparison:
     """Set models side by side, and test each against the one before where they are nested.
 

@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, cast
 
 import pandas as pd
 
-from logit_report.api.evaluation import Evaluating
-from logit_report.api.keywords import Choices, PathName, spelt_out
 from logit_report.api.other_names import no_attribute
 from logit_report.api.presentation import context_of
+from logit_report.data.new_data import Unseen
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import computing
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel
-from logit_report.inference.results import Results
+from logit_report.inference.public import public
+from logit_report.inference.results.fitted import Results
+from logit_report.options.of_fit import NewRowsOptions
+from logit_report.options.of_presentation import Choices, PathName, Wording
 from logit_report.report import contents
 from logit_report.report.choices import require_honoured
 from logit_report.report.context import Context
@@ -30,9 +32,12 @@ from logit_report.report.wording.names import printable
 from logit_report.report.writers.files import checked_target, write_atomically
 from logit_report.report.writers.spreadsheets import frame_csv
 from logit_report.report.writers.terminal import for_stdout
+from logit_report.support.questions import Question, QuestionError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from logit_report.api.evaluation import Evaluation
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -44,7 +49,7 @@ class CrossCheck(Output):
     table: pd.DataFrame
 
 
-class Fit(Results, Evaluating):
+class Fit(Results):
     """A fitted model. It cannot be changed, and every method returns a new object.
 
     In the methods' examples, `fit` is `lr.fit("low ~ age + lwt + race + smoke", "examples/birthwt.csv")`.
@@ -56,8 +61,7 @@ class Fit(Results, Evaluating):
         """What separates, what is not estimable, and what was merged, read as missing or left out."""
         return context_of(self._model, {}).notes
 
-    @spelt_out(Choices)
-    @computing()
+    @public(Choices)
     def crosscheck(self, full: bool = False, **choices: Unpack[Choices]) -> CrossCheck:
         """Compare with statsmodels' own fit of the same rows.
 
@@ -79,8 +83,7 @@ class Fit(Results, Evaluating):
             table=verdict.table.copy(),
         )
 
-    @spelt_out(Choices)
-    @computing()
+    @public(Choices)
     def table(
         self, name: str = "odds_ratios", *, title: str | None = None, **choices: Unpack[Choices]
     ) -> Output:
@@ -99,8 +102,7 @@ class Fit(Results, Evaluating):
         exports = {".json": lambda: as_json(self._record(context))}
         return Output(document, context.words, self._inputs, exports)
 
-    @spelt_out(Choices)
-    @computing()
+    @public(Choices)
     def report(
         self,
         path: PathName | None = None,
@@ -122,8 +124,7 @@ class Fit(Results, Evaluating):
         context = context_of(self._model, choices)
         return _page(contents.report(context, title, sections), context, path)
 
-    @spelt_out(Choices)
-    @computing()
+    @public(Choices)
     def manuscript(
         self,
         path: PathName | None = None,
@@ -155,8 +156,7 @@ class Fit(Results, Evaluating):
         document = paper.manuscript(context, title, validation=evaluation, sensitivity=models)
         return _page(document, context, path, evaluation._inputs if evaluation else ())
 
-    @spelt_out(Choices)
-    @computing()
+    @public(Choices)
     def textbook(
         self,
         path: PathName | None = None,
@@ -187,8 +187,7 @@ class Fit(Results, Evaluating):
         document = textbook.page(context, title, standardise, learning_rate, sections, answers)
         return _page(document, context, path, suffixes=textbook.SUFFIXES)
 
-    @spelt_out(Choices)
-    @computing()
+    @public(Choices)
     def figure(self, name: str = "forest", **choices: Unpack[Choices]) -> Figure:
         """One of the report's figures, from matplotlib.
 
@@ -203,28 +202,21 @@ class Fit(Results, Evaluating):
         context = context_of(self._model, choices)
         return drawing.figure(contents.chart(context, name))
 
-    @computing()
+    @public(Wording)
     def calculator(
         self,
         path: PathName,
         *,
         title: str | None = None,
-        lang: str = "en",
-        level: float = 0.95,
-        unit: str | None = None,
-        templates: PathName | None = None,
         rare_values: bool = False,
         boundary_rows: bool = False,
+        **choices: Unpack[Wording],
     ) -> Path:
         """Write an offline page on which a reader enters values and sees the probability with its interval.
 
         Args:
             path: Where to save it, as .html.
             title: In place of its own.
-            lang: "en" or "ko".
-            level: The confidence level.
-            unit: What the observations are, such as "births".
-            templates: A folder with your own wording and templates.
             rare_values: Write it even if it gives away a value that fewer than five people share.
             boundary_rows: Write it even if it gives away the values of rows at a separating boundary.
 
@@ -237,11 +229,11 @@ class Fit(Results, Evaluating):
 
         refuse_unsuitable(self._model)
         model = cast(FittedModel, as_saved(self._model, Consent(rare_values, boundary_rows)))
-        context = context_of(model, {"lang": lang, "level": level, "unit": unit, "templates": templates})
+        context = context_of(model, choices)
         page = Output(calculator_page(context, title), context.words, self._inputs, suffixes=SUFFIXES)
         return page.save(path)
 
-    @computing()
+    @public()
     def save(self, path: PathName, *, rare_values: bool = False, boundary_rows: bool = False) -> Path:
         """Write the model, without its rows, as a small file that `load` opens.
 
@@ -259,6 +251,56 @@ class Fit(Results, Evaluating):
         target = checked_target(path, [".json"], [self._model.dataset.path])
         write_atomically(target, model_file(self._model, Consent(rare_values, boundary_rows)))
         return Path(path)
+
+    @public(NewRowsOptions)
+    def evaluate(
+        self,
+        data: Any,
+        *,
+        subset: str | bool | None = None,
+        independent: bool = False,
+        unseen: Unseen = "error",
+        **options: Unpack[NewRowsOptions],
+    ) -> Evaluation:
+        """Judge the model on new rows. The fit's columns of counts, weights, clusters and strata carry over.
+
+        Args:
+            data: A path or a table, with the outcome and the predictors.
+            subset: The rows to use, as in "year >= 2020". False uses all, though the fit had a subset.
+            independent: The new rows are independent, though the fitted ones were in clusters or strata.
+            unseen: For a level that the fit never saw: "error" refuses, and "missing" leaves the row out.
+
+        Example:
+            >>> fit.evaluate("examples/birthwt.csv", subset="age >= 25").performance()
+        """
+        from logit_report.api.evaluation import Evaluation
+        from logit_report.data.sample.inheritance import Reading
+        from logit_report.inference.performance.new_rows import new_rows
+
+        new = new_rows(self._model, data, Reading(options, subset, independent, unseen))
+        return Evaluation(self._model, new, [*self._inputs, new.sample.dataset.path])
+
+    def _evaluation_of(self, validation: Any) -> Evaluation | None:
+        """A manuscript's `validation=` is new rows or, where reading them takes options, their evaluation."""
+        from logit_report.api.evaluation import Evaluation
+
+        if validation is None:
+            return None
+        if not isinstance(validation, Evaluation):
+            try:
+                return self.evaluate(validation)
+            except QuestionError as error:
+                raise QuestionError(*error.questions, afterword=Question("new.in_manuscript")) from None
+        if validation._model is not self._model:
+            raise LogitReportError(
+                "validation= is the evaluation of another fit. Give this fit's, or the rows."
+            )
+        return validation
+
+    @property
+    def _inputs(self) -> list[Path | None]:
+        """The files that no output may overwrite."""
+        return [self._model.dataset.path]
 
     def _record(self, context: Context) -> dict[str, Any]:
         return fit_record(context)
@@ -289,8 +331,14 @@ class Fit(Results, Evaluating):
     def __str__(self) -> str:
         return str(self.table())
 
+    def __html__(self) -> str:
+        return self.table().__html__()
+
     def _repr_html_(self) -> str:
-        return self.table()._repr_html_()
+        return self.__html__()
+
+    def _repr_markdown_(self) -> str:
+        return self.table().to_markdown()
 
 
 def _page(

@@ -9,16 +9,16 @@ import pandas as pd
 
 from logit_report.api.comparison import Comparison, compare
 from logit_report.api.fitted import Fit
-from logit_report.api.keywords import spelt_out
 from logit_report.data.arrays import as_table
 from logit_report.errors import LogitReportError
 from logit_report.estimation import fitting
 from logit_report.inference.exposure.study import check_study
+from logit_report.inference.public import public
 from logit_report.options import Options
 from logit_report.options.of_fit import FitOptions, ReadingOptions
 
 
-@spelt_out(FitOptions)
+@public(FitOptions)
 def fit(formula: str, data: Any, **options: Unpack[FitOptions]) -> Fit:
     """Fit a logistic regression. Two outcome values make it binary, and more make it multinomial.
 
@@ -33,7 +33,7 @@ def fit(formula: str, data: Any, **options: Unpack[FitOptions]) -> Fit:
     return fit_each([formula], data, Options.of(options))[0]
 
 
-@spelt_out(FitOptions)
+@public(FitOptions)
 def fit_arrays(
     X: Any,  # noqa: N803
     y: Any,
@@ -56,7 +56,7 @@ def fit_arrays(
     return fit(formula, table, **named)
 
 
-@spelt_out(FitOptions)
+@public(FitOptions)
 def fit_models(formulas: Sequence[str], data: Any, **options: Unpack[FitOptions]) -> Comparison:
     """Fit several models on the rows that are complete for all of them, and set them side by side.
 
@@ -72,8 +72,7 @@ def fit_models(formulas: Sequence[str], data: Any, **options: Unpack[FitOptions]
     return compare(*fit_each(formulas, data, Options.of(options)))
 
 
-@spelt_out(ReadingOptions)
-@fitting.computing()
+@public(ReadingOptions)
 def columns(data: Any, *, lang: str = "en", **options: Unpack[ReadingOptions]) -> pd.DataFrame:
     """One row for each column: its label, how it would be read, its values, its gaps, and any question.
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, NoReturn, cast
 
 from logit_report.api.fitted import Fit
-from logit_report.api.keywords import PathName
 from logit_report.errors import LogitReportError
-from logit_report.estimation.fitting import computing
 from logit_report.estimation.gaps import needs_rows
 from logit_report.estimation.model import FittedModel
 from logit_report.export.reading import read_model
+from logit_report.inference.public import public
+from logit_report.options.of_presentation import PathName
 from logit_report.report.context import Context
 
 _METHODS = (
@@ -24,7 +24,7 @@ _METHODS = (
 )
 
 
-@computing()
+@public()
 def load(path: PathName, functions: Mapping[str, Callable[..., Any]] | None = None) -> Fit:
     """Open a model that `Fit.save` wrote. No code in the file is run.
 

@@ -8,8 +8,7 @@ from typing import Any
 from logit_report.estimation.model import FittedModel
 from logit_report.inference.estimates.intervals import usual_interval
 from logit_report.inference.estimates.main_table import estimates_of
-from logit_report.options import Options
-from logit_report.options.declaration import UnknownKeywordError, checked, defaults
+from logit_report.options.declaration import checked, defaults
 from logit_report.options.of_presentation import Choices
 from logit_report.report.choices import requests_in
 from logit_report.report.context import Context
@@ -18,8 +17,6 @@ from logit_report.report.wording.names import printable
 
 
 def context_of(model: FittedModel, choices: Mapping[str, Any]) -> Context:
-    for name in choices.keys() & Options.keywords():
-        raise UnknownKeywordError(f"Tables and reports have no option {name!r}. Pass it to fit().")
     chosen = defaults(Choices) | checked(Choices, choices)
     return Context(
         estimates_of(model, chosen["level"], chosen["interval"] or usual_interval(model)),
@@ -32,5 +29,6 @@ def context_of(model: FittedModel, choices: Mapping[str, Any]) -> Context:
         ratio_digits=chosen["digits"],
         by=chosen["by"],
         test=chosen["test"],
+        propensity=chosen["propensity"],
         requests=requests_in(choices) if chosen["strict"] else {},
     )

@@ -58,9 +58,6 @@ class Manuscript(TypedDict, total=False):
         list[str] | bool, Option("Write the paper for a journal here, or else to -o.", FilesOrSwitch())
     ]
     validation: Annotated[str, Option("New rows on which it validates the model.", kinds.File())]
-    propensity: Annotated[
-        Literal["ate", "att", "overlap", "match"], Option("The analysis by propensity score that it adds.")
-    ]
     sensitivity: Annotated[
         dict[str, Any],
         Option("Other analyses of the exposure, by name.", kinds.PerVariable(Analysis(), "NAME")),

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 from logit_report.api.comparison import compare
 from logit_report.api.evaluation import Evaluation
 from logit_report.api.fitted import Fit
-from logit_report.api.keywords import Choices
 from logit_report.errors import LogitReportError
+from logit_report.options.of_presentation import Choices
 from logit_report.report import contents
 from logit_report.report.choices import LAYOUTS, requests_in, require_honoured
 from logit_report.report.output import Output
@@ -48,7 +48,9 @@ def require_choices_honoured(given: argparse.Namespace, choices: Choices) -> Non
             "--exposure takes one formula, the full model. Give its other models with --adjust."
         )
     if requests := requests_in(choices):
-        of_manuscript = [*ESTIMATES, "by", "test", "threshold", "bootstrap"] if given.manuscript else []
+        of_manuscript = (
+            [*ESTIMATES, "by", "test", "threshold", "bootstrap", "propensity"] if given.manuscript else []
+        )
         require_honoured(requests, [*_honoured(given), *of_manuscript], "these outputs")
 
 
@@ -109,7 +111,7 @@ def of_fits(fits: Sequence[Fit], given: argparse.Namespace, choices: Choices) ->
 def write_manuscript(
     fits: Sequence[Fit], sensitivity: Mapping[str, Fit], given: argparse.Namespace, choices: Choices
 ) -> None:
-    additions = {"validation": given.validation, "propensity": given.propensity, "sensitivity": sensitivity}
+    additions = {"validation": given.validation, "sensitivity": sensitivity}
     additions = {name: value for name, value in additions.items() if value}
     study: Any = compare(*fits) if len(fits) > 1 else fits[0]
     manuscript = study.manuscript(title=given.title, **additions, **choices)

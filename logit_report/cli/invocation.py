@@ -16,7 +16,7 @@ from logit_report.support.catalogue import LANGUAGES
 from logit_report.support.questions import QuestionError
 
 _OTHER_OUTPUTS = ("table", "figure", "result", "textbook", "sections", "predict", "evaluate")
-_OF_MANUSCRIPT = ("validation", "propensity", "sensitivity")
+_OF_MANUSCRIPT = ("validation", "sensitivity")
 
 
 class Invocation:

@@ -44,8 +44,8 @@ def mistake_in_options(given: argparse.Namespace) -> str | None:
         "--save and --calculator take one formula": several and (given.save or given.calculator),
         "--figure needs a file, as in -o figure.png": given.figure and not given.output,
         "--manuscript needs a file, as in --manuscript paper.docx": given.manuscript is True,
-        "--validation, --propensity and --sensitivity belong to --manuscript": (
-            (given.validation or given.propensity or given.sensitivity) and not given.manuscript
+        "--validation and --sensitivity belong to --manuscript": (
+            (given.validation or given.sensitivity) and not given.manuscript
         ),
         "--no-standardise and --no-answers belong to --textbook": (
             not (given.standardise and given.answers) and not given.textbook

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
-from logit_report.errors import LogitReportError, listed, suggestion
+from logit_report.errors import LogitReportError, suggestion
 from logit_report.options.kinds import Kind, OneOf
 
 
@@ -29,10 +29,6 @@ class Declared:
     default: Any
 
 
-class UnknownKeywordError(LogitReportError, TypeError):
-    """It is also a TypeError, which is what Python raises for an unknown keyword."""
-
-
 @cache
 def declared(keywords: type) -> dict[str, Declared]:
     """Read a `TypedDict` whose entries are written `name: Annotated[type, Option(...)]`."""
@@ -51,19 +47,9 @@ def defaults(keywords: type) -> dict[str, Any]:
 def checked(keywords: type, given: Mapping[str, Any]) -> dict[str, Any]:
     """Check and copy the given values. None asks for the default, and is left out."""
     options = declared(keywords)
-    require_known(given, options, "There is")
+    for name in given.keys() - options.keys():
+        raise LogitReportError(f"There is no option {name!r}.{suggestion(name, options)}")
     return {name: options[name].kind.check(name, value) for name, value in given.items() if value is not None}
-
-
-def require_known(given: Iterable[str], known: Iterable[str], opening: str) -> None:
-    """`opening` starts the message, as in "predict() has"."""
-    names = list(known)
-    for name in given:
-        if name not in names:
-            hint = suggestion(name, names) or (
-                f" It takes {listed(names, 12)}." if 0 < len(names) <= 12 else ""
-            )
-            raise UnknownKeywordError(f"{opening} no option {name!r}.{hint}")
 
 
 def _literals(value_type: Any) -> list[str]:

@@ -66,6 +66,10 @@ class Choices(EvaluationChoices, total=False):
         int | None,
         Option("Resamples that correct for optimism. By default, only small data gets any.", kinds.Whole()),
     ]
+    propensity: Annotated[
+        Literal["ate", "att", "overlap", "match"] | None,
+        Option("Adds the analysis by propensity score: weighting of one of three kinds, or matching."),
+    ]
     check: Annotated[bool, Option("Cross-check all rows, however long that takes.", kinds.Switch(), False)]
     strict: Annotated[
         bool,

@@ -11,30 +11,26 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from logit_report.errors import LogitReportError, listed
+from logit_report.options.declaration import declared, defaults
+from logit_report.options.of_presentation import Choices, Wording
 from logit_report.report.registry import FIGURES, TABLES
 
 LAYOUTS = ("economics", "textbook")  # the styles that list coefficients in place of odds ratios
 
-# Each request, with the value that asks for nothing.
-REQUESTS = {
-    "style": None,
-    "interval": "wald",
-    "digits": None,
-    "columns": None,
-    "bootstrap": 0,
-    "threshold": None,
-    "by": None,
-    "test": "smd",
-    "check": False,
-}
+_CONVENTIONS = {*declared(Wording), "strict"}
+_PASSIVE = {"interval": "wald", "bootstrap": 0}  # Like their defaults, these values ask for nothing.
 
 
 def requests_in(choices: Mapping[str, Any]) -> dict[str, Any]:
     """The choices that ask for something."""
-    given = {name: choices[name] for name in REQUESTS if choices.get(name) is not None}
-    if given.get("style") not in LAYOUTS:
-        given.pop("style", None)
-    return {name: value for name, value in given.items() if REQUESTS[name] is None or value != REQUESTS[name]}
+    usual = defaults(Choices)
+    return {
+        name: value
+        for name, value in choices.items()
+        if name not in _CONVENTIONS
+        and value not in (None, usual[name], _PASSIVE.get(name))
+        and (name != "style" or value in LAYOUTS)
+    }
 
 
 def require_honoured(

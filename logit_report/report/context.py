@@ -15,7 +15,7 @@ from logit_report.inference.estimates.explanations import aliasing_notes, separa
 from logit_report.inference.estimates.main_table import Estimates
 from logit_report.inference.estimates.predictors import Dummies, Predictor, displayed, variables_of
 from logit_report.inference.hypotheses.lone_clusters import lone_cluster_notes
-from logit_report.inference.results import Results
+from logit_report.inference.results.fitted import Results
 from logit_report.inference.statsmodels.crosscheck import Verdict, crosscheck
 from logit_report.report.wording import remarks
 from logit_report.report.wording.catalogue import Words
@@ -38,6 +38,7 @@ class Context:
     ratio_digits: int | None = None
     by: str | None = None  # the variable of Table 1's columns
     test: str = "smd"  # what compares those columns
+    propensity: str | None = None  # This is the approach of a propensity analysis, if one is asked for.
     for_journal: bool = False  # the reader is a journal's, who finds the design in the Methods
     requests: Mapping[str, Any] = field(default_factory=dict)  # the choices to honour or else refuse
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from logit_report.estimation.fitting import computing
+from logit_report.inference.public import public
 from logit_report.report.document.elements import Document
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.writers import files
@@ -37,6 +38,7 @@ class Output:
     suffixes: Sequence[str] | None = None  # the formats that suit the document, if not all do
     path: Path | None = None  # where `saved` put it
 
+    @public()
     def to_html(self, fragment: bool = False) -> str:
         """A whole HTML page that loads nothing, with its styles and figures inside it.
 
@@ -76,6 +78,7 @@ class Output:
         """
         return self._text(WRITERS[".tex"])
 
+    @public()
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write a file, whole or not at all, and never over the data.
 
@@ -100,6 +103,7 @@ class Output:
         files.write_atomically(target, content.encode() if isinstance(content, str) else content)
         return Path(path)
 
+    @public()
     def saved(self, path: str | os.PathLike[str] | None) -> Self:
         """Save it, and give a copy that a notebook shows as a link to the file, not as the whole page.
 

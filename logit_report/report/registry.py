@@ -70,7 +70,7 @@ class Registry(Mapping[str, Part[T]]):
 
         Args:
             name: What users ask for. A section's title is `section.NAME` in the catalogue.
-            honours: The choices that change it. Any other choice of `choices.REQUESTS` is refused.
+            honours: The choices that change it. Any other request, in the sense of `choices.py`, is refused.
             needs: What the fit must provide. Otherwise a table or figure is refused, and a section
                 holds only the reason.
             needs_rows: False if a loaded model can give it too.

@@ -1,10 +1,12 @@
 """A name from another library, or a misspelt one, is answered with ours."""
 
+import inspect
 import re
 
 import pytest
 from samples import sample
 
+import logit_report as lr
 from logit_report.api.other_names import OURS
 
 
@@ -20,3 +22,28 @@ def test_a_name_from_statsmodels_or_scikit_learn_gets_advice_that_runs(name):
 def test_a_misspelt_method_gets_the_nearest():
     with pytest.raises(AttributeError, match="Did you mean 'odds_ratios'"):
         sample("binary").oddsratios()
+
+
+PUBLIC = [getattr(lr, name) for name in lr.__all__]
+METHODS = {
+    method: None
+    for owner in (lr.Fit, lr.Comparison, lr.Evaluation, lr.Output)
+    for name, method in inspect.getmembers(owner, inspect.isfunction)
+    if not name.startswith("_") and len(inspect.signature(method).parameters) > 1
+}
+
+
+@pytest.mark.parametrize(
+    "function", [*filter(inspect.isfunction, PUBLIC), *METHODS], ids=lambda each: each.__qualname__
+)
+def test_every_function_answers_an_unknown_keyword_with_the_nearest(function):
+    *_, last = inspect.signature(function).parameters
+    with pytest.raises(lr.LogitReportError, match=f"no option '{last}x'. Did you mean '{last}'"):
+        function(**{f"{last}x": 1})
+
+
+def test_an_option_in_the_wrong_call_is_sent_to_the_right_one():
+    with pytest.raises(TypeError, match=r"pass it to fit\(\)"):
+        sample("binary").table(labels={})
+    with pytest.raises(TypeError, match=r"table\(\) or report\(\)"):
+        lr.fit("y ~ x", {}, lang="ko")

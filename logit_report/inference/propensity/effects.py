@@ -144,7 +144,8 @@ def _stacked_variance(
 
 def _residuals(risks: Array, scored: Scored) -> Array:
     """The two risks' estimating functions: each row's weighted residual, in its own arm."""
-    return (scored.arms == np.arange(2)[:, None]) * scored.weights * (scored.events - risks[scored.arms])
+    residuals = scored.weights * (scored.events - risks[scored.arms])
+    return np.where(scored.arms == np.arange(2)[:, None], residuals, 0)
 
 
 def _sensitivity(approach: str, risks: Array, scored: Scored) -> Array:

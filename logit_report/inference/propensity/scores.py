@@ -131,7 +131,7 @@ def _with_exposure_as_outcome(arms: Grouping, rows: Rows) -> Rows:
 def _log_odds(equations: Equations, block: Block) -> Array:
     """The logit of each row's score, which is infinite where the covariates decide the exposure."""
     (log_odds,) = equations.of(block)
-    return np.where(np.abs(log_odds) == CERTAIN, log_odds * np.inf, log_odds)
+    return np.asarray(np.where(np.abs(log_odds) == CERTAIN, log_odds * np.inf, log_odds))
 
 
 def _scored(equations: Equations, weigh: Callable[[Rows, Array], Array], block: Block) -> Scored:

@@ -8,8 +8,7 @@ import numpy as np
 
 from logit_report.blocks.sampling import collected
 from logit_report.errors import LogitReportError
-from logit_report.estimation.fitting import computing
-from logit_report.inference.results.base import Base
+from logit_report.estimation.model import FittedModel
 from logit_report.support.linalg import Array
 
 _MOST_CELLS = 250_000_000
@@ -23,33 +22,21 @@ class Arrays(NamedTuple):
     columns: tuple[str, ...]
 
 
-class RowsUsed(Base):
-    @computing()
-    def arrays(self) -> Arrays:
-        """The rows that were fitted, in their order: `x, y, weight, offset, columns`.
-
-        `x` is the design matrix, without any column that is not estimable, and `columns` names its columns.
-        `y` numbers the outcomes as `outcomes` lists them. `weight` is a row's count times its sampling
-        weight. With `trials=`, a row's non-events and events are a row each.
-
-        Example:
-            >>> rows = fit.arrays()
-            >>> rows.x.T @ rows.y
-        """
-        model, design = self._model, self._model.design
-        if model.imputations:
-            raise LogitReportError("An imputed fit has one set of rows for each copy, so it has no arrays().")
-        if model.dataset.rows_used * design.width > _MOST_CELLS:
-            raise LogitReportError(
-                f"arrays() holds at most {_MOST_CELLS:,} numbers, and this fit has "
-                f"{model.dataset.rows_used:,} rows of {design.width:,} columns. Fit a subset= of the rows."
-            )
-        rows = collected(model.blocks).unencoded()
-        rows = rows.take(np.lexsort((rows.y, rows.position)))
-        return Arrays(
-            design.raw_matrix(rows).to_dense()[design.estimable].T,
-            rows.y.astype(int),
-            rows.weights.astype(float),
-            np.zeros(len(rows)) if rows.offset is None else rows.offset,
-            tuple(design.coding.names[column] for column in design.estimable),
+def arrays_of(model: FittedModel) -> Arrays:
+    design = model.design
+    if model.imputations:
+        raise LogitReportError("An imputed fit has one set of rows for each copy, so it has no arrays().")
+    if model.dataset.rows_used * design.width > _MOST_CELLS:
+        raise LogitReportError(
+            f"arrays() holds at most {_MOST_CELLS:,} numbers, and this fit has "
+            f"{model.dataset.rows_used:,} rows of {design.width:,} columns. Fit a subset= of the rows."
         )
+    rows = collected(model.blocks).unencoded()
+    rows = rows.take(np.lexsort((rows.y, rows.position)))
+    return Arrays(
+        design.raw_matrix(rows).to_dense()[design.estimable].T,
+        rows.y.astype(int),
+        rows.weights.astype(float),
+        np.zeros(len(rows)) if rows.offset is None else rows.offset,
+        tuple(design.coding.names[column] for column in design.estimable),
+    )

@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from logit_report.errors import LogitReportError
-from logit_report.estimation.fitting import computing
 from logit_report.inference.performance import calibration, case_mix, metrics
 from logit_report.inference.performance.new_rows import NewRows
 from logit_report.inference.performance.paired import paired_test
 from logit_report.inference.performance.sample import Sample
-from logit_report.inference.results.performance import Judged, Threshold
+from logit_report.inference.public import public
+from logit_report.inference.results.judged import Judged, Threshold
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,7 +22,7 @@ class Validation(Judged):
 
     _new: NewRows
 
-    @computing()
+    @public()
     def performance(
         self, outcome: Any = None, level: float = 0.95, threshold: Threshold = None
     ) -> pd.Series[float]:
@@ -39,7 +39,7 @@ class Validation(Judged):
         """
         return pd.Series(self._summary(outcome, level, threshold), dtype=float)
 
-    @computing()
+    @public()
     def original_performance(self) -> pd.Series[float]:
         """What the fit's own `performance()` gives, which a saved model keeps.
 
@@ -48,7 +48,7 @@ class Validation(Judged):
         """
         return pd.Series(metrics.original_performance(self._model), dtype=float)
 
-    @computing()
+    @public()
     def calibration_curve(self, outcome: Any = None, level: float = 0.95) -> pd.DataFrame:
         """Observed against predicted risk as a smooth curve, with its limits. Empty if none can be fitted.
 
@@ -63,7 +63,7 @@ class Validation(Judged):
             "calibration_curve", outcome, lambda code: calibration.curve(self._sample, code, level)
         )
 
-    @computing()
+    @public()
     def histogram(self, outcome: Any = None) -> pd.DataFrame:
         """The observations and events whose predicted risk lies from `low` to below `high`.
 
@@ -77,7 +77,7 @@ class Validation(Judged):
             "histogram", outcome, lambda code: calibration.histogram(self._sample.ranking(code))
         )
 
-    @computing()
+    @public()
     def characteristics(self) -> pd.DataFrame:
         """The outcome and the predictors in the original and the new rows: shares, or means and SDs.
 
@@ -86,7 +86,7 @@ class Validation(Judged):
         """
         return case_mix.side_by_side(self._model, self._new)
 
-    @computing()
+    @public()
     def auc_test(self, other: Validation) -> pd.Series[float]:
         """DeLong's paired test of this model's AUC against another's, on the same new rows.
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from logit_report.inference.performance import calibration
 from logit_report.inference.prediction.probabilities import reported_outcomes
-from logit_report.inference.results.performance import Judged
+from logit_report.inference.results.judged import Judged
 from logit_report.report.context import Context
 from logit_report.report.document.chart import Axis, Chart, Histogram, Series
 from logit_report.report.evaluation.page import Page

@@ -11,7 +11,7 @@ from logit_report.estimation.gaps import Need
 from logit_report.inference.performance import calibration, decisions, metrics, optimism
 from logit_report.inference.performance.sample import Sample, fitted_rows
 from logit_report.inference.prediction.probabilities import reported_outcomes
-from logit_report.inference.results.performance import Judged
+from logit_report.inference.results.judged import Judged
 from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.chart import MOST_SERIES

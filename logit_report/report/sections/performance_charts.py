@@ -10,7 +10,7 @@ import pandas as pd
 from logit_report.errors import LogitReportError
 from logit_report.inference.performance import decisions
 from logit_report.inference.prediction.probabilities import reported_outcomes
-from logit_report.inference.results.performance import Judged
+from logit_report.inference.results.judged import Judged
 from logit_report.report.context import Context
 from logit_report.report.document.chart import MOST_SERIES, Axis, Chart, Series
 from logit_report.report.registry import FIGURES

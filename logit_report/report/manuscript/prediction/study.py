@@ -11,7 +11,7 @@ from logit_report.inference.performance import decisions, metrics
 from logit_report.inference.performance.sample import fitted_rows
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.inference.results.evaluation import Validation
-from logit_report.inference.results.performance import Judged
+from logit_report.inference.results.judged import Judged
 from logit_report.inference.table1.descriptives import Characteristic, side_by_side
 from logit_report.report.context import Context
 from logit_report.report.document.chart import Chart

@@ -1,9 +1,10 @@
-"""Discrimination, calibration and net benefit."""
+"""The public attributes and methods that a fit and an evaluation share."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,20 +12,43 @@ import numpy as np
 import pandas as pd
 
 from logit_report.errors import LogitReportError
-from logit_report.estimation.fitting import computing
-from logit_report.inference.performance import calibration, decisions, metrics, optimism
+from logit_report.estimation.model import FittedModel
+from logit_report.inference.performance import calibration, decisions, metrics
 from logit_report.inference.performance.sample import Sample, fitted_rows
 from logit_report.inference.prediction import probabilities
-from logit_report.inference.results.base import Base
+from logit_report.inference.public import public
 from logit_report.support.names import find_level, require_level
 
 Threshold = float | Literal["youden"] | None
 
 
-class Judged(Base):
-    """What a fit gives of its own rows, and an evaluation of new ones."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Judged:
+    """A model and the rows that it is judged by: a fit's own, or an evaluation's new ones."""
 
-    @computing()
+    _model: FittedModel
+
+    @property
+    def formula(self) -> str:
+        """The formula, as it was given."""
+        return self._model.dataset.formula.text
+
+    @property
+    def family(self) -> str:
+        """One of "binary", "multinomial" and "ordinal"."""
+        return self._model.family.name
+
+    @property
+    def outcomes(self) -> tuple[Any, ...]:
+        """The outcome's values, with the baseline first."""
+        return self._model.dataset.outcome.labels
+
+    @property
+    def separated(self) -> bool:
+        """Whether the predictors separate the outcomes, so that some estimates are infinite."""
+        return self._model.separation is not None
+
+    @public()
     def roc(self, outcome: Any = None) -> pd.DataFrame:
         """The sensitivity and specificity at each threshold.
 
@@ -36,7 +60,7 @@ class Judged(Base):
         """
         return self._per_outcome("roc", outcome, lambda code: self._sample.ranking(code).roc())
 
-    @computing()
+    @public()
     def calibration(self, outcome: Any = None, groups: int = 10, level: float = 0.95) -> pd.DataFrame:
         """Observed against predicted risk, in groups cut at quantiles of the predictions.
 
@@ -52,7 +76,7 @@ class Judged(Base):
             "calibration", outcome, lambda code: calibration.in_groups(self._sample, code, groups, level)
         )
 
-    @computing()
+    @public()
     def classification(self, threshold: Threshold = None) -> pd.DataFrame:
         """Observations by observed and predicted outcome. Of more than two, the likeliest is predicted.
 
@@ -71,7 +95,7 @@ class Judged(Base):
         labels = pd.Index([self.outcomes[code] for code in order])
         return pd.DataFrame(counts, labels.rename("observed"), labels.rename("predicted"))
 
-    @computing()
+    @public()
     def decision_curve(
         self, thresholds: Sequence[float] | None = None, outcome: Any = None, level: float = 0.95
     ) -> pd.DataFrame:
@@ -130,33 +154,3 @@ class Judged(Base):
             raise LogitReportError(
                 f"{method}() takes no table. For new rows, use fit.evaluate(data).{method}()."
             )
-
-
-class Performance(Judged):
-    @computing()
-    def performance(
-        self,
-        outcome: Any = None,
-        level: float = 0.95,
-        bootstrap: int = 0,
-        seed: int = 0,
-        threshold: Threshold = None,
-    ) -> pd.Series[float]:
-        """AUC with its interval, Brier score, calibration, and accuracy at a threshold, on the fitted rows.
-
-        Args:
-            outcome: Of more than two outcomes, the one to set against the rest. By default, the whole model.
-            level: The confidence level.
-            bootstrap: Resamples with which to correct the figures for optimism.
-            seed: Of the bootstrap.
-            threshold: The probability from which the event is predicted, or "youden" for the cut-off with
-                the greatest sensitivity plus specificity. By default 0.5, or the event's share if rare.
-
-        Example:
-            >>> fit.performance(bootstrap=50)
-        """
-        found = self._summary(outcome, level, threshold)
-        if bootstrap:
-            codes = self._outcome_codes("performance", outcome)
-            found |= optimism.corrected(self._model, codes, level, bootstrap, seed)
-        return pd.Series(found, dtype=float)
