@@ -25,7 +25,7 @@ from logit_report.formula.parser import (
     with_names_quoted,
 )
 from logit_report.options import Options
-from logit_report.support.names import fold_name
+from logit_report.support.names import fold_name, matching_columns
 from logit_report.support.questions import Question, QuestionError
 
 
@@ -68,7 +68,7 @@ def open_data(texts: Sequence[str], data: Any, options: Options) -> tuple[InputT
     roles = [*(name for parts in options.role_columns.values() for name in parts), *request.groups]
     wanted = [*names, *roles, *(name for extra in request.extras for name in extra.variables)]
     table = open_table(data, list(dict.fromkeys(wanted)), options)
-    if not set(names) <= set(table.header):
+    if not all(matching_columns(names, table.header).values()):
         for text in texts:
             _ask_about_bare_names(text, table.header)
     if not (options.counts or options.weights or options.unweighted):

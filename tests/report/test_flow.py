@@ -6,7 +6,7 @@ import pytest
 
 import logit_report as lr
 from logit_report.api.presentation import context_of
-from logit_report.report.paper.flow import flow_chart, sample_sentences
+from logit_report.report.paper.flow import flow_chart, rows_are_people, sample_sentences
 
 
 def visits():
@@ -74,3 +74,19 @@ def test_a_case_control_study_has_cases_and_controls():
     boxes, sentence = told(lr.fit("case ~ spontaneous", "examples/infert.csv", matched="set"), unit="women")
     assert sentence == "The analysis included 83 cases and 165 controls in 83 matched sets."
     assert "83 cases and 165 controls" in boxes[-1][0]
+
+
+@pytest.mark.parametrize(
+    ("cluster", "phrase", "are_people"),
+    [
+        (["id"], "of 100 participants", False),
+        (["hospital_id"], "in 100 hospitals", True),
+        (["doctor_id"], "in 100 clusters", False),
+        (["site", "patient_no"], "of 100 patients", False),
+    ],
+)
+def test_groups_are_named_only_as_far_as_their_column_says(cluster, phrase, are_people):
+    table = visits()
+    fit = lr.fit("died ~ vent", table.assign(**dict.fromkeys(cluster, table.patient)), cluster=cluster)
+    assert told(fit, unit="rows")[1] == f"The analysis included 400 rows {phrase}."
+    assert rows_are_people(context_of(fit._model, {})) == are_people

@@ -29,6 +29,7 @@ _GROUP_KINDS = {
     "centre": r"\b(centre|center|site)|기관|센터",
     "pair": r"\bpair",
 }
+_GROUPS_OF_PEOPLE = {"household", "hospital", "clinic", "school", "centre", "set"}
 
 
 @FIGURES.register("flow")
@@ -74,6 +75,13 @@ def analysed_size(context: Context) -> str:
     return _with_groups(context, context.words.counted(context.model.dataset.nobs), -1)
 
 
+def rows_are_people(context: Context) -> bool:
+    """False where the groups may be people themselves, so that the rows may be their visits."""
+    if not context.model.dataset.groups or study_type(context.model).is_survey or _has_cases(context):
+        return True
+    return _group_kind(context) in _GROUPS_OF_PEOPLE
+
+
 def size(context: Context, rows: int) -> str:
     """`unit=` names those who were analysed, so rows that may include others are just records."""
     return context.words("paper.flow.rows", count=rows)
@@ -94,16 +102,17 @@ def _with_groups(context: Context, rows: str, stage: int) -> str:
 
 
 def _group_kind(context: Context) -> str:
-    """What the groups are, if their column's label or name says so."""
+    """What the groups are, if the label or name of their column says so. Of several, the last says it."""
     options = context.model.options
-    name = options.group or options.matched or options.cluster
+    role = next(role for role in ("group", "matched", "cluster") if role in options.roles)
+    name = options.role_columns[role][-1]
     spelt = fold_name(f"{context.names.variable(name)} {name}")
     for kind, pattern in _GROUP_KINDS.items():
         if re.search(pattern, spelt):
             return kind
     if options.matched and _has_cases(context):
         return "set"
-    return "participant" if "id" in spelt.split() else "cluster" if options.cluster else "group"
+    return "participant" if fold_name(name) in ("id", "pid") else "cluster" if options.cluster else "group"
 
 
 def criterion(context: Context, step: Step) -> str:
