@@ -15,6 +15,7 @@ from logit_report.report.document.elements import Document
 from logit_report.report.manuscript import case_control, design, exposure, prediction, risk_factors, trial
 from logit_report.report.manuscript.parts import Parts, assemble
 from logit_report.report.manuscript.sensitivity import sensitivity_parts
+from logit_report.report.paper.flow import rows_are_people
 from logit_report.report.registry import RATIOS
 from logit_report.report.wording.names import printable
 
@@ -45,10 +46,8 @@ def manuscript(
 
 def for_journal(context: Context) -> Context:
     """Rows without a name are called participants, except in clusters, where they may be visits."""
-    model, words = context.model, copy(context.words)
-    study = study_type(model)
-    may_repeat = model.dataset.groups and not (study.is_survey or study.is_case_control)
-    if words.unit is None and not may_repeat:
+    words = copy(context.words)
+    if words.unit is None and rows_are_people(context):
         words.unit = words("manuscript.unit")
     return replace(context, words=words, for_journal=True)
 
