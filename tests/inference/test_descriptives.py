@@ -69,6 +69,14 @@ def test_the_statistics_are_those_of_scipy():
     assert shown.tolist() == pytest.approx([welch.statistic, *welch.df])
 
 
+def test_many_rows_are_ranked_finely_enough_whatever_their_tails():
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=120_000)
+    x = 1e6 + np.exp(4 * random.normal(size=len(y)) + 0.04 * y)
+    found = by_variable(lr.fit("y ~ 1", {"y": y, "x": x}, describe=["x"]))
+    assert found["statistic"].iloc[0] == pytest.approx(stats.ranksums(x[y == 0], x[y == 1])[0], abs=1e-3)
+
+
 def test_described_columns_keep_their_own_gaps():
     rows = cohort().assign(old=lambda t: (1.0 * (t["age"] > 60)).mask(t.index < 50))
     frame = lr.fit("y ~ bmi", rows, describe=["income", "smoker", "old"]).characteristics()

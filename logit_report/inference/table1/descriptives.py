@@ -179,12 +179,16 @@ class Description:
         one = self.characteristics[place]
         if not one.is_compared or one.subject.reading.levels > _MOST_LEVELS_COMPARED:
             return GroupTest()
-        tests = []
-        for copy, source, found in zip(self.model.copies, self.sources, self._by_copy, strict=True):
-            rows = partial(self._narrowed, one.subject, source)
-            tests.append(
-                compare_groups(estimator_for(copy.dataset), found[place], rows, one.quartiles is not None)
+        median = None if one.quartiles is None else float(one.quartiles[0, 0])
+        tests = [
+            compare_groups(
+                estimator_for(copy.dataset),
+                found[place],
+                partial(self._narrowed, one.subject, source),
+                median,
             )
+            for copy, source, found in zip(self.model.copies, self.sources, self._by_copy, strict=True)
+        ]
         return pooled(tests)
 
     def _records(self, one: Characteristic, test: GroupTest) -> Iterator[dict[str, Any]]:

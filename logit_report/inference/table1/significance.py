@@ -15,7 +15,6 @@ from typing import ClassVar
 import numpy as np
 from scipy import special
 
-from logit_report.blocks.quantiles import Distribution
 from logit_report.blocks.reducers import Tally
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Source
@@ -23,11 +22,12 @@ from logit_report.data.strata import unit_of
 from logit_report.errors import LogitReportError
 from logit_report.estimation.variance import Estimator, Influence, Variance
 from logit_report.estimation.variance.pooled import pooled_test
-from logit_report.inference.table1.tabulation import Counts, Moments, Reading, Tabulation, tabulate
+from logit_report.inference.table1.tabulation import Counts, Moments, PerRow, Tabulation, moments_of
 from logit_report.support.distributions import HypothesisTest, two_sided_p, upper_tail
 from logit_report.support.linalg import Array
 
 _MOST_CELLS = 600  # whose covariance the Rao–Scott test needs
+_MOST_RANKED_EXACTLY = 100_000  # observations
 _TABLES_DRAWN = 20_000
 _CELLS_DRAWN = 4_000_000
 
@@ -69,13 +69,18 @@ class GroupTest:
         return cls(name, p_value, "F", statistic, df, denominator_df, round(df))
 
 
-def compare_groups(estimator: Estimator, found: Tabulation, rows: Narrowed, by_ranks: bool) -> GroupTest:
-    """The test has no name if the variable or the design cannot support one."""
+def compare_groups(
+    estimator: Estimator, found: Tabulation, rows: Narrowed, median: float | None
+) -> GroupTest:
+    """A measurement is compared by its ranks if its `median` is given, and otherwise by its means.
+
+    The test has no name if the variable or the design cannot support one.
+    """
     try:
         if isinstance(found, Counts):
             test = _compare_shares(estimator, found.weighted, rows)
         else:
-            test = _compare_means(estimator, found, rows, by_ranks)
+            test = _compare_means(estimator, found, rows, median)
     except LogitReportError:  # the design has no degrees of freedom among these rows
         return GroupTest()
     return GroupTest() if math.isnan(test.p_value) else test
@@ -116,12 +121,8 @@ def _variance(
 
 def _effective_units(estimator: Estimator, source: Source[Rows], groups: int) -> Array:
     """How many equally weighty clusters, or else observations, each group is worth."""
-
-    def by_group(values: Array, rows: Rows) -> Array:
-        return np.where(rows.y[:, None] == np.arange(groups), values[:, None], 0)
-
     if estimator.unit_role == "cluster":
-        _, weights = source.sum(lambda rows: Tally(unit_of(rows), by_group(rows.weights, rows))).totals()
+        _, weights = source.sum(lambda rows: Tally(unit_of(rows), _by_group(rows, groups))).totals()
         return np.asarray(weights.sum(axis=0) ** 2 / np.sum(weights**2, axis=0))
     total, squares = source.sum(
         lambda rows: tuple(
@@ -134,20 +135,18 @@ def _effective_units(estimator: Estimator, source: Source[Rows], groups: int) ->
 # Measurements
 
 
-def _compare_means(estimator: Estimator, moments: Moments, rows: Narrowed, by_ranks: bool) -> GroupTest:
-    groups = len(moments.nobs)
-    if by_ranks:
-        ranked = _ranked(rows())
-        (of_ranks,) = tabulate(ranked, [Reading(_values)], _groups, groups)
-        assert isinstance(of_ranks, Moments)
-        moments, rows = of_ranks, lambda: ranked
+def _compare_means(estimator: Estimator, moments: Moments, rows: Narrowed, median: float | None) -> GroupTest:
+    groups, by_ranks = len(moments.nobs), median is not None
+    values: PerRow = _values
+    if median is not None:
+        moments, values = _ranked(rows(), moments.nobs, median)
     is_present = moments.nobs > 0
     used = moments.combined(np.eye(groups)[:, is_present])
     if len(used.nobs) < 2 or not used.spreads.any() or (used.nobs.min() < 2 and not by_ranks):
         return GroupTest()
     if estimator.is_independent:
         return _kruskal_wallis(used) if by_ranks else _welch(used)
-    influence = partial(_deviations, np.nan_to_num(moments.means), moments.weights)
+    influence = partial(_deviations, values, np.nan_to_num(moments.means), moments.weights)
     variance = _variance(estimator, rows(), influence, is_present[None])
     return _wald("design_ranks" if by_ranks else "design_means", used, variance)
 
@@ -200,22 +199,23 @@ def _wald(name: str, moments: Moments, variance: Variance) -> GroupTest:
     return GroupTest.of_f(name, statistic, size - 1, left) if left > 0 else GroupTest()
 
 
-def _ranked(source: Source[Rows]) -> Source[Rows]:
-    """Each value becomes its weighted mid-rank, as a share of everyone."""
-    distinct, _ = Distribution(source, _values).tally()
-    borders = (distinct[1:] + distinct[:-1]) / 2
-    placed = source.map(
-        lambda rows: replace(rows, columns={"x": borders.searchsorted(_values(rows))})
-    ).stored()
-    weights = np.bincount(
-        *placed.sum(lambda rows: Tally(_values(rows), rows.weights)).totals(), len(distinct)
-    )
-    ranks = (np.cumsum(weights) - weights / 2) / weights.sum()
-    return placed.map(lambda rows: replace(rows, columns={"x": ranks[_values(rows)]}))
+def _ranked(source: Source[Rows], nobs: Array, median: float) -> tuple[Moments, PerRow]:
+    """The moments of the weighted mid-ranks, as shares of everyone, and a function that gives each row's."""
+    keys = _values if nobs.sum() <= _MOST_RANKED_EXACTLY else partial(_rounded_distances, median)
+    distinct, weights = source.sum(lambda rows: Tally(keys(rows), _by_group(rows, len(nobs)))).totals()
+    ties = weights.sum(axis=1)
+    ranks = (np.cumsum(ties) - ties / 2) / ties.sum()
+    return moments_of(ranks, weights.T, nobs), lambda rows: ranks[distinct.searchsorted(keys(rows))]
 
 
-def _deviations(means: Array, weights: Array, rows: Rows) -> Influence:
-    moves = (_values(rows) - means[rows.y]) / weights[rows.y]
+def _rounded_distances(median: float, rows: Rows) -> Array:
+    """Keeping 12 binary digits leaves few distinct values to sort, however far out the tails reach."""
+    fractions, exponents = np.frexp(_values(rows) - np.float64(median))
+    return np.asarray(np.ldexp(np.round(fractions * 4096), exponents))
+
+
+def _deviations(values: PerRow, means: Array, weights: Array, rows: Rows) -> Influence:
+    moves = (values(rows) - means[rows.y]) / weights[rows.y]
     return Influence.in_cells(rows, rows.y, len(means), moves).within(rows.y, len(means))
 
 
@@ -223,8 +223,9 @@ def _values(rows: Rows) -> Array:
     return rows.columns["x"]
 
 
-def _groups(rows: Rows) -> Array:
-    return rows.y
+def _by_group(rows: Rows, groups: int) -> Array:
+    """Each row's weight, in the column of its group."""
+    return np.where(rows.y[:, None] == np.arange(groups), rows.weights[:, None], 0)
 
 
 # Categories

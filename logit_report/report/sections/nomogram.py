@@ -17,6 +17,7 @@ from logit_report.report.document.chart import Axis
 from logit_report.report.document.nomogram import Nomogram, Ruler
 from logit_report.report.registry import FIGURES
 from logit_report.report.wording import captions, numerals
+from logit_report.report.wording.capitals import capitalised
 from logit_report.support.linalg import Array
 
 _MOST_RULERS, _MOST_LEVELS = 40, 20
@@ -62,6 +63,7 @@ def _rulers(context: Context, scoring: Scoring, predictor: Predictor) -> Iterato
         texts = [context.names.value(Setting(predictor, value)) for value in shown.tolist()]
         if predictor.levels and texts == ["0", "1"]:
             texts = [words("name.false"), words("name.true")]
+        texts = [capitalised(text, words) for text in texts] if context.for_journal else texts
         return list(zip((scoring.points(predictor, shown) / 100).tolist(), texts, strict=True))
 
     if predictor.levels:
@@ -82,7 +84,12 @@ def _rulers(context: Context, scoring: Scoring, predictor: Predictor) -> Iterato
             wide = np.flatnonzero(np.abs(np.diff(scoring.points(predictor, rising))) > _WIDEST_GAP)
             finer = [_round_values(rising[gap], rising[gap + 1], finest)[2:] for gap in wide]
             shown = np.concatenate([shown, *finer])
-        yield Ruler(title, stretch.min(), stretch.max(), ticks(shown))
+        marks = ticks(shown)
+        # Where one variable has several lines, a reader must know which of them holds their value.
+        own = (
+            words("nomogram.stretch", name=title, low=marks[0][1], high=marks[1][1]) if len(turns) else title
+        )
+        yield Ruler(own, stretch.min(), stretch.max(), marks)
 
 
 def _round_values(low: float, high: float, finest: float) -> Array:

@@ -15,9 +15,10 @@ from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Table
 from logit_report.report.sections import equation
 from logit_report.report.wording import captions, numerals
+from logit_report.report.wording.capitals import capitalised
 from logit_report.report.wording.names import printable
 
-_SPARE_DIGITS = 3  # without which the sum is still right to 0.001
+_SPARE_DIGITS = 4  # without which a risk is still right to about 0.1 of a percentage point
 _SIGNS = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤", " - ": " − ", " * ": " × ", "log(": "ln("}
 
 
@@ -26,7 +27,11 @@ def equation_table(context: Context) -> Table:
     model, table, readable = context.model, equation.equation_table(context), _translator(context)
     digits = equation_of(model).digits - _SPARE_DIGITS
     rows = [
-        replace(row, label=readable(row.label), cells=[_rounded(cell, digits) for cell in row.cells])
+        replace(
+            row,
+            label=capitalised(readable(row.label), context.words),
+            cells=[_rounded(cell, digits) for cell in row.cells],
+        )
         for row in table.rows
     ]
     kinds = {variable.kind for variable in model.dataset.variables.values()}

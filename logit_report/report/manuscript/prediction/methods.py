@@ -35,9 +35,12 @@ def assessment(study: Study) -> list[str]:
     is_youden = isinstance(context.threshold, str)
     applicable = {
         "bootstrap": study.is_corrected,
+        "imputed": study.is_corrected and context.model.imputations,
         "validation": page,
         "averaged": context.model.options.group,
         study.discrimination: True,
+        "delong": study.is_binary
+        and all(one._sample.copies[0].is_independent for one in study.sets.values()),
         "each": not study.is_binary,
         "calibration" if page else "own_calibration": True,
         "benefit": study.is_binary,

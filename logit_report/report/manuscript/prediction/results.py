@@ -11,11 +11,15 @@ from logit_report.inference.performance.decisions import RATES
 from logit_report.inference.performance.metrics import miscalibrated
 from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.evaluation.sections import side_of_one
+from logit_report.report.manuscript import factor_findings
 from logit_report.report.manuscript.prediction.figures import decision_curves
 from logit_report.report.manuscript.prediction.study import Study
 from logit_report.report.manuscript.prediction.tables import percentage
+from logit_report.report.paper import labels
+from logit_report.report.paper.phrases import Lead
 from logit_report.report.sections.performance import figure_cell
 from logit_report.report.wording import numerals
+from logit_report.report.wording.capitals import capitalised
 
 _NOTABLE_SMD = 0.1
 _MOST_NAMED = 3
@@ -25,9 +29,8 @@ _SHORTEST_RANGE = 3  # consecutive thresholds
 def participants(study: Study) -> Iterator[str]:
     context, page = study.context, study.page
     for name, results in study.sets.items():
-        dataset = results._sample.dataset
-        yield _size(study, name, dataset)
-        yield from _exclusions(study, name, dataset)
+        yield _size(study, name, results._sample.dataset)
+        yield _outcomes(study, results._sample.dataset)
     if not page:
         yield study.say("results.described", table=cite_table("characteristics"))
         return
@@ -52,6 +55,7 @@ def model(study: Study) -> Iterator[str]:
     yield study.say(
         "results.model", count=len(context.predictors), ratio=ratio, table=cite_table("odds_ratios")
     )
+    yield from factor_findings.adjusted(context, Lead("", ""))
     key = "equation_and_nomogram" if study.nomogram else "equation"
     yield study.say(f"results.{key}", table=cite_table("equation"), figure=cite_figure("nomogram"))
 
@@ -87,49 +91,49 @@ def decisions(study: Study) -> Iterator[str]:
     longest = max(runs, key=len, default=[])
     ends = [numerals.plain(100 * curve["threshold"][place]) for place in longest[:1] + longest[-1:]]
     key = "benefit" if len(longest) >= _SHORTEST_RANGE else "no_benefit"
-    yield study.say(
-        f"results.{key}", where=study.say(f"in.{name}"), ends=ends, figure=cite_figure("decision_curve")
-    )
-    if study.threshold:
-        figures = study.page.figures if study.page else study.own
-        rates = {rate: _stated(study, figures, rate) for rate in RATES}
-        is_youden = isinstance(study.context.threshold, str)
-        if is_youden:
-            yield study.say("results.youden", threshold=percentage(study))
-        key = "rates_there" if is_youden else "rates"
-        yield study.say(f"results.{key}", threshold=percentage(study), where=study.say(f"in.{name}"), **rates)
+    benefit = study.say(f"results.benefit_in_{name}")
+    yield study.say(f"results.{key}", benefit=benefit, ends=ends, figure=cite_figure("decision_curve"))
+    if not study.threshold:
+        return
+    figures = study.page.figures if study.page else study.own
+    rates = {rate: _stated(study, figures, rate) for rate in ("sensitivity", "specificity")}
+    key = "youden" if isinstance(study.context.threshold, str) else "threshold"
+    yield study.say(f"results.{key}_in_{name}", threshold=percentage(study), **rates)
 
 
 PARAGRAPHS: list[Callable[[Study], Iterator[str]]] = [participants, model, performance, decisions]
 
 
 def _size(study: Study, name: str, dataset: Dataset) -> str:
-    names, shares = study.context.names, dataset.weights / dataset.weights.sum()
-    key = "weighted_share" if dataset.options.is_survey else "share"
-    counts = [
-        study.say(f"results.{key}", count=round(count), percent=numerals.percent(share))
-        for count, share in zip(dataset.frequency, shares, strict=True)
-    ]
-    fields = {"set": study.say(f"the.{name}"), "count": dataset.nobs, "outcome": names.outcome}
-    if study.is_binary and (names.has_yes_no_outcome or dataset.options.trials):
-        return study.say("results.size", events=counts[1], **fields)
-    codes = [1] if study.is_binary else dataset.outcome.natural
-    parts = [
-        study.say("results.value_in", value=names.outcome_value(code), count=counts[code]) for code in codes
-    ]
-    return study.say("results.size_by_value", values=parts, **fields)
-
-
-def _exclusions(study: Study, name: str, dataset: Dataset) -> Iterator[str]:
     unpredicted = study.validation._new.rows_unpredicted if study.validation and name == "validation" else 0
     counts = {
         "ineligible": dataset.rows_outside,
         "incomplete": dataset.rows_incomplete,
         "unpredicted": unpredicted,
     }
-    if reasons := [study.say(f"results.{reason}", count=count) for reason, count in counts.items() if count]:
-        key = "excluded_flow" if name == "development" else "excluded"
-        yield study.say(f"results.{key}", read=dataset.rows_read, reasons=reasons, figure=cite_figure("flow"))
+    reasons = [study.say(f"results.{reason}", count=count) for reason, count in counts.items() if count]
+    key = "size" if not reasons else "size_in_flow" if name == "development" else "size_after"
+    fields = {"set": study.say(f"the.{name}"), "count": dataset.nobs, "figure": cite_figure("flow")}
+    return study.say(f"results.{key}", reasons=reasons, **fields)
+
+
+def _outcomes(study: Study, dataset: Dataset) -> str:
+    context, shares = study.context, dataset.weights / dataset.weights.sum()
+    key = "weighted_share" if dataset.options.is_survey else "share"
+    counts = [
+        study.say(f"results.{key}", count=round(count), percent=numerals.percent(share))
+        for count, share in zip(dataset.frequency, shares, strict=True)
+    ]
+    names, outcome = context.names, dataset.formula.outcome
+    if study.is_binary:
+        sentence = study.say("results.events", outcome=labels.outcome(context), events=counts[1])
+    else:
+        values = [names.level_in_sentence(outcome, label) for label in dataset.outcome.labels]
+        parts = [
+            study.say("results.value_in", value=values[k], count=counts[k]) for k in dataset.outcome.natural
+        ]
+        sentence = study.say("results.values", outcome=names.outcome, values=parts)
+    return capitalised(sentence, context.words)
 
 
 def _calibration(study: Study) -> Iterator[str]:

@@ -73,13 +73,13 @@ def performance(study: Study) -> Table:
     applicable = {
         "limits": any(len(cell.values) > 1 for one in rows for cell in one.cells),
         "apparent": not study.is_corrected,
-        "corrected": study.is_corrected,
         context.model.family.name: True,
         "youden": isinstance(context.threshold, str),
         study.discrimination: True,
     }
-    fields = {"level": context.numerals.confidence, "count": int(study.own.get("bootstrap", 0))}
-    note = " ".join(captions.applicable(context, "prediction.note", applicable, **fields))
+    note = " ".join(
+        captions.applicable(context, "prediction.note", applicable, level=context.numerals.confidence)
+    )
     title = study.say("table.performance" if page else "table.own_performance")
     return Table(title, words("evaluation.measure"), columns, rows, [note], "performance")
 
