@@ -89,7 +89,7 @@ def test_points_read_off_the_nomogram_give_the_predictions(formula, options):
     total, *chances = [ruler for ruler in rulers if ruler.is_sum]
     scales = {}
     for ruler in (ruler for ruler in rulers if not ruler.is_sum):
-        scales.setdefault(ruler.title, []).extend(ruler.ticks)
+        scales.setdefault(ruler.title.partition(",")[0], []).extend(ruler.ticks)
     assert max(place for ticks in scales.values() for place, _ in ticks) == pytest.approx(1, abs=1e-3)
     chosen = {name: [ticks[k] for k in rng.integers(len(ticks), size=30)] for name, ticks in scales.items()}
     rows = pd.DataFrame({name: [text for _, text in ticks] for name, ticks in chosen.items()})
