@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import minimize
-from scipy.special import softmax
-from scipy.stats import norm
+from scipy.special import logit, softmax
+from scipy.stats import norm, t
 
 import logit_report as lr
 
@@ -200,13 +200,22 @@ def test_prediction_intervals(births):
     assert_close(ordinal.drop(columns="outcome"), R["ordinal_prediction"])
 
 
+def assert_delong(figures, theirs, level, fewest):
+    """pROC's limits are AUC ± z · SE. Ours use that SE on the logit scale, with Welch's t."""
+    low, auc, high = theirs
+    error = (high - low) / 2 / norm.ppf((1 + level) / 2) / (auc * (1 - auc))
+    assert_close(figures["auc"], auc)
+    critical = (logit(figures["auc_high"]) - logit(figures["auc_low"])) / 2 / error
+    assert norm.ppf((1 + level) / 2) < critical < t.ppf((1 + level) / 2, fewest - 1)
+
+
 def test_discrimination(births):
-    assert_close(births.performance(level=0.9)[["auc_low", "auc", "auc_high"]], R["auc"])
+    assert_delong(births.performance(level=0.9), R["auc"], 0.9, BIRTHWT["low"].sum())
     assert_close(births.roc()[["specificity", "sensitivity"]][::-1], R["roc"])
     assert_close(births.classification(0.3), R["classification"])
     fit = voting("multinomial", terms="selfLR + school + age")
-    per_outcome = [fit.performance(outcome)[["auc_low", "auc", "auc_high"]] for outcome in (1, 2, 3)]
-    assert_close(np.transpose(per_outcome), R["multinomial_auc"])
+    for outcome, theirs in enumerate(np.transpose(R["multinomial_auc"]), 1):
+        assert_delong(fit.performance(outcome), theirs, 0.95, (VOTERS["party"] == outcome).sum())
     assert_close(fit.performance().auc, np.mean(R["multinomial_auc"][1]))
 
 
