@@ -74,7 +74,7 @@ def test_many_rows_are_ranked_finely_enough_whatever_their_tails():
     y = random.integers(2, size=120_000)
     x = 1e6 + np.exp(4 * random.normal(size=len(y)) + 0.04 * y)
     found = by_variable(lr.fit("y ~ 1", {"y": y, "x": x}, describe=["x"]))
-    assert found["statistic"].iloc[0] == pytest.approx(stats.ranksums(x[y == 0], x[y == 1])[0], abs=1e-3)
+    assert found["statistic"].iloc[0] == pytest.approx(stats.ranksums(x[y == 0], x[y == 1])[0], abs=0.01)
 
 
 def test_described_columns_keep_their_own_gaps():

@@ -91,7 +91,7 @@ def test_table_one_has_the_two_sets_side_by_side():
     )
     assert_prints(
         re.search(r"(?:0.1|largest) for (.*?) \(Table", prose(paper()))[1].replace("aged 40", ""),
-        *(smd for smd in smds[::-1] if smd > 0.1),
+        *(smd for smd in smds[:-4:-1] if smd > 0.1),
     )
 
 

@@ -28,6 +28,7 @@ from logit_report.support.linalg import Array
 
 _MOST_CELLS = 600  # whose covariance the Rao–Scott test needs
 _MOST_RANKED_EXACTLY = 100_000  # observations
+_ENOUGH_UNITS = 20  # in each group of a survey
 _TABLES_DRAWN = 20_000
 _CELLS_DRAWN = 4_000_000
 
@@ -112,9 +113,10 @@ def _variance(
     units = _effective_units(estimator, source, is_used.shape[1])[is_used.any(axis=0)]
     if units.min() < 1 + 1e-9:
         return replace(variance, matrix=variance.matrix * np.nan)
-    df = _welch_df(1 / units, units - 1) + len(units) - 2
-    if df >= variance.df:
+    if units.min() >= _ENOUGH_UNITS:
         return variance
+    left_by_strata = variance.df / (variance.df + variance.figures.get("strata", 1) - 1)
+    df = min(left_by_strata * _welch_df(1 / units, units - 1) + len(units) - 2, variance.df)
     widening = np.resize(np.sqrt(units / (units - 1)), len(variance.matrix))
     return replace(variance.of(np.diag(widening)), df=df)
 
@@ -209,9 +211,9 @@ def _ranked(source: Source[Rows], nobs: Array, median: float) -> tuple[Moments, 
 
 
 def _rounded_distances(median: float, rows: Rows) -> Array:
-    """Keeping 12 binary digits leaves few distinct values to sort, however far out the tails reach."""
+    """Keeping 14 binary digits leaves few distinct values to sort, however far out the tails reach."""
     fractions, exponents = np.frexp(_values(rows) - np.float64(median))
-    return np.asarray(np.ldexp(np.round(fractions * 4096), exponents))
+    return np.asarray(np.ldexp(np.round(fractions * 2**14), exponents))
 
 
 def _deviations(values: PerRow, means: Array, weights: Array, rows: Rows) -> Influence:
