@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
@@ -139,26 +140,14 @@ def _filled(node: Node, waiting: list[Any]) -> Node:
 
 
 def _transform(name: str, state: Any) -> Learnt:
+    import msgspec  # only a saved model needs it
+
     if isinstance(state, dict) and state.get("transform") == name:
         for candidate in _CLASSES[name]:
-            readers = {field.name: _READERS[str(field.type)] for field in fields(candidate)}
-            if state.keys() == {"transform", *readers}:
-                return candidate(**{key: read(state[key]) for key, read in readers.items()})
+            if state.keys() == {"transform", *(field.name for field in fields(candidate))}:
+                json.dumps(state, allow_nan=False)  # refuses numbers that are not finite
+                try:
+                    return msgspec.convert(state, candidate)
+                except msgspec.ValidationError as error:
+                    raise ValueError(str(error)) from None
     raise ValueError("what it learnt is missing or incomplete")
-
-
-def _of_type(expected: type, value: Any) -> Any:
-    if type(value) is not expected:
-        raise ValueError(f"{value!r:.40} is not of type {expected.__name__}")
-    return value
-
-
-# How to read each field of a transform from a saved model, by the field's annotation.
-_READERS: dict[str, Callable[[Any], Any]] = {
-    "bool": lambda value: _of_type(bool, value),
-    "int": lambda value: _of_type(int, value),
-    "float": finite_number,
-    "float | None": lambda value: None if value is None else finite_number(value),
-    "tuple[int, ...]": lambda values: tuple(_of_type(int, value) for value in _of_type(list, values)),
-    "tuple[float, ...]": lambda values: tuple(map(finite_number, _of_type(list, values))),
-}

@@ -65,8 +65,11 @@ def test_everything_is_pooled_by_rubins_rules(formula, options):
         expected = [mean, error, mean + stats.t.ppf(0.975, df) * error, 2 * stats.t.sf(abs(mean / error), df)]
         found = getattr(fit, method)()[["estimate", "std_error", "conf_high", "p_value"]]
         assert_allclose(found.T[:2], expected[:2], rtol=2e-5, atol=1e-8)
-        first = int("|" in formula and method == "coefficients")  # that intercept's test rests on four groups
-        assert_allclose(found[first:].T, np.array(expected)[:, first:], rtol=2e-5, atol=1e-8)
+        # Under a random intercept, what involves the intercept has degrees of freedom of its own.
+        plain = (
+            slice(None) if "|" not in formula else slice(1, None) if method == "coefficients" else slice(2)
+        )
+        assert_allclose(found[plain].T, np.array(expected)[:, plain], rtol=2e-5, atol=1e-8)
     assert fit.statistics()[["nobs", "imputations"]].tolist() == [300, 4]
     assert fit.statistics()[["loglik", "aic", "lr_p_value"]].isna().all()
 
