@@ -69,7 +69,7 @@ def _is_ones(column: pd.Series[Any]) -> bool:
 
 
 def _frame(values: Any) -> pd.DataFrame:
-    if hasattr(values, "toarray"):  # sparse
+    if hasattr(values, "toarray"):  # A sparse matrix has this method.
         values = values.toarray()
     elif hasattr(values, "to_pandas"):  # Polars and Arrow
         values = values.to_pandas()

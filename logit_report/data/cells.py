@@ -35,9 +35,9 @@ class Numbers:
 
     values: Array
     kind: NumberKind = "number"
-    proofs: Mapping[str, str] = field(default_factory=dict)  # a decimal mark, and a cell that proves it
-    markers: Mapping[str, int] = field(default_factory=dict)  # the cells of each spelling of a gap, like NA
-    emptied: Mapping[str, int] = field(default_factory=dict)  # the cells that missing= named, by spelling
+    proofs: Mapping[str, str] = field(default_factory=dict)  # Each decimal mark has a cell that proves it.
+    markers: Mapping[str, int] = field(default_factory=dict)  # It counts the gaps spelt NA or the like.
+    emptied: Mapping[str, int] = field(default_factory=dict)  # It counts the cells that missing= named.
 
     def __getitem__(self, rows: slice) -> Numbers:
         return replace(self, values=self.values[rows], markers={} if rows.start else self.markers)
@@ -49,8 +49,8 @@ class Text:
 
     codes: Array
     spellings: Any
-    categories: Sequence[Any] | None = None  # one for each spelling, if the column's type is categorical
-    is_ordered: bool = False  # whether that type is ordered
+    categories: Sequence[Any] | None = None  # A categorical type has one for each spelling.
+    is_ordered: bool = False  # The categorical type is ordered.
     emptied: Mapping[str, int] = field(default_factory=dict)
 
     @property

@@ -23,7 +23,7 @@ from logit_report.support.notes import Note
 from logit_report.support.questions import Question, QuestionError
 
 T = TypeVar("T")
-Counts = dict[float, float]  # observations per raw value: a number, or a text variable's code
+Counts = dict[float, float]  # It counts the observations of each number, or of each code of text.
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Levels:
 
     labels: tuple[Any, ...]
     keys: Array
-    natural: tuple[int, ...]  # the codes in the order that they had before a reference moved to the front
-    notes: tuple[Note, ...] = ()  # guesses about these levels, to state under the table
+    natural: tuple[int, ...]  # The codes stood in this order before a reference moved to the front.
+    notes: tuple[Note, ...] = ()  # They state, under the table, any guess about these levels.
 
     def __len__(self) -> int:
         return len(self.labels)

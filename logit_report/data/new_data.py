@@ -45,7 +45,7 @@ def read_new_data(
         known.setdefault(options.offset, Variable(options.offset, "number"))
     data = _as_table(data, list(known))
     if not isinstance(data, str | os.PathLike) or Path(data).resolve() != dataset.path:
-        options = options.changed(sheet=None)  # it named a sheet of the fitted file
+        options = options.changed(sheet=None)  # It named a sheet of the fitted file.
     table = open_table(data, list(known), options)
     declarations = {
         name: Declaration(
@@ -89,7 +89,7 @@ def _as_table(data: Any, names: list[str]) -> Any:
     if not is_unnamed:
         return data
     table = predictor_table(data)
-    if table.shape == (len(names), 1):  # one row, given flat
+    if table.shape == (len(names), 1):  # A single row was given as a flat list.
         table = table.T.reset_index(drop=True)
     if table.shape[1] == len(names) + 1 and (ones := columns_of_ones(table)):
         # If several columns are all ones, the intercept is the one whose default name the fit lacks.

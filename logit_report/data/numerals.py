@@ -39,7 +39,7 @@ class Style(IntEnum):
     """The decimal marks under which a spelling is a number. A word is a number under neither."""
 
     WORD = 0
-    WHOLE = 1  # the same number under either decimal mark
+    WHOLE = 1  # It is the same number under either decimal mark.
     POINT = 2
     COMMA = 3
     EITHER = 4  # 1.234 or 1,234
@@ -53,7 +53,7 @@ def _grammar(decimal: str, thousands: str) -> str:
 _GRAMMAR = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _MARKER_SET = pa.array(sorted(MARKERS))
 _PLAIN = re.compile(r"[-+]?\d*([.,])?\d+([eE][-+]?\d+)?")
-_WORD = re.compile(r"^[^\d]*$|[^\W\d_]{2}")  # no numeral lacks a digit, or has two letters in a row
+_WORD = re.compile(r"^[^\d]*$|[^\W\d_]{2}")  # No numeral lacks a digit, or has two letters in a row.
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _CHOICES = re.compile(r"(1?\d)(?:,([1-9]|1\d))?")
 

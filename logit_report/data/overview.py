@@ -36,20 +36,20 @@ from logit_report.support.catalogue import Catalogue
 from logit_report.support.names import find_level
 from logit_report.support.questions import Answer, Question, QuestionError, Spell, as_keyword
 
-_FEW_VALUES = 12  # more than these are summed up, and not listed
+_FEW_VALUES = 12  # A column with more values than this is summed up, and not listed.
 _MANY_LEVELS = 50
 _KINDS = {"number": "numbers", "boolean": "boolean", "date": "dates", "duration": "durations"}
 
-_Tally = tuple[int, Extent, dict[float, int]]  # the gaps, the range, and the cells of each raw value
+_Tally = tuple[int, Extent, dict[float, int]]  # It holds the gaps, the range, and each value's count.
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
     label: str | None
-    kind: str  # numbers, categories, boolean, dates, durations, text (too varied for categories) or empty
-    values: Mapping[Any, str | None]  # each level, code or one of a few whole numbers, with its label
-    extent: Extent | None  # the range of numbers, dates or durations
+    kind: str  # It is numbers, categories, boolean, dates, durations, text or empty.
+    values: Mapping[Any, str | None]  # It gives the label of each level, code or whole number, if few.
+    extent: Extent | None  # Only numbers, dates and durations have a range.
     reference: Any
     missing: int
     questions: Sequence[Question]
@@ -80,8 +80,8 @@ class Column:
 class Overview:
     rows: int
     columns: Sequence[Column]
-    questions: Sequence[Question]  # those about the columns, and those about the file as a whole
-    sources: Sequence[Question]  # clauses that say which sheet was read, and in which encoding
+    questions: Sequence[Question]  # They include those about the file as a whole.
+    sources: Sequence[Question]  # These clauses say which sheet was read, and in which encoding.
 
     def frame(self, lang: str = "en", spell: Spell = as_keyword) -> pd.DataFrame:
         """One row for each column. A question about the whole file stands with the first."""

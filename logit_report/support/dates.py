@@ -46,7 +46,7 @@ def _date(text: str) -> float:
         return math.nan
     year, month, day, hour = found.groups()
     time = f"T{hour:0>2}{text[found.end() :].strip()}" if hour else ""
-    if not hour and text[found.end() :].strip():  # such as 2024-03-31-01, which numbers a specimen
+    if not hour and text[found.end() :].strip():  # Text such as 2024-03-31-01 numbers a specimen.
         return math.nan
     try:
         moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}{time}")

@@ -46,7 +46,7 @@ def matching_columns(names: Iterable[str], header: Sequence[str]) -> dict[str, l
     found = {}
     for name in names:
         places = exact.get(name) or _places(map(tidy, header)).get(tidy(name))
-        is_power = name[-1:] in POWERS and name[:-1] in exact  # once folded, x² would match a column x2
+        is_power = name[-1:] in POWERS and name[:-1] in exact  # Once folded, x² would match a column x2.
         if not (places or is_power):
             places = _places(map(fold_name, header)).get(fold_name(name))
         found[name] = places or []

@@ -51,7 +51,7 @@ class Question:
         return [code for codes in named for code in codes[self.column]]
 
     def worded(self, lang: str = "en", spell: Spell = as_keyword) -> str:
-        from logit_report.support.catalogue import Catalogue  # a fit without questions never needs it
+        from logit_report.support.catalogue import Catalogue  # A fit without questions never needs it.
 
         def shown(field: Any) -> Any:
             if isinstance(field, Question):

@@ -35,9 +35,9 @@ _LARGE = {
 _NEGATIVE = {-7, -8, -9, -9.9, -9.99, -66, *(-code for code in _LARGE)}
 _ENDS = {7, 8, 9, -1, *_LARGE, *_NEGATIVE}  # A column with a code has one of these as an extreme.
 _COUNTED = np.array(sorted({*range(-9, 10), *_ENDS}), float)
-_REAL = re.compile(r"(?i)other|none|기타|\d")  # a label like these makes a code such as 99 a real answer
+_REAL = re.compile(r"(?i)other|none|기타|\d")  # A label like these makes a code such as 99 a real answer.
 _SAMPLE_ROWS = 2000
-_ENOUGH_CELLS = 4  # more cells with one code make it no more suspect
+_ENOUGH_CELLS = 4  # More cells with one code make it no more suspect.
 
 Census = tuple[dict[float, float], Extent]
 

@@ -121,7 +121,7 @@ def complete_rows(readers: Mapping[str, Reader], rows: Rows) -> tuple[Rows, dict
             if values.min(initial=0) < 0:
                 gaps[name] = values < 0
         elif values.dtype.kind == "f" and not float(np.dot(values, values)) < limits.MAGNITUDE**2:
-            doubtful.append(name)  # the sum of squares shows a NaN, an infinity or a huge value
+            doubtful.append(name)  # The sum of squares shows a NaN, an infinity or a huge value.
             gaps[name] = np.isnan(values)
     if gaps:
         rows = rows.take(np.flatnonzero(~np.any(list(gaps.values()), axis=0)))

@@ -43,16 +43,16 @@ class Declaration:
 
     categorical: bool = False
     levels: Sequence[Any] | None = None
-    named: Sequence[Any] = ()  # values named as the reference, the baseline or the event
-    identifier: bool = False  # it names groups, so it may have any number of levels, and none are merged
+    named: Sequence[Any] = ()  # These values are named as the reference, the baseline or the event.
+    identifier: bool = False  # It names groups, so it may have any number of levels, and none are merged.
     fitted_as_text: bool | None = None  # It is set only for new rows, whose `levels` are those of the fit.
-    calculated: bool = False  # it must hold numbers, as in log(x), I(x > 2) or weights=
-    compared: Sequence[Any] = ()  # the constants that it is tested against, such as the 2 of I(x == 2)
+    calculated: bool = False  # It must hold numbers, as in log(x), I(x > 2) or weights=.
+    compared: Sequence[Any] = ()  # It is tested against these constants, such as the 2 of I(x == 2).
     missing: Sequence[Any] = ()
-    labelled: Sequence[str] = ()  # the values that labels= names
-    is_amount: bool = False  # its numbers enter the model, and are not declared to be categories
-    is_answered: bool = True  # there is no need to ask which of its values mean no answer
-    must_vary: bool = False  # it is the outcome or a term of its own, so one value would be too few
+    labelled: Sequence[str] = ()  # These values are named in labels=.
+    is_amount: bool = False  # Its numbers enter the model, and are not declared to be categories.
+    is_answered: bool = True  # There is no need to ask which of its values mean no answer.
+    must_vary: bool = False  # It is the outcome or a term of its own, so one value would be too few.
 
     @property
     def may_hold_codes(self) -> bool:
@@ -78,17 +78,17 @@ class Contents:
     kinds: dict[NumberKind, int] = field(default_factory=dict)
     words: dict[str, int] = field(default_factory=dict)
     numerals: dict[str, int] = field(default_factory=dict)
-    proofs: dict[str, str] = field(default_factory=dict)  # a decimal mark, and a cell that proves it
-    doubtful: set[str] = field(default_factory=set)  # numerals such as 1.234 and 1,234
+    proofs: dict[str, str] = field(default_factory=dict)  # Each decimal mark has a cell that proves it.
+    doubtful: set[str] = field(default_factory=set)  # These numerals, such as 1.234, have two readings.
     categories: dict[str, Any] | None = None
-    most: int | None = _MOST_SPELLINGS  # the limit on the spellings that are kept
+    most: int | None = _MOST_SPELLINGS  # No more spellings than this are kept.
     is_ordered: bool = False
     emptied: dict[str, int] = field(default_factory=dict)
     # The next three fields describe only the cells that arrived as numbers.
     extent: Extent = field(default_factory=Extent)
     has_gaps: bool = False
     has_sas_zeros: bool = False
-    has_text: bool = False  # whether any chunk arrived as text
+    has_text: bool = False  # At least one chunk arrived as text.
 
     @classmethod
     def of(cls, cells: Cells, declaration: Declaration) -> Contents:

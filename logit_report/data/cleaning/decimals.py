@@ -20,10 +20,10 @@ _HUNDREDS = re.compile(r"\D*(\d{3}|\d+[.,]\d+[.,])")
 class Dialect:
     """What the table as a whole says about its numbers."""
 
-    decimal: str | None = None  # the mark that the user named
-    proven: frozenset[str] = frozenset()  # the decimal marks that the model's columns prove
-    point_is_safe: bool = False  # commas separate its cells, and its first rows show no decimal comma
-    has_types: bool = False  # its columns have types, so text is text on purpose
+    decimal: str | None = None  # The user named this mark.
+    proven: frozenset[str] = frozenset()  # The model's columns prove these marks.
+    point_is_safe: bool = False  # Commas separate its cells, and its first rows show no decimal comma.
+    has_types: bool = False  # Its columns have types, so text is text on purpose.
 
 
 def decimal_mark(name: str, contents: Contents, dialect: Dialect) -> str:

@@ -152,7 +152,7 @@ def _respelt(
 def declarations_for(all_formulas: Sequence[Formula], options: Options) -> dict[str, Declaration]:
     """Gathers what the formulas and the options say about each column that they use."""
     declarations: dict[str, Declaration] = {}
-    amounts: set[str] = set()  # the columns in which a code for no answer would pass for a value
+    amounts: set[str] = set()  # In these columns, a code for no answer would pass for a value.
     nodes = []
     for formula in all_formulas:
         for part in (formula.outcome, *formula.expressions):

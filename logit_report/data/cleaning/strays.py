@@ -19,7 +19,7 @@ _WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
 def strays(frequency: Mapping[Any, float], is_ordinal: bool = False) -> list[Any]:
     """The odd ones among three or more values. In an ordinal outcome, only codes for no answer are odd."""
     numerals = [label for label in frequency if isinstance(label, str) and _WHOLE.fullmatch(label)]
-    if len(numerals) == len(frequency):  # digits stored as text, or codes without labels
+    if len(numerals) == len(frequency):  # These are digits stored as text, or codes without labels.
         found = strays({int(label): frequency[label] for label in numerals}, is_ordinal)
         return [label for label in numerals if int(label) in found]
     if is_ordinal:

@@ -23,10 +23,10 @@ from logit_report.support import limits
 from logit_report.support.linalg import Array
 from logit_report.support.questions import Question, QuestionError
 
-_SMALL_TABLE = 5000  # rows; a table of groups up to this size is searched in every column
+_SMALL_TABLE = 5000  # A table of groups with at most this many rows is searched in every column.
 _MOST_LABELS = 20
 
-_Measures = Mapping[str, Callable[[Chunk], Array]]  # the numbers that a total would sum up, by name
+_Measures = Mapping[str, Callable[[Chunk], Array]]  # Each gives the numbers that a total would sum up.
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def refuse_totals(table: InputTable, columns: Columns, outcome: str | None, opti
     everyone = sorted({row for rows in labelled.values() for row in rows})
     for (name, label), rows in _with_subtotals_pooled(labelled):
         if len(rows) > 1 and not re.match(total_labels.SUM, label):
-            continue  # on several rows, a label such as N means "no" and not a count
+            continue  # On several rows, a label such as N means "no" and not a count.
         frequency = _frequency(columns, options, None if name == outcome else outcome)
         # A total leaves out any other summary rows, but a label that is a real category counts towards it.
         for left_out in [rows] if rows == everyone else [rows, everyone]:
@@ -145,7 +145,7 @@ def _sums_up(label: str, compared: Mapping[str, _Comparison], is_grouped: bool) 
     if not any(
         len(c.suspects) == 1 and c.filled > 20 and c.extent.high - c.extent.low not in (0, 1) for c in found
     ):
-        return False  # with so few rows or values, a match could be a coincidence
+        return False  # With so few rows or values, a match could be a coincidence.
     held = np.array([c.suspects[0] for c in found])
     if re.match(total_labels.AVERAGE, label):
         means = np.array([c.total / max(c.filled, 1) for c in found])

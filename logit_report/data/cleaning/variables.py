@@ -44,8 +44,8 @@ class Variable:
     name: str
     kind: NumberKind | Literal["text"]
     levels: tuple[Any, ...] | None = None
-    order: Literal["spelling", "codes", "type"] = "spelling"  # what put the levels in their order
-    is_ordered: bool = False  # its type says that the order is a ranking
+    order: Literal["spelling", "codes", "type"] = "spelling"  # This put the levels in their order.
+    is_ordered: bool = False  # Its type says that the order is a ranking.
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,11 @@ class Reader:
     """Turns cells into a variable's values: NaN, or code −1, where missing."""
 
     variable: Variable
-    meanings: Mapping[str, Any] | None = None  # each spelling's value, or None if the cells are numerals
+    meanings: Mapping[str, Any] | None = None  # It gives each spelling's value. Numerals need none.
     decimal_mark: str = "."
     notes: Sequence[Note] = ()
-    extent: Extent | None = None  # the range of a column of numbers, if it is known
-    is_complete: bool = False  # every row is known to hold a finite number of ordinary size
+    extent: Extent | None = None  # Only a column of numbers has a range, and it may be unknown.
+    is_complete: bool = False  # Every row is known to hold a finite number of ordinary size.
     has_sas_zeros: bool = False
 
     def read(self, cells: Cells) -> Array:

@@ -34,7 +34,7 @@ from logit_report.support.questions import Question, QuestionError
 T = TypeVar("T")
 
 _SEPARATORS = ",;\t| "
-_NO_CONTENT = _SEPARATORS + "\x1a\0"  # old programs end a file with Ctrl-Z or zero bytes
+_NO_CONTENT = _SEPARATORS + "\x1a\0"  # Old programs end a file with Ctrl-Z or zero bytes.
 _PIECE = 1 << 20
 
 
@@ -70,7 +70,7 @@ class _File:
 
 class _Record(NamedTuple):
     line: int
-    lines: list[str]  # there are several if a quoted cell holds a line break
+    lines: list[str]  # There are several if a quoted cell holds a line break.
     cells: list[str]
 
     @property
@@ -151,7 +151,7 @@ class DelimitedTable(Sheet):
                         yield _joined(pending)
                         pending = []
             except (pa.ArrowInvalid, UnicodeError):
-                if sum(1 for _ in self._checked_records()):  # a file without rows is refused later
+                if sum(1 for _ in self._checked_records()):  # A file without rows is refused later.
                     raise
             has_surplus = self._width > len(self.header)
             # A quote that is never closed swallows rows without any error.

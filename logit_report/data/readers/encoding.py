@@ -26,7 +26,7 @@ _SAMPLE_WORDS = 500
 
 class Encoding(NamedTuple):
     name: str = "utf-8"
-    rivals: Sequence[str] = ()  # the encodings that are about as likely
+    rivals: Sequence[str] = ()  # These encodings are about as likely.
 
     @property
     def notes(self) -> list[Note]:

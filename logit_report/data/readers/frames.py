@@ -17,7 +17,7 @@ from logit_report.data.readers.table import InputTable, in_memory, positions, se
 from logit_report.errors import LogitReportError
 from logit_report.support.questions import Question
 
-_LAST_ROWS = 20  # a program appends its totals among these
+_LAST_ROWS = 20  # A program appends its totals among these.
 
 
 class PandasTable(InputTable):
@@ -121,7 +121,7 @@ def _to_arrow(table: Any) -> Any:
 def _read_column(
     frame: pd.DataFrame, columns: Mapping[str, int], keep_text: Collection[str], name: str
 ) -> Cells:
-    is_label = frame.columns.is_unique and name in frame.columns  # a label is faster than iloc
+    is_label = frame.columns.is_unique and name in frame.columns  # A label is faster than iloc.
     series = frame[name] if is_label else frame.iloc[:, columns[name]]
     try:
         return from_series(series, name, name in keep_text)

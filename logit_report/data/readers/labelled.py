@@ -49,7 +49,7 @@ class LabelledTable(InputTable):
         self._encoding: str | None = None  # None leaves the text in the encoding that the file declares
         if options.encoding:
             self._use(encoding.named(options.encoding))
-        elif self._reader in ("read_dta", "read_xport"):  # these formats declare no encoding
+        elif self._reader in ("read_dta", "read_xport"):  # These formats declare no encoding.
             self._encoding = _AS_BYTES
             self._detect(_texts_of(self._read(metadataonly=True)[1]), names)
         else:
@@ -79,7 +79,7 @@ class LabelledTable(InputTable):
 
     def _frame(self, stored: list[str]) -> pd.DataFrame:
         frame: pd.DataFrame = self._read(usecols=stored)[0]
-        if self._encoding == _AS_BYTES:  # the names and labels were plain ASCII, but the cells may not be
+        if self._encoding == _AS_BYTES:  # The names and labels were plain ASCII, but the cells may not be.
             texts = [name for name in stored if self._described.readstat_variable_types[name] == "string"]
             if self._detect((text for name in texts for text in frame[name].dropna().unique()), ()):
                 frame = self._read(usecols=stored)[0]
@@ -127,7 +127,7 @@ def _weight_place(path: Path, described: Any) -> int | None:
     """The column of the saved weight. The header gives its position in a row, in slots of 8 bytes from 1."""
     with path.open("rb") as file:
         header = file.read(80)
-    byte_order = "<" if header[64] else ">"  # the field there holds 2 or 3
+    byte_order = "<" if header[64] else ">"  # That field holds 2 or 3, which shows the byte order.
     (wanted,) = struct.unpack_from(f"{byte_order}i", header, 76)
     slot = 1
     for place, name in enumerate(described.column_names):

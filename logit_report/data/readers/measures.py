@@ -16,7 +16,7 @@ from logit_report.support.names import find_level, fold_name
 from logit_report.support.notes import Note
 
 _CATEGORICAL = ("nominal", "ordinal")
-_MANY_VALUES = 24  # from this many on, SPSS itself takes a column for a scale
+_MANY_VALUES = 24  # SPSS itself takes a column with this many values for a scale.
 
 
 def declared_measures(described: Any) -> dict[str, str]:
@@ -34,7 +34,7 @@ def declared_measures(described: Any) -> dict[str, str]:
 class Decoded(NamedTuple):
     values: pd.Series[Any]
     codes: Mapping[Any, Code] = {}
-    levels: Mapping[Any, str] = {}  # each code's level, if the column is read as categories
+    levels: Mapping[Any, str] = {}  # It maps codes to levels if the column is read as categories.
     notes: Sequence[Note] = ()
 
 

@@ -20,7 +20,7 @@ from logit_report.data.readers.archive import open_zip
 from logit_report.errors import LogitReportError
 from logit_report.support import limits
 
-_AFTER_ADDRESS = rb"[^>]*+(?<!/)>(?!</)"  # the tag has content; an empty cell's ends at once
+_AFTER_ADDRESS = rb"[^>]*+(?<!/)>(?!</)"  # An empty cell's tag ends at once, and does not match.
 _FILLED_COLUMN = re.compile(rb" r=.([A-Z]++)" + _AFTER_ADDRESS)
 _LAST_FILLED_ROW = re.compile(rb"(?s:.*) r=.[A-Z]+(\d+)" + _AFTER_ADDRESS)
 _HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row (?=[^>]*hidden=["'](?:1|true))[^>]*?\br=["'](\d+)""")
@@ -52,10 +52,10 @@ class Outline:
 def outlines(path: Path) -> Callable[[str], Outline]:
     """A function from a sheet's name to its outline, which refuses a sheet that is too large."""
     suffix = path.suffix.lower()
-    if suffix == ".xls" or not is_zipfile(path):  # if it is no zip, the library gives the reason
+    if suffix == ".xls" or not is_zipfile(path):  # If it is no zip, the library gives the reason.
         return lambda sheet: Outline()
     with open_zip(path) as archive:
-        if suffix == ".ods":  # all its sheets are loaded at once
+        if suffix == ".ods":  # All its sheets are loaded at once.
             found = {name: outline.limit_span(name) for name, outline in _ods_outlines(archive)}
             return lambda sheet: found.get(sheet, Outline())
         parts = _sheet_parts(archive, is_binary=suffix == ".xlsb")

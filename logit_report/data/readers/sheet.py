@@ -49,7 +49,7 @@ def _is_caption(earlier: Sequence[str], later: Sequence[str]) -> bool:
 
 class Sheet(InputTable):
     has_types = False
-    sheet: str | None = None  # the worksheet's name, if the file is a workbook
+    sheet: str | None = None  # Only a workbook's sheets have names.
     decimal: str | None = None
 
     @abstractmethod
@@ -103,11 +103,11 @@ class Sheet(InputTable):
         """The rows that are not empty. `places` includes the first column, where people write "Total"."""
         start = 0
         self._first_labels: list[tuple[str, int, object]] = []
-        self._empty_rows: list[int] = []  # each is given as the number of filled rows above it
+        self._empty_rows: list[int] = []  # Each is given as the number of filled rows above it.
         for arrays in self._batches(places):
             if (empty := _empty(arrays)).any():
                 rows = start + len(self._empty_rows) + np.arange(len(empty))
-                filled = ~np.isin(rows, self._wholly_empty)  # a row with other cells is only incomplete
+                filled = ~np.isin(rows, self._wholly_empty)  # A row with other cells is only incomplete.
                 self._empty_rows += (start + np.cumsum(filled)[~filled]).tolist()
                 arrays = [array.filter(filled) for array in arrays]
             position = positions(start, len(arrays[0]))

@@ -26,7 +26,7 @@ from logit_report.support.questions import Answer, Question, QuestionError, near
 
 CHUNK_ROWS = 1 << 18
 _CACHE_BYTES = 6 << 20
-_BYTES_PER_CELL = 24  # for the column as read, the reader's buffers and the design matrix
+_BYTES_PER_CELL = 24  # This covers the column as read, the reader's buffers and the design matrix.
 
 
 class Code(NamedTuple):
@@ -46,15 +46,14 @@ class InputTable(ABC):
     path: Path | None = None
     index: pd.Index[Any] | None = None
     has_types = True  # It is False in text files and workbooks, whose cells all arrive as text.
-    labels: Mapping[int, str] = {}  # variable labels, by place in the header
+    labels: Mapping[int, str] = {}  # Variable labels are keyed by place in the header.
     notes: Sequence[Note] = ()
     header_place: Question | None = None
     point_is_safe = False  # It is True if commas separate the cells and no early cell has a decimal comma.
-    levels_by_code: Mapping[str, Mapping[Any, str]] = {}  # each code's label, in columns read as categories
-    codes: Mapping[
-        str, Mapping[Any, Code]
-    ] = {}  # the values of each labelled or nominal column that was read
-    saved_weight: str | None = None  # the column by which SPSS was weighting rows when it saved the file
+    levels_by_code: Mapping[str, Mapping[Any, str]] = {}  # Labelled categories keep their codes here.
+    # The values of each labelled or nominal column are kept once it has been read.
+    codes: Mapping[str, Mapping[Any, Code]] = {}
+    saved_weight: str | None = None  # SPSS was weighting rows by this column when it saved the file.
     questions: Sequence[Question] = ()
     encoding = Encoding()
     afterword: Question | None = None  # It ends every refusal if the wrong sheet may have been read.

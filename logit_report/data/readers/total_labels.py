@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-Rows = dict[tuple[str, str], list[int]]  # the rows that hold each label, keyed by column and label
+Rows = dict[tuple[str, str], list[int]]  # It maps a column and a label to the rows that hold it.
 
-MOST_ROWS = 1000  # a label on more rows than this is a category
+MOST_ROWS = 1000  # A label on more rows than this is a category.
 
 _PLAIN_SUM = r"(grand |sub-? ?)?totals?|sum|summe|gesamt|[합총소] ?계|총합계?|계"
 _SUM = rf"(.* )?({_PLAIN_SUM})|total[ei]|(total|all) .*|all|overall|combined|both|전체|[合小総总]計|Σ"

@@ -64,7 +64,7 @@ def _load(library: Any, workbook: Any, sheet: str, path: Path) -> tuple[list[lis
     """A sheet's rows from A1, and its merged ranges."""
     has_merges = path.suffix.lower() != ".ods"
     content = workbook.get_sheet_by_name(sheet, load_merged_cells=has_merges)
-    if path.suffix.lower() == ".xls" and content.end:  # this format's sheets are small enough to load
+    if path.suffix.lower() == ".xls" and content.end:  # This format's sheets are small enough to load.
         filled = sum(len(row) - row.count("") for row in content.iter_rows())
         Outline(content.end[0] + 1, content.end[1] + 1, filled).limit_span(sheet)
     rows = content.to_python(skip_empty_area=False, preserve_errors=True)
@@ -79,7 +79,7 @@ def _settle_header(
 ) -> tuple[tuple[int, int], int]:
     """Find the header as `find_header` does, and fill the merged cells from there down."""
     top = [list(row) for row in rows[:HEADER_SEARCH_ROWS]]
-    _fill_merged(top, -1, merges)  # a name may span both rows of a header
+    _fill_merged(top, -1, merges)  # A name may span both rows of a header.
     score, header_row = find_header(top, names)
     rows[header_row : header_row + 1] = top[header_row : header_row + 1]
     _fill_merged(rows, header_row, merges)
@@ -106,7 +106,7 @@ def _surplus_notes(sheet: str, header: list[Any], rows: Mapping[int, list[Any]])
     """A cell just past the last heading may be a remark, or may show that its row has moved to the right."""
     width = max(place for place, name in enumerate(header, 1) if str(name).strip())
     long = {place: row for place, row in rows.items() if len(row) > width and str(row[width]).strip()}
-    if not 0 < len(long) < len(rows) / 2:  # if most rows have one, it is an unnamed column
+    if not 0 < len(long) < len(rows) / 2:  # If most rows have one, it is an unnamed column.
         return []
     columns = zip(*(row[:width] for row in islice(rows.values(), HEADER_SEARCH_ROWS)), strict=True)
     kinds = [Counter(isinstance(cell, str) for cell in column if cell not in MARKERS) for column in columns]

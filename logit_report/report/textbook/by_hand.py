@@ -125,7 +125,7 @@ def _free_slopes(lesson: Lesson) -> list[Coefficient]:
 def _sheet(lesson: Lesson, rows: _Rows, beta: Array) -> _Sheet:
     walk, family, places = lesson.walk, lesson.model.family, np.arange(len(rows.y))
     z = (rows.x - walk.means[:, None]) / walk.deviations[:, None]
-    z[np.abs(z) < 1e-12 * np.abs(z).max(axis=1, keepdims=True)] = 0  # rounding error
+    z[np.abs(z) < 1e-12 * np.abs(z).max(axis=1, keepdims=True)] = 0  # So small a value is rounding error.
     logits = walk.to_equations @ beta @ z + rows.offset
     loglik, score = family.loglik_and_score(logits, rows.y)
     if not lesson.model.is_ordinal:
@@ -148,7 +148,7 @@ def _first_row(lesson: Lesson, rows: _Rows, sheet: _Sheet, beta: Array) -> list[
             terms.append(number(rest))
         lines += notation.sum_lines(lesson.eta(equation), terms, number(etas[equation]))
     loss = number(sheet.losses[0])
-    if not 1e-3 < sheet.losses[0] < 7:  # four digits of a probability so near 0 or 1 would not give the loss
+    if not 1e-3 < sheet.losses[0] < 7:  # Four digits of a probability so near 0 or 1 would not give the loss.
         return lines
     if model.is_ordinal:
         for name, k, edge in (("A", y, "1"), ("B", y + 1, "0")):

@@ -20,7 +20,7 @@ from logit_report.report.textbook.lesson import Lesson, lowered
 from logit_report.report.textbook.model import coding_table
 from logit_report.report.wording import captions, numerals, remarks
 
-_MOST_CODED = 12  # indicators of one variable
+_MOST_CODED = 12  # A variable with more indicators than this is left out of the table of codings.
 
 
 def agreement(lesson: Lesson) -> Iterator[Element]:

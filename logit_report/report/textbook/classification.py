@@ -42,7 +42,7 @@ class Thresholds:
         model, chosen = lesson.model, threshold_of(lesson)
         code = model.family.equations if model.is_ordinal else 1
         values = np.union1d(np.arange(1, 100) / 100, [chosen])
-        if model.dataset.frequency[code] < 0.05 * model.dataset.nobs:  # its probabilities crowd near zero
+        if model.dataset.frequency[code] < 0.05 * model.dataset.nobs:  # Its probabilities crowd near zero.
             values = np.union1d(values, np.arange(1, 50) / 1000)
         tallies = model.blocks.sum(partial(_tally, model.equations, code, values))
         below = np.cumsum(tallies, axis=1)[:, :-1]

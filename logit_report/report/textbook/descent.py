@@ -115,12 +115,12 @@ def _first_cuts(lesson: Lesson) -> list[str]:
 def _first_slope(lesson: Lesson, coefficient: Coefficient) -> str:
     model, walk, rows = lesson.model, lesson.walk, lesson.walk.block.rows
     slope = number(walk.main.gradients[0, coefficient.place])
-    if model.options.offset or model.is_ordinal:  # the rows' probabilities differ, so no short sum gives it
+    if model.options.offset or model.is_ordinal:  # The rows' probabilities differ, so no short sum gives it.
         return f"{coefficient.symbol('g')} = {slope}"
     column, events = walk.column(coefficient.position), rows.weights * (rows.y == 1)
     means = np.array([np.average(column, weights=weights) for weights in (rows.weights, events)])
-    means[np.abs(means) < 1e-10 * np.abs(column).max()] = 0  # rounding error
-    digits = 4 if lesson.standardise else lesson.digits + 2  # the two terms nearly cancel for raw columns
+    means[np.abs(means) < 1e-10 * np.abs(column).max()] = 0  # So small a value is rounding error.
+    digits = 4 if lesson.standardise else lesson.digits + 2  # The two terms nearly cancel for raw columns.
     overall, among, share = (
         notation.shortest(value, digits) for value in (*means, events.sum() / walk.frequency)
     )

@@ -72,8 +72,8 @@ class Lesson(Context):
 
     standardise: bool = True
     learning_rate: float | None = None
-    sections: Sequence[str] = ()  # the names of the sections that the page holds
-    answers: bool = True  # whether the exercises come with their answers
+    sections: Sequence[str] = ()  # The page holds the sections with these names.
+    answers: bool = True  # The exercises come with their answers.
 
     @cached_property
     def coefficients(self) -> list[Coefficient]:

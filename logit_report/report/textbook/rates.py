@@ -22,7 +22,7 @@ from logit_report.support.linalg import Array
 
 _STEPS = 40
 _CONTOUR_GRID = 25
-_MULTIPLES = (0.02, 0.05, 0.2, 0.5, 0.9, 1.4, 1.85, 2.3, 3.2)  # times the rate at which overshooting starts
+_MULTIPLES = (0.02, 0.05, 0.2, 0.5, 0.9, 1.4, 1.85, 2.3, 3.2)  # Overshooting starts at 1.
 _COMPARED_STEPS = 20
 
 
@@ -141,7 +141,7 @@ def _path_chart(lesson: Lesson, run: Run, places: list[int]) -> Chart:
     distances = np.abs(goal - start)
     reach = np.maximum(1.25 * distances, max(0.7 * (distances * sizes).max(), 1e-3) / sizes)
     middle = goal
-    if lesson.model.separation:  # there is no minimum, so the path itself fills the figure
+    if lesson.model.separation:  # There is no minimum, so the path itself fills the figure.
         middle, reach = (start + goal) / 2, 0.55 * reach
     grids = np.linspace(middle - reach, middle + reach, _CONTOUR_GRID).T
     axes = []
@@ -156,7 +156,7 @@ def _path_chart(lesson: Lesson, run: Run, places: list[int]) -> Chart:
         beta = walk.goal.copy()
         beta[places] = values
         loss = walk.loss(beta)
-        return loss if math.isfinite(loss) else math.nan  # cut points out of order
+        return loss if math.isfinite(loss) else math.nan  # Cut points that are out of order have no loss.
 
     path = run.betas[:, places]
     if len(places) == 1:

@@ -20,7 +20,7 @@ from logit_report.support.linalg import Array
 _MOST_ROWS = 5_000
 _SAMPLE_ROWS = 2_000
 _AFFORDABLE_WORK = 1e8
-_NEAR_ENOUGH = 1e-7  # the gradient's length, at which the printed digits have settled
+_NEAR_ENOUGH = 1e-7  # When the gradient is this short, the printed digits have settled.
 _ROUNDING = 1e-12
 
 
@@ -33,7 +33,7 @@ class Run:
     losses: Array
     gradients: Array
     arrived: bool
-    was_stopped: bool  # it ended at a step that would have put the cut points out of order
+    was_stopped: bool  # It ended at a step that would have put the cut points out of order.
 
     @property
     def steps(self) -> int:
@@ -61,8 +61,8 @@ class Walk:
     objective: Standardised
     means: Array
     deviations: Array
-    to_columns: Array  # maps the block's columns to those that the descent uses
-    to_equations: Array  # maps the coefficients to an array of equations × columns
+    to_columns: Array  # It maps the block's columns to those that the descent uses.
+    to_equations: Array  # It maps the coefficients to an array of equations × columns.
     chosen_rate: float | None
 
     @classmethod
@@ -112,13 +112,13 @@ class Walk:
     def safe_rate(self) -> float:
         """A round rate at which every step lowers the loss."""
         safe = 1.5 / (self.model.family.curvature_bound * np.linalg.eigvalsh(self._moments)[-1])
-        if self.model.is_ordinal:  # close cut points can be steeper than the family's bound
+        if self.model.is_ordinal:  # Close cut points can be steeper than the family's bound.
             safe = min(safe, 1 / self._curvature_at(self.start))
-        if not self.model.separation:  # steps that do not overshoot show the path best
+        if not self.model.separation:  # Steps that do not overshoot show the path best.
             safe = min(safe, 1, 1 / self.steepest)
         rate = _rounded_down(safe)
         while self.model.is_ordinal and ((trial := self.run(rate, 100)).has_risen or trial.was_stopped):
-            rate = _rounded_down(rate / 2)  # the cut points came closer on the way
+            rate = _rounded_down(rate / 2)  # The cut points came closer on the way.
         return rate
 
     @cached_property

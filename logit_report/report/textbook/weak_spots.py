@@ -19,7 +19,7 @@ from logit_report.report.textbook.notation import abreast, fraction, number, ope
 from logit_report.report.textbook.shares import Split, group_means
 from logit_report.report.wording import numerals
 
-_NEAR_COPY = 0.98  # the correlation of an imagined second measurement
+_NEAR_COPY = 0.98  # An imagined second measurement has this correlation with the first.
 
 
 def weak_spots(lesson: Lesson) -> Iterator[Element]:
