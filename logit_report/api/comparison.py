@@ -117,7 +117,7 @@ class Comparison:
         """
         from logit_report.report.manuscript.blocks import chapter
 
-        compared = self._compared({"test": "p", **choices})
+        compared = self._compared({"test": "statistic", **choices})
         return self._page(compared, chapter(compared, title)).saved(path)
 
     @public(Choices)

@@ -30,7 +30,7 @@ def test_nested_models_get_the_lr_test(smaller, larger):
         assert list(found[["lr_statistic", "lr_df", "lr_p_value"]]) == pytest.approx(
             [statistic, df, stats.chi2.sf(statistic, df)]
         )
-    assert row(lr.compare(*fits).table(), "LR χ² vs previous model") == [f"{statistic:.2f}"]
+    assert row(lr.compare(*fits).table(), "LR χ² (df) vs previous model")[0].startswith(f"{statistic:.2f} (")
     assert row(lr.compare(*fits).table(), "AIC") == [f"{small.aic:.2f}", f"{large.aic:.2f}"]
 
 

@@ -97,3 +97,10 @@ def test_a_described_column_has_a_crude_ratio_from_the_rows_that_have_it():
 def test_a_condition_is_put_into_words():
     fit = lr.fit("low ~ I(age >= 25)", read("birthwt"), labels={"age": "Age (years)"})
     assert row(fit.table(), "Age ≥25 years")
+
+
+def test_the_report_of_a_case_control_study_states_no_absolute_risk():
+    text = prose(lr.fit("low ~ smoke + age", read("birthwt"), study="case-control").report()).lower()
+    assert not [
+        word for word in ("risk ratio", "predicted probability", "predictive", "brier") if word in text
+    ]

@@ -35,6 +35,7 @@ from samples import read
 from scipy import stats
 
 import logit_report as lr
+from logit_report.inference.hypotheses.classical import joint_test
 
 COLUMNS = ["events", "crude", "adjusted", "forest", "p"]
 PINNED = [
@@ -50,7 +51,7 @@ def chi_square(row, statistic, df, p_value, group=""):
 
 
 def term_tests(case, fit):
-    return fit.term_tests("lr" if case.interval == "profile" else "wald").set_index("term")
+    return fit.term_tests("lr" if case.interval == "profile" else "auto").set_index("term")
 
 
 def joint_p(case, fit, variable):
@@ -59,6 +60,8 @@ def joint_p(case, fit, variable):
     own = [term for term in tests.index if variable in case.variables_in(term)]
     if len(own) == 1:
         return tests.loc[own[0], "p_value"]
+    if "cluster" in case.options:  # several coefficients then get the score test, which no frame combines
+        return joint_test(fit._model, [t for t in fit._model.terms if t.name in own], "score").p_value
     estimates = fit.coefficients().set_index("term")["estimate"]
     names = [name for name in estimates.index if variable in case.variables_in(name)]
     statistic = estimates[names] @ np.linalg.solve(fit.covariance().loc[names, names], estimates[names])
@@ -316,6 +319,13 @@ def test_economics_style(case):
     assert dict(legend) == {"*": "0.1", "**": "0.05", "***": "0.01"}
 
 
+def shown_test(key, model, first, statistic, df, p_value):
+    """Its P stands in the column of P values or, if a model has just one column, in a row of its own."""
+    label = words(f"compare.{key}")
+    place = at((label, column("p")), model) if first == (model,) else at(label, column("p"), model)
+    return {} if np.isnan(p_value) else {at(label, *first): [statistic, df], place: p_value}
+
+
 @pytest.mark.parametrize("style", ["default", "economics"])
 @pytest.mark.parametrize("kind", ["binary", "interaction", "multinomial", "ordinal"])
 def test_comparison(kind, style):
@@ -334,14 +344,7 @@ def test_comparison(kind, style):
         expected |= statistics_beneath(fit, *first)
         expected[at(words("statistic.nagelkerke_r2"), *first)] = fit.statistics()["nagelkerke_r2"]
         if fit.family == "binary":
-            *test, p_value = fit.performance().filter(like="hosmer_lemeshow")
-            if not np.isnan(p_value):
-                label = words("compare.hosmer_lemeshow")
-                expected[at(label, *first)] = test
-                place = (
-                    at((label, column("p")), name) if style == "economics" else at(label, column("p"), name)
-                )
-                expected[place] = p_value
+            expected |= shown_test("hosmer_lemeshow", name, first, *fit.performance().filter(like="hosmer_l"))
             assert listed.auc == pytest.approx(fit.performance()["auc"])
             expected[at(words("compare.auc"), *first)] = listed.auc
             expected[at(words("compare.auc_p"), *first)] = listed.auc_p_value
@@ -350,7 +353,7 @@ def test_comparison(kind, style):
             test = {"chi_square": 2 * gain["loglik"], "df": gain["parameters"]}
             test["p"] = stats.chi2.sf(*test.values())
             assert [listed.lr_statistic, listed.lr_df, listed.lr_p_value] == pytest.approx([*test.values()])
-            expected |= {at(words(f"compare.{key}"), *first): value for key, value in test.items()}
+            expected |= shown_test("chi_square", name, first, *test.values())
         previous = fit
     assert_shows(table, expected)
 
@@ -603,7 +606,11 @@ def test_the_report_has_no_table_but_the_pinned_ones(case):
     ]
     variants = [words("title.coding"), words("title.covariance"), case.table("coefficients").title]
     variants += [words("design.survey"), case.table("equation").title]  # pinned in files of their own
+    variants += [words("title.tests"), "Weights"]
     assert set(others) <= set(variants)
+    lone_test = next(table for table in case.report.tables if table.title == words("title.tests"))
+    shown = [row.cells[-1].values[0] for row in lone_test.rows]
+    assert shown == pytest.approx(list(term_tests(case, case.fit)["p_value"]))
 
 
 def findings_in(sentences):
@@ -681,7 +688,7 @@ def test_a_clear_overall_effect_is_stated_though_no_stratum_shows_it():
 
 def test_effects_that_cancel_overall_are_given_in_every_stratum_after_the_interaction():
     case = trial([1.2, -1.2, 0])
-    (findings,) = [b.items for b in blocks_of(case.report, "bullets") if b.title == words("summary.findings")]
+    (findings,) = [b.items for b in blocks_of(case.report, "bullets") if b.title == words("summary.ranked")]
     assert_findings_quote_the_contrasts(case, findings)
     assert [is_clear for _, is_clear in findings_in(findings)] == [False, True, True, False]
     assert said("finding.interaction", findings[-4:-3])

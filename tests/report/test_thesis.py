@@ -63,6 +63,16 @@ def test_three_blocks_are_one_table_that_stays_on_one_page(tmp_path, style, lang
     assert not re.search(r"~|lwt|\w=", " ".join(paragraph.text for paragraph in file.paragraphs))
 
 
+def test_the_characteristics_have_their_statistics_and_honour_digits():
+    data = read("birthwt")
+    test = stats.ttest_ind(*(data["age"][data["low"] == code] for code in (0, 1)), equal_var=False)
+    assert row(models().manuscript(), "Age, mean (SD)")[-2:] == [
+        f"{test.statistic:.2f}",
+        f"{test.pvalue:.3f}",
+    ]
+    assert row(models().manuscript(digits=2), "Age, mean (SD)")[0].startswith(f"{data['age'].mean():.2f} (")
+
+
 def test_models_of_different_outcomes_are_headed_by_their_outcomes():
     fits = [lr.fit(f"{outcome} ~ age + lwt", read("birthwt"), labels=LABELS) for outcome in ("low", "ht")]
     both = lr.compare(*fits)

@@ -112,9 +112,9 @@ def test_a_separated_table_says_that_firths_method_was_not_used():
     )
 
 
-def test_absolute_risks_warn_of_case_control_samples_unless_weighted():
+def test_absolute_risks_warn_of_case_control_samples_unless_the_study_is_known():
     assert "case–control" in prose(sample("binary").table("effects"))
-    assert "case–control" not in prose(sample("survey").table("effects"))
+    assert "case–control" not in prose(lr.fit("low ~ age", read("birthwt"), study="cohort").table("effects"))
 
 
 def test_the_descent_and_the_diagnostics_details_are_in_the_appendix():
@@ -184,7 +184,7 @@ def test_an_imputed_fit_blames_only_the_outcome_for_what_it_left_out():
 
 def test_the_methods_mention_the_bootstrap_only_if_it_was_used():
     assert "20 resamples" in prose(sample("binary").report(sections=["methods"], bootstrap=20))
-    assert "bootstrap" not in prose(sample("binary").report(sections=["methods"]))
+    assert "bootstrap" not in prose(sample("binary").report(sections=["methods"], bootstrap=0))
 
 
 def test_digits_set_ratios_and_coefficients():

@@ -15,7 +15,7 @@ from logit_report.report.manuscript.contents import for_journal
 from logit_report.report.manuscript.parts import Parts, assemble, paragraphs
 from logit_report.report.paper import labels, methods, results
 from logit_report.report.paper.phrases import Lead
-from logit_report.report.tables import thesis
+from logit_report.report.tables.beneath import calibration_test, model_test
 from logit_report.report.tables.characteristics import characteristics_table
 from logit_report.report.tables.comparison import Compared, comparison_table, honoured
 from logit_report.report.wording import captions, numerals
@@ -78,7 +78,7 @@ def _blocks(compared: Compared) -> list[_Block]:
         if nested and _extends(context, blocks[-1].context):
             blocks.append(_Block(context, name, blocks[-1], nested.result))
         else:
-            blocks.append(_Block(context, name, None, thesis.model_test(context)))
+            blocks.append(_Block(context, name, None, model_test(context)))
     return blocks
 
 
@@ -120,7 +120,7 @@ def _methods(compared: Compared, blocks: Sequence[_Block]) -> Iterator[str]:
         yield first.say("tested")
     measures = {
         "nagelkerke": any(not math.isnan(context.statistics["nagelkerke_r2"]) for context in contexts),
-        "hosmer_lemeshow": any(not math.isnan(thesis.calibration_test(one).p_value) for one in contexts),
+        "hosmer_lemeshow": any(not math.isnan(calibration_test(one).p_value) for one in contexts),
     }
     if used := [first.say(measure) for measure, is_used in measures.items() if is_used]:
         yield first.say("judged", measures=used)
@@ -170,7 +170,7 @@ def _lost(block: _Block) -> Iterator[str]:
 
 
 def _calibration(block: _Block) -> Iterator[str]:
-    test = thesis.calibration_test(block.context)
+    test = calibration_test(block.context)
     if not math.isnan(test.p_value):
         yield block.say(f"calibration.{_verdict(block.context, test)}", test=_quoted(block.context, test))
 

@@ -9,11 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from logit_report.inference.hypotheses.classical import valid_tests
 from logit_report.report.context import Context
 from logit_report.report.document.chart import Axis, Chart, Series
 from logit_report.report.document.elements import Code, Element, Figures, Paragraph
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.registry import FIGURES, SECTIONS, TABLES
+from logit_report.report.sections.effects import tests_table
 from logit_report.report.sections.equation import equation_table
 from logit_report.report.tables.coefficients import coefficient_table
 from logit_report.report.wording import captions, numerals, remarks
@@ -28,6 +30,8 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "formulaic", "statsmodels")
 @SECTIONS.register("appendix", place=100, honours=["interval"])
 def blocks(context: Context) -> Iterator[Element]:
     yield replace(coefficient_table(replace(context, ratio_digits=None), raw_names=True), verbatim=True)
+    if context.model.terms and len(valid_tests(context.model)) > 1:
+        yield tests_table(context)
     if not captions.has_cases(context):  # its probabilities would hold only at the sample's share of cases
         yield equation_table(context)
     yield covariance_table(context, _MOST_COVARIANCES)

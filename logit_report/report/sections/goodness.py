@@ -11,24 +11,10 @@ from logit_report.report.context import Context
 from logit_report.report.document.elements import Element, Paragraph
 from logit_report.report.document.table import Column, Row, Table
 from logit_report.report.registry import SECTIONS, TABLES
+from logit_report.report.tables.beneath import DECIMALS
 from logit_report.report.wording import captions, numerals, remarks
 
 _EVENTS = {"binary": "", "multinomial": "_multinomial", "ordinal": "_ordinal"}  # the footnotes' endings
-_DECIMALS = {
-    "nobs": 0,
-    "strata": 0,
-    "clusters": 0,
-    "design_df": 0,
-    "parameters": 0,
-    "events_per_parameter": 1,
-    "deviance": 2,
-    "penalized_loglik": 2,
-    "aic": 2,
-    "bic": 2,
-    "mcfadden_r2": 3,
-    "cox_snell_r2": 3,
-    "nagelkerke_r2": 3,
-}
 
 
 @SECTIONS.register("fit", place=60)
@@ -43,8 +29,8 @@ def statistics_table(context: Context) -> Table:
     words, model, figures = context.words, context.model, context.statistics
     rows = [
         Row(captions.row_name(context, f"statistic.{name}"), [numerals.fixed(figures[name], decimals)])
-        for name, decimals in _DECIMALS.items()
-        if not math.isnan(figures.get(name, math.nan))
+        for name, decimals in DECIMALS.items()
+        if name != "loglik" and not math.isnan(figures.get(name, math.nan))
     ]
     conditions = {
         f"events_per_parameter{_EVENTS[model.family.name]}": not math.isnan(figures["events_per_parameter"]),

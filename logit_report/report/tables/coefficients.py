@@ -13,10 +13,13 @@ from logit_report.encoding.coding import Term
 from logit_report.inference.estimates.main_table import Estimate
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
+from logit_report.report.tables.beneath import OF_SIZE_AND_FIT, Standing, statistic_rows
 from logit_report.report.wording import captions, numerals
 
 STARS = (0.1, 0.05, 0.01)
 _MOST_ECONOMICS_COLUMNS = 6
+_B, _SE, _STATISTIC, _DF, _P, _RATIO, _LIMITS = range(7)  # the textbook's columns
+_ORDER = [_B, _SE, _STATISTIC, _RATIO, _LIMITS, _P]
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,10 @@ def coefficient_table(context: Context, raw_names: bool = False) -> Table:
 
 def textbook_table(context: Context) -> Table:
     """The coefficients, laid out like SPSS's "Variables in the Equation"."""
-    return _finished(context, stacked(textbook_parts(context)), [])
+    scores = {"score_for_several": captions.has_score_tests(context) and not context.model.is_multinomial}
+    return _finished(
+        context, stacked(textbook_parts(context)), captions.applicable(context, "footnote", scores)
+    )
 
 
 def textbook_parts(context: Context) -> list[Table]:
@@ -90,15 +96,38 @@ def textbook_parts(context: Context) -> list[Table]:
     return _parts(context, [*columns, captions.limits_column(context)], rows)
 
 
+def thesis_part(context: Context, is_crowded: bool) -> Table:
+    """One model's B, SE, Wald χ², odds ratio, interval and P. A crowded page gets a decimal less."""
+    words = context.words
+    table = stacked(textbook_parts(replace(context, style="default") if is_crowded else context))
+    columns = list(table.columns)
+    columns[_RATIO] = Column(words("column.ratio"))
+    table = replace(table, columns=columns)
+    return (_narrowed(context, table) if is_crowded else table).with_columns(_ORDER)
+
+
+def _narrowed(context: Context, table: Table) -> Table:
+    """Shorten the headers, and drop the intercept's limits, which SPSS does not print either."""
+    words, columns = context.words, list(table.columns)
+    for place, name in {_SE: "se", _RATIO: "ratio", _LIMITS: "interval", _P: "p"}.items():
+        title = words(f"compare.short.{name}", level=context.numerals.confidence)
+        columns[place] = replace(columns[place], title=title)
+    rows = []
+    for row in table.rows:
+        cells = row.cells[:_LIMITS] if row.label == words("name.intercept") else row.cells
+        is_reference = list(cells) == [Cell(words("table.reference_level"))]
+        rows.append(replace(row, cells=[Cell(words("compare.short.reference"))] if is_reference else cells))
+    return replace(table, columns=columns, rows=rows)
+
+
 def economics_table(context: Context) -> Table:
     parts = economics_parts(context)
     if 1 < len(parts) <= _MOST_ECONOMICS_COLUMNS:
         table = replace(side_by_side(parts), columns=[Column(part.title) for part in parts])
     else:
         table = stacked(parts)
-    table = replace(
-        table, rows=[*table.rows, *statistics_rows([context], comparable=True, span=len(table.columns))]
-    )
+    beneath = statistic_rows([Standing(context)], table.columns, [*OF_SIZE_AND_FIT, "aic", "bic"])
+    table = replace(table, rows=[*table.rows, *beneath])
     return _finished(context, table, [context.words("footnote.stars")])
 
 
@@ -120,31 +149,6 @@ def economics_parts(context: Context) -> list[Table]:
         ]
 
     return _parts(context, [Column(context.words("column.coefficient"))], rows)
-
-
-def statistics_rows(contexts: Sequence[Context], comparable: bool, span: int) -> list[Row]:
-    """Fit statistics, in the first of each model's `span` columns."""
-    decimals = {"nobs": 0, "parameters": 0, "clusters": 0, "loglik": 2, "mcfadden_r2": 3}
-    if comparable:
-        decimals |= {"aic": 2, "bic": 2}
-    rows: list[Row] = []
-    for name, places in decimals.items():
-        values = [context.statistics.get(name, math.nan) for context in contexts]
-        if not all(map(math.isnan, values)):
-            cells = spread_out([numerals.fixed(value, places) for value in values], span)
-            rows.append(
-                Row(
-                    captions.row_name(contexts[0], f"statistic.{name}"),
-                    cells,
-                    role="body" if rows else "ruled",
-                )
-            )
-    return rows
-
-
-def spread_out(cells: Sequence[Cell], span: int) -> list[Cell]:
-    """Put each cell in the first of `span` columns, and leave the others blank."""
-    return [cell for first in cells for cell in (first, *[Cell()] * (span - 1))]
 
 
 def _parts(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,15 +9,16 @@ from functools import cached_property
 from logit_report.inference.hypotheses.comparison import Discrimination, NestedTest
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Bullets, Code, Document, Element, Paragraph, Section
-from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
+from logit_report.report.document.table import Column, Row, Table, side_by_side, stacked
 from logit_report.report.registry import ESTIMATES
 from logit_report.report.sections import methods, summary
-from logit_report.report.tables import thesis
-from logit_report.report.tables.coefficients import economics_parts, spread_out, statistics_rows
+from logit_report.report.tables.beneath import OF_SIZE_AND_FIT, Standing, cut_off, statistic_rows
+from logit_report.report.tables.coefficients import economics_parts, thesis_part
 from logit_report.report.tables.odds_ratios import Layout, resolved
 from logit_report.report.wording import captions, numerals
 from logit_report.report.wording.capitals import capitalised
 from logit_report.report.wording.names import printable
+from logit_report.support.distributions import HypothesisTest
 
 _MOST_MODELS_WITH_P = 3
 
@@ -69,10 +69,12 @@ def comparison_table(compared: Compared, aucs: Sequence[Discrimination] = ()) ->
     contexts, first = compared.contexts, compared.contexts[0]
     parts = [_part(context, len(contexts)) for context in contexts]
     table = side_by_side([replace(p, title=name) for p, name in zip(parts, compared.headings, strict=True)])
-    beneath, legend = _beneath(compared, aucs, parts[0].columns)
+    gains = [HypothesisTest(), *(test.result for test in compared.tests)]
+    models = list(map(Standing, contexts, gains, aucs or [Discrimination()] * len(gains)))
+    beneath = statistic_rows(models, parts[0].columns, _statistics(compared))
     if first.style == "economics":
         table = replace(table, columns=list(map(Column, compared.headings)))
-    notes = [" ".join([*_abbreviations(first), *legend]).strip(), *_notes(compared)]
+    notes = [" ".join([*_abbreviations(first), *_legend(compared, beneath)]).strip(), *_notes(compared)]
     key = "compare.log_odds" if first.style == "economics" else "compare.odds"
     return replace(
         table,
@@ -104,7 +106,7 @@ def _part(context: Context, models: int) -> Table:
     if context.style == "economics":
         return stacked(economics_parts(context))
     if context.style == "textbook":
-        return thesis.part(context, is_crowded=models > 2)
+        return thesis_part(context, is_crowded=models > 2)
     usual = ["adjusted", "p"] if models <= _MOST_MODELS_WITH_P else ["adjusted"]
     columns = usual if context.columns is None else resolved(context, context.columns)
     return Layout(context, context.words("column.ratio")).table(columns, stack=True)
@@ -115,63 +117,47 @@ def _abbreviations(context: Context) -> list[str]:
     return list(map(context.words, keys.get(context.style, ["footnote.abbreviations", "compare.adjusted"])))
 
 
-def _beneath(
-    compared: Compared, aucs: Sequence[Discrimination], columns: Sequence[Column]
-) -> tuple[list[Row], list[str]]:
-    """The rows of statistics, and the sentences that explain them. `columns` are those of one model."""
-    contexts, tests, first, span = compared.contexts, compared.tests, compared.contexts[0], len(columns)
-    obstacles = [] if compared.same_rows else ["compare.rows"]
-    obstacles += [test.obstacle for test in tests if test.obstacle]
-    reasons = [] if first.for_journal else list(map(first.words, dict.fromkeys(obstacles)))
+def _statistics(compared: Compared) -> list[str]:
+    """The names of the statistics beneath the estimates. A thesis has its own customary set."""
+    first = compared.contexts[0]
     if first.style == "textbook" or first.for_journal:
-        rows = thesis.rows(contexts, tests, columns, thesis.statistics_of(first))
-        return [replace(rows[0], role="ruled"), *rows[1:]], [*thesis.notes(first, rows), *reasons]
-    rows = statistics_rows(contexts, compared.same_rows, span)
-    rows += thesis.rows(contexts, tests, columns, ["nagelkerke_r2", "hosmer_lemeshow"])
-    rows += [*_test_rows(first, tests, span), *_auc_rows(first, aucs, span)]
-    return rows, [*_legend(contexts, tests, aucs), *reasons]
+        usual = [
+            "nobs",
+            "deviance",
+            "model_chi_square",
+            "block_chi_square",
+            "nagelkerke_r2",
+            "hosmer_lemeshow",
+        ]
+        return [*usual, "correct"] if first.style == "textbook" else usual
+    criteria = ["aic", "bic"] if compared.same_rows else []
+    return [*OF_SIZE_AND_FIT, "nagelkerke_r2", *criteria, "hosmer_lemeshow", "chi_square", "auc", "auc_p"]
 
 
-def _legend(
-    contexts: Sequence[Context], tests: Sequence[NestedTest], aucs: Sequence[Discrimination]
-) -> list[str]:
-    keys = []
-    if any(not test.obstacle for test in tests):
-        keys.append("compare.test")
-    if any(not math.isnan(found.auc) for found in aucs):
-        keys.append("compare.auc_note")
-    paired = [place for place, found in enumerate(aucs) if not math.isnan(found.test.p_value)]
-    if paired:
-        keys.append("compare.delong")
-    if any(contexts[place].model.rank != contexts[place - 1].model.rank for place in paired):
-        keys.append("performance.paired")
-    return list(map(contexts[0].words, keys))
-
-
-def _auc_rows(context: Context, aucs: Sequence[Discrimination], span: int) -> list[Row]:
-    figures = {
-        "auc": [numerals.fixed(found.auc, 3) for found in aucs],
-        "auc_p": [Cell(), *(context.numerals.p(found.test.p_value) for found in aucs[1:])],
+def _legend(compared: Compared, beneath: Sequence[Row]) -> list[str]:
+    """Explain the statistics that are shown, and tell an analyst why any test is missing."""
+    first, labels = compared.contexts[0], {row.label for row in beneath}
+    words, is_textbook = first.words, first.style == "textbook"
+    explained = {
+        "model_chi_square": "model_test",
+        "block_chi_square": "block_test",
+        "chi_square": "test",
+        "auc": "auc_note",
+        "auc_p": "delong",
+        "correct": "threshold" if first.model.family.outcomes == 2 else "likeliest",
     }
-    return [
-        Row(context.words(f"compare.{key}"), spread_out(cells, span))
-        for key, cells in figures.items()
-        if any(cell.values for cell in cells)
-    ]
-
-
-def _test_rows(context: Context, tests: Sequence[NestedTest], span: int) -> list[Row]:
-    if all(test.obstacle for test in tests):
-        return []
-    figures = [[Cell()] * 3]
-    figures += [
-        [Cell(numerals.UNDEFINED)] * 3 if t.obstacle else captions.test_cells(context, t.result)
-        for t in tests
-    ]
-    return [
-        Row(context.words(f"compare.{label}"), spread_out(cells, span))
-        for label, cells in zip(("chi_square", "df", "p"), zip(*figures, strict=True), strict=True)
-    ]
+    keys = [f"compare.{note}" for name, note in explained.items() if words(f"compare.{name}") in labels]
+    conditions = {
+        "performance.paired": "compare.delong" in keys and len({c.model.rank for c in compared.contexts}) > 1,
+        "footnote.cuts": is_textbook and first.model.is_ordinal,
+        "footnote.no_units": is_textbook and first.model.options.units,
+    }
+    keys += [key for key, holds in conditions.items() if holds]
+    if not first.for_journal:
+        keys += [] if compared.same_rows else ["compare.rows"]
+        keys += [test.obstacle for test in compared.tests if test.obstacle]
+    threshold = numerals.plain(cut_off(first)) if "compare.threshold" in keys else ""
+    return [words(key, threshold=threshold) for key in dict.fromkeys(keys)]
 
 
 def _notes(compared: Compared) -> list[str]:
