@@ -3,6 +3,7 @@
 import mpmath
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 import logit_report as lr
@@ -105,3 +106,31 @@ def test_the_penalised_loglik_is_that_of_the_formulas_own_columns(outcomes):
     beta = fit.coefficients().estimate.to_numpy().reshape(1, -1, 2)
     expected = penalised_logliks(beta, np.column_stack([np.ones(40), values]), y)[0]
     assert fit.statistics()["penalized_loglik"] == pytest.approx(expected, abs=1e-8)
+
+
+def over_many_magnitudes(seed):
+    """Predictors that span up to ten powers of ten, and all but separate the outcomes."""
+    random = np.random.default_rng(seed)
+    shape = random.choice([30, 100, 400]), random.integers(1, 4)
+    x = random.lognormal(0, random.choice([2, 3, 4]), shape) * random.choice([1, -1], shape, p=[0.8, 0.2])
+    eta = x @ random.normal(size=shape[1]) * random.choice([3, 30])
+    return x, (eta + random.logistic(size=len(x)) > 1) * 1
+
+
+def test_a_higher_maximum_at_steeper_slopes_is_found():
+    """A search without the steeper starts ends at a penalised log-likelihood that is lower by 1.7."""
+    x, y = over_many_magnitudes(64)
+    beta = lr.fit_arrays(x, y, method="firth").coefficients().estimate.to_numpy()
+    design = np.column_stack([np.ones(len(x)), x])
+
+    def loss(trial):
+        with np.errstate(all="ignore"):
+            return min(-penalised_logliks(trial[None, None], design, y)[0], 1e6)
+
+    others = [minimize(loss, times * beta, method="Nelder-Mead").fun for times in (0.5, 2, 5)]
+    assert loss(beta) < min(others) + 1e-6
+
+
+@pytest.mark.parametrize("seed", [4, 45])
+def test_rounding_in_the_penalty_does_not_stall_the_descent(seed):
+    assert len(lr.fit_arrays(*over_many_magnitudes(seed), method="firth").history()) < 100

@@ -68,6 +68,8 @@ class Firth(Likelihood):
             inverse = self.full @ inverse @ self.full.T
         pull = self.blocks.sum(partial(_penalty_score, self.equations(beta), inverse))
         point = self._point(beta, loss - log_determinant / 2, gradient - pull.ravel(), None)
+        # A log-determinant loses digits in proportion to the inflation of the variances.
+        point = replace(point, noise=1e-14 * float(inverse.diagonal() @ information.diagonal()))
         return (
             replace(point, curvature=information, inverse=self._given_held(inverse)) if curvature else point
         )
@@ -128,7 +130,8 @@ class FirthsMethod(Method):
                 )
         else:
             descent = _highest_maximum(problem, firth, problem.max_steps)
-            require_convergence(descent, dataset)
+            advice = "" if dataset.options.max_steps else "Check the predictors for extreme values."
+            require_convergence(descent, dataset, advice)
             descent = _refined(firth, descent)
         point, kept = descent.point, np.ix_(design.estimable, design.estimable)
         # The determinant depends on the columns' scale, so it is reported for the formula's own columns.

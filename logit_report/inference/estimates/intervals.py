@@ -59,8 +59,11 @@ def profiled(model: FittedModel, contrast: Array, estimate: float, level: float)
     critical, df = critical_z(level), freedom.each(contrast[None])[0] if freedom else math.inf
     if math.isnan(df):
         return (math.nan,) * 4
-    if math.isfinite(df):  # A group-level term's limits lie where its small-sample test has P = 1 − level.
-        critical = math.sqrt(model.figures["groups"] * math.log1p(critical_t(level, df) ** 2 / df))
+    if freedom and math.isfinite(
+        df
+    ):  # A group-level term's limits lie where its small-sample test has P = 1 − level.
+        groups = df * freedom.widening(contrast[None])[0] ** 2
+        critical = math.sqrt(groups * math.log1p(critical_t(level, df) ** 2 / df))
     root, low, high = profile(model, contrast, estimate, critical)
     test = HypothesisTest.of(root**2, 1)
     return root, (for_few_groups(model, contrast[None], test) if freedom else test).p_value, low, high
