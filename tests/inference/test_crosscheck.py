@@ -204,3 +204,23 @@ def test_a_very_wide_model_is_only_scored_unless_the_check_is_full(monkeypatch):
     assert quick.status == full.status == "agrees"
     assert "standard errors were not compared" in quick.reason
     assert "fitted all 189" in full.reason
+
+
+@pytest.mark.parametrize("formula", [BINARY, MULTINOMIAL])
+def test_replicate_weights_agree_and_a_wrong_scale_is_found(formula):
+    jackknife = {f"rep{k}": VOTERS.educ * (VOTERS.index % 12 != k) * 12 / 11 for k in range(12)}
+    options = {"weights": "educ", "replicates": "rep", "replicate_scale": 11 / 12}
+    model = lr.fit(formula, VOTERS.assign(**jackknife), **options)._model
+    assert (crosscheck(model, full=False).status, crosscheck(model, full=False).complete) == ("agrees", True)
+    wrong = replace(model, variance=replace(model.variance, matrix=model.variance.matrix * 12 / 11))
+    assert "std_error" in failed(crosscheck(wrong, full=False))
+
+
+@pytest.mark.parametrize("options", [{"method": "firth"}, {"weights": "w"}, {"cluster": "site"}])
+def test_extreme_values_raise_no_false_alarm(options):
+    random = np.random.default_rng(1)
+    x = random.lognormal(0, 4, 400)
+    y = (3 * (x - 1) + random.logistic(size=400) > 0) * 1
+    table = {"y": y, "x": x, "w": random.lognormal(0, 1, 400), "site": np.arange(400) % 40}
+    check = lr.fit("y ~ x", table, **options).crosscheck()
+    assert check.status == "agrees" and "std_error" in set(check.table["quantity"])

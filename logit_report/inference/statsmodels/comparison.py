@@ -25,6 +25,7 @@ _LEAST_PER_PARAMETER = 30  # observations in a sample
 _LARGEST_SET = 100  # members; ConditionalLogit needs gigabytes for sets of several hundred
 _LARGEST_IN_SAMPLE = 30  # members of a matched set or a group
 _NUMERICAL_SLACK = 1000  # times the tolerances, where statsmodels has no derivatives in closed form
+_REPLICATES_SLACK = 10  # Both programs stop each replicate's refit at about six digits.
 
 
 def compare(model: FittedModel, full: bool) -> Verdict:
@@ -99,7 +100,8 @@ def _scored(model: FittedModel) -> Verdict:
 def _compare_fits(model: FittedModel) -> tuple[pd.DataFrame, list[Note]]:
     """The table, and how statsmodels' figures were made comparable with ours."""
     theirs, is_exact = fits.their_fit(model), peers.has_exact_derivatives(model)
-    table = differences.of_fits(model, theirs, model.estimable, 1 if is_exact else _NUMERICAL_SLACK)
+    slack = _NUMERICAL_SLACK if not is_exact else _REPLICATES_SLACK if model.options.replicates else 1
+    table = differences.of_fits(model, theirs, model.estimable, slack)
     has_errors = "std_error" in set(table["quantity"])
     applicable = {
         "check_weighted": model.options.weights,

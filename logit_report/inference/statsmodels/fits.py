@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -81,7 +81,9 @@ def _fit_of_copy(model: FittedModel) -> PeerFit:
     else:
         peer = inputs.row_model(rows, inputs.design)
     if model.method.name == "firth":
-        loglik, estimate, bread = _newton_step(Penalised(peer), inputs.our_estimate)
+        outcomes = (np.full(len(rows), outcome) for outcome in range(model.family.outcomes))
+        supposed = [inputs.row_model(replace(rows, y=y), inputs.design) for y in outcomes]
+        loglik, estimate, bread = _newton_step(Penalised(peer, supposed), inputs.our_estimate)
     else:
         start = getattr(peer, "start_params", np.zeros(len(jacobian)))
         if model.is_ordinal or model.method.name == "pseudo_likelihood":
@@ -119,13 +121,15 @@ def _by_newton(peer: Any, start: Array) -> tuple[float, Array, Array]:
 def _newton_step(peer: Any, start: Array) -> tuple[float, Array, Array]:
     """Like `_maximised`, by one step from our estimate. The step is nil if that estimate is the maximum."""
     bread = np.linalg.inv(-peer.hessian(start))
-    return _finite(peer.loglike(start)), start + bread @ peer.score(start), bread
+    estimate = start + bread @ peer.score(start)
+    _finite(estimate.sum())
+    return _finite(peer.loglike(start)), estimate, bread
 
 
-def _finite(loglik: float) -> float:
-    if not math.isfinite(loglik):  # statsmodels overflows on extreme rows.
+def _finite(value: float) -> float:
+    if not math.isfinite(value):  # statsmodels overflows on extreme rows.
         raise UnavailableError("check_not_converged")
-    return float(loglik)
+    return float(value)
 
 
 def _integrated_fit(inputs: _Inputs) -> PeerFit:
@@ -169,12 +173,15 @@ def _one_row_each(block: Block) -> Block:
 
 
 def _inputs(model: FittedModel) -> _Inputs:
-    rows, design = _one_row_each(collected(model.blocks)).unencoded(), model.design
+    block, design = _one_row_each(collected(model.blocks)), model.design
+    rows, weights = block.unencoded(), np.ones(len(block.rows))
     columns = sorted({0, *design.estimable}) if design.coding.intercept else design.estimable
     raw = design.raw_matrix(rows).to_dense()[columns].T
     if model.options.matched:  # Only differences within a set count.
         raw[:, 1:] -= pd.DataFrame(raw[:, 1:]).groupby(rows.roles["matched"]).transform("mean").to_numpy()
-    orthogonal, to_raw = _orthogonalised(raw, design.coding.intercept)
+    else:  # A row whose outcome is all but certain carries no information, however far out it lies.
+        weights = rows.weigh(1 + 1e-12 - np.sum(model.equations.probabilities(block) ** 2, axis=0))
+    orthogonal, to_raw = _orthogonalised(raw, weights, design.coding.intercept)
     if model.options.matched:
         jacobian = to_raw[1:, 1:]
     elif model.is_ordinal:  # The cut points follow the slopes, and take in the centring of the columns.
@@ -185,15 +192,17 @@ def _inputs(model: FittedModel) -> _Inputs:
     return _Inputs(model, rows, orthogonal, jacobian)
 
 
-def _orthogonalised(raw: Array, intercept: bool) -> tuple[Array, Array]:
+def _orthogonalised(raw: Array, weights: Array, intercept: bool) -> tuple[Array, Array]:
     """statsmodels' Newton steps fail on badly scaled columns, so it gets a basis of the same space.
 
-    The basis is made afresh here, so that a fault in the design's own working basis would show.
+    The basis is orthonormal under these weights. It is made afresh here, so that a fault in the design's
+    own working basis would show.
     """
-    centre = raw.mean(axis=0) if intercept else np.zeros(raw.shape[1])
+    shares = weights / weights.sum()
+    centre = shares @ raw if intercept else np.zeros(raw.shape[1])
     centre[0] = 0
-    orthonormal, triangle = np.linalg.qr(raw - centre)
-    size = np.sqrt(len(raw)) * np.sign(triangle.diagonal())
-    to_raw = solve_triangular(triangle, np.diag(size))
+    triangle = np.linalg.qr((raw - centre) * np.sqrt(shares)[:, None], mode="r")
+    to_raw = solve_triangular(triangle, np.diag(np.sign(triangle.diagonal())))
+    orthogonal = (raw - centre) @ to_raw
     to_raw[0] -= centre @ to_raw
-    return orthonormal * size, to_raw
+    return orthogonal, to_raw

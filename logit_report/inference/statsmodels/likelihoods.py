@@ -5,7 +5,7 @@ Nothing here uses the package's families or its solver, so a fault in those cann
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -97,14 +97,25 @@ class Weighted(_Assembled):
 
 
 class Penalised(_Assembled):
-    """Firth's score. The log-likelihood and the Hessian are the plain ones, as in the fit's own results."""
+    """Firth's score. The log-likelihood and the Hessian are the plain ones, as in the fit's own results.
+
+    `supposed` holds the same rows once for each outcome, as if every row had that outcome.
+    """
+
+    def __init__(self, rows: Any, supposed: Sequence[Any]) -> None:
+        super().__init__(rows)
+        self._supposed = supposed
 
     def loglike(self, parameters: Array) -> float:
         return float(self.rows.loglike(parameters))
 
     def score(self, parameters: Array) -> Array:
-        penalty = derivative(lambda moved: np.linalg.slogdet(-self.hessian(moved))[1] / 2, parameters)
-        return np.asarray(self.rows.score(parameters) + penalty)
+        """The derivative of the information is the third moment of a row's score over its outcomes."""
+        total, inverse = self.rows.score(parameters), np.linalg.inv(-self.hessian(parameters))
+        for rows in self._supposed:
+            chances, scores = np.exp(rows.loglikeobs(parameters)), rows.score_obs(parameters)
+            total = total + chances * np.sum(scores @ inverse * scores, axis=1) @ scores / 2
+        return np.asarray(total)
 
     def hessian(self, parameters: Array) -> Array:
         return np.asarray(self.rows.hessian(parameters))

@@ -89,7 +89,7 @@ def seconds_per_fit(model: FittedModel, largest_group: float = math.inf) -> floa
     if model.options.group:
         seconds = numerical_hessian
     elif model.method.name == "firth":
-        seconds = 2 * parameters * exact_hessian
+        seconds = 2 * model.family.outcomes * (exact_hessian + score)
     elif model.method.name == "likelihood" and has_exact_derivatives(model):
         seconds = 8 * exact_hessian
     else:
@@ -97,6 +97,7 @@ def seconds_per_fit(model: FittedModel, largest_group: float = math.inf) -> floa
     if model.variance.kind in JACKKNIVES:
         units_per_observation = model.figures.get("clusters", model.dataset.nobs) / model.dataset.nobs
         seconds += numerical_hessian + units_per_observation * 2e-7 * parameters**2
+    seconds += 10 * score * model.figures.get("replicates", 0)
     return seconds * len(model.copies)
 
 

@@ -15,11 +15,13 @@ import pandas as pd
 
 from logit_report.blocks.rows import Rows
 from logit_report.estimation.model import FittedModel
-from logit_report.inference.statsmodels.likelihoods import derivative
+from logit_report.inference.statsmodels.likelihoods import Weighted, derivative
 from logit_report.inference.statsmodels.peers import PeerFit
 from logit_report.support.linalg import Array
 
 _MOST_CELLS = 5e7  # of the Hessians of all the units that a jackknife leaves out
+_ZERO = 1e-7  # of an eigenvalue that comes from numerical Hessians
+_MOST_STEPS = 60  # of a replicate's refit
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,10 @@ def _jackknife(maximum: Maximum, units: Array) -> Array | None:
     root = np.linalg.cholesky(maximum.bread)
     rest = np.eye(len(root)) + root.T @ derivative(scores, maximum.estimate) @ root
     sizes, directions = np.linalg.eigh(rest)
+    if np.any((sizes > _ZERO) & (sizes < 1e-3)):  # Numerical Hessians have too few digits to invert these.
+        return None
     along = np.einsum("gi,gij->gj", scores(maximum.estimate) @ root, directions)
-    steps = np.einsum("gij,gj->gi", directions, np.where(sizes > 1e-7, along / sizes, 0))
+    steps = np.einsum("gij,gj->gi", directions, np.where(sizes > _ZERO, along / sizes, 0))
     return _squares(steps @ root.T)
 
 
@@ -128,6 +132,26 @@ def _linearised(model: FittedModel, maximum: Maximum) -> Rebuilt:
     return covariance, df
 
 
+def _replicated(model: FittedModel, maximum: Maximum) -> Rebuilt:
+    """Each replicate is refitted by Newton steps with the full sample's Hessian."""
+    moves = []
+    for factors in maximum.rows.roles["replicates"].T:
+        replicate, move = (
+            Weighted(maximum.peer.rows, maximum.rows.weights * factors),
+            np.zeros(len(maximum.bread)),
+        )
+        for _ in range(_MOST_STEPS):
+            step = maximum.bread @ replicate.score(maximum.estimate + move)
+            move += step
+            if np.abs(step).max() <= 1e-6 * np.abs(move).max() + 1e-12:
+                break
+        else:
+            return None, None
+        moves.append(move)
+    scales = np.asarray(model.options.replicate_scale, float)
+    return np.transpose(moves) * scales @ np.array(moves), len(moves) - 1
+
+
 def _totals(values: Array, units: Array) -> Array:
     return np.column_stack([np.bincount(units, column) for column in values.T])
 
@@ -144,4 +168,5 @@ _ESTIMATORS: dict[str, Callable[[FittedModel, Maximum], Rebuilt]] = {
     "CR1": _cr1,
     "CR3": _cr3,
     "survey": _linearised,
+    "replicates": _replicated,
 }
