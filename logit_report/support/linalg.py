@@ -79,14 +79,3 @@ def thin_product(rows: Array, matrix: Array) -> Array:
     if len(matrix) > _WIDE and len(used := np.flatnonzero(rows.any(axis=0))) < len(matrix) / 4:
         rows, matrix = rows[:, used], matrix[used]
     return np.asarray(rows @ matrix)
-
-
-def solve_semidefinite(matrix: Array, vector: Array, scale: Array) -> Array:
-    """By a generalised inverse where the matrix is singular, as measured against the lengths in `scale`."""
-    scaled = matrix / np.outer(scale, scale)
-    factor, failed = lapack.dpotrf(scaled)
-    if not failed and factor.diagonal().min(initial=1) > 1e-5:
-        return np.asarray(lapack.dpotrs(factor, vector / scale)[0] / scale) if len(vector) else vector
-    sizes, directions = np.linalg.eigh(scaled)
-    kept = directions[:, sizes > 1e-11]
-    return np.asarray(kept @ ((vector / scale) @ kept / sizes[sizes > 1e-11]) / scale)

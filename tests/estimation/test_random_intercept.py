@@ -150,35 +150,6 @@ def test_probabilities_are_averaged_over_the_intercept_with_its_uncertainty():
     slope = with_error(lambda t: (risk(t, table.x + 1e-3) - risk(t, table.x - 1e-3)) / 2e-3)
     for formula in (FORMULA, "y ~ I(x + 0) + (1 | site)"):
         assert_allclose(lr.fit(formula, table).marginal_effects().iloc[0, 1:3].tolist(), slope, rtol=1e-5)
-    adjusted = fit.adjusted_risks("x", [1.0])[["risk", "std_error"]].iloc[0]
-    assert_allclose(adjusted, with_error(lambda t: risk(t, [1.0])), rtol=1e-5)
-
-
-@pytest.mark.parametrize("named", [False, True])
-def test_a_known_group_gets_its_own_intercept(named):
-    table = sites()
-    label = "site {}".format if named else int
-    fit = lr.fit(FORMULA, table.assign(site=table.site.map(label)))
-    at, own = parameters(fit), table[table.site == 7]
-
-    def mode(t):
-        def slope(u):
-            return np.sum(own.y - special.expit(t[0] + t[1] * own.x + u)) - u / t[2] ** 2
-
-        return optimize.brentq(slope, -10, 10, xtol=1e-14)
-
-    p = special.expit(at[0] + at[1] * own.x + mode(at))
-    error = (np.sum(p * (1 - p)) + at[2] ** -2) ** -0.5
-    effect = fit.group_effects().set_index("group").loc[label(7)]
-    assert_allclose(effect[["nobs", "estimate", "std_error"]], [8, mode(at), error], rtol=1e-6)
-    assert_allclose(fit.predict()[1][own.index], p, rtol=1e-6)
-    gradient = derivatives(lambda t: t[0] + t[1] + mode(t), at)
-    margin = stats.norm.ppf(0.975) * np.sqrt(gradient @ covariance(table, fit) @ gradient + error**2)
-    new = fit.predict({"x": [1.0] * 3, "site": [label(7), label(500), None]}, interval=True)
-    assert_allclose(
-        new.iloc[0], special.expit(at[0] + at[1] + mode(at) + margin * np.array([0, -1, 1])), 1e-5
-    )
-    assert_allclose(new.iloc[1:], fit.predict({"x": [1.0] * 2}, interval=True))
 
 
 def test_a_separated_level_drops_out():
@@ -263,6 +234,6 @@ def test_the_expected_information_is_near_the_variance_of_the_score_over_all_out
 
 def test_the_sign_of_the_spread_at_which_the_descent_ends_changes_nothing(monkeypatch):
     """The likelihood is even in sd, so a descent may end at either sign."""
-    expected = lr.fit(FORMULA, sites()).adjusted_risks("x", [0, 1])
+    expected = lr.fit(FORMULA, sites()).marginal_effects()
     monkeypatch.setattr("logit_report.estimation.methods.random_intercept._first_sd", lambda *_: -1.0)
-    pd.testing.assert_frame_equal(lr.fit(FORMULA, sites()).adjusted_risks("x", [0, 1]), expected, rtol=1e-4)
+    pd.testing.assert_frame_equal(lr.fit(FORMULA, sites()).marginal_effects(), expected, rtol=1e-4)

@@ -26,8 +26,6 @@ from logit_report.support.progress import track
 
 INFLUENCE = ("leverage", "cooks_distance", "pearson_residual", "deviance_residual", "standardized_residual")
 _POWERS_AT_ONCE = 50  # variables
-_CACHED_CELLS = 400_000
-_FEWEST_ROWS = 4096
 
 
 @once_per_model
@@ -84,12 +82,9 @@ def _tests_of_powers(model: FittedModel, names: Sequence[str]) -> list[Hypothesi
         padded[old] = values
         return padded
 
-    # Shorter blocks stay in the processor's cache once they have their powers.
-    rows = max(_CACHED_CELLS // (model.design.stored_width + added), _FEWEST_ROWS)
-    pieces = limit.blocks.view(partial(_cut, rows)).expand(list)
     wider = replace(
         limit,
-        blocks=pieces.view(partial(_with_powers, [model.design.held[name][0] for name in names])),
+        blocks=limit.blocks.view(partial(_with_powers, [model.design.held[name][0] for name in names])),
         width=width + added,
         free=widened(limit.basis),
         drift=None if limit.drift is None else np.pad(limit.drift, ((0, 0), (0, added))),
@@ -168,10 +163,6 @@ def _per_row(model: FittedModel, figures: Callable[[Block], Array], columns: pd.
     if copies > 1:
         frame.insert(0, "outcome", np.tile([0, 1], len(index)))
     return frame
-
-
-def _cut(rows: int, block: Block) -> list[Block]:
-    return [block.take(slice(start, start + rows)) for start in range(0, len(block.rows), rows)]
 
 
 def _with_powers(dense_rows: Sequence[int], block: Block) -> Block:

@@ -7,6 +7,8 @@ the size of the model, so the same data always gets the same check.
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -26,6 +28,8 @@ _LARGEST_SET = 100  # members; ConditionalLogit needs gigabytes for sets of seve
 _LARGEST_IN_SAMPLE = 30  # members of a matched set or a group
 _NUMERICAL_SLACK = 1000  # times the tolerances, where statsmodels has no derivatives in closed form
 _REPLICATES_SLACK = 10  # Both programs stop each replicate's refit at about six digits.
+# A standardised coefficient with a larger variance rests on probabilities that statsmodels rounds to 0 or 1.
+_LARGEST_VARIANCE = 1e5
 
 
 def compare(model: FittedModel, full: bool) -> Verdict:
@@ -100,6 +104,8 @@ def _scored(model: FittedModel) -> Verdict:
 def _compare_fits(model: FittedModel) -> tuple[pd.DataFrame, list[Note]]:
     """The table, and how statsmodels' figures were made comparable with ours."""
     theirs, is_exact = fits.their_fit(model), peers.has_exact_derivatives(model)
+    if model.bread.diagonal().max() > _LARGEST_VARIANCE:
+        theirs = replace(theirs, errors=None)
     slack = _NUMERICAL_SLACK if not is_exact else _REPLICATES_SLACK if model.options.replicates else 1
     table = differences.of_fits(model, theirs, model.estimable, slack)
     has_errors = "std_error" in set(table["quantity"])

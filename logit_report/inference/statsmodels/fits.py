@@ -201,7 +201,7 @@ def _orthogonalised(raw: Array, weights: Array, intercept: bool) -> tuple[Array,
     shares = weights / weights.sum()
     centre = shares @ raw if intercept else np.zeros(raw.shape[1])
     centre[0] = 0
-    triangle = np.linalg.qr((raw - centre) * np.sqrt(shares)[:, None], mode="r")
+    triangle = np.asarray(np.linalg.qr((raw - centre) * np.sqrt(shares)[:, None], mode="r"))
     to_raw = solve_triangular(triangle, np.diag(np.sign(triangle.diagonal())))
     orthogonal = (raw - centre) @ to_raw
     to_raw[0] -= centre @ to_raw
