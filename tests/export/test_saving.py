@@ -87,7 +87,7 @@ def test_labels_counts_and_files_carry_over(tmp_path, kind):
         {"subset": ["age >= 30", {"awake": "hour > 3"}], "weights": "w", "strata": ["stage", "flag"]},
         {"weights": "w", "cluster": ["clinic", "flag"], "cov": "linearised"},
         {"weights": "w", "replicates": "rep", "replicate_scale": 0.25},
-        {"weights": "w", "replicates": ["rep0", "rep1", "rep2"], "replicate_scale": [0.5, 0.25, 0.25]},
+        {"weights": "w", "replicates": [f"rep{k}" for k in range(12)], "replicate_scale": [0.4, 0.3] * 6},
     ],
 )
 def test_the_options_of_a_study_carry_over(tmp_path, options):

@@ -134,7 +134,7 @@ class Estimates:
 
     def _without_interactions(self, predictor: Predictor) -> Entry | None:
         with suppress(LogitReportError):
-            model = _refitted(self.model.fitted, additive_terms(self.model, predictor))
+            model = refitted(self.model.fitted, additive_terms(self.model, predictor))
             if own := [term for term in model.terms if set(term.factors) <= set(predictor.factors)]:
                 comparisons = plain_comparisons(self.model, predictor)
                 test = self._tested(partial(joint_test, model, own), model)
@@ -192,8 +192,8 @@ class Estimates:
             predictor, comparisons, adjusted, test, interactions, bends if bends and bends.result.df else None
         )
 
-    def _tested(self, run: Callable[[str], HypothesisTest], refitted: Model | None = None) -> JointTest:
-        model, test = refitted or self.model, run("lr" if self.interval == "profile" else "auto")
+    def _tested(self, run: Callable[[str], HypothesisTest], other: Model | None = None) -> JointTest:
+        model, test = other or self.model, run("lr" if self.interval == "profile" else "auto")
         if model.separation and math.isnan(test.statistic) and test.df and model.provides(Need.LR_TESTS):
             with suppress(LogitReportError):
                 return JointTest(run("lr"), by_likelihood=True)
@@ -307,7 +307,7 @@ def additive_terms(model: Model, predictor: Predictor) -> tuple[tuple[Factor, ..
 
 
 @once_per_model
-def _refitted(model: FittedModel, terms: tuple[tuple[Factor, ...], ...]) -> FittedModel:
+def refitted(model: FittedModel, terms: tuple[tuple[Factor, ...], ...]) -> FittedModel:
     """A full set of dummies stands in for an intercept, so a model with one keeps it."""
     has_dummies = any(all(factor.levels for factor in term.factors) for term in model.terms)
     return refit(model, terms, intercept=model.design.coding.intercept or has_dummies)

@@ -20,6 +20,7 @@ from logit_report.inference.diagnostics import weak_spots
 from logit_report.inference.diagnostics.fit_statistics import fit_statistics
 from logit_report.inference.estimates import contrasts, frames, intervals
 from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.estimates.joint_effects import joint_effects, pair_named
 from logit_report.inference.estimates.predictors import find_predictor, variables_of
 from logit_report.inference.exposure.models import exposure_frame
 from logit_report.inference.exposure.subgroups import subgroup_frame
@@ -143,6 +144,27 @@ class Results(Judged):
             variables_of(self._model), variable, value, reference, at or {}
         )
         return frames.of_comparisons(self._model, [comparison], level, interval)
+
+    @public()
+    def joint_effects(
+        self, first: str, second: str, level: float = 0.95, interval: str = "wald"
+    ) -> pd.DataFrame:
+        """The odds ratios of two factors, alone and together, and their interaction on both scales.
+
+        The measures are "first", "second", "both", "multiplicative", "reri" and "attributable_proportion".
+        If a factor is clearly protective, the last two follow again as "reri_recoded" and so on, against
+        the combination with the lowest odds.
+
+        Args:
+            first: A variable of the formula that has two levels.
+            second: Another. Their product is added to the model.
+            level: The confidence level.
+            interval: "wald", or "profile" for the odds ratios' profile-likelihood limits.
+
+        Example:
+            >>> lr.fit("low ~ smoke + ui + age", "examples/birthwt.csv").joint_effects("smoke", "ui")
+        """
+        return joint_effects(self._model, pair_named(self._model, first, second), level, interval).frame()
 
     @public()
     def covariance(self) -> pd.DataFrame:

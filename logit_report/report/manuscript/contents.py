@@ -13,6 +13,7 @@ from logit_report.report.choices import require_honoured
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Document
 from logit_report.report.manuscript import case_control, design, exposure, prediction, risk_factors, trial
+from logit_report.report.manuscript.joint_effects import joint_parts
 from logit_report.report.manuscript.parts import Parts, assemble
 from logit_report.report.manuscript.sensitivity import sensitivity_parts
 from logit_report.report.paper.flow import rows_are_people
@@ -38,7 +39,7 @@ def manuscript(
     own = ["bootstrap", "threshold"] if predicts else [] if context.model.options.exposure else ["columns"]
     require_honoured(context.requests, [*RATIOS, "by", "test", *own], "this manuscript")
     context = for_journal(context)
-    parts = prediction.parts(context, validation) if predicts else _own_set(context)
+    parts = prediction.parts(context, validation) if predicts else _own_set(context) + joint_parts(context)
     if sensitivity:
         parts += sensitivity_parts(context, sensitivity)
     return assemble(context, replace(parts, title=printable(title or _with_design(context, parts.title))))

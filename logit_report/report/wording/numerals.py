@@ -161,7 +161,11 @@ class Numerals:
         return self.interval(*_told_apart(fixed, (100 * estimate, 100 * low, 100 * high), 1))
 
     def difference(self, estimate: float, low: float, high: float, decimals: int) -> Cell:
-        return self.interval(*_told_apart(fixed, (estimate, low, high), decimals), signed=True)
+        return self.interval(*self.differences(estimate, low, high, decimals), signed=True)
+
+    def differences(self, estimate: float, low: float, high: float, decimals: int) -> Sequence[Cell]:
+        """A difference and its limits one by one, as a sentence quotes them."""
+        return _told_apart(fixed, (estimate, low, high), decimals)
 
     def limits(self, low: Cell, high: Cell, signed: bool = False) -> Cell:
         """A dash would be lost among minus signs, so a quantity that can be negative takes "to"."""
