@@ -129,7 +129,7 @@ class Comparison:
         Example:
             >>> models.coefficients(level=0.9)
         """
-        if choices.get("strict", True):  # those of `compare` are for the table
+        if choices.get("strict", True):  # The choices given to `compare` are only for the table.
             require_honoured(requests_in(choices), ["interval"], "a frame of coefficients", has_notes=False)
         return self._coefficients(self._compared(choices))
 

@@ -15,7 +15,7 @@ from logit_report.options.declaration import declared, defaults
 from logit_report.options.of_presentation import Choices, Wording
 from logit_report.report.registry import FIGURES, TABLES
 
-LAYOUTS = ("economics", "textbook")  # the styles that list coefficients in place of odds ratios
+LAYOUTS = ("economics", "textbook")  # These styles list coefficients in place of odds ratios.
 
 _CONVENTIONS = {*declared(Wording), "strict"}
 _PASSIVE = {"interval": "wald", "bootstrap": 0}  # Like their defaults, these values ask for nothing.

@@ -22,7 +22,7 @@ from logit_report.report.registry import (
     Registry,
     honoured_by,
 )
-from logit_report.report.sections import odds  # noqa: F401  # the main table is found without a search
+from logit_report.report.sections import odds  # noqa: F401  # This spares the main table a search.
 from logit_report.report.wording import remarks
 from logit_report.report.wording.names import printable
 from logit_report.report.writers.finishing import chart_with_capitals

@@ -28,19 +28,25 @@ _AFFORDABLE_CELLS = 5e7
 
 @dataclass(frozen=True)
 class Context:
+    """Most fields are the choices that `options/of_presentation.py` describes.
+
+    `for_journal` says that the reader is a journal's, who finds the design in the Methods and so needs
+    short footnotes. `requests` are the choices that an output must either honour or refuse.
+    """
+
     estimates: Estimates
     words: Words
     style: str
-    check: bool = False  # cross-check all rows
-    columns: Sequence[str] | None = None  # of the main table
+    check: bool = False
+    columns: Sequence[str] | None = None
     bootstrap: int | None = None
     threshold: float | Literal["youden"] | None = None
     ratio_digits: int | None = None
-    by: str | None = None  # the variable of Table 1's columns
-    test: str = "smd"  # what compares those columns
-    propensity: str | None = None  # This is the approach of a propensity analysis, if one is asked for.
-    for_journal: bool = False  # the reader is a journal's, who finds the design in the Methods
-    requests: Mapping[str, Any] = field(default_factory=dict)  # the choices to honour or else refuse
+    by: str | None = None
+    test: str = "smd"
+    propensity: str | None = None
+    for_journal: bool = False
+    requests: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def unit(self) -> str | None:
@@ -57,7 +63,7 @@ class Context:
 
     @property
     def has_rows(self) -> bool:
-        """False for a model that was saved and loaded."""
+        """Whether the model has its rows. One that was saved and loaded does not."""
         return self.model.provides(Need.ROWS)
 
     @property

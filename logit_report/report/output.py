@@ -33,10 +33,10 @@ class Output:
 
     document: Document
     words: Words
-    inputs: Sequence[Path | None] = ()  # the files of data, which are never written over
-    exports: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)  # a fit's own numbers, by suffix
-    suffixes: Sequence[str] | None = None  # the formats that suit the document, if not all do
-    path: Path | None = None  # where `saved` put it
+    inputs: Sequence[Path | None] = ()  # These files of data are never written over.
+    exports: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)  # These go by suffix.
+    suffixes: Sequence[str] | None = None  # Only these formats suit the document. None allows all.
+    path: Path | None = None  # `saved` records here where it put the file.
 
     @public()
     def to_html(self, fragment: bool = False) -> str:

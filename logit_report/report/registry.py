@@ -28,8 +28,8 @@ from logit_report.report.document.table import Table
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
-RATIOS = ("interval", "digits")  # the choices that whatever shows odds ratios honours
-ESTIMATES = (*RATIOS, "style")  # the same for what can also be laid out as coefficients
+RATIOS = ("interval", "digits")  # Whatever shows odds ratios honours these choices.
+ESTIMATES = (*RATIOS, "style")  # A table that can list coefficients also honours a style.
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def honoured_by(parts: Iterable[Part[Any]]) -> set[str]:
 TABLES: Registry[Table] = Registry("table", ["sections", "tables", "paper"])
 FIGURES: Registry[Chart | None] = Registry("figure", ["sections", "tables", "paper"])
 SECTIONS: Registry[Iterable[Element]] = Registry("section", ["sections"])  # one that is empty is left out
-FINDINGS: Registry[Iterable[str]] = Registry("finding", ["sections"])  # sentences for the summary
+FINDINGS: Registry[Iterable[str]] = Registry("finding", ["sections"])  # They join the summary.
 # With an exposure, the report has these sections, and any other only if it is asked for.
 EXPOSURE_SECTIONS: Registry[Iterable[Element]] = Registry("section", ["paper"])
 

@@ -35,7 +35,6 @@ from samples import read
 from scipy import stats
 
 import logit_report as lr
-from logit_report.inference.hypotheses.classical import joint_test
 
 COLUMNS = ["events", "crude", "adjusted", "forest", "p"]
 PINNED = [
@@ -60,8 +59,6 @@ def joint_p(case, fit, variable):
     own = [term for term in tests.index if variable in case.variables_in(term)]
     if len(own) == 1:
         return tests.loc[own[0], "p_value"]
-    if "cluster" in case.options:  # several coefficients then get the score test, which no frame combines
-        return joint_test(fit._model, [t for t in fit._model.terms if t.name in own], "score").p_value
     estimates = fit.coefficients().set_index("term")["estimate"]
     names = [name for name in estimates.index if variable in case.variables_in(name)]
     statistic = estimates[names] @ np.linalg.solve(fit.covariance().loc[names, names], estimates[names])
@@ -97,7 +94,7 @@ def p_values(case, fit, is_stacked, *under):
     for variable, count in contrasts["term"].value_counts().items():
         if count > 1:
             expected[at(variable_label(case, variable), *joint, *under)] = joint_p(case, fit, variable)
-    for test in fit.curve_tests("lr" if case.interval == "profile" else "wald").itertuples():
+    for test in fit.curve_tests("lr" if case.interval == "profile" else "auto").itertuples():
         row = (test.term, words("table.nonlinearity")) if test.hypothesis == "nonlinear" else test.term
         expected[at(row, *joint, *under)] = test.p_value
     for (variable, other), p_value in interactions(case, fit).items():

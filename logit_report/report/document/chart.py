@@ -10,8 +10,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-MOST_SERIES = 8  # that colours can tell apart
-MOST_BANDS = 4  # that can overlap and still be read
+MOST_SERIES = 8  # Colours cannot tell more series apart.
+MOST_BANDS = 4  # More bands than this cannot be read where they overlap.
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class Axis:
     limits: tuple[float, float] | None = None  # NaN leaves an end to the data
     log: bool = False
     ticks: Sequence[tuple[float, str]] | None = None
-    whole: bool = False  # counts steps, so ticks fall on whole numbers
-    guide: float | None = None  # where a faint line marks "no effect"
+    whole: bool = False  # The axis counts something, so its ticks are whole numbers.
+    guide: float | None = None  # A faint line here marks "no effect".
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Series:
     low: ArrayLike | None = None
     high: ArrayLike | None = None
     label: str = ""
-    colour: int | None = None  # by default, its place among the labelled series
+    colour: int | None = None  # By default, labelled series take the colours in turn.
     live: bool = False  # an explorer's script draws it anew, so the chart's axes must have limits
 
 
@@ -58,7 +58,7 @@ class Series:
 class Contours:
     x: ArrayLike
     y: ArrayLike
-    heights: ArrayLike  # one row per y
+    heights: ArrayLike  # There is one row for each y.
     levels: ArrayLike
 
 
@@ -127,7 +127,7 @@ class Chart:
     y: Axis
     series: Sequence[Series]
     categories: Sequence[str] = ()
-    headings: Sequence[int] = ()  # the categories to print in bold
+    headings: Sequence[int] = ()  # These categories are printed in bold.
     contours: Contours | None = None
     wide: bool = False
     histogram: Histogram | None = None

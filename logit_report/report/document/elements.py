@@ -43,7 +43,7 @@ class Maths:
 
     kind: ClassVar[str] = "formula"
     lines: Sequence[str]
-    worked: bool = False  # has the reader's numbers in it
+    worked: bool = False  # A worked formula has the reader's own numbers in it.
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Document:
     subtitle: str
     sections: Sequence[Section]
     numbered: bool = True
-    is_manuscript: bool = False  # set as a journal asks: widely spaced, with tables and figures on new pages
+    is_manuscript: bool = False  # Word then spaces it widely, and starts its tables on a new page.
 
     @classmethod
     def of(cls, table: Table) -> Document:

@@ -76,7 +76,7 @@ class Table:
 
     kind: ClassVar[str] = "table"
     title: str
-    stub: str  # the title of the column of labels
+    stub: str  # This is the title of the column of labels.
     columns: Sequence[Column]
     rows: Sequence[Row]
     notes: Sequence[str] = field(default_factory=list)

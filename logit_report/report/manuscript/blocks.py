@@ -30,7 +30,7 @@ class _Block:
     context: Context
     name: str
     before: _Block | None
-    test: HypothesisTest  # against `before`, or else against the model without predictors
+    test: HypothesisTest  # It is against `before`, or else against the model without predictors.
 
     @property
     def added(self) -> list[str]:

@@ -139,7 +139,7 @@ def call(context: Context) -> str:
     """The Python call that repeats the fit. It names the data's file, but never its folder."""
     dataset = context.model.dataset
     given = {name: repr(value) for name, value in dataset.options.given().items()}
-    if "functions" in given:  # their own text holds an address in memory
+    if "functions" in given:  # A function's repr would hold its address in memory.
         given["functions"] = "{" + ", ".join(f"{name!r}: {name}" for name in dataset.options.functions) + "}"
     arguments = [repr(dataset.formula.text), repr(dataset.path.name) if dataset.path else "data"]
     arguments += [f"{name}={text}" for name, text in given.items()]

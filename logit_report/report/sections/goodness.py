@@ -14,7 +14,7 @@ from logit_report.report.registry import SECTIONS, TABLES
 from logit_report.report.tables.beneath import DECIMALS
 from logit_report.report.wording import captions, numerals, remarks
 
-_EVENTS = {"binary": "", "multinomial": "_multinomial", "ordinal": "_ordinal"}  # the footnotes' endings
+_EVENTS = {"binary": "", "multinomial": "_multinomial", "ordinal": "_ordinal"}
 
 
 @SECTIONS.register("fit", place=60)

@@ -24,7 +24,7 @@ _MOST_NARROW_LEVELS = 12
 
 @FIGURES.register("probability", each=lambda context: {p.name: p for p in context.predictors})
 def probability_chart(context: Context, predictor: Predictor) -> Chart | None:
-    """One series per outcome or, with two outcomes, per level of a variable that this one interacts with."""
+    """Each outcome has a series. A binary outcome has one for each level of an interacting variable."""
     model, words, names = context.model, context.words, context.names
     levels, strata, codes = level_settings(predictor), _strata(context, predictor), reported_outcomes(model)
     count = len(codes) * len(strata)

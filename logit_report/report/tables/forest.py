@@ -13,10 +13,10 @@ from logit_report.report.document.chart import Axis, Chart, Series, TextColumn
 from logit_report.report.document.table import Cell, Column, Scale, Table, stacked
 from logit_report.report.wording.numerals import plain
 
-MOST_FOREST_ROWS = 80  # of a figure that is still worth drawing unasked
+MOST_FOREST_ROWS = 80  # A longer figure is drawn only if it is asked for.
 _FARTHEST = 100.0
 _MOST_TICKS = 6
-_LADDERS = [  # from fine to coarse
+_LADDERS = [  # These are the sets of ticks to choose from, the finest first.
     *([1 + step * k for k in range(-6, 7)] for step in (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1)),
     [0.5, 0.7, 1, 1.4, 2],
     [0.125, 0.25, 0.5, 1, 2, 4, 8],
@@ -69,7 +69,7 @@ def forest_chart(table: Table, caption: str, name: str = "forest") -> Chart | No
         categories=_labels(table),
         headings=[line for line, row in enumerate(table.rows) if row.role in ("heading", "panel")],
         wide=True,
-        remarks=[note for note in table.notes if note[:1] in endings and not note[:1].isalnum()],  # as for †
+        remarks=[note for note in table.notes if note[:1] in endings and not note[:1].isalnum()],
         columns=columns,
     )
 

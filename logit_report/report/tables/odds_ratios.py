@@ -36,7 +36,7 @@ _WIDTHS = {
 _OF_DESCRIBED = {"crude": "adjusted", "crude_p": "p"} | {
     name: name for name in ("events", "cases", "controls")
 }
-_PAGE_WIDTH = 90  # for all but the labels
+_PAGE_WIDTH = 90  # A page has room for so many characters beside the labels.
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,8 @@ class Layout:
 
     def table(self, columns: Sequence[str], stack: bool) -> Table:
         headers = [self._column(name) for name in columns]
-        keeps_tests = "p" in columns and not (stack and len(self._equations) > 1)  # stacked, they come last
+        # Where outcomes are stacked, the joint tests get a panel of their own at the end.
+        keeps_tests = "p" in columns and not (stack and len(self._equations) > 1)
         parts = [self._part(columns, headers, equation, keeps_tests) for equation in self._equations]
         if len(parts) == 1:
             return parts[0]
@@ -207,7 +208,7 @@ class Layout:
         is_one_row = per_unit or names.is_yes_no(predictor)
         label = self._label(entry.comparisons[0]) if per_unit else names.predictor(predictor)
         if entry.is_inestimable and (entry.interactions or self._context.model.options.matched):
-            yield _Line(entry, label, is_inestimable=True)  # nor would it have a crude ratio
+            yield _Line(entry, label, is_inestimable=True)  # It has no crude ratio either.
             return
         if is_one_row and not entry.interactions:
             yield _Line(entry, label, place=0, cell=[entry.comparisons[0].value], test=entry.test)

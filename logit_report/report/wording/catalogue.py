@@ -24,7 +24,7 @@ class Words(Catalogue):
         return capitalised(text, self) if entry.startswith("{") and entry.endswith(".") else text
 
     def counted(self, count: float) -> str:
-        """So many observations: "189 births"."""
+        """Word a number of observations, as in "189 births"."""
         whole = round(count)
         lacks_singular = whole == 1 and "|" in self._entries["unit.usual"]  # the user's noun is a plural
         if self.unit is None or lacks_singular:

@@ -154,7 +154,7 @@ class Names:
         labels = variable.levels.labels if variable.levels else ()
         shown = [self._own_label(variable.expression, label) or label for label in labels]
         if len(shown) == 2 and fold(str(shown[1])) == fold(self.expression(variable.expression)):
-            return is_denial(*shown)  # as with a smoker or a non-smoker, under the name "smoker"
+            return is_denial(*shown)  # "Smoker" may have the levels non-smoker and smoker.
         return _is_yes_no(labels) and _is_yes_no(shown)
 
     def value(self, setting: Setting) -> str:
@@ -188,7 +188,7 @@ class Names:
         if unit == 1 and self.kind(predictor) == "number":
             if not (states_one and self.unit(predictor.expression)):
                 return self.predictor(predictor)
-            amount = amount.removeprefix("1 ")  # "per year"
+            amount = amount.removeprefix("1 ")  # A row says "per year".
         return self.words("name.per", label=label, amount=amount)
 
     def step(self, predictor: Predictor, unit: float) -> tuple[str, str]:
@@ -197,7 +197,7 @@ class Names:
         if self.kind(predictor) in ("date", "duration"):
             return label, self.words("name.one_day" if unit == 1 else "name.days", amount=amount)
         name, measure = self._name_and_unit(predictor.expression)
-        if unit == 1 and re.fullmatch("[a-z]{3,}s", measure):  # "1 year"
+        if unit == 1 and re.fullmatch("[a-z]{3,}s", measure):  # One of "years" is "1 year".
             measure = measure[:-1]
         return name, self.words("name.amount", amount=amount, measure=measure) if measure else amount
 

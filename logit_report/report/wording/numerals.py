@@ -22,7 +22,7 @@ class NumberStyle:
     p_decimals: int = 3
     p_leading_zero: bool = True
     p_bound: str = "{}{}"
-    decimals: int = 3  # of coefficients and standard errors
+    decimals: int = 3  # Coefficients and standard errors have so many.
 
 
 STYLES = {
@@ -117,7 +117,7 @@ class Numerals:
     style: NumberStyle
     words: Words
     level: float
-    digits: int | None = None  # of ratios and coefficients, if the user chose them
+    digits: int | None = None  # The user may choose the decimals of ratios and coefficients.
 
     def coefficient(self, value: float) -> Cell:
         return visible(value, self.digits or self.style.decimals)

@@ -23,8 +23,8 @@ from logit_report.support.linalg import Array
 
 INK, FAINT = "#222222", "#8a8f98"
 COLOURS = ("#2a72b5", "#d55e00", "#00936b", "#b85c9e", "#c48a00", "#56b4e9", "#7f7f7f", "#8c564b")
-SIZE, SMALL = 9.5, 8.5  # of text, in points
-TICK = 3.5  # points: the length of a tick, and the gap between it and its label
+SIZE, SMALL = 9.5, 8.5  # These are the sizes of text, in points.
+TICK = 3.5  # A tick is so many points long, and as far from its label.
 # The widths of Arial's characters, as shares of the font's size. Any other is as wide as a digit.
 _WIDTHS = {
     character: width
@@ -50,9 +50,9 @@ class Line:
     x: ArrayLike
     y: ArrayLike
     colour: str = INK
-    width: float = 0.8  # 0 for markers alone
+    width: float = 0.8  # With a width of 0, only the markers are drawn.
     dashes: Literal["-", "--", ":"] = "-"
-    marker: str = ""  # by matplotlib's name, one of "os^Dv<>P"
+    marker: str = ""  # Markers have matplotlib's names, and are among "os^Dv<>P".
     size: float = 4.5
     hollow: bool = False
     opacity: float = 1
@@ -97,7 +97,7 @@ class Scale:
     size: float = SIZE
 
     def share(self, values: ArrayLike) -> Array:
-        """How far along the axis they lie, from 0 to 1."""
+        """How far along the axis these values lie, from 0 to 1."""
         start, end, own = self.start, self.end, np.asarray(values, float)
         if self.log:
             start, end, own = math.log(start), math.log(end), np.log(np.maximum(own, 1e-300))
@@ -117,7 +117,7 @@ class Panel:
     x: Scale
     y: Scale
     marks: Sequence[Line | Area]
-    clips: bool = True  # whether marks end at its edges
+    clips: bool = True  # Marks are then cut off at its edges.
 
     def on_sheet(self, x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
         return self.left + self.width * self.x.share(x), self.top + self.height * (1 - self.y.share(y))
@@ -176,7 +176,7 @@ def shortened(text: str, most: int) -> str:
 
 
 def scale_of(axis: Axis, limits: tuple[float, float], length: float, is_level: bool) -> Scale:
-    """For an axis of so many inches, which is level or upright. Its title may overhang it a little."""
+    """Choose the ticks of a level or upright axis of so many inches, and shorten an overlong title."""
     low, high = sorted(limits)
     if axis.ticks:
         ticks = list(axis.ticks)

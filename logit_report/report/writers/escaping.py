@@ -49,7 +49,7 @@ _LATEX = {
     '"': "''",
 }
 _PDFLATEX_KNOWS = "\x00-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-žȘ-ț‘’“”‡•…‰€™←↑↓"
-_HANGUL = "가-힣ㄱ-ㆎ"  # which the package kotex brings to every engine
+_HANGUL = "가-힣ㄱ-ㆎ"  # The package kotex brings these to every engine.
 _FOREIGN = f"[^{_PDFLATEX_KNOWS}{_HANGUL}]"
 _LATEX_SYNTAX = re.compile(
     rf"(?P<superscript>[⁻⁰¹²³⁴-⁹]+)|(?P<subscript>[₀-₉ₖ]+)|-(?=-)|[{re.escape(''.join(_LATEX))}]|{_FOREIGN}"
@@ -85,11 +85,11 @@ def _latex_for(found: re.Match[str]) -> str:
 def _stand_in(character: str) -> str:
     """Ⅰ and ㎡ are spelt out, and a symbol that text fonts lack is named. Letters stay as they are."""
     tag, *codes = unicodedata.decomposition(character).split() or [""]
-    if tag.startswith("<"):  # a variant of other characters
+    if tag.startswith("<"):  # Unicode tags a character that is a variant of others.
         spelt = escape_latex("".join(chr(int(code, 16)) for code in codes))
         return f"({spelt})" if tag == "<circle>" else spelt
     category = unicodedata.category(character)
-    if category == "Cf" or "\ufe00" <= character <= "\ufe0f":  # invisible, as within an emoji
+    if category == "Cf" or "\ufe00" <= character <= "\ufe0f":  # These are invisible, as within an emoji.
         return ""
     if category[0] in "SC":
         return escape_latex(f"[{unicodedata.name(character, f'U+{ord(character):X}').lower()}]")

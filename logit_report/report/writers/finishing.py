@@ -105,7 +105,7 @@ def sharing_axes(charts: Sequence[Chart]) -> list[Chart]:
 def _spanning(axis: Axis, limits: tuple[float, float]) -> Axis:
     if not limits[0] < limits[1]:
         return axis
-    if axis.log and axis.ticks:  # an axis of ratios, whose ticks must cover its new span
+    if axis.log and axis.ticks:  # An axis of ratios needs ticks that cover its new span.
         scale = scale_for(limits)
         return replace(axis, limits=(scale.low, scale.high), ticks=scale.ticks)
     return replace(axis, limits=limits)

@@ -27,7 +27,7 @@ from logit_report.support.linalg import Array
 
 _NOTE_SIZE = 7.5  # points
 _LINE, _GAP, _EDGE, _AXIS = 0.185, 0.15, 0.04, 0.46  # inches
-_NARROW = 4.5  # inches, below which only the plotted ratio keeps its column
+_NARROW = 4.5  # In fewer inches than this, only the plotted ratio keeps its column.
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def sheet(chart: Chart, width: float) -> Sheet:
 
 
 def _with_one_column(chart: Chart) -> Chart:
-    """For a phone. A row that has no ratio, such as a variable's heading, shows its P in that place."""
+    """Keep only the ratio's column, for a phone. A row without a ratio shows its P in that place."""
     columns: Sequence[TextColumn] = chart.columns or ()
     plotted = next((column for column in columns if column.title == chart.x.title), None)
     if plotted is None:

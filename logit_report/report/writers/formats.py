@@ -20,8 +20,8 @@ class Format:
 
     writer: str
     draws: Draws = "nothing"
-    needs: tuple[str, str, str] | None = None  # an optional package, the extra that has it, and its purpose
-    lone_table: bool = False  # holds one table and nothing else
+    needs: tuple[str, str, str] | None = None  # These are an optional package, its extra and its purpose.
+    lone_table: bool = False  # The format holds one table and nothing else.
 
     def holds(self, document: Document) -> bool:
         return not self.lone_table or (not document.title and any(document.tables))

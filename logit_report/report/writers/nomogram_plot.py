@@ -9,9 +9,9 @@ from logit_report.report.writers.canvas import COLOURS, INK, SIZE, Line, Mark, S
 
 _LABEL = 8  # points
 _LINE, _TICK, _GAP, _SPACE = 0.15, 0.045, 0.15, 0.06  # inches
-_NARROW = 4.5  # inches, below which each title stands above its ruler
+_NARROW = 4.5  # In fewer inches than this, each title stands above its ruler.
 
-_Label = tuple[float, str, int]  # its place, its text, and its tier: even ones are above the line
+_Label = tuple[float, str, int]  # A label has a place, a text and a tier. Even tiers are above the line.
 
 
 def sheet(chart: Nomogram, width: float) -> Sheet:

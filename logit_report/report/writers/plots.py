@@ -33,10 +33,10 @@ from logit_report.report.writers.canvas import (
 )
 
 _MARKERS = "os^Dv<>P"
-_LONGEST_LABEL = 40  # characters, in a legend
+_LONGEST_LABEL = 40  # A legend shows so many characters of a label.
 _EDGE, _LINE, _BELOW, _HISTOGRAM, _GAP = 0.05, 0.17, 0.5, 0.55, 0.14  # inches
-_BAR = 0.52  # of a category's height
-_BLUES = np.array([[222, 235, 247], [107, 174, 214], [8, 69, 148]])  # from light to dark, as RGB
+_BAR = 0.52  # A bar takes this share of its category's height.
+_BLUES = np.array([[222, 235, 247], [107, 174, 214], [8, 69, 148]])  # Bars darken through these colours.
 
 
 def sheet(chart: Chart, width: float) -> Sheet:
@@ -69,7 +69,7 @@ def sheet(chart: Chart, width: float) -> Sheet:
 
 
 def _limits(chart: Chart, name: str) -> tuple[float, float]:
-    """Some span, even if the chart shows just one value or none."""
+    """An axis's limits, which differ even if the chart shows just one value or none."""
     low, high = chart.extent(name)
     if not math.isfinite(low + high):
         return 1, 10
@@ -161,9 +161,9 @@ def _bars(every: Sequence[Series]) -> Iterator[tuple[list[float], list[float], s
 
 
 def _percentages(chart: Chart, plot: Panel) -> Iterator[Text]:
-    """One that is too wide for its segment stands above the bar, clear of the one before."""
+    """Print each segment's percentage. One that is too wide stands above the bar, clear of the last."""
     every = [series for series in chart.series if series.shape == "bars"]
-    free: dict[float, float] = {}  # where the next text above each row can start
+    free: dict[float, float] = {}  # It says where the next text above each row can start.
     for series, (starts, ends, colour) in zip(every, _bars(every), strict=True):
         for start, end, row in zip(starts, ends, np.ravel(series.y), strict=True):
             text = numerals.percent((end - start) / 100).text
@@ -186,7 +186,7 @@ def _histogram(histogram: Histogram, above: Panel) -> Panel:
 
 
 def _remarks(chart: Chart, plot: Panel) -> Iterator[Text]:
-    """In the corner where the fewest of the drawn points, bands included, would lie under the text."""
+    """Set the remarks in the corner where they cover the fewest of the drawn points."""
     if not chart.remarks:
         return
     wide, high = max(inches(line, SMALL) for line in chart.remarks), _LINE * len(chart.remarks)
@@ -208,7 +208,7 @@ def _remarks(chart: Chart, plot: Panel) -> Iterator[Text]:
 
 
 def _legend(keys: Sequence[tuple[str, Line | Area]], width: float) -> tuple[list[Mark], float]:
-    """Centred lines above the plot, and where they end."""
+    """The legend's marks, in centred lines at the top of the sheet, and the inches that they take."""
     lines: list[list[tuple[str, Line | Area, float]]] = []
     for whole, mark in keys:
         label = shortened(whole, _LONGEST_LABEL)
@@ -231,7 +231,7 @@ def _legend(keys: Sequence[tuple[str, Line | Area]], width: float) -> tuple[list
 
 
 def _row_labels(labels: Sequence[Sequence[str]], headings: Sequence[int], plot: Panel) -> Iterator[Text]:
-    """Flush left, as in a table."""
+    """Set the categories' labels flush left, as in a table."""
     for row, lines in enumerate(labels):
         first = float(plot.on_sheet(plot.x.start, row)[1]) + 0.045 - _LINE * (len(lines) - 1) / 2
         for line, text in enumerate(lines):

@@ -56,7 +56,7 @@ def svg(chart: Chart, width: float | None = None) -> str:
 
 
 def _plot_area(panel: Panel) -> str:
-    """For a script: the plot's left, top, width and height, then both axes' limits."""
+    """Tell the lesson's script the plot's left, top, width and height, and both axes' limits."""
     area = (72 * length for length in (panel.left, panel.top, panel.width, panel.height))
     return " ".join(f"{v:.12g}" for v in (*area, panel.x.start, panel.x.end, panel.y.start, panel.y.end))
 

@@ -41,14 +41,14 @@ def column_widths(table: Table) -> list[int]:
     return [max(widths) for widths in zip([0] * (len(table.columns) + 1), *grid, strict=True)]
 
 
-def wrapped(text: str, columns: int, bullet: str = "", break_words: bool = False) -> str:
+def wrapped(text: str, columns: int, bullet: str = "") -> str:
     characters = columns * max(len(text), 1) // max(display_width(text), 1)
     return textwrap.fill(
         text,
         characters,
         initial_indent=bullet,
         subsequent_indent=" " * len(bullet),
-        break_long_words=break_words,
+        break_long_words=False,
         break_on_hyphens=False,
     )
 

@@ -27,9 +27,9 @@ from logit_report.report.wording.catalogue import Words
 from logit_report.report.writers.word_styles import add_paragraph, blank, element
 from logit_report.report.writers.word_tables import Room, add_table, fits
 
-_ON_NEW_PAGES = ("tables", "figures", "supplement", "author")  # of a manuscript's sections
-_FOREST_ROWS = 44  # that fit a page at nearly their own size
-_LONE_WIDTH = 330  # points, of a narrow chart that has no neighbour
+_ON_NEW_PAGES = ("tables", "figures", "supplement", "author")  # A manuscript starts these on new pages.
+_FOREST_ROWS = 44  # So many rows fit a page at nearly their own size.
+_LONE_WIDTH = 330  # A narrow chart without a neighbour is so many points wide.
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def _add_figures(file: Any, figures: Figures, words: Words) -> None:
             for cell, chart in zip(row.cells, charts[start : start + 2], strict=False):
                 _add_chart(cell.paragraphs[0], cell.add_paragraph(), chart, room, is_paired=True)
                 cell.paragraphs[0].paragraph_format.keep_with_next = False  # here it would chain the rows
-        add_paragraph(file, "", "Table Note")  # or Word would join a table that follows to this one
+        add_paragraph(file, "", "Table Note")  # Without it, Word would join the next table to this one.
 
 
 def _page_by_page(chart: Chart, words: Words) -> list[Chart]:
@@ -150,7 +150,7 @@ def _add_chart(frame: Any, caption: Any, chart: Chart, room: Room, is_paired: bo
     scale = min(widest / Inches(width).pt, (room.height - 72) / Inches(height).pt, 1)
     frame._p.style, caption._p.style = "Figure", "FigureCaption"
     shape = frame.add_run().add_picture(io.BytesIO(picture), Inches(width * scale))
-    shape._inline.attrib.update({"distL": "0", "distR": "0"})  # or LibreOffice would inset it
+    shape._inline.attrib.update({"distL": "0", "distR": "0"})  # LibreOffice insets it by default.
     shape._inline.docPr.set("descr", chart.caption)
     if chart.label:
         caption.add_run(f"{chart.label}. ").bold = True

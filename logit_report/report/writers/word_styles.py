@@ -15,7 +15,7 @@ from logit_report.report.document.elements import Document
 from logit_report.report.wording.catalogue import Words
 
 _MARGIN = Inches(0.8)
-_STYLES = {  # in points: the size, and the space before and after
+_STYLES = {  # Each has a size, and a space before and after it, in points.
     "Normal": (10, 0, 5),
     "Body Text": (10, 0, 5),
     "Title": (18, 0, 4),
@@ -37,7 +37,7 @@ def blank(document: Document, words: Words) -> Any:
     title = document.title
     file: Any = docx.Document()
     language, locale = words("language"), words("page.locale")
-    if not locale.startswith(language):  # a user's catalogue that leaves the locale to the English one
+    if not locale.startswith(language):  # A user's catalogue may have left out its locale.
         locale = language
     about = file.core_properties
     about.title, about.language, about.author, about.comments = title[:255], locale, "", ""
@@ -47,7 +47,7 @@ def blank(document: Document, words: Words) -> Any:
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = _MARGIN
     page.footer_distance = _MARGIN // 2
     _set_styles(file.styles)
-    if document.is_manuscript:  # room for a reviewer's pen
+    if document.is_manuscript:  # Journals ask for wide spacing.
         body = file.styles["Body Text"]
         body.font.size, body.paragraph_format.line_spacing = Pt(11), 1.75
         for name in ("Caption", "Figure"):
@@ -58,7 +58,7 @@ def blank(document: Document, words: Words) -> Any:
         tag.set(qn("w:eastAsia"), "ko-KR")
     for setting in file.settings.element.iter(qn("w:compatSetting")):
         if setting.get(qn("w:name")) == "compatibilityMode":
-            setting.set(qn("w:val"), "15")  # or Word would open the file as an old one
+            setting.set(qn("w:val"), "15")  # Word would otherwise open the file as an old one.
     if title:
         footer = page.footer.paragraphs[0]
         footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
@@ -93,7 +93,7 @@ def _set_styles(styles: Any) -> None:
         style.element.rPr.insert(0, _fonts("Consolas" if name == "Code" else "Arial"))
         look.space_before, look.space_after = Pt(before), Pt(after)
         look.line_spacing = 1.1 if name in ("Normal", "Body Text", "List Bullet") else 1
-    for setting in ("autoSpaceDE", "autoSpaceDN"):  # or a gap would part a number from its Korean unit
+    for setting in ("autoSpaceDE", "autoSpaceDN"):  # A gap would part a number from its Korean unit.
         styles["Normal"].element.pPr.spacing.addprevious(element(setting, val=0))
     styles["Title"].font.bold = True
     for border in styles["Title"].element.xpath(".//w:pBdr"):

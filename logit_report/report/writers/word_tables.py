@@ -18,8 +18,8 @@ from logit_report.report.wording.catalogue import Words
 from logit_report.report.writers.canvas import inches
 from logit_report.report.writers.word_styles import add_paragraph
 
-_NARROW_LABELS, _WIDEST, _LONGEST_WORD = 10, 24, 9  # in ems, past which labels, cells and headers wrap
-_NOTE_SIZE, _NOTE_LINE, _HEADINGS = 8, 10, 84  # points; the last is for a heading, a caption and the header
+_NARROW_LABELS, _WIDEST, _LONGEST_WORD = 10, 24, 9  # Past so many ems, labels, cells and headers wrap.
+_NOTE_SIZE, _NOTE_LINE, _HEADINGS = 8, 10, 84  # The last is the points taken above a table's first row.
 _THICK, _THIN = 8, 4  # eighths of a point
 
 
@@ -170,10 +170,10 @@ class _Cell:
 @dataclass(frozen=True)
 class _Row:
     cells: Sequence[_Cell]
-    above: int = 0  # the thickness of the rule there, if there is one
+    above: int = 0  # This and `below` are the thicknesses of its rules.
     below: int = 0
-    stays: bool = True  # on the same page as the next row, which is Word's only way to keep a table whole
-    is_header: bool = False  # and so is repeated on every page
+    stays: bool = True  # Word keeps a table whole only by keeping each row with the next.
+    is_header: bool = False  # A header is repeated on every page.
 
 
 def _header_rows(table: Table) -> Iterator[_Row]:
