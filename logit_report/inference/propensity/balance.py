@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from logit_report.blocks.rows import Block
+from logit_report.estimation.likelihood import Equations
 from logit_report.estimation.model import FittedModel
-from logit_report.inference.propensity.scores import Scored, arms_of, scored_rows
+from logit_report.inference.propensity.scores import Scored, arms_of, score_models, scored_rows
 from logit_report.inference.table1.descriptives import Characteristic, Description, description_of
 from logit_report.support.linalg import Array
 from logit_report.support.memo import once
+
+_BINS = 20
 
 
 @once
@@ -56,3 +61,15 @@ def _records(before: Characteristic, after: Characteristic) -> Iterator[tuple[An
         return
     for code in levels.natural if len(levels) > 2 else [1]:
         yield name, str(levels.labels[code]), first[code], second[code]
+
+
+def overlap(model: FittedModel) -> tuple[Array, Array]:
+    """The edges of equal bins of the score, and the share of each arm that lies in each bin."""
+    total = sum(fit.blocks.sum(partial(_binned, fit.equations)) for fit in score_models(model))
+    return np.linspace(0, 1, _BINS + 1), total / np.sum(total, axis=1, keepdims=True)
+
+
+def _binned(equations: Equations, block: Block) -> Array:
+    bins = np.minimum(equations.probabilities(block)[1] * _BINS, _BINS - 1).astype(np.intp)
+    cells = block.rows.y.astype(np.intp) * _BINS + bins
+    return np.bincount(cells, block.rows.weight, 2 * _BINS).reshape(2, _BINS)

@@ -42,14 +42,14 @@ class Effects:
     events: Array
     effective_sizes: Array  # These are Kish's.
     withheld: str | None  # It says why there are no intervals: "overlap", "weight" or "events".
+    overlap_may_help: bool  # This is so if they are withheld under weights that have no bound.
 
 
 def effects_frame(model: FittedModel, approach: str, level: float) -> pd.DataFrame:
     effects = effects_of(model, approach)
     if effects.withheld:
-        reason = Catalogue()(f"propensity.withheld.{effects.withheld}")
-        advice = " Choose 'overlap', whose weights are bounded." if approach in ("ate", "att") else ""
-        warnings.warn(reason + advice, stacklevel=4)
+        keys = [f"withheld.{effects.withheld}", *(["advice"] if effects.overlap_may_help else [])]
+        warnings.warn(" ".join(Catalogue()(f"propensity.{key}") for key in keys), stacklevel=4)
     columns = effects.measures.columns(level)
     frame = pd.DataFrame({name: columns[name] for name in ("estimate", "conf_low", "conf_high")})
     frame[1:] = np.exp(frame[1:])
@@ -86,7 +86,16 @@ def effects_of(model: FittedModel, approach: str) -> Effects:
     error = error * np.nan if withheld else error
     measures, risks_ = (Wald(estimate[part], error[part], df[part]) for part in (slice(3), slice(3, 5)))
     everyone, analysed, events, sizes = np.mean(counts, axis=0)
-    return Effects(measures, risks_, everyone, analysed, events, sizes, withheld)
+    return Effects(
+        measures,
+        risks_,
+        everyone,
+        analysed,
+        events,
+        sizes,
+        withheld,
+        bool(withheld) and approach in ("ate", "att"),
+    )
 
 
 def _reason_to_withhold(skewness: float, share: float, events: float) -> str | None:

@@ -7,12 +7,21 @@ from copy import copy
 from dataclasses import replace
 
 from logit_report.estimation.model import FittedModel
+from logit_report.inference.propensity.scores import arms_of
 from logit_report.inference.results.evaluation import Validation
 from logit_report.inference.study_type import study_type
 from logit_report.report.choices import require_honoured
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Document
-from logit_report.report.manuscript import case_control, design, exposure, prediction, risk_factors, trial
+from logit_report.report.manuscript import (
+    case_control,
+    design,
+    exposure,
+    prediction,
+    propensity,
+    risk_factors,
+    trial,
+)
 from logit_report.report.manuscript.joint_effects import joint_parts
 from logit_report.report.manuscript.parts import Parts, assemble
 from logit_report.report.manuscript.sensitivity import sensitivity_parts
@@ -35,8 +44,11 @@ def manuscript(
     validation: Validation | None = None,
     sensitivity: Mapping[str, FittedModel] | None = None,
 ) -> Document:
+    if context.propensity:
+        arms_of(context.model)  # It refuses, with the reason, a fit that has no propensity analysis.
     predicts = validation is not None or study_type(context.model).kind == "prediction"
-    own = ["bootstrap", "threshold"] if predicts else [] if context.model.options.exposure else ["columns"]
+    of_association = ["propensity"] if context.model.options.exposure else ["columns"]
+    own = ["bootstrap", "threshold"] if predicts else of_association
     require_honoured(context.requests, [*RATIOS, "by", "test", *own], "this manuscript")
     context = for_journal(context)
     parts = prediction.parts(context, validation) if predicts else _own_set(context) + joint_parts(context)
@@ -55,6 +67,8 @@ def for_journal(context: Context) -> Context:
 
 def _own_set(context: Context) -> Parts:
     study = study_type(context.model)
+    if context.propensity:
+        return propensity.parts(context)
     if study.kind == "trial":
         return trial.parts(context)
     if not context.model.options.exposure:

@@ -111,9 +111,13 @@ def _form(context: Context, factor: Factor, column: Expression) -> tuple[str, li
 
 
 def risks_and_subgroups(context: Context) -> Iterator[str]:
-    words, model = context.words, labels.full_model(context)
     if has_risks(context):
-        yield words(f"{measure(context)}.method", model=model)
+        yield context.words(f"{measure(context)}.method", model=labels.full_model(context))
+    yield from subgroup_methods(context)
+
+
+def subgroup_methods(context: Context) -> Iterator[str]:
+    words, model = context.words, labels.full_model(context)
     if found := subgroupings(context.model):
         names = dict.fromkeys(labels.name(context, labels.subject(context, one)) for one in found)
         key = (
