@@ -25,6 +25,7 @@ from logit_report.options.of_fit import NewRowsOptions, ReadingOptions
 from logit_report.options.of_presentation import Choices, Wording
 from logit_report.report.writers.files import checked_target
 from logit_report.report.writers.terminal import for_stdout
+from logit_report.support.catalogue import Catalogue
 
 
 def run(invocation: Invocation) -> bool:
@@ -55,7 +56,7 @@ def run(invocation: Invocation) -> bool:
         if given.check or _differs(fit):
             print(f"\n{fit.crosscheck(given.check, **invocation.among(declared(Wording)))}", flush=True)
     for path in written:
-        print(f"Wrote {path}", file=sys.stderr)
+        print(Catalogue(invocation.lang)("study.wrote_file", file=path), file=sys.stderr)
     return not any(map(_differs, fits))
 
 

@@ -24,7 +24,8 @@ def study_text(settings: Mapping[str, Any], overview: Overview, path: Path) -> s
     by_column = {column.name: _taken(general, column.name) for column in overview.columns}
     formulas = general.pop("formulas", None) or [""]
     lines = [*_comment(words("study.opening", file=path.name)), ""]
-    lines += [line("data", _relative(general.pop("data"), path)), ""]
+    lines.append(line("data", _relative(general.pop("data"), path)))
+    lines += [*_comment(" ".join(clause.worded(lang, as_key) for clause in overview.sources)), ""]
     lines += [
         *_comment(words("study.formula")),
         line("formula", formulas if formulas[1:] else formulas[0]),
