@@ -27,48 +27,58 @@ from logit_report.support.notes import Note
 
 @dataclass(frozen=True)
 class Dataset:
-    """All that is known about the rows of a fit, without the rows themselves.
+    """A dataset holds all that is known about the rows of a fit, without the rows themselves.
 
-    Under imputation, a count that differs between the completed copies is their mean.
+    `variables` are the predictors, and `other_variables` all other columns that were read. `frequency` counts
+    the observations with each outcome, and `weights` adds up their sampling weights, which are rescaled from
+    the table's `mean_weight` to a mean of 1. `pilot` holds a few hundred rows from across the table.
+
+    The rows read are either outside the subset, incomplete, of weight zero, or used. `missing` counts each
+    column's gaps that cost a row or are imputed, and `other_gaps` those of the columns that only travel with
+    the rows. `groups` counts the clusters or sets that were read, left after each of the subset's `steps`,
+    and used. Under imputation, a count that differs between the completed copies is their mean.
+
+    `imputable` names the columns whose gaps `impute=` fills, and `pending` those of them on whose imputed
+    values the subset depends.
     """
 
     formula: Formula
     options: Options
-    variables: Mapping[str, Variable]  # the predictors
+    variables: Mapping[str, Variable]
     labels: Mapping[str, str]
     outcome: Levels
-    frequency: Array  # the observations with each outcome
-    weights: Array  # the sum of their sampling weights
+    frequency: Array
+    weights: Array
     rows_read: int
     rows_used: int
     rows_incomplete: int
-    missing: Mapping[str, int]  # each column's gaps in the rows that were left out or are to be imputed
-    pilot: Rows  # a few hundred rows from across the table
+    missing: Mapping[str, int]
+    pilot: Rows
     notes: Sequence[Note]
     path: Path | None
     index: pd.Index[Any] | None
 
-    rows_outside: int = 0  # those that the subset leaves out
-    steps: Sequence[Step] = ()  # the subset's criteria, each with the rows that it left out
-    groups: Sequence[int] = ()  # the numbers of clusters or sets: read, after each step, and used
+    rows_outside: int = 0
+    steps: Sequence[Step] = ()
+    groups: Sequence[int] = ()
 
-    strata: Strata | None = None  # a survey's design
-    replicates: tuple[str, ...] = ()  # the columns of replicate weights
-    mean_weight: float = 1.0  # the table's own, since the rows' weights are rescaled to a mean of 1
+    strata: Strata | None = None
+    replicates: tuple[str, ...] = ()
+    mean_weight: float = 1.0
 
     # These columns travel with the rows, and their gaps cost none.
     subgroups: Sequence[Expression] = ()
     auxiliary: Sequence[Expression] = ()
-    described: Sequence[Expression] = ()  # those of describe= that the formula does not use
-    other_variables: Mapping[str, Variable] = field(default_factory=dict)  # all that are not predictors
-    other_gaps: Mapping[str, int] = field(default_factory=dict)  # their gaps, for those that have any
+    described: Sequence[Expression] = ()
+    other_variables: Mapping[str, Variable] = field(default_factory=dict)
+    other_gaps: Mapping[str, int] = field(default_factory=dict)
 
-    imputable: Sequence[str] = ()  # the columns whose gaps impute= fills
-    pending: Sequence[str] = ()  # those of them on whose imputed values the subset depends
+    imputable: Sequence[str] = ()
+    pending: Sequence[str] = ()
 
     @property
     def nobs(self) -> int:
-        return round(round(float(self.frequency.sum()), 6))  # a mean over copies may end in exactly .5
+        return round(round(float(self.frequency.sum()), 6))  # A mean over copies may end in exactly .5.
 
     @property
     def exclusions(self) -> Mapping[str, int]:

@@ -36,7 +36,7 @@ from logit_report.support.questions import Answer, Question, QuestionError
 def prepare(
     table: InputTable, request: Request, formula: Formula, options: Options
 ) -> tuple[Dataset, Source[Rows]]:
-    """Rows must be complete for all the request's formulas, so that their models share them."""
+    """Read the rows of one formula. They must be complete for all the request's, which thus share them."""
     companions = [other for other in request.formulas if other is not formula]
     if request.extras:
         companions.append(replace(formula, terms=(tuple(request.extras),)))
@@ -71,7 +71,7 @@ def prepare(
     ask_about_weights(table, options, selected.view(attrgetter("rows")), pilot, account.used)
     table.require_answers()
     frequency, weights = (np.array([by_key[key] for key in outcome.keys]) for by_key in (counted, weighed))
-    rescale = frequency.sum() / weights.sum()  # sampling weights get a mean of 1
+    rescale = frequency.sum() / weights.sum()  # Sampling weights get a mean of 1.
     gaps = by_copy[0][0].missing if 0 in by_copy else account.missing
     counted_gaps = {*selection.required, *selection.criteria.imputed}
     joint = [options.roles[role] for role, parts in options.role_columns.items() if len(parts) > 1]
@@ -145,7 +145,7 @@ def _summary(total: int, selected: Selected) -> dict[int, _Summary]:
 
 
 def _first_of(by_copy: Mapping[int, _Summary], options: Options) -> int:
-    """The first completed copy, once it is clear that the others match it."""
+    """Check that stacked copies match each other, and give the number of the first completed one."""
     if not options.imputed:
         return 1
     completed = sorted(by_copy.keys() - {0})
@@ -207,6 +207,6 @@ def _coded(outcome: Levels, rescale: float, selected: Selected) -> list[Rows]:
     rows = selected.rows
     weight = rows.weight if rows.weight is None or rows.weight is rows.frequency else rows.weight * rescale
     rows = replace(rows, y=outcome.codes(rows.y), weight=weight)
-    if rows.y.min(initial=0) < 0:  # a row outside the subset, which only helps to impute
+    if rows.y.min(initial=0) < 0:  # Only a row outside the subset can have another outcome.
         rows = rows.where(rows.y >= 0)
     return [rows] if len(rows) else []

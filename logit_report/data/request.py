@@ -31,16 +31,18 @@ from logit_report.support.questions import Question, QuestionError
 
 @dataclass(frozen=True)
 class Request:
+    """A request holds a call's formulas, and the columns and conditions that its options name."""
+
     formulas: Sequence[Formula]
-    steps: Sequence[Step]  # of the subset
-    subgroups: Sequence[Expression]  # columns or conditions
+    steps: Sequence[Step]
+    subgroups: Sequence[Expression]
     auxiliary: Sequence[Expression]
     described: Sequence[Expression]
     replicates: tuple[str, ...] = ()
 
     @property
     def extras(self) -> list[Expression]:
-        """What is read beside the formulas. A gap in these does not make a row incomplete."""
+        """These are read beside the formulas, and a gap in them does not make a row incomplete."""
         return [*(step.condition for step in self.steps), *self.subgroups, *self.auxiliary, *self.described]
 
     @property
@@ -128,7 +130,7 @@ def _subgroup(text: str, names: Sequence[str], options: Options) -> Expression:
 
 
 def _column(name: str, names: Sequence[str]) -> Expression:
-    """Spelt as in the formulas, if they name it too."""
+    """The column is spelt as in the formulas, if they name it too."""
     if name not in names:
         name = next((known for known in names if fold_name(known) == fold_name(name)), name)
     return Expression(name, ColumnRef(name))

@@ -15,7 +15,8 @@ from logit_report.errors import LogitReportError
 from logit_report.support import limits
 from logit_report.support.linalg import Array
 
-_Part = dict[Factor, bool]  # the factors of a product, and whether each leaves out its reference level
+# A part says of each factor in a product whether it leaves out its reference level.
+_Part = dict[Factor, bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,8 @@ class Coding:
     intercept: bool
     terms: tuple[Term, ...]
     names: tuple[str, ...]
-    pieces: tuple[tuple[tuple[Factor, int], ...], ...]  # each column's factors, with their level or basis
+    # The pieces of a column are its factors, each with the level or basis column that it contributes.
+    pieces: tuple[tuple[tuple[Factor, int], ...], ...]
     products: tuple[Product, ...]
 
 

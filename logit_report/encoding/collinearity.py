@@ -19,8 +19,8 @@ from logit_report.encoding.encoder import Design
 from logit_report.errors import LogitReportError
 from logit_report.support.linalg import Array
 
-_SUSPECT = 1e-5  # a suspect has less than this share of its sum of squares unexplained
-_ROUNDING = 1e-13  # the rounding error of a sum, as a share of the numbers that were added
+_SUSPECT = 1e-5  # A suspect has less than this share of its sum of squares unexplained.
+_ROUNDING = 1e-13  # A sum's rounding error is at most this share of the numbers that were added.
 
 
 def weighted_gram(blocks: Source[Block]) -> Array:

@@ -23,19 +23,25 @@ from logit_report.errors import LogitReportError
 from logit_report.support import limits
 from logit_report.support.linalg import Array
 
-_SPARSE_FROM_CELLS = 20_000  # dummies with more cells than this are kept as codes
+_SPARSE_FROM_CELLS = 20_000  # Dummies with more cells than this are kept as codes.
 _BLOCK_BYTES = 6 << 20
-_FEWEST_ROWS, _MOST_ROWS = 2048, 65_536  # in a block
+_FEWEST_ROWS, _MOST_ROWS = 2048, 65_536  # These limit the length of a block.
 _COMPLEX_STEP = 1e-100
 
 
 @dataclass(frozen=True)
 class Design:
+    """A design turns rows into a matrix in the working basis.
+
+    The `dense` products are stored column by column, and each `grouped` one as a single column of codes.
+    Every column's `scale` is a power of two, so that scaling loses no digit.
+    """
+
     coding: Coding
-    dense: tuple[Product, ...]  # these are stored column by column
-    grouped: tuple[Product, ...]  # these are stored as one column of codes each
-    centre: Array  # of each column
-    scale: Array  # of each column; they are powers of two, so that scaling loses no digit
+    dense: tuple[Product, ...]
+    grouped: tuple[Product, ...]
+    centre: Array
+    scale: Array
     # A column that nearly repeats earlier ones is repaired: this combination of columns takes its place.
     repairs: Mapping[int, Array] = field(default_factory=dict)
     # A column that repeats them exactly is aliased: this combination of working columns is zero in every row.
@@ -106,7 +112,7 @@ class Design:
             replace(group, values=group.scaled(np.array(1 / _COMPLEX_STEP))) for group in tiny.groups
         )
         dense = tiny.dense / _COMPLEX_STEP
-        dense[np.abs(tiny.dense) > 1e-60] = np.nan  # a vertical tangent, as of sqrt at zero
+        dense[np.abs(tiny.dense) > 1e-60] = np.nan  # The tangent is vertical there, as sqrt's is at zero.
         return self.repaired(Matrix(dense, groups, tiny.layout))
 
     def raw_matrix(self, rows: Rows) -> Matrix:
@@ -115,10 +121,10 @@ class Design:
         return Design(self.coding, self.dense, self.grouped, centre, scale).matrix(rows)
 
     def raw_columns(self, rows: Rows, names: Iterable[str]) -> Array:
-        """Rows × columns of the raw matrix, with only the columns that depend on these names filled in."""
+        """Give the raw matrix as rows × columns, filling in only the columns that depend on these names."""
         values, raw = _FactorValues(rows), np.zeros((len(rows), self.width + 1))
         for product in (product for name in names for product in self._products_by_name.get(name, ())):
-            columns = np.array([self.width, *product.columns])  # a reference level goes to the spare column
+            columns = np.array([self.width, *product.columns])  # A reference level goes to the spare column.
             slots = values.slots(product) if product.categories else 1
             raw[np.arange(len(rows)), columns[slots]] = values.numbers(product)
         return raw[:, :-1]
@@ -230,7 +236,7 @@ class _FactorValues:
         return np.asarray(product.slots.take(codes[0]) if len(codes) == 1 else product.slots[tuple(codes)])
 
     def _of(self, factor: Factor) -> Array:
-        if factor.is_plain_number:  # caching it would hold a copy of every column at once
+        if factor.is_plain_number:  # Caching it would hold a copy of every column at once.
             return factor.values(self._rows)
         if factor not in self._known:
             self._known[factor] = factor.values(self._rows)

@@ -31,8 +31,8 @@ from logit_report.support.linalg import Array
 from logit_report.support.names import IDENTIFIER_NAME, require_level
 from logit_report.support.questions import Answer, Question, QuestionError
 
-_SMALL_SET = 6  # observations; a dummy for each such set biases log-odds by a fifth or more
-_LARGEST_SET = 21  # one case and twenty controls
+_SMALL_SET = 6  # A dummy for each set of so few observations biases log-odds by a fifth or more.
+_LARGEST_SET = 21  # A matched set has at most one case and twenty controls.
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,7 +205,7 @@ def _refuse_lost_digits(name: str, values: Array) -> None:
     if (size := abs(float(values[0]))) < 1e12:
         return
     spread = float(np.std(values - float(values[0])))
-    is_rounded = size >= 2**53  # whatever set its values apart may be gone already
+    is_rounded = size >= 2**53  # Whatever set its values apart may be gone already.
     if spread < 1e-10 * size if is_rounded else 0 < spread < 1e-12 * size:
         raise LogitReportError(
             f"{name!r} holds numbers near {size:.3g} that differ only in their last digits, which are lost "

@@ -221,7 +221,7 @@ def _quantile_bands(x: Distribution, groups: int = 0) -> QuantileBands:
     require_size("the number of groups, as in quantiles(x, 4),", groups, 2, MOST_BANDS)
     points = x.weighted_quantiles(np.arange(1, groups) / groups)
     sizes = x.source.sum(lambda rows: np.bincount(points.searchsorted(x.values(rows)), rows.weight, groups))
-    kept = np.flatnonzero(sizes[1:])  # the cut points with anyone in the group just above
+    kept = np.flatnonzero(sizes[1:])  # A cut point stays if anyone is in the group just above it.
     if not len(kept):
         raise ValueError(
             f"so many rows have the value {points[-1]:g} that all fall in one group. Choose the groups "

@@ -21,9 +21,11 @@ from logit_report.support.linalg import Array
 
 @dataclass(frozen=True, eq=False)
 class Described:
-    factor: Factor  # with the levels that the model's rows have
+    """`factor` has the levels that the model's rows have, and `gaps` counts those rows that lack a value."""
+
+    factor: Factor
     variable: Variable
-    gaps: int  # among the model's rows, before any was imputed
+    gaps: int
 
     def is_known(self, rows: Rows) -> Array:
         return ~is_missing(self.variable, rows.columns[self.variable.name])

@@ -49,7 +49,7 @@ def fit_models(formulas: Sequence[str], data: Any, options: Options) -> list[Fit
         for formula in request.formulas:
             with table.locating_errors():
                 model = _fit(*prepare(table, request, formula, options))
-                described(model)  # refuse an unsuitable column now, and not when a table is asked for
+                described(model)  # An unsuitable column is refused now, and not when a table is asked for.
             _ask_about_few_clusters(model)
             models.append(model)
     return models
@@ -58,7 +58,7 @@ def fit_models(formulas: Sequence[str], data: Any, options: Options) -> list[Fit
 def refit(
     model: FittedModel, terms: Terms, where: Condition | None = None, intercept: bool = True
 ) -> FittedModel:
-    """Other terms by the same method and design, on the model's rows or on those that meet a condition.
+    """Fit other terms by the same method and design, on the model's rows or those that meet a condition.
 
     Rows with a gap in a column from outside the formula, such as one of `describe=`, are left out. In a
     survey, all rows that are left out stay in the design. Imputed copies are each refitted, and pooled.
@@ -78,7 +78,7 @@ def refit(
 
 @once_per_model
 def complete_case_model(model: FittedModel) -> FittedModel | None:
-    """The same model without the rows that had values imputed. None if that cannot be fitted."""
+    """Fit the same model without the rows that had values imputed, or give None if that fails."""
     if model.original is None:
         return None
     try:
@@ -93,16 +93,16 @@ def _fit(dataset: Dataset, rows: Source[Rows]) -> FittedModel:
         return fit_imputed(dataset, rows)
     design = design_of(dataset, terms_of(dataset, rows), dataset.formula.intercept)
     blocks = encoded(dataset, design, rows)
-    del rows  # frees what was read from a file
+    del rows  # This frees what was read from a file.
     return fit_blocks(dataset, design, blocks)
 
 
 def _narrowed(dataset: Dataset, source: Source[Rows], names: set[str], where: Condition | None) -> Copy:
-    """Just these columns of the chosen rows. A refit always uses the default solver."""
+    """Keep just these columns of the chosen rows. A refit always uses the default solver."""
     options = dataset.options.changed(solver="preconditioned", learning_rate=None, max_steps=None)
     dataset, rows = replace(dataset, options=options), source.expand(partial(_chosen, names, where))
     if source.resident and (parts := rows.sum(lambda some: [some])):
-        rows = Memory([Rows.joined(parts)])  # blocks that suit a wide model are too short for a narrow one
+        rows = Memory([Rows.joined(parts)])  # Blocks that suit a wide model are too short for a narrow one.
     if where:
         variables = {**dataset.variables, **{name: dataset.all_variables[name] for name in names}}
         dataset = replace(dataset.of_rows(rows), variables=variables)

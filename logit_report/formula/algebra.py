@@ -18,7 +18,7 @@ from logit_report.errors import LogitReportError
 from logit_report.support import limits
 from logit_report.support.questions import Question, QuestionError
 
-Restore = Callable[[str], str]  # puts the columns' names back into aliased text
+Restore = Callable[[str], str]  # Such a function puts the columns' names back into aliased text.
 
 _PARSER = DefaultFormulaParser(feature_flags=DefaultFormulaParser.FeatureFlags.NONE)
 

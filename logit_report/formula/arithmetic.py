@@ -110,7 +110,7 @@ class Pieces:
 
     breaks: Sequence[float]
     origins: Sequence[float]
-    coefficients: Array  # pieces × columns × powers, from 0
+    coefficients: Array  # Its axes are the pieces, the columns, and the powers from 0.
 
     @classmethod
     def of(cls, basis: Basis) -> Pieces:
@@ -123,14 +123,14 @@ class Pieces:
                 [], [origin], _powers(basis, middle - reach, middle + reach, origin, basis.degree)[None]
             )
         knots = sorted(set(basis.knots))
-        if len(knots) == 1:  # of a column that never varied
+        if len(knots) == 1:  # The column never varied.
             return cls([], knots, _powers(basis, knots[0], knots[0] + 1, knots[0], basis.degree)[None])
         inner = [_powers(basis, start, end, start, basis.degree) for start, end in pairwise(knots)]
         if isinstance(basis, CyclicSpline):
             starts = [knot - knots[0] for knot in knots[:-1]]
             return cls(starts[1:], starts, np.array(inner))
         first, last = knots[0], knots[-1]
-        degree = basis.degree if isinstance(basis, BSpline) else 1  # the others go on as straight lines
+        degree = basis.degree if isinstance(basis, BSpline) else 1  # The others go on as straight lines.
         origin = _round_origin(first, knots[1] - first)
         before = _powers(basis, 2 * first - knots[1], first, origin, degree)
         after = _powers(basis, last, 2 * last - knots[-2], last, degree)
@@ -138,7 +138,7 @@ class Pieces:
 
 
 def argument_of(basis: Basis, node: Node) -> Tree:
-    """What the basis's pieces are polynomials of: for a cyclic spline, how far x is into its period."""
+    """Give what the pieces are polynomials of. For a cyclic spline, it is how far x is into its period."""
     if not isinstance(basis, CyclicSpline):
         return tree_of(node)
     start, period = basis.knots[0], basis.knots[-1] - basis.knots[0]

@@ -47,7 +47,7 @@ class Powers:
 class OrthonormalPolynomials:
     kind: ClassVar[str] = "poly"
     centres: tuple[float, ...]
-    norms: tuple[float, ...]  # sums of squares, starting with that of the constant
+    norms: tuple[float, ...]  # These are the polynomials' sums of squares, starting with the constant's.
 
     def __post_init__(self) -> None:
         require_size("degree", self.degree, 1, limits.POLYNOMIAL_DEGREE)
@@ -75,7 +75,7 @@ def monic_polynomials(centres: Sequence[float], norms: Sequence[float], x: Array
 @dataclass(frozen=True)
 class BSpline:
     kind: ClassVar[str] = "bs"
-    knots: tuple[float, ...]  # the first and last are the bounds
+    knots: tuple[float, ...]  # The first and last are the bounds.
     degree: int
     include_intercept: bool
 
@@ -98,8 +98,9 @@ class BSpline:
 class NaturalSpline:
     kind: ClassVar[str] = "cr"
     degree: ClassVar[int] = 3
-    knots: tuple[float, ...]  # the first and last are the bounds
-    means: tuple[float, ...] = ()  # of the unconstrained columns, if the curve is to average zero
+    knots: tuple[float, ...]  # The first and last are the bounds.
+    # If the curve is to average zero, these are the unconstrained columns' means.
+    means: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         _require_bounded_knots(self.knots)

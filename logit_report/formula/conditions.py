@@ -61,7 +61,7 @@ def truth(
 def _value(
     node: Node, columns: Mapping[str, Array], unknown: Mapping[str, Array], gaps: Mapping[str, Array]
 ) -> Any:
-    """What `evaluate` gives, with NaN or the code −1 wherever the value is unknown."""
+    """Evaluate a node as `evaluate` does, but with NaN or the code −1 wherever its value is unknown."""
     if isinstance(node, ColumnRef) and node.name in unknown:
         blank = np.nan if node.levels is None else -1
         return evaluate(node, {node.name: np.where(unknown[node.name], blank, columns[node.name])})

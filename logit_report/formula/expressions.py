@@ -43,7 +43,7 @@ _FORMULA = "The formula"
 @dataclass(frozen=True)
 class ColumnRef:
     name: str
-    levels: tuple[Any, ...] | None = None  # set once the column is known to hold text
+    levels: tuple[Any, ...] | None = None  # They are set once the column is known to hold text.
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Call:
     function: Callable[..., Any] | None
     arguments: tuple[Node, ...]
     keywords: Mapping[str, Any] = field(default_factory=dict)
-    asker: str = _FORMULA  # what a refusal blames: the formula, or an option such as subset=
+    asker: str = _FORMULA  # A refusal blames the formula, or an option such as subset=.
 
 
 Node = ColumnRef | Constant | Call
@@ -140,8 +140,8 @@ class Compiler:
     aliases: Mapping[str, str]
     own_functions: Mapping[str, Callable[..., Any]]
     source: str
-    restore: Callable[[str], str]  # puts the columns' names back into aliased text
-    option: str | None = None  # such as "subset=", if the expression is not part of a formula
+    restore: Callable[[str], str]  # It puts the columns' names back into aliased text.
+    option: str | None = None  # An expression outside a formula names its option, such as "subset=".
 
     def compile(self, tree: ast.expr, outermost: bool = False) -> Node:
         node = self._node(tree, outermost)

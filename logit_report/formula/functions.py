@@ -147,7 +147,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sum": _sum,
     "where": _where,
 }
-SCORES = ("mean", "sum")  # they take two or more items
+SCORES = ("mean", "sum")  # They take two or more items.
 ARGUMENT_COUNTS = {
     "power": (2,),
     "minimum": (2,),

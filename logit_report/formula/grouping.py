@@ -29,7 +29,7 @@ def split_group(predictors: str, restore: Callable[[str], str]) -> tuple[str, st
 
 
 def _bracketed_bars(text: str) -> Iterator[tuple[int, int]]:
-    """Where the brackets around each | start and end. Inside a function, | means "or" and is passed over."""
+    """Find the start and end of the brackets around each |. Inside a function, | means "or" instead."""
     opened: list[re.Match[str]] = []
     calls, has_bar = 0, False
     for piece in _PIECE.finditer(text):

@@ -57,7 +57,7 @@ class Curve:
 
     @property
     def is_of_column(self) -> bool:
-        """False for `rcs(log(x), 4)`, whose knots and straight line are those of log(x)."""
+        """It is false for `rcs(log(x), 4)`, whose knots and straight line are those of log(x)."""
         return isinstance(self.argument, ColumnRef)
 
     @property
@@ -100,7 +100,7 @@ def state_of(node: Node) -> list[dict[str, Any]]:
 
 
 def restored(node: Node, states: Any) -> Node:
-    """A freshly parsed expression, with what `state_of` gave for it in place of learning."""
+    """Put the states that `state_of` gave back into a freshly parsed expression, in place of learning."""
     try:
         if not isinstance(states, list):
             raise ValueError("the transforms are not a list")
@@ -140,12 +140,12 @@ def _filled(node: Node, waiting: list[Any]) -> Node:
 
 
 def _transform(name: str, state: Any) -> Learnt:
-    import msgspec  # only a saved model needs it
+    import msgspec  # Only a saved model needs it.
 
     if isinstance(state, dict) and state.get("transform") == name:
         for candidate in _CLASSES[name]:
             if state.keys() == {"transform", *(field.name for field in fields(candidate))}:
-                json.dumps(state, allow_nan=False)  # refuses numbers that are not finite
+                json.dumps(state, allow_nan=False)  # This refuses numbers that are not finite.
                 try:
                     return msgspec.convert(state, candidate)
                 except msgspec.ValidationError as error:

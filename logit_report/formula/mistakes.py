@@ -28,7 +28,7 @@ _EQUIVALENTS = {
     "pmax": "maximum({all})",
 }
 _OPTIONS = {"strata": "matched", "cluster": "cluster", "offset": "offset", "weights": "weights"}
-_PREFIXES = ("pd", "np", "stats", "splines", "rms")  # what stands before a dot and is no column
+_PREFIXES = ("pd", "np", "stats", "splines", "rms")  # These stand before a dot, but are no columns.
 
 
 def advice_for(
@@ -38,7 +38,7 @@ def advice_for(
     name = ast.unparse(call.func)
     owner, _, function = name.rpartition(".")
     arguments = [restore(ast.unparse(argument)) for argument in call.args]
-    if owner and owner not in _PREFIXES:  # a method, as in age.between(20, 65)
+    if owner and owner not in _PREFIXES:  # The call is of a method, as in age.between(20, 65).
         arguments.insert(0, owner)
     function = next((key for key in (*_EQUIVALENTS, *_OPTIONS) if key.lower() == function.lower()), function)
     if function in _OPTIONS and arguments and not option:

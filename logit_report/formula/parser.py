@@ -22,7 +22,7 @@ from logit_report.support import limits
 from logit_report.support.questions import Answer, Question, QuestionError
 
 OTHER_COLUMNS = "."
-_SIDES = "\0"  # marks the ~ between the sides; a ~ in brackets means "not"
+_SIDES = "\0"  # This marks the ~ between the sides, since a ~ in brackets means "not".
 _WORD = r"""[^\s+\-*/^:~～∼˜()\[\]{},=<>!&|%'"`;@]"""
 _TOKEN = re.compile(
     rf"""`(?P<quoted>[^`]+)` | \bQ\((?P<mark>['"])(?P<patsy>.+?)(?P=mark)\)
@@ -33,7 +33,8 @@ _TOKEN = re.compile(
 # formulaic pairs brackets even inside quoted text, as in I(band == '(20, 30]').
 _ESCAPED_BRACKETS = {ord(bracket): f"\\x{ord(bracket):x}" for bracket in "()[]{}"}
 _ALIAS = re.compile(r"\bv\d+_\b")
-_FACTOR = re.compile(r"v\d+_|[A-Za-z_][\w.]*\((?:[^()]|\([^()]*\))*\)")  # a column, or a function of columns
+# A factor is a column, or a function of columns.
+_FACTOR = re.compile(r"v\d+_|[A-Za-z_][\w.]*\((?:[^()]|\([^()]*\))*\)")
 _PLAIN_SUM = re.compile(rf" *(\()?(?:{_FACTOR.pattern})(?: *\+ *(?:{_FACTOR.pattern}))*(?(1)\)) *")
 _RESERVED_WORDS = {"and", "or", "not", "in", "True", "False", "None", *CONSTANTS}
 _TREATMENT = ("Treatment", "contr.treatment")
@@ -92,7 +93,7 @@ class Formula:
     terms: tuple[tuple[Expression, ...], ...]
     intercept: bool
     mentioned: tuple[str, ...]
-    group: str | None = None  # the column of a random intercept, (1 | group)
+    group: str | None = None  # It names the column of a random intercept, as in (1 | group).
 
     @cached_property
     def expressions(self) -> list[Expression]:
@@ -254,7 +255,7 @@ def _aliased(text: str, others: Sequence[str], depth: int = 0) -> tuple[str, dic
             return token[0].translate(_ESCAPED_BRACKETS)
         if symbol or token["follower"]:
             depth += (token[0][-1] in "({") - (token[0][-1] in ")}")
-        if symbol and symbol in "~～∼˜":  # as keyboards and PDFs write it
+        if symbol and symbol in "~～∼˜":  # Keyboards and PDFs write it in several ways.
             return "~" if depth else _SIDES
         if name and name.startswith(("as.", "is.")):  # Python cannot parse R's as.factor, to give it advice
             return token[0][3:]

@@ -23,7 +23,7 @@ from logit_report.support.linalg import Array
 
 @dataclass(frozen=True)
 class Step:
-    """One criterion, and what it did to the rows that had met those before it."""
+    """A step is one criterion, with what it did to the rows that had met those before it."""
 
     words: str | None
     condition: Expression
@@ -37,24 +37,30 @@ class Step:
 
 @dataclass(frozen=True)
 class Verdicts:
-    """Each row's place in the flow from the table to the subset."""
+    """The verdicts say where each row leaves on the way from the table to the subset.
 
-    met: Array  # the number of criteria that the row passed before one stopped it
-    is_unknown: Array  # whether that one was unknown, rather than false
-    pending: dict[str, int]  # by column: its gaps that leave a row pending
+    `met` is the number of criteria that a row passed, and `is_unknown` says whether the next one was unknown
+    rather than false. `pending` counts, by column, the gaps that leave a row pending.
+    """
+
+    met: Array
+    is_unknown: Array
+    pending: dict[str, int]
 
     def exclusions(self, steps: int, among: Array | slice = slice(None)) -> Array:
-        """One line for each criterion: the rows that failed it, and those for which it was unknown."""
+        """Count the rows that failed each criterion, and those for which it was unknown, as steps × 2."""
         reasons = 2 * self.met[among].astype(np.intp) + self.is_unknown[among]
         return np.bincount(reasons, minlength=2 * steps)[: 2 * steps].reshape(steps, 2)
 
 
 @dataclass(frozen=True)
 class Criteria:
+    """A gap in an `imputed` column leaves a row pending. `ignored` columns count as a gap in every row."""
+
     steps: Sequence[Step]
     variables: Mapping[str, Variable]
-    imputed: Collection[str] = ()  # the columns whose gaps leave a row pending
-    ignored: Collection[str] = ()  # those of them that count as a gap in every row
+    imputed: Collection[str] = ()
+    ignored: Collection[str] = ()
 
     def judge(self, rows: Rows, original: Rows | None = None) -> Verdicts:
         """If `rows` are a completed copy, `original` has the same rows with their gaps."""
@@ -83,7 +89,7 @@ class Criteria:
 
 
 def with_counts(steps: Sequence[Step], rows_read: int, exclusions: Array) -> list[Step]:
-    """The steps with their counts, from lines like those of `Verdicts.exclusions`."""
+    """Give the steps their counts, from an array like that of `Verdicts.exclusions`."""
     remaining = rows_read - exclusions.sum(axis=1).cumsum()
     return [
         replace(step, failed=failed, unknown=unknown, remaining=left)

@@ -26,9 +26,9 @@ from logit_report.support.questions import Answer, Question
 _COPY_NAME = re.compile(r"(x ?)?\.?(imp|imputation|imp(utation)? ?num(ber)?|mi m|mj|mult|implicate?)")
 _COUNT_NAME = re.compile(r"n|(.*\b)?(counts?|freq(uency)?)|.*(빈도|도수|인원|명수|건수)수?")
 _WEIGHT_NAME = re.compile(r"w|wt.*|.*(wt|wgt|weight|pond).*|.*가중치.*")
-_MOST_CELLS = 100_000  # in a table of counts
-_FEWEST_SAMPLED = 50  # rows of a survey
-_SMALLEST_WEIGHT = 10  # a table of counts that omits its empty cells has smaller counts too
+_MOST_CELLS = 100_000  # A longer table is not searched for cells.
+_FEWEST_SAMPLED = 50  # No survey has fewer rows.
+_SMALLEST_WEIGHT = 10  # A table that omits its empty cells has smaller counts too.
 
 
 def ask_about_copies(table: InputTable, options: Options, used: Collection[str] = ()) -> None:
@@ -46,7 +46,7 @@ def ask_about_copies(table: InputTable, options: Options, used: Collection[str] 
         sizes = list((table.chunks({name: place}, ()).sum(_rows_by_value) or {}).values())
         # Stata's compact form repeats only the incomplete rows, so the original may have more than a copy.
         size, copies = max(Counter(sizes).items(), key=lambda found: found[1], default=(0, 0))
-        fewest = 3 if folded == "imp" else 2  # that name may well be a yes or no
+        fewest = 3 if folded == "imp" else 2  # That name may well stand for a yes or no.
         if len(sizes) - 1 <= copies <= MOST_COPIES + 1 and copies >= fewest and size > 1:
             answers = {"answer": Answer("imputed", name), "insist": Answer("confirmed", [name])}
             table.ask(Question("stacked_copies", name, None, count=copies, size=size, **answers))

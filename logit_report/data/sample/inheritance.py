@@ -27,10 +27,14 @@ _DESIGN = ("counts", "weights", "cluster", "strata", "fpc")
 
 @dataclass(frozen=True)
 class Reading:
-    """What the caller says of the new table. `options` are like those of a fit."""
+    """A reading is what the caller says of the new table.
+
+    `options` are like those of a fit. `subset` holds criteria, or False for all rows, or None for the fit's
+    own.
+    """
 
     options: Mapping[str, Any] = field(default_factory=dict)
-    subset: Any = None  # criteria as in a fit; False for all rows; None for the fit's own
+    subset: Any = None
     independent: bool = False
     unseen: Unseen = "error"
 
@@ -55,7 +59,7 @@ def _missing(fitted: Options, given: Options, names: Sequence[str]) -> Any:
 
 
 def inherited_options(fitted: Options, given: Options, names: Sequence[str]) -> Options:
-    """The fit's options without those that spoke of its own file. Its groups count as clusters."""
+    """Drop the options that spoke of the fit's own file, and count its groups as clusters."""
     return fitted.changed(
         missing=_missing(fitted, given, names),
         sheet=given.sheet,
@@ -71,7 +75,7 @@ def inherited_options(fitted: Options, given: Options, names: Sequence[str]) -> 
 def design_in(
     table: InputTable, fitted: Options, given: Options, reading: Reading
 ) -> tuple[Options, list[Note], bool]:
-    """The new table's options, notes on the roles that it lacks, and whether its groups are unknown."""
+    """Give the new table's options, notes on the roles that it lacks, and whether its groups are unknown."""
     if fitted.imputed and _has_columns(table, [fitted.imputed]) and isinstance(reading.subset, bool | None):
         raise LogitReportError(
             f"The new table has the column {fitted.imputed!r}, so its rows may be imputed copies of each "
@@ -91,7 +95,7 @@ def design_in(
     if not (roles["counts"] or roles["weights"] or given.unweighted):
         table.ask_about_saved_weight()
     notes = [Note(f"lacks_{role}", variable=getattr(fitted, role)) for role in absent]
-    if "strata" in absent:  # the units may be numbered within strata, and the populations are theirs
+    if "strata" in absent:  # The units may be numbered within strata, and the populations are theirs.
         roles["fpc"] = None
     lacks_groups = "cluster" in absent or (
         "strata" in absent and bool(roles["cluster"]) and not given.cluster
@@ -113,7 +117,7 @@ def _inherited_cov(cov: str | None, roles: Mapping[str, Any]) -> str | None:
 
 
 def _replicates_in(table: InputTable, fitted: Options, given: Options, weights: str | None) -> dict[str, Any]:
-    """The caller's replicate weights, or else the fit's if the table has them."""
+    """Choose the caller's replicate weights, or else the fit's if the table has them."""
     own = given if given.replicates else fitted
     names = own.replicates or ()
     if isinstance(names, str):
@@ -126,7 +130,7 @@ def _replicates_in(table: InputTable, fitted: Options, given: Options, weights: 
 
 
 def steps_to_read(table: InputTable, fitted: Options, subset: Any) -> list[Step]:
-    """The caller's criteria or, without any, those of the fit whose columns the table has."""
+    """Choose the caller's criteria or, without any, those of the fit whose columns the table has."""
     if subset is False:
         return []
     if subset not in (None, True):
@@ -142,7 +146,7 @@ def _has_columns(table: InputTable, names: Iterable[str]) -> bool:
 def inherited_steps(
     formula: Formula, steps: Sequence[Step], columns: Columns, options: Options
 ) -> list[Step]:
-    """The fit's criteria that all new rows meet.
+    """Keep those of the fit's criteria that all new rows meet.
 
     One that no new row meets only set rows aside to test the model. One that some meet may say whom the model
     is for, so the caller must decide.

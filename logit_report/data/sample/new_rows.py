@@ -51,11 +51,17 @@ Variables = Mapping[str, Variable]
 
 @dataclass(frozen=True)
 class Observed:
-    selected: Source[Selected]  # coded as in the fit; `used` also counts rows dropped for an unseen level
+    """New rows with their outcomes, coded as the fit's were.
+
+    The account of `selected` counts a row as used even if it was dropped for an unseen level. `lacks_groups`
+    says that the fitted rows were in clusters, and that nothing tells whether these are.
+    """
+
+    selected: Source[Selected]
     options: Options
     steps: Sequence[Step]
     strata: Strata | None
-    lacks_groups: bool  # the fitted rows were in clusters, and nothing says whether these are
+    lacks_groups: bool
     notes: Sequence[Note]
     cell_notes: Sequence[Note]
     path: Path | None

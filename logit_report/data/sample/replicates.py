@@ -20,12 +20,12 @@ from logit_report.support.linalg import Array
 from logit_report.support.names import fold
 from logit_report.support.questions import Answer, Question, QuestionError
 
-_WIDEST_RATIO = 10  # between the totals of one replicate and of the full weights
-_WIDEST_MEAN_RATIO = 1.5  # the same for the mean of all replicates
+_WIDEST_RATIO = 10  # One replicate's total may differ from the full one by this factor.
+_WIDEST_MEAN_RATIO = 1.5  # The mean of all replicates' totals may differ by this one.
 
 
 def with_prefix(prefix: str, header: Sequence[str], taken: Collection[str]) -> tuple[str, ...]:
-    """The header's columns that start so and have no other use, in its order."""
+    """Find the header's columns that start with the prefix and are not `taken`, in the header's order."""
     start, others = fold(prefix), set(map(fold, taken))
     alike = [name for name in header if fold(name).startswith(start) and fold(name) not in others]
     # Beside rep1 and rep2, the prefix "rep" does not mean reported_age.
@@ -42,7 +42,7 @@ def require_replicates(names: Sequence[str], options: Options, header: Sequence[
 
 
 def replicate_factors(rows: Rows, options: Options) -> Array:
-    """Rows × replicates. A row whose full weight is zero is dropped later, whatever its factors."""
+    """Give the factors as rows × replicates."""
     weights = rows.columns[options.weights]
     return np.asarray(_replicates(rows, options) / np.where(weights > 0, weights, 1)).T
 
@@ -75,9 +75,10 @@ def _is_confirmed(options: Options) -> bool:
 
 
 def _checked_totals(options: Options, rows: Rows) -> tuple[Array, float, float, float]:
-    """The totals of each replicate and of the full weights.
+    """Refuse gaps and negative values, and add up each replicate and the full weights.
 
-    Then the squared distances of the rows' mean replicate from their full weight, and from 1.
+    The last two numbers are the squared distances of the rows' mean replicate from their full weight and from
+    1.
     """
     rows = rows.where(rows.columns[options.weights] > 0)
     weights, values = rows.columns[options.weights].astype(float), _replicates(rows, options)

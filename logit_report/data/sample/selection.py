@@ -34,16 +34,20 @@ _PILOT_ROWS = 400
 
 @dataclass(frozen=True)
 class Account:
-    """Numbers of rows, each within the one before."""
+    """An account counts the rows that were read, inside the subset, complete, and of positive weight.
+
+    `exclusions` and `pending` are those of `Verdicts`. `missing` counts each column's gaps inside the subset.
+    `groups` holds the keys of the groups that were read, left after each criterion, and used.
+    """
 
     read: int
-    inside: int  # the subset
+    inside: int
     complete: int
-    used: int  # those that stand for at least one observation
-    exclusions: Array  # for each criterion, the rows that failed it and those for which it was unknown
-    missing: dict[str, int]  # gaps inside the subset, per column
-    pending: dict[str, int]  # gaps that leave a criterion open until they are imputed, per column
-    groups: tuple[list[Array], ...]  # the keys of the groups read, of those left by each criterion, and used
+    used: int
+    exclusions: Array
+    missing: dict[str, int]
+    pending: dict[str, int]
+    groups: tuple[list[Array], ...]
 
     def __add__(self, other: Account) -> Account:
         # `add` fills a dictionary in place, so it is given a copy.
@@ -70,7 +74,7 @@ class Account:
 
 @dataclass(frozen=True)
 class Selected:
-    rows: Rows  # `y` still holds the outcome's raw values
+    rows: Rows  # Their `y` still holds the outcome's raw values.
     account: Account
     copy: int
 
@@ -101,7 +105,7 @@ class Selection:
         return [self._selected(rows, copy) for copy, rows in self._copies(chunk).items()]
 
     def _copies(self, chunk: Chunk) -> dict[int, Rows]:
-        """All rows by their copy of imputed data. Any other table is copy 1."""
+        """Split the rows by their copy of imputed data. Any other table is copy 1."""
         rows, name = read_rows(self.readers, chunk), self.options.imputed
         if not name:
             return {1: rows}
@@ -152,7 +156,7 @@ class Selection:
         return rows, missing
 
     def _weighted(self, rows: Rows) -> tuple[Rows, int]:
-        """As `with_roles`, and with what a survey's design adds to the weights."""
+        """Apply `with_roles`, and add the weights and replicates that a survey's design implies."""
         options = self.options
         used, count = with_roles(rows, self.outcome, options)
         if self.strata and options.fpc and not options.weights:
@@ -176,7 +180,7 @@ class Selection:
 
 
 def outcome_counts(rows: Rows) -> tuple[Counts, Counts]:
-    """Per raw value of the outcome: the observations, and their weight."""
+    """Count the observations with each raw value of the outcome, and add up their weights."""
     frequency = count_values(rows.y, rows.frequency, limits.OUTCOMES)
     if rows.weight is rows.frequency:
         return frequency, dict(frequency)
@@ -184,6 +188,6 @@ def outcome_counts(rows: Rows) -> tuple[Counts, Counts]:
 
 
 def pilot_rows(total: int, rows: Rows) -> list[Rows]:
-    """This block's share of a few hundred rows from across a table of `total`."""
+    """Take this block's share of a few hundred rows from across a table of `total` rows."""
     stride = max(1, min(math.ceil(total / _PILOT_ROWS) | 1, len(rows) // 16))
     return [rows.take(slice(None, None, stride)).detached()]

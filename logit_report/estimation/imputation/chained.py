@@ -28,7 +28,7 @@ SWEEPS = 10
 
 
 def gaps_of(dataset: Dataset, rows: Rows) -> dict[str, Array]:
-    """The places of the missing values, for each variable that is imputed and has any."""
+    """Find the places of the missing values of each variable that is imputed and has any."""
     gaps = {}
     for name in dataset.imputable:
         places = np.flatnonzero(is_missing(dataset.all_variables[name], rows.columns[name]))
@@ -67,14 +67,16 @@ def completed_copies(dataset: Dataset, rows: Rows, gaps: Mapping[str, Array], te
 
 @dataclass(frozen=True)
 class _Chain:
-    rows: Rows  # with any values in the gaps
+    """A chain completes copies of `rows`, whose gaps hold any values. `groups` are the design's smallest."""
+
+    rows: Rows
     deduced: Deduced
     models: Models
-    groups: Groups | None  # the smallest that the design has
+    groups: Groups | None
 
     @cached_property
     def first_sweep(self) -> dict[str, list[str]]:
-        """The variables in order of their numbers of gaps, each with those that its model leaves out.
+        """Order the variables by their numbers of gaps, each with those that its model leaves out.
 
         At first these are all that have yet to be drawn. Two close relatives that are missing together would
         otherwise hold each other at their random start for many sweeps.
@@ -137,13 +139,13 @@ class _Chain:
 
 @dataclass(frozen=True)
 class _RowStep:
-    """Draws a value for each row that lacks one."""
+    """Draws a value for each row that lacks one. `targets` hold the variable, or its levels' indicators."""
 
     name: str
     drawer: Logistic | MeanMatching
     columns: Array
     groups: Groups | None
-    targets: Array  # the variable, or an indicator of each of its levels after the first
+    targets: Array
     known: Array
 
     def draw(self, matrix: Array, random: np.random.Generator) -> Array:
@@ -156,13 +158,13 @@ class _RowStep:
 
 @dataclass(frozen=True)
 class _GroupStep:
-    """Draws a property of groups once for each group that lacks it, from the groups' means."""
+    """Draws a property once for each group that lacks it. `places` gives each gap's group among those."""
 
     name: str
     drawer: Logistic | MeanMatching
     columns: Array
     groups: Groups
-    places: Array  # of each gap's group, among the groups that lack a value
+    places: Array
 
     def draw(self, matrix: Array, random: np.random.Generator) -> Array:
         x = self.groups.means(matrix[self.columns])
@@ -171,7 +173,7 @@ class _GroupStep:
 
 
 def _centre_and_spread(matrix: Array) -> tuple[Array, Array]:
-    """Of each column of a design matrix. The intercept, and any other constant, is not rescaled."""
+    """Give each column's mean and standard deviation. The intercept and other constants keep their scale."""
     centre, spread = matrix.mean(axis=1, keepdims=True), matrix.std(axis=1, keepdims=True)
     centre[0], spread[spread == 0] = 0, 1
     return centre, spread

@@ -54,7 +54,7 @@ def fit_imputed(dataset: Dataset, source: Source[Rows]) -> FittedModel:
 
 
 def _within_subset(dataset: Dataset, original: Rows, completed: list[Rows]) -> tuple[Dataset, list[Rows]]:
-    """Each copy's rows that meet the criteria, and a dataset whose counts are means over the copies."""
+    """Keep each copy's rows that meet the criteria, and give the dataset the means of their counts."""
     variables, steps = dataset.all_variables, len(dataset.steps)
     criteria = Criteria(dataset.steps, variables)
     was_inside = replace(criteria, imputed=dataset.pending).judge(original).met == steps

@@ -17,16 +17,22 @@ from logit_report.data.sample.roles import is_missing
 from logit_report.estimation.imputation.groups import groupings
 from logit_report.support.linalg import Array
 
-_EVIDENCE = 8  # a rule is believed if unrelated columns would be expected to break it so many times
+_EVIDENCE = 8  # A rule is believed if unrelated columns would be expected to break it so many times.
 _MOST_BANDS = 10
 
 
 @dataclass(frozen=True)
 class Deduced:
-    rows: Rows  # with the deduced values filled in
-    gaps: dict[str, Array]  # the places that are still to be drawn, by variable
-    sources: dict[str, set[str]] = field(default_factory=dict)  # the columns that settle each variable
-    groups: dict[str, Array] = field(default_factory=dict)  # the codes of the groups whose property it is
+    """`rows` have the deduced values filled in, and `gaps` gives the places that are still to be drawn.
+
+    For each variable, `sources` names the columns that settle it, and `groups` has the codes of the groups
+    whose property it is.
+    """
+
+    rows: Rows
+    gaps: dict[str, Array]
+    sources: dict[str, set[str]] = field(default_factory=dict)
+    groups: dict[str, Array] = field(default_factory=dict)
 
 
 def deduce(rows: Rows, gaps: Mapping[str, Array], variables: Mapping[str, Variable]) -> Deduced:

@@ -19,9 +19,9 @@ from logit_report.families import Binary, Multinomial
 from logit_report.support.linalg import Array, invert
 
 _DONORS = 5
-_FEWEST_WITH_OUTCOME = 25  # donors; with fewer, those with other outcomes serve too
-_HEAP = 0.05  # of the rows
-_PULL = 1 / 2.5**2  # a normal prior on each coefficient, which keeps it finite under separation
+_FEWEST_WITH_OUTCOME = 25  # With fewer donors of the same outcome, those of other outcomes serve too.
+_HEAP = 0.05  # A value is heaped if a larger share of the rows has it.
+_PULL = 1 / 2.5**2  # A normal prior on each coefficient keeps it finite under separation.
 
 
 @dataclass
@@ -66,8 +66,8 @@ class MeanMatching:
 
 
 def _donors(offered: Array, wanted: Array, random: np.random.Generator) -> Array:
-    """For each wanted prediction, the place of one of the nearest that are offered."""
-    order, asked = np.argsort(offered), np.argsort(wanted)  # sorted searches are several times as fast
+    """Choose for each wanted prediction one of the nearest that are offered, and give its place."""
+    order, asked = np.argsort(offered), np.argsort(wanted)  # Sorted searches are several times as fast.
     ranked, wanted, width = offered[order], wanted[asked], min(2 * _DONORS, len(offered))
     first = np.clip(np.searchsorted(ranked, wanted) - _DONORS, 0, len(ranked) - width)
     # The nearest form a run. It slides up for as long as the donor gained is nearer than the one lost.
@@ -82,13 +82,13 @@ def _donors(offered: Array, wanted: Array, random: np.random.Generator) -> Array
 
 
 class Logistic:
-    """A binary or multinomial model of the levels, with coefficients drawn from their posterior."""
+    """Draws a category from a logistic model, whose coefficients it draws from their posterior."""
 
     def __init__(self, values: Array, known: Array, gaps: Array) -> None:
         self._keys, codes = np.unique(values[known], return_inverse=True)
         self._rows, self._gaps = Rows({}, known, codes), gaps
         self._family = Binary() if len(self._keys) == 2 else Multinomial(len(self._keys))
-        self._last: tuple[Array, Array | None] | None = None  # the fit of the sweep before
+        self._last: tuple[Array, Array | None] | None = None  # Each sweep starts from the last one's fit.
         self._sweeps = 0
 
     def draw(self, x: Array, random: np.random.Generator) -> Array:

@@ -17,12 +17,12 @@ from logit_report.support.linalg import Array, invert
 
 _GROUPS_PER_COLUMN = 3
 _ROUNDS = 3
-_RIDGE = 1e-3  # keeps a model solvable whose standardised columns repeat each other
+_RIDGE = 1e-3  # This keeps a model solvable whose standardised columns repeat each other.
 _ROUNDING = 1e-9
 
 
 def groupings(rows: Rows) -> list[Array]:
-    """Each row's code in each kind of group that the design has, with strata before their units."""
+    """Code the rows by each kind of group that the design has, with strata before their units."""
     keys = [rows.roles[role] for role in ("strata", "matched", "group") if role in rows.roles]
     if "cluster" in rows.roles:
         keys.append(unit_of(rows))
@@ -42,16 +42,15 @@ class Groups:
 
     @property
     def members(self) -> Array:
-        """One row of each group."""
+        """Pick one row of each group."""
         return np.unique(self.codes, return_index=True)[1]
 
     def means(self, x: Array) -> Array:
-        return np.array([np.bincount(self.codes, line, len(self.sizes)) for line in x]) / np.maximum(
-            self.sizes, 1
-        )
+        totals = np.array([np.bincount(self.codes, line, len(self.sizes)) for line in x])
+        return np.asarray(totals / np.maximum(self.sizes, 1))
 
     def with_means(self, x: Array) -> Array:
-        """The lines of `x`, and then the group means of as many of them as the number of groups can bear."""
+        """Add the group means of as many lines of `x` as the number of groups can bear."""
         means = self.means(x)
         is_constant = np.einsum("ij,ij->i", x, x) - means**2 @ self.sizes < _ROUNDING * len(self.codes)
         room = max(len(self.sizes) // _GROUPS_PER_COLUMN - int(is_constant.sum()), 0)
@@ -60,12 +59,12 @@ class Groups:
         )
 
     def for_whole_groups(self, x: Array, known: int) -> Array:
-        """Which lines of `x` a model of so many whole groups can take. The first is the intercept."""
+        """Choose the lines of `x` that a model of so many whole groups can take, with the intercept first."""
         varying = np.flatnonzero(self.means(x).std(axis=1) > _ROUNDING)
         return np.append(0, varying[: max(known // _GROUPS_PER_COLUMN, 1)])
 
     def intercepts(self, x: Array, targets: Array, known: Array, random: np.random.Generator) -> Array:
-        """Each row's random intercept in a linear model of each target on `x`, drawn from its posterior.
+        """Draw each row's random intercept from its posterior, in a linear model of each target on `x`.
 
         Only the `known` rows inform it. The other members' imputed values would feed back into each other.
         """
@@ -81,18 +80,20 @@ class Groups:
 
 
 def _drawn_intercepts(sizes: Array, means: Array, within: Array, random: np.random.Generator) -> Array:
-    """From the groups' means and the sums of products within them, of the predictors and lastly the target.
+    """Draw the groups' intercepts. `means` and `within` are of the predictors and, last, of the target.
 
-    Generalised least squares alternates with an analysis of variance of its residuals. The two variances
-    and the coefficients are drawn too, so that the intercepts carry their uncertainty.
+    Generalised least squares alternates with an analysis of variance of its residuals. The two variances and
+    the coefficients are drawn too, so that the intercepts carry their uncertainty.
     """
     rows, groups, width = sizes.sum(), np.count_nonzero(sizes), len(means) - 1
-    of_groups = int(np.sum(within.diagonal()[:-1] < _ROUNDING * rows))  # predictors that are constant in each
+    # A predictor that is constant within groups costs a degree of freedom between them.
+    of_groups = int(np.sum(within.diagonal()[:-1] < _ROUNDING * rows))
     between_df, within_df = groups - of_groups, rows - groups - (width - of_groups)
     if min(between_df, within_df) < 1:
         return np.zeros(len(sizes))
     typical_size = (rows - sizes @ sizes / rows) / (groups - 1)
-    reliability = np.zeros(len(sizes))  # the share of a group mean's variance that is due to its intercept
+    # A group's reliability is the share of its mean's variance that is due to its intercept.
+    reliability = np.zeros(len(sizes))
     for _ in range(_ROUNDS):
         gram = within + means * (sizes * (1 - reliability)) @ means.T
         inverse = invert(gram[:-1, :-1] + _RIDGE * np.eye(width))

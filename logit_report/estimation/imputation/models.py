@@ -30,16 +30,21 @@ from logit_report.support import limits
 from logit_report.support.linalg import Array
 from logit_report.support.names import fold_name
 
-_MOST_LEVELS = 50  # of a variable that is imputed
-_MOST_CODES = 8  # a subgroup variable with more values is a measurement
+_MOST_LEVELS = 50  # A variable with more levels is not imputed.
+_MOST_CODES = 8  # A subgroup variable with more values is a measurement.
 _PILOT_ROWS = 400
 
 
 @dataclass(frozen=True)
 class Models:
-    design: Design  # it has every column of every variable's model
-    columns: Mapping[str, Array]  # the outcome and the design's numbers, under names that no table can have
-    terms: Mapping[str, Sequence[Term]]  # of each variable's model
+    """One design has the columns of all variables' models, and `terms` lists those of each variable's.
+
+    `columns` holds the outcome, the offset and the log weight, under names that no table can have.
+    """
+
+    design: Design
+    columns: Mapping[str, Array]
+    terms: Mapping[str, Sequence[Term]]
     categorical: set[str]
 
     def predictors(self, name: str, without: Sequence[str] = ()) -> list[int]:
@@ -88,7 +93,7 @@ def _log_weights(rows: Rows) -> Array | None:
 
 
 def _main_effects(dataset: Dataset, rows: Rows, terms: Terms) -> dict[str, Factor]:
-    """Each variable by itself: as the formula has it, if it does; as categories, if it has two values."""
+    """Each variable enters by itself as it does in the formula, or as categories if it has two values."""
     plain = {factor.expression.column: factor for term in terms for factor in term}
     mains = {}
     for name, values in rows.columns.items():
@@ -107,7 +112,7 @@ def _factor(name: str, values: Array, is_categorical: bool) -> Factor:
 
 
 def _tested_terms(dataset: Dataset, rows: Rows, mains: Mapping[str, Factor]) -> Iterator[tuple[Factor, ...]]:
-    """The exposure's spline, and its product with each subgroup variable."""
+    """Give the exposure's spline, and its product with each subgroup variable."""
     wanted = fold_name((dataset.options.exposure or "").strip("` "))
     parts = dataset.formula.expressions
     names = (name for part in parts for name in part.variables if wanted in map(fold_name, (name, part.name)))
@@ -124,7 +129,7 @@ def _tested_terms(dataset: Dataset, rows: Rows, mains: Mapping[str, Factor]) -> 
 def _subgroup(part: Expression, rows: Rows, mains: Mapping[str, Factor]) -> Factor | None:
     """A condition is 0 or 1, and a measurement is split at its median, as in the analysis of subgroups."""
     if part.column is None:
-        with suppress(LogitReportError):  # a condition such as notna(x) has no value as a term
+        with suppress(LogitReportError):  # A condition such as notna(x) has no value as a term.
             raw_values(part, rows)
             return Factor(part)
         return None
@@ -136,7 +141,7 @@ def _subgroup(part: Expression, rows: Rows, mains: Mapping[str, Factor]) -> Fact
 
 
 def _transformed(transform: str, setting: int, name: str, rows: Rows) -> Factor | None:
-    """None if the variable has too few values for it."""
+    """Learn a transform of one variable, or give None if it has too few values for that."""
     part = Expression(f"{transform}({name})", Call(transform, None, (ColumnRef(name), Constant(setting))))
     try:
         part = replace(part, node=learn(part.node, Memory([rows]), part.name))
@@ -147,6 +152,6 @@ def _transformed(transform: str, setting: int, name: str, rows: Rows) -> Factor 
 
 
 def _moderators(name: str, terms: Terms) -> list[Factor]:
-    """The factors that multiply this variable, with which its relation to the outcome therefore varies."""
+    """Find the factors that multiply this variable, with which its relation to the outcome varies."""
     products = (term for term in terms if any(name in factor.variables for factor in term))
     return list(dict.fromkeys(factor for term in products for factor in term if name not in factor.variables))

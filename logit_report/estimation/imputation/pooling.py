@@ -21,7 +21,7 @@ from logit_report.support.progress import track
 
 Copy = tuple[Dataset, Source[Rows]]
 
-_OF_LIKELIHOOD = ("loglik", "penalized_loglik", "group_lr_statistic")  # figures that cannot be pooled
+_OF_LIKELIHOOD = ("loglik", "penalized_loglik", "group_lr_statistic")  # These cannot be pooled.
 _NO_LIKELIHOOD = Gap(
     "pooled_likelihood",
     "Fits to imputed copies have no one likelihood, so they are pooled by Wald's method. Use that.",

@@ -34,7 +34,7 @@ _GROUPS_OF_PEOPLE = {"household", "hospital", "clinic", "school", "centre", "set
 
 @FIGURES.register("flow")
 def flow_chart(context: Context) -> Chart:
-    """One box for the data, one for each criterion and one for the analysis, with exclusions between them."""
+    """Draw a box for the data, for each criterion and for the analysis, with exclusions between them."""
     dataset, words = context.model.dataset, context.words
     texts = [words("paper.flow.read", size=_stage_size(context, dataset.rows_read, 0))]
     for number, step in enumerate(dataset.steps, 1):
@@ -45,11 +45,11 @@ def flow_chart(context: Context) -> Chart:
     exclusions = [*(_failures(context, step) for step in dataset.steps), _gaps(context)]
     stages = [FlowBox(text, excluded) for text, excluded in zip(texts, exclusions, strict=True)]
     chart = Chart.flow("flow", words("paper.flow.caption"), [*stages, FlowBox("\n".join(_analysed(context)))])
-    return replace(chart, wide=any(exclusions))  # one column of boxes is narrow
+    return replace(chart, wide=any(exclusions))  # One column of boxes is narrow.
 
 
 def sample_sentences(context: Context, cites_figure: bool = True) -> list[str]:
-    """Who was analysed, from the same counts as the diagram."""
+    """Say who was analysed, from the same counts as the diagram."""
     dataset, words = context.model.dataset, context.words
     unknown = sum(step.unknown for step in dataset.steps)
     counts = {
@@ -76,7 +76,7 @@ def analysed_size(context: Context) -> str:
 
 
 def rows_are_people(context: Context) -> bool:
-    """False where the groups may be people themselves, so that the rows may be their visits."""
+    """Rows are taken for people unless their groups may be people, whose visits they would then be."""
     if not context.model.dataset.groups or study_type(context.model).is_survey or _has_cases(context):
         return True
     return _group_kind(context) in _GROUPS_OF_PEOPLE
@@ -102,7 +102,7 @@ def _with_groups(context: Context, rows: str, stage: int) -> str:
 
 
 def _group_kind(context: Context) -> str:
-    """What the groups are, if the label or name of their column says so. Of several, the last says it."""
+    """Tell what the groups are from the label or name of their column, or of the last of several."""
     options = context.model.options
     role = next(role for role in ("group", "matched", "cluster") if role in options.roles)
     name = options.role_columns[role][-1]

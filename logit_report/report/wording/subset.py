@@ -16,7 +16,7 @@ def subset_sentences(names: Names, has_grouped_rows: bool) -> list[str]:
         sentences = [words(f"rows.subset{grouped}", condition=texts[0], **counts)]
     else:
         sentences = [words(f"rows.criteria{grouped}", criteria="; ".join(texts), **counts)]
-    for step, text in zip(dataset.steps, texts, strict=False):  # a loaded model has no steps
+    for step, text in zip(dataset.steps, texts, strict=False):  # A loaded model has no steps.
         if step.unknown:
             sentences.append(words("rows.unknown", count=step.unknown, criterion=text))
             own = (*dataset.imputable, *dataset.formula.outcome.variables, *dataset.options.roles.values())
