@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 class Evaluation(Validation):
     """A model's discrimination, calibration and net benefit on new rows. It prints as a table."""
 
-    _inputs: Sequence[Path | None]  # the files that no output may overwrite
+    _inputs: Sequence[Path | None]  # No output may overwrite these files.
 
     @property
     @computing()

@@ -161,6 +161,17 @@ def test_one_new_cluster_is_judged_for_itself():
     assert "this one cluster" in evaluation.notes[0]
 
 
+def test_one_new_cluster_with_weights_has_no_intervals_unless_asked():
+    fit, rows = fitted(cluster="site", weights="w"), NEW.assign(site="Busan")
+    assert np.isnan(fit.evaluate(rows).performance()["auc_low"])
+    assert "independent=True" in fit.evaluate(rows).notes[0]
+    assert_same(fit.evaluate(rows, independent=True), fitted(weights="w").evaluate(NEW))
+
+
+def test_a_model_of_cases_and_controls_is_said_to_give_no_risks():
+    assert "not risks" in fitted(study="case-control").evaluate(NEW).notes[0]
+
+
 def test_the_fits_subset_is_asked_about_only_where_it_matters():
     fit = fitted(subset="age >= 20")
     with pytest.raises(lr.LogitReportError, match=r"subset='age >= 20'.*subset=False"):

@@ -99,11 +99,7 @@ def test_the_performance_table():
     (own, new), expected = figures(), {}
     heading = f"At a risk threshold of {100 * own['threshold']:g}%"
     for name in ("auc", "brier", "observed_expected", "calibration_intercept", "calibration_slope", *RATES):
-        label = (
-            (heading, words(f"evaluation.rate.{name}"))
-            if name in RATES
-            else words(f"prediction.measure.{name}")
-        )
+        label = (heading, words(f"evaluation.rate.{name}")) if name in RATES else words(f"measure.{name}")
         scale = 100 if name in RATES else 1
         expected[at(label, "Apparent", SETS[0])] = scale * own[name]
         expected[at(label, "Corrected for optimism", SETS[0])] = own.filter(like=f"{name}_corrected")

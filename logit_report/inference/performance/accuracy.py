@@ -12,13 +12,16 @@ from logit_report.blocks.sources import Source
 from logit_report.estimation.likelihood import Equations
 from logit_report.support.linalg import Array
 
-DECIMALS = 9  # of a probability, so that one which equals a threshold is not put below it by rounding error
+# Probabilities are rounded, so that floating-point error cannot put one below a threshold that it equals.
+DECIMALS = 9
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    confusion: Array  # observed × predicted
-    squared_errors: Array  # mean, per outcome
+    """`confusion` counts observed × predicted outcomes. `squared_errors` has each outcome's Brier score."""
+
+    confusion: Array
+    squared_errors: Array
 
     @classmethod
     def of(cls, equations: Equations, blocks: Source[Block], threshold: float) -> Accuracy:
@@ -30,13 +33,13 @@ class Accuracy:
         return float(np.trace(self.confusion) / self.confusion.sum())
 
     def against_rest(self, outcome: int) -> Array:
-        """The two-by-two table of one outcome, which comes second."""
+        """Collapse the counts to a two-by-two table, with the other outcomes first and this one second."""
         sides = np.eye(2)[(np.arange(len(self.confusion)) == outcome).astype(int)]
         return np.asarray(sides.T @ self.confusion @ sides)
 
 
 def predicted_outcomes(probabilities: Array, threshold: float) -> Array:
-    """Two outcomes are told apart at the threshold; of more, the likeliest is predicted."""
+    """Two outcomes are told apart at the threshold. With more, the likeliest is predicted."""
     rounded = probabilities.round(DECIMALS)
     return np.asarray(rounded[1] >= threshold if len(rounded) == 2 else rounded.argmax(axis=0))
 

@@ -33,11 +33,11 @@ Basis = Callable[[Array], Array]
 """Makes the columns of a regression from the predicted log-odds."""
 
 _SLOPE_TOLERANCE = 1e-3  # standard errors
-_DIVERGED = 1e6  # a variance that only an infinite or undetermined coefficient has
-_LEAST_EXPECTED = 0.25  # in a group of new rows; with less, one stray outcome decides the test
+_DIVERGED = 1e6  # Only an infinite or undetermined coefficient has so large a variance.
+_LEAST_EXPECTED = 0.25  # If a group of new rows expects fewer events, one stray outcome decides the test.
 _CURVE_POINTS = 100
 _BARS = 40
-# The quantiles for a spline's knots, by the observations of the rarer outcome that it needs.
+# A spline has its knots at these quantiles, if the rarer outcome has at least so many observations.
 _KNOTS = {100: (0.05, 0.35, 0.65, 0.95), 20: (0.1, 0.5, 0.9)}
 
 
@@ -46,7 +46,7 @@ class Recalibration:
     """A regression of the classes on columns that are made from the log-odds. `beta` ends with the slopes."""
 
     likelihood: Likelihood
-    block: Block  # a row for each cell in use, whose position is its place among the flattened cells
+    block: Block  # It has a row for each cell in use, whose position is its place among the flattened cells.
     beta: Array
     bread: Array
 
@@ -130,7 +130,7 @@ def _line_gradients(family: Family, scores: Array, counts: Array, points: Array,
 
 @once
 def curve(sample: Sample, outcome: int, level: float) -> pd.DataFrame:
-    """A spline with as many knots as the events allow, over all but the outer 1% of the predictions."""
+    """Fit a spline with as many knots as the events allow, and trace all but its outer 1% at each end."""
     ranking = sample.ranking(outcome)
     uncertain = np.abs(ranking.scores) < CERTAIN
     logits, everyone = ranking.scores[uncertain], ranking.everyone[uncertain]
@@ -203,11 +203,11 @@ def hosmer_lemeshow(sample: Sample, outcome: int) -> HypothesisTest:
 
 
 def _grouped(ranking: Ranking, groups: int) -> tuple[Ranking, Array]:
-    """Groups cut at quantiles of predicted risk, with ties kept together; and the events expected in each."""
+    """Cut at quantiles of predicted risk, keeping ties together, and count the events expected in each."""
     if not isinstance(groups, int | np.integer) or not 2 <= groups <= 1000:
         raise LogitReportError(f"groups= must be a whole number from 2 to 1000, not {groups!r:.60}.")
     cumulative = np.cumsum(ranking.everyone)
-    # The last rank at or below each quantile. Multiplying first keeps a whole rank from rounding down.
+    # Find the last rank at or below each quantile. Multiplying first keeps a whole rank from rounding down.
     ranks = np.arange(1, groups) * (round(cumulative[-1]) - 1) // groups
     starts = np.unique([0, *np.searchsorted(cumulative, ranks, side="right") + 1])
     starts = starts[starts < len(cumulative)]

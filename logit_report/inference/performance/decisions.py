@@ -22,11 +22,11 @@ from logit_report.inference.performance.shares import Shares
 from logit_report.support.linalg import Array
 from logit_report.support.memo import once
 
-RARE = 0.2  # an outcome with a smaller share is seldom predicted at 0.5
+RARE = 0.2  # An outcome with a smaller share is seldom predicted at 0.5.
 _MOST_THRESHOLDS = 10_000
 _THRESHOLDS_AT_ONCE = 100
 
-# The cells of each rate's numerator and denominator, in a table of observed × predicted.
+# These mark each rate's numerator and denominator in a flattened table of observed × predicted.
 _RATES = {
     "sensitivity": ([0, 0, 0, 1], [0, 0, 1, 1]),
     "specificity": ([1, 0, 0, 0], [1, 1, 0, 0]),
@@ -52,9 +52,9 @@ def threshold_for(sample: Sample, fitted: Dataset, chosen: Any) -> float:
 
 @once
 def youden(sample: Sample) -> float:
-    """The cut-off with the greatest sensitivity plus specificity; of several, the most sensitive.
+    """Find the cut-off with the greatest sensitivity plus specificity. A tie goes to the lowest.
 
-    Every number between two neighbouring predictions classifies alike, so it is one with few digits.
+    Every number between two neighbouring predictions classifies alike, so a round one is chosen.
     """
     ranking = sample.ranking(1)
     without, having = ranking.counts.cumsum(axis=1) / ranking.totals[:, None]
@@ -66,7 +66,7 @@ def youden(sample: Sample) -> float:
 
 
 def usual_threshold(dataset: Dataset) -> float:
-    """A half or, if one of two outcomes is rare in the fitted rows, the event's share to two digits."""
+    """The default is a half. If one of two outcomes is rare, it is the event's share, to two digits."""
     shares = dataset.weights / dataset.weights.sum()
     if len(shares) > 2 or shares.min() >= RARE:
         return 0.5
@@ -78,7 +78,7 @@ def rates(sample: Sample, outcome: int, threshold: float, level: float | None = 
     scorer = partial(_predicted, sample.equations, outcome, threshold)
     table = Ranking(scorer, np.arange(2), sample.accuracy(threshold).against_rest(outcome))
     found: dict[str, float] = {}
-    for pair in (RATES[:2], RATES[2:]):  # the denominators of each pair divide the table between them
+    for pair in (RATES[:2], RATES[2:]):  # The denominators of a pair have no cell in common.
         hits, among = np.array([_RATES[name] for name in pair]).transpose(1, 0, 2)
         columns = {"": hits @ table.counts.ravel() / (among @ table.counts.ravel())}
         if level is not None:
@@ -87,14 +87,14 @@ def rates(sample: Sample, outcome: int, threshold: float, level: float | None = 
     return found
 
 
-def decision_curve(sample: Sample, outcome: int, thresholds: Any, level: float | None) -> pd.DataFrame:
+def decision_curve(sample: Sample, outcome: int, thresholds: Any, level: float) -> pd.DataFrame:
     """Only new rows get limits: on its own rows, a model's benefit is too high."""
-    wanted = round_thresholds(sample.ranking(outcome)) if thresholds is None else _checked(thresholds)
+    wanted = _round_thresholds(sample.ranking(outcome)) if thresholds is None else _checked(thresholds)
     batches = np.array_split(wanted, math.ceil(len(wanted) / _THRESHOLDS_AT_ONCE))
     return pd.concat([_net_benefit(sample, outcome, batch, level) for batch in batches], ignore_index=True)
 
 
-def _net_benefit(sample: Sample, outcome: int, thresholds: Array, level: float | None) -> pd.DataFrame:
+def _net_benefit(sample: Sample, outcome: int, thresholds: Array, level: float) -> pd.DataFrame:
     ascending = np.unique(thresholds)
     ranking = Ranking.of(sample.blocks, partial(_reached, sample.equations, outcome, ascending))
     treated = ranking.scores > np.searchsorted(ascending, thresholds)[:, None]
@@ -103,9 +103,9 @@ def _net_benefit(sample: Sample, outcome: int, thresholds: Array, level: float |
     frame = pd.DataFrame(
         {"threshold": thresholds, "net_benefit": benefit, "treat_all": having.sum() - odds * without.sum()}
     )
-    if level is None or not sample.is_new:
+    if not sample.is_new:
         return frame
-    # Newcombe's way: the limits of the shares treated rightly and wrongly are squared and added.
+    # Newcombe's method adds the squared margins of the shares that are treated rightly and wrongly.
     hits = np.concatenate(
         [np.stack(cells, axis=1) for cells in ([0 * treated, treated], [treated, 0 * treated])]
     )
@@ -138,8 +138,8 @@ def _checked(thresholds: Any) -> Array:
     return values
 
 
-def round_thresholds(ranking: Ranking) -> Array:
-    """Whole percentages up to the 99th percentile of the predictions, or finer steps if that is small."""
+def _round_thresholds(ranking: Ranking) -> Array:
+    """Step in whole percentages, or finer if need be, up to the 99th percentile of the predictions."""
     highest = min(max(float(quantiles(ranking.probabilities, ranking.everyone, 0.99)), 1e-6), 0.99)
     decimals = -math.floor(math.log10(highest / 20))
     return np.asarray(np.arange(1, math.floor(highest * 10**decimals) + 1) / 10**decimals)

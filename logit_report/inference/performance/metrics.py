@@ -24,7 +24,7 @@ from logit_report.support.distributions import critical_z
 from logit_report.support.linalg import Array
 from logit_report.support.memo import once
 
-DISCRIMINATION = ("auc", "concordance")  # the only figures that have limits on the fitted rows too
+DISCRIMINATION = ("auc", "concordance")  # Only these have limits on the fitted rows too.
 CALIBRATION = ("observed_expected", "calibration_intercept", "calibration_slope")
 
 
@@ -67,7 +67,7 @@ def summary(sample: Sample, codes: Sequence[int], level: float, threshold: float
 
 def figures(sample: Sample, names: Iterable[str], codes: Sequence[int], level: float) -> dict[str, float]:
     """The named figures, each followed by its limits where it has any."""
-    critical_z(level)  # refuses a wrong level before the work
+    critical_z(level)  # This refuses a wrong level before the work.
     found = {}
     for name in names:
         wald = pooled(sample, name, codes)
@@ -91,7 +91,7 @@ def miscalibrated(sample: Sample, codes: Sequence[int], level: float) -> dict[st
     sides: dict[str, list[int]] = {}
     for code in codes:
         ratio, low, high = figures(sample, ["observed_expected"], [code], 1 - chance).values()
-        if ratio == 0:  # an outcome that never occurred has no error, so this is Poisson's limit
+        if ratio == 0:  # An outcome that never occurred has no error, so it gets Poisson's limit.
             ranking = sample.ranking(code)
             high = -math.log(chance / 2) / (ranking.everyone @ ranking.probabilities)
         if low > 1 or high < 1:
@@ -173,7 +173,7 @@ def _brier_influence(
 
 @once
 def _intercept(sample: Sample, codes: Sequence[int]) -> Figure:
-    """Over all outcomes the errors cancel, so a whole model has none."""
+    """A model of several outcomes has no one intercept, since the outcomes' errors cancel."""
     return _last_coefficient(sample, codes[0], None) if len(codes) == 1 else Figure()
 
 

@@ -12,10 +12,9 @@ import numpy as np
 from logit_report.blocks.reducers import Extent
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Source
-from logit_report.data.dataset import Dataset
 from logit_report.data.new_data import Unseen
 from logit_report.data.sample.inheritance import Reading
-from logit_report.data.sample.new_rows import Observed, read_observed
+from logit_report.data.sample.new_rows import read_observed
 from logit_report.data.sample.selection import Account, Selected
 from logit_report.encoding.encoder import Design
 from logit_report.encoding.factors import with_seen_levels
@@ -35,16 +34,22 @@ from logit_report.support.questions import QuestionError
 
 @dataclass(frozen=True)
 class NewRows:
+    """The sample holds the rows' predictions, and `rows` holds their predictors.
+
+    `unfamiliar` names the predictors whose values are unlike the fit's, but which the user confirmed.
+    `rows_unpredicted` counts complete rows with a level or a combination of which the model knows nothing.
+    """
+
     sample: Sample
-    rows: Source[Rows]  # with the predictors' values
-    unfamiliar: Collection[str]  # the predictors whose values the user confirmed, though unlike the fit's
-    notes: Sequence[Note]  # how the rows were read, where that differs from the fit
-    rows_unpredicted: int  # complete, but with a level or a combination of which the model knows nothing
+    rows: Source[Rows]
+    unfamiliar: Collection[str]
+    notes: Sequence[Note]
+    rows_unpredicted: int
 
 
 @dataclass(frozen=True)
 class _Part:
-    block: Block | None  # its matrix holds the linear predictors, and its rows the predictors' values
+    block: Block | None  # Its matrix holds the linear predictors, and its rows the predictors' values.
     account: Account
     unpredicted: int
 
@@ -60,12 +65,19 @@ def new_rows(model: Model, data: Any, reading: Reading) -> NewRows:
     account, unpredicted, frequency, weights, clusters = parts.sum(partial(_totals, model.family.outcomes))
     _require_outcomes(model, account, unpredicted, frequency)
     options, notes = observed.options, list(observed.notes)
-    if clusters.low == clusters.high and not options.is_survey:
-        notes.append(Note("one_cluster", variable=options.cluster))
-        options = options.changed(cluster=None)
-    rescale = frequency.sum() / weights.sum()  # sampling weights get a mean of 1, as in a fit
+    has_design = not observed.lacks_groups
+    if clusters.low == clusters.high and not options.strata:
+        # Weighted rows cannot simply be taken as independent, since their design was read with its cluster.
+        has_design = not options.is_survey
+        notes.append(Note("one_cluster" if has_design else "one_weighted_cluster", variable=options.cluster))
+        options = options.changed(cluster=None, cov=None)
+    rescale = frequency.sum() / weights.sum()  # Sampling weights get a mean of 1, as in a fit.
     dataset = replace(
-        _dataset(model, observed, account),
+        model.dataset.with_account(account, observed.steps),
+        notes=observed.cell_notes,
+        path=observed.path,
+        index=observed.index,
+        strata=observed.strata,
         options=options,
         frequency=frequency,
         weights=weights * rescale,
@@ -78,19 +90,9 @@ def new_rows(model: Model, data: Any, reading: Reading) -> NewRows:
     if questions := [doubt for doubt in doubts if doubt.column not in Options.of(reading.options).confirmed]:
         raise QuestionError(*questions)
     notes += [Note("unfamiliar", variable=doubt.column) for doubt in doubts]
-    estimator = None if observed.lacks_groups else estimator_for(dataset)
+    estimator = estimator_for(dataset) if has_design else None
     sample = Sample(equations, blocks.map(_without_columns).stored(), dataset, estimator, is_new=True)
     return NewRows(sample, rows, [str(doubt.column) for doubt in doubts], notes, unpredicted)
-
-
-def _dataset(model: Model, observed: Observed, account: Account) -> Dataset:
-    return replace(
-        model.dataset.with_account(account, observed.steps),
-        notes=observed.cell_notes,
-        path=observed.path,
-        index=observed.index,
-        strata=observed.strata,
-    )
 
 
 def _encoded(design: Design, unseen: Unseen, rows: Rows) -> Block | None:
@@ -120,12 +122,9 @@ def _predicted(encode: partial[Block | None], support: Support, open_rows: Array
         rows, eta = block.rows.where(known), support.equations.of(block).compress(known, axis=1)
     if not block or not len(rows):
         return _Part(None, some.account, some.account.used)
-    kept = Block(rows.detached(), dense(eta), {})
-    used = 1 + np.count_nonzero(np.diff(rows.position))  # with trials=, two rows share a position
-    unpredicted = some.account.used - int(used)
-    # The offset is in the linear predictors already.
-    kept = replace(kept, rows=replace(kept.rows, offset=None))
-    return _Part(kept, some.account, unpredicted)
+    kept = Block(replace(rows.detached(), offset=None), dense(eta), {})  # The offset is in eta already.
+    used = 1 + np.count_nonzero(np.diff(rows.position))  # With trials=, two rows share a position.
+    return _Part(kept, some.account, some.account.used - int(used))
 
 
 def _totals(outcomes: int, part: _Part) -> tuple[Account, int, Array, Array, Extent]:

@@ -32,18 +32,21 @@ from logit_report.support.linalg import Array
 from logit_report.support.memo import once
 from logit_report.support.progress import track
 
-_TOLERANCE = 1e-3  # standard errors, which is far below the bootstrap's own noise
+_TOLERANCE = 1e-3  # In standard errors, this is far below the bootstrap's own noise.
 _CELLS_AT_ONCE = 200_000
-_FEW_CELLS, _MOST_CELLS_UNASKED = 250, 10_000  # of one resample
-_SPAN = 4 * CERTAIN  # keeps the log-odds of one resample apart from those of the next
+_FEW_CELLS, _MOST_CELLS_UNASKED = 250, 10_000
+_SPAN = 4 * CERTAIN  # This keeps the log-odds of one resample apart from those of the next.
 
 
 @dataclass(frozen=True)
 class Optimism:
-    """For each target, three means: the excess of the AUC, that of the Brier score, and the slope."""
+    """Each target has three means over the resamples that could be fitted.
+
+    They are the optimism of the AUC, that of the Brier score, and the refits' calibration slope on the data.
+    """
 
     figures: Mapping[Target, Array]
-    resamples: int  # that could be fitted
+    resamples: int
 
 
 def usual_resamples(model: FittedModel) -> int:
@@ -115,7 +118,7 @@ def optimism(model: FittedModel, replicates: int, seed: int) -> Optimism:
             stacked = blocks.map(partial(_stacked, fitted))
             batches.append(np.stack([_judged(copy, stacked, target) for target in targets], axis=1))
     results = np.concatenate(batches)
-    results = results[np.isfinite(results[..., :2]).all(axis=(1, 2))]  # a resample can lack an outcome
+    results = results[np.isfinite(results[..., :2]).all(axis=(1, 2))]  # A resample can lack an outcome.
     if len(results) < replicates / 2:
         raise LogitReportError("Most bootstrap resamples could not be fitted: the data has too few events.")
     # A refit that ranks the data perfectly, or not at all, has no slope.
@@ -158,7 +161,7 @@ def _cells(model: FittedModel) -> int:
 
 
 def _batches(model: FittedModel, replicates: int) -> Iterator[tuple[FittedModel, int]]:
-    """A copy of the fit, and how many of its resamples to take at once."""
+    """Yield each imputed copy, or the fit itself, with how many of its resamples to take at once."""
     most = max(_CELLS_AT_ONCE // _cells(model), 1)
     for place, copy in enumerate(model.copies):
         share = len(range(place, replicates, len(model.copies)))
@@ -166,7 +169,7 @@ def _batches(model: FittedModel, replicates: int) -> Iterator[tuple[FittedModel,
 
 
 def _stacked(fitted: Mapping[int, Equations], reweighted: Reweighted) -> Block:
-    """The rows once for each refit, with its linear predictors as the matrix and its resample's weights."""
+    """Repeat the rows for each refit, with its linear predictors as the matrix and its weights."""
     block, weights = reweighted
     rows, count = block.rows, len(fitted)
     roles = {"refit": np.repeat(np.arange(count), len(rows)), "data": np.tile(rows.weights, count)}
@@ -176,7 +179,7 @@ def _stacked(fitted: Mapping[int, Equations], reweighted: Reweighted) -> Block:
 
 
 def _judged(model: FittedModel, stacked: Source[Block], target: Target) -> Array:
-    """A row for each refit, with the three figures of `Optimism`. One sort ranks all the refits."""
+    """Give each refit a row with the three figures of `Optimism`. One sort ranks all the refits."""
     scorer, classes = by_log_odds(Equations(model.family, np.eye(model.family.equations)), stacked, target)
     on_resamples, on_data = rankings(stacked, partial(_kept_apart, scorer), classes, _both_weights)
     # Give each refit's cells a row of their own, padded with empty ones.

@@ -13,8 +13,8 @@ from logit_report.inference.performance.sample import Sample, fitted_rows
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.support.memo import once
 
-_DISTINCT = 0.9  # the share of rows that must have a prediction of their own for one to identify a row
-_BEYOND_CHANCE = 0.3  # of the smaller sample; with predictions so distinct, chance matches under a fifth
+_DISTINCT = 0.9  # A prediction identifies a row only if this share of the rows have one of their own.
+_BEYOND_CHANCE = 0.3  # Chance then matches less than a fifth of the smaller sample.
 _FEWEST = 10
 
 

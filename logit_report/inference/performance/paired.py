@@ -20,8 +20,8 @@ from logit_report.inference.prediction.probabilities import input_index
 from logit_report.support.distributions import HypothesisTest, upper_tail
 from logit_report.support.linalg import Array
 
-_HARMLESS_SURPLUS = 2  # parameters; with no more than these, the test of nested models is conservative
-_FEWEST_EVENTS = 5  # per parameter, for a larger surplus
+_HARMLESS_SURPLUS = 2  # With no more extra parameters than these, the test of nested models is conservative.
+_FEWEST_EVENTS = 5  # A larger surplus needs so many events for each parameter.
 
 
 def paired_auc_test(first: FittedModel, second: FittedModel) -> HypothesisTest:
@@ -55,7 +55,7 @@ def paired_test(first: Sample, second: Sample) -> HypothesisTest:
 
 
 def _paired(first: Sample, second: Sample) -> tuple[float, HypothesisTest]:
-    """By how much the first is ahead, and the test."""
+    """Return the first model's lead over the second, and the test of that lead."""
     labels, other_labels = first.dataset.outcome.labels, second.dataset.outcome.labels
     is_binary = len(labels) == 2 and set(labels) == set(other_labels)
     are_ordered = first.is_ordered and second.is_ordered
@@ -71,7 +71,7 @@ def _paired(first: Sample, second: Sample) -> tuple[float, HypothesisTest]:
         return math.nan, HypothesisTest()
     difference = partial(_influence, len(labels), keys, influence - other_influence)
     variance = first.variance_of(first.blocks, difference, 1)
-    if not variance.matrix[0, 0] > 1e-24:  # the two rankings are the same
+    if not variance.matrix[0, 0] > 1e-24:  # The two rankings are the same.
         return 0, HypothesisTest(df=1)
     gain = rankings[0].concordance - rankings[1].concordance
     return gain, variance.test(np.array([gain]))

@@ -16,8 +16,8 @@ from logit_report.estimation.likelihood import Equations
 from logit_report.families.base import CERTAIN, sigmoid
 from logit_report.support.linalg import Array
 
-BIN_WIDTH = 2.0**-12  # of the log-odds, for rows that are not in memory
-_ROUNDING = 1e-10  # makes ties of predictions that differ only by floating-point error
+BIN_WIDTH = 2.0**-12  # The log-odds of rows that are not in memory are rounded to this.
+_ROUNDING = 1e-10  # Predictions that differ only by floating-point error become ties.
 
 Target = int | None
 """The code of the outcome that is set against the rest, or None for ordered outcomes all at once."""
@@ -73,7 +73,7 @@ class Ranking:
         return pd.DataFrame({"threshold": thresholds, "specificity": 1 - rates[0], "sensitivity": rates[1]})
 
     def merged(self, starts: Array) -> Ranking:
-        """Fewer cells, each of which runs from one of these places to the next."""
+        """Merge the scores from each of these places up to the next into one."""
         return replace(self, scores=self.scores[starts], counts=np.add.reduceat(self.counts, starts, axis=1))
 
 
@@ -90,7 +90,7 @@ def rankings(
     blocks: Source[Block], scorer: Scorer, classes: int, weightings: Callable[[Block], Array]
 ) -> list[Ranking]:
     """A ranking for each row of the weights, all from one sort."""
-    if blocks.resident:  # one sort of everything is quicker than merging sorted parts
+    if blocks.resident:  # One sort of everything is quicker than merging sorted parts.
         parts = blocks.sum(lambda block: [(*scorer(block), weightings(block))])
         scores, counts = _counted(classes, *(np.hstack(same) for same in zip(*parts, strict=True)))
     else:
@@ -122,7 +122,7 @@ def _pairs(totals: Array) -> Array:
 
 
 def _log_odds(equations: Equations, target: Target, resolution: float, block: Block) -> tuple[Array, Array]:
-    if target is None:  # the mean over the cuts, which is the linear predictor but for a constant
+    if target is None:  # The mean log-odds over the cuts is the linear predictor, but for a constant.
         p = equations.probabilities(block)
         odds = p[::-1].cumsum(axis=0)[-2::-1] / p.cumsum(axis=0)[:-1]
         logits = np.clip(np.log(odds), -CERTAIN, CERTAIN).mean(axis=0)

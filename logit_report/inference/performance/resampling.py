@@ -19,7 +19,7 @@ _Key = tuple[int, int]
 
 
 def resampled(model: FittedModel, count: int, seed: Sequence[int]) -> Source[Reweighted]:
-    """`count` resamples of the clusters or, without any, of the observations.
+    """Draw so many resamples of the clusters or, if there are none, of the observations.
 
     A survey's strata are ignored, which makes the resamples vary slightly too much.
     """

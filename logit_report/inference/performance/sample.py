@@ -33,8 +33,8 @@ class Sample:
     blocks: Source[Block]
     dataset: Dataset
     estimator: Estimator | None
-    is_new: bool = False  # the model was not fitted to them
-    imputations: Sequence[Sample] = ()  # the completed copies, which `blocks` holds stacked
+    is_new: bool = False  # The model was not fitted to these rows.
+    imputations: Sequence[Sample] = ()  # These are the completed copies, which `blocks` holds stacked.
 
     @property
     def is_independent(self) -> bool:
@@ -114,7 +114,7 @@ def _accuracy(sample: Sample, threshold: float) -> Accuracy:
 
 
 def _cells(sample: Sample, ranking: Ranking) -> Source[Rows]:
-    """The rows, each with its cell in place of its outcome. Independent ones are already tallied."""
+    """Give each row its cell in place of its outcome. For independent rows, the cells' counts suffice."""
     if sample.is_independent:
         counts = ranking.counts.ravel()
         cells = np.flatnonzero(counts)

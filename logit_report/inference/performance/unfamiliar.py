@@ -22,9 +22,9 @@ from logit_report.support.linalg import Array
 from logit_report.support.names import plain_number
 from logit_report.support.questions import Answer, Question
 
-_BEYOND_THE_RANGE = 10  # fitted observations, at most, since a summary's range ends just inside the extremes
+_BEYOND_THE_RANGE = 10  # About so many fitted observations lie outside a summary's range.
 _BEYOND_CHANCE = 4.0  # standard errors
-_SMALL = 0.2  # of the size of a large fitted value
+_SMALL = 0.2  # A value is small below this share of the fitted 10th or 90th percentile, whichever is larger.
 _FEWEST_SMALL = 20
 
 _Found = tuple[Array, Extent, list[float]]
@@ -44,7 +44,7 @@ def unfamiliar(model: Model, source: Source[Rows]) -> list[Question]:
 
 
 def _of_block(summaries: Mapping[str, Summary], rows: Rows) -> dict[str, _Found]:
-    """How many values there are in all, outside the range, other than zero, and small but not zero."""
+    """Count each column's values: all, those outside the range, those other than zero, and the small."""
     found = {}
     for name, summary in summaries.items():
         values, others = rows.columns[name].astype(float, copy=False), []
@@ -72,7 +72,7 @@ def _question(
         )
         as_missing = Answer("missing", {name: values[:3]})
         key = "few_others" if outside < total / 5 else "recoded"
-        if key == "few_others":  # these may be codes for no answer, whereas many mean another coding
+        if key == "few_others":  # These may be codes for no answer, whereas many mean another coding.
             fields["as_missing"] = as_missing
         return Question(f"new.{key}", name, count=outside, values=values[:3], pair=pair, **fields)
     if summary.two_values:

@@ -50,7 +50,7 @@ class Validation(Judged):
 
     @public()
     def calibration_curve(self, outcome: Any = None, level: float = 0.95) -> pd.DataFrame:
-        """Observed against predicted risk as a smooth curve, with its limits. Empty if none can be fitted.
+        """Observed against predicted risk as a smooth curve, with limits. It is empty if none fits.
 
         Args:
             outcome: Of more than two outcomes, the one to set against the rest. By default, each in turn.

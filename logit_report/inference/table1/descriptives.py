@@ -32,8 +32,8 @@ from logit_report.support.linalg import Array
 from logit_report.support.memo import once
 from logit_report.support.names import fold_name
 
-SKEWED_FROM = 1.0  # the size of the moment coefficient of skewness
-_FEWEST_TO_SUMMARISE = 3  # a mean and SD would give away the values of two people
+SKEWED_FROM = 1.0  # A measurement is skewed if its moment coefficient of skewness is larger in size.
+_FEWEST_TO_SUMMARISE = 3  # A mean and SD would give away the values of two people.
 _MOST_LEVELS_COMPARED = 100
 _COLUMNS = (
     "variable level group nobs count percent mean sd median q1 q3 missing smd "
@@ -43,15 +43,19 @@ _COLUMNS = (
 
 @dataclass(frozen=True, eq=False)
 class Characteristic:
-    """One variable. The last axis of each array is everyone, and then the groups in their natural order."""
+    """The figures of one variable. The last axis of each array is everyone, and then the groups.
+
+    A category has `counts` and `shares` by level. A measurement has its mean and SD as `moments` and, if it
+    is skewed, its median and lower and upper `quartiles`. It is not compared if it was cut into these groups.
+    """
 
     subject: Subject
-    nobs: Array  # with a value
-    counts: Array | None = None  # by level
+    nobs: Array
+    counts: Array | None = None
     shares: Array | None = None
-    moments: Array | None = None  # mean and SD
-    quartiles: Array | None = None  # median, lower and upper; only if it is skewed
-    is_compared: bool = True  # not so the measurement that was cut into these very groups
+    moments: Array | None = None
+    quartiles: Array | None = None
+    is_compared: bool = True
 
     @property
     def smd(self) -> float:
@@ -82,7 +86,7 @@ class Description:
     model: FittedModel
     sources: Sequence[Source[Rows]]
     subjects: Sequence[Subject]
-    grouping: Grouping | None = None  # None for the outcome
+    grouping: Grouping | None = None  # Without one, the groups are the outcomes.
     is_grouped: bool = True
     skewed: Collection[Subject] | None = None
 

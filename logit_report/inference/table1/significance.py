@@ -26,9 +26,9 @@ from logit_report.inference.table1.tabulation import Counts, Moments, PerRow, Ta
 from logit_report.support.distributions import HypothesisTest, two_sided_p, upper_tail
 from logit_report.support.linalg import Array
 
-_MOST_CELLS = 600  # whose covariance the Rao–Scott test needs
+_MOST_CELLS = 600  # The Rao–Scott test needs the covariance of all of a table's cells.
 _MOST_RANKED_EXACTLY = 100_000  # observations
-_ENOUGH_UNITS = 20  # in each group of a survey
+_ENOUGH_UNITS = 20  # A survey's group is thin if it is worth fewer sampling units.
 _TABLES_DRAWN = 20_000
 _CELLS_DRAWN = 4_000_000
 
@@ -54,7 +54,7 @@ class GroupTest:
     statistic: float = math.nan
     df: float = math.nan
     denominator_df: float = math.nan
-    contrasts: int = 1  # how many differences are tested
+    contrasts: int = 1  # So many differences are tested.
 
     @classmethod
     def of_t(cls, name: str, statistic: float, df: float) -> GroupTest:
@@ -82,7 +82,7 @@ def compare_groups(
             test = _compare_shares(estimator, found.weighted, rows)
         else:
             test = _compare_means(estimator, found, rows, median)
-    except LogitReportError:  # the design has no degrees of freedom among these rows
+    except LogitReportError:  # The design has no degrees of freedom among these rows.
         return GroupTest()
     return GroupTest() if math.isnan(test.p_value) else test
 
@@ -92,7 +92,7 @@ def pooled(tests: Sequence[GroupTest]) -> GroupTest:
     first = tests[0]
     if not all(test.name for test in tests):
         return GroupTest()
-    if all(math.isclose(test.p_value, first.p_value, rel_tol=1e-9) for test in tests):  # nothing was imputed
+    if all(math.isclose(test.p_value, first.p_value, rel_tol=1e-9) for test in tests):  # Nothing was imputed.
         return first
     count = first.contrasts
     d2 = pooled_test([HypothesisTest(math.nan, count, test.p_value) for test in tests])
@@ -282,12 +282,10 @@ def _rao_scott(table: Array, of_cells: Variance) -> GroupTest:
     interactions = np.kron(*(np.diff(np.eye(size), axis=0) for size in table.shape))
     scaled = interactions * np.where(shares > 0, 1 / shares, 0).ravel()
     variance = of_cells.of(scaled @ centring)
-    if not (
-        np.isfinite(variance.matrix).all() and variance.joint_df > 0
-    ):  # as when a group lies within one cluster
+    if not (np.isfinite(variance.matrix).all() and variance.joint_df > 0):  # A group lies within one cluster.
         return GroupTest()
     effects = np.linalg.pinv(scaled @ interactions.T, hermitian=True) @ variance.matrix
-    trace = np.trace(effects)  # the design effects are its eigenvalues, over the number of observations
+    trace = np.trace(effects)  # Its eigenvalues are the design effects over the number of observations.
     if not trace > 1e-14:
         return GroupTest()
     rank = trace**2 / np.sum(effects * effects.T)

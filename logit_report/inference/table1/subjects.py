@@ -21,12 +21,17 @@ from logit_report.support.names import plain_number
 
 @dataclass(frozen=True, eq=False)
 class Subject:
+    """A variable of Table 1. The outcome is the one that has no `predictor`.
+
+    `excluded` rows were left out for lack of its value. Rows with `gaps` lacked it too, but were analysed.
+    """
+
     expression: Expression
     levels: Levels | None
     reading: Reading
-    predictor: Predictor | None  # None for the outcome
-    excluded: int = 0  # rows that were left out for lack of a value
-    gaps: int = 0  # rows that were analysed, though the value was missing or had to be imputed
+    predictor: Predictor | None
+    excluded: int = 0
+    gaps: int = 0
 
     @property
     def name(self) -> str:

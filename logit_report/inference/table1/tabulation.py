@@ -25,7 +25,7 @@ class Reading:
 
     values: PerRow
     levels: int = 0
-    is_known: PerRow | None = None  # if it has gaps
+    is_known: PerRow | None = None  # Only a variable with gaps needs this.
 
     def narrowed(self, groups_of: PerRow, rows: Rows) -> Rows:
         """The rows that have a value and a group, with the value as column "x" and the group as `y`."""
@@ -62,7 +62,7 @@ class Moments:
     """A measurement in each group. `sums` has the weighted totals of (x − centre)ᵏ for k from 0 to 3."""
 
     nobs: Array
-    centre: float  # near the values, so that a large mean does not swamp their spread
+    centre: float  # It lies near the values, so that a large mean does not swamp their spread.
     sums: Array
 
     @property

@@ -12,7 +12,7 @@ from logit_report.report.document.chart import Chart
 class Ruler:
     """A line from `start` to `end`, which like the ticks' places are shares of the figure's width.
 
-    Of numbers, a label that has no room is left out, the later ones first. Levels are all labelled.
+    Numbers that have no room are left out, the later ones first. Levels are all labelled.
     """
 
     title: str
@@ -20,7 +20,7 @@ class Ruler:
     end: float
     ticks: Sequence[tuple[float, str]]
     has_levels: bool = False
-    is_sum: bool = False  # of points, or a probability; set in bold
+    is_sum: bool = False  # The lines of points and of probabilities are set in bold.
 
 
 @dataclass(frozen=True)

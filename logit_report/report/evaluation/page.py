@@ -11,6 +11,7 @@ from logit_report.inference.performance.overlap import shared_rows
 from logit_report.inference.performance.sample import Sample
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.inference.results.evaluation import Validation
+from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column
 from logit_report.report.sections.performance import discrimination, figure_cell
@@ -73,6 +74,8 @@ class Page:
         # Rows that the model cannot predict have a sentence of their own.
         dataset = replace(self.sample.dataset, rows_used=self.sample.dataset.rows_used + new.rows_unpredicted)
         sentences = [*self._of_overlap(), *self._of_the_fits_subset()]
+        if study_type(model).is_case_control:
+            sentences.append(self.say("case_control"))
         if not dataset.rows_outside:
             dataset = replace(dataset, options=dataset.options.changed(subset=None))
         names = Names(replace(model, dataset=dataset), self.context.words)

@@ -25,7 +25,7 @@ from logit_report.report.sections.performance import design_key, figure_cell
 from logit_report.report.wording import captions, numerals
 from logit_report.version import VERSION
 
-ENOUGH = 100  # observations of each outcome, the usual least for a validation
+ENOUGH = 100  # A validation is usually asked to have so many observations of each outcome.
 
 
 def _summary(page: Page) -> Iterator[Element]:
@@ -92,7 +92,7 @@ def _slope_findings(page: Page) -> Iterator[str]:
 
 
 def side_of_one(figures: Mapping[str, float], name: str) -> str | None:
-    """Where a figure's interval lies beside its ideal value, which is 1. None if it has no interval."""
+    """Where a figure's interval lies beside its ideal value, which is 1. Without one it is None."""
     low, high = figures[f"{name}_low"], figures[f"{name}_high"]
     if np.isnan(low):
         return None

@@ -115,13 +115,13 @@ def characteristics_table(page: Page) -> Table:
 
 
 def original_figures(page: Page) -> dict[str, float]:
-    """Without their limits, which do not allow for optimism."""
+    """The figures on the fitted rows lose their limits here, since those do not allow for optimism."""
     figures = original_performance(page.context.model)
     return {name: value for name, value in figures.items() if not name.endswith(("_low", "_high"))}
 
 
 def _means(means: Any, deviations: Any) -> list[Cell]:
-    """With the decimals that give the larger standard deviation three digits."""
+    """Both samples get the decimals that give the larger standard deviation three digits."""
     widest = np.nanmax(deviations)
     decimals = int(np.clip(2 - np.floor(np.log10(widest)), 0, 12)) if widest > 0 else 1
     return [

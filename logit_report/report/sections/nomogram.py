@@ -21,7 +21,7 @@ from logit_report.report.wording.capitals import capitalised
 from logit_report.support.linalg import Array
 
 _MOST_RULERS, _MOST_LEVELS = 40, 20
-_WIDEST_GAP = 25  # points between two numbers on a line
+_WIDEST_GAP = 25  # Neighbouring numbers on a line should be at most so many points apart.
 _PERCENTAGES = (50, 10, 90, 1, 99, 30, 70, 5, 95, 20, 80, 40, 60, 0.1, 99.9, 2, 98, 0.5, 0.2, 0.01)
 
 
@@ -79,7 +79,7 @@ def _rulers(context: Context, scoring: Scoring, predictor: Predictor) -> Iterato
         ends, stretch = values[[start, end]], places[start : end + 1]
         ends = np.where([start > 0, end < len(values) - 1], ends.round(decimals), ends)
         shown = _round_values(ends[0], ends[1], 10.0**-decimals)
-        for _ in range(2):  # a steep part of a curve needs finer numbers than the rest
+        for _ in range(2):  # A steep part of a curve needs finer numbers than the rest.
             rising = np.sort(shown)
             wide = np.flatnonzero(np.abs(np.diff(scoring.points(predictor, rising))) > _WIDEST_GAP)
             finer = [_round_values(rising[gap], rising[gap + 1], finest)[2:] for gap in wide]
@@ -101,7 +101,7 @@ def _round_values(low: float, high: float, finest: float) -> Array:
         between = [float(f"{multiple * step:.12g}") for multiple in multiples]
         if parts == 3 or not (set(values[2:]) - set(between)):
             values += between
-        else:  # steps of 5 and of 2 would mix into an uneven scale
+        else:  # Steps of 5 and of 2 would mix into an uneven scale.
             values = [low, high, *between]
     return np.array(list(dict.fromkeys(values)))
 

@@ -48,7 +48,7 @@ def threshold_of(context: Context) -> float:
 
 @once
 def resamples_of(context: Context) -> int:
-    """Those of `bootstrap=` or, by default, as many as small data needs. Some data is too small for any."""
+    """The number of resamples is that of `bootstrap=`, or else the usual one if most can be fitted."""
     if context.bootstrap is not None:
         return context.bootstrap
     count = optimism.usual_resamples(context.model)
@@ -82,9 +82,8 @@ def discrimination_sentence(context: Context) -> list[str]:
     figures = own_figures(context, [measure], reported_outcomes(model))
     is_corrected = bool(resamples_of(context))
     kind = "corrected" if is_corrected else "optimistic" if _is_uncorrected(context) else "apparent"
-    name = context.words(f"performance.name.{'mean_auc' if model.is_multinomial else measure}")
     value = figure_cell(context, figures, f"{measure}_corrected" if is_corrected else measure, decimals=2)
-    return [context.words(f"performance.found.{kind}", name=name, value=value)]
+    return [context.words(f"performance.found.{kind}", name=discrimination_name(context), value=value)]
 
 
 def methods_sentences(context: Context) -> list[str]:
@@ -97,6 +96,11 @@ def methods_sentences(context: Context) -> list[str]:
 
 def discrimination(sample: Sample) -> str:
     return "concordance" if sample.is_ordered else "auc"
+
+
+def discrimination_name(context: Context) -> str:
+    key = "mean_auc" if context.model.is_multinomial else discrimination(fitted_rows(context.model))
+    return context.words(f"measure.{key}")
 
 
 def design_key(context: Context, sample: Sample) -> str:

@@ -42,14 +42,14 @@ def roc_series(results: Judged, outcome: Any, label: str) -> list[Series]:
     x, y = 100 * (1 - curve["specificity"].to_numpy()), 100 * curve["sensitivity"].to_numpy()
     if np.isnan(x[0] + y[0]):
         return []
-    # Points at even distances along the curve, each with the one before it, so that corners stay.
+    # Keep points at even distances along the curve, each with the one before it, so that corners stay.
     ends = np.searchsorted(x + y, np.linspace(0, (x + y)[-1], _ROC_POINTS // len(results.outcomes) * 2))
     kept = np.unique(np.clip([ends - 1, ends], 0, len(x) - 1))
     return [Series("line", x[kept], y[kept], label=label)]
 
 
 def threshold_text(context: Context, threshold: float) -> str:
-    """As the user typed it or, if it was found in the data, to four digits at most."""
+    """A threshold is printed as the user typed it. One that was found in the data gets four digits."""
     return numerals.plain(float(f"{threshold:.4g}") if isinstance(context.threshold, str) else threshold)
 
 
@@ -76,7 +76,7 @@ def calibration_chart(context: Context, results: Judged | None = None) -> Chart:
 
 @FIGURES.register("decision_curve")
 def decision_chart(context: Context, results: Judged | None = None) -> Chart:
-    """Of more than two outcomes, each has its curve, and treating everyone is left to the frame."""
+    """With more than two outcomes, each has its curve, and there is none for treating everyone."""
     results, words = results or context.results, context.words
     if len(results.outcomes) > MOST_SERIES:
         raise LogitReportError("There are too many outcomes to plot. decision_curve() gives their curves.")

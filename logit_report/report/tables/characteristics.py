@@ -20,12 +20,12 @@ from logit_report.report.paper import labels
 from logit_report.report.registry import TABLES
 from logit_report.report.wording import captions, numerals
 
-_EXACT = "†"  # marks a P value that has no statistic beside it
+_EXACT = "†"  # This marks a P value that has no statistic beside it.
 _SYMBOLS = ("χ²", "t", "F", "z")
 
 
 def description(context: Context) -> Description:
-    """By `by=`, or else by the exposure or the outcome. A trial's Table 1 is of its baseline alone."""
+    """Table 1 goes by `by=`, or else by the exposure or the outcome. A trial's shows only its baseline."""
     model = context.model
     is_by_exposure = context.by is None and model.options.exposure
     described = (
@@ -40,7 +40,7 @@ def characteristics_table(context: Context) -> Table:
 
 
 def table_of(context: Context, described: Description) -> Table:
-    """Any description as Table 1. The context's `test` chooses the last columns."""
+    """Lay out any description as Table 1. The context's `test` chooses the last columns."""
     words, everything = context.words, described.characteristics
     parts = parts_of(context, everything)
     over, titles = _group_titles(context, described)
@@ -133,7 +133,7 @@ def _group_titles(context: Context, described: Description) -> tuple[str, list[s
         titles = [labels.group(context, grouping, code) for code in described.codes]
     if titles == ["0", "1"]:
         titles = [words("name.false"), words("name.true")]
-    if grouping and grouping.cut_points:  # a narrow column may break before the range, but not within it
+    if grouping and grouping.cut_points:  # A narrow column may break before the range, but not within it.
         titles = [title.replace(" ", "\u00a0").replace("\u00a0(", " (") for title in titles]
     return names.expression(subject), titles
 
@@ -178,7 +178,7 @@ def _is_exact(test: GroupTest) -> bool:
 
 
 def _tests_used(context: Context, described: Description) -> list[str]:
-    """Those of means come first, then those of ranks, and then those of categories."""
+    """Tests of means are named first, then those of ranks, and then those of categories."""
     used = {test.name for test in described.tests} if context.test in ("p", "statistic") else set()
     return [name for name in GroupTest.NAMES if name in used]
 
@@ -193,7 +193,7 @@ def _design_of_tests(context: Context) -> Iterator[str]:
 
 
 def _note(context: Context, described: Description) -> Iterator[str]:
-    """What any reader needs, within three lines."""
+    """The first note holds what any reader needs, within three lines."""
     model, words, everything = context.model, context.words, described.characteristics
     gaps = [one.subject for one in everything if one.subject.gaps]
     applicable = {
@@ -221,7 +221,7 @@ def _note(context: Context, described: Description) -> Iterator[str]:
 
 
 def _details(context: Context, described: Description) -> Iterator[str]:
-    """What a journal's reader finds in the Methods and the flow of participants."""
+    """The second note holds what a journal's reader would find in the Methods and the flow diagram."""
     if context.for_journal:
         return
     if any(one.subject.excluded for one in described.characteristics):
@@ -282,7 +282,7 @@ def _measurement_row(context: Context, one: Characteristic) -> Row:
 
 
 def _decimals(context: Context, one: Characteristic) -> int:
-    """Those of `digits=`, or else enough for two digits of the overall spread. Whole quartiles need none."""
+    """Unless `digits=` says otherwise, the spread gets two digits. Whole quartiles need no decimals."""
     assert one.moments is not None
     if context.ratio_digits:
         return context.ratio_digits

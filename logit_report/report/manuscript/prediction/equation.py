@@ -18,7 +18,7 @@ from logit_report.report.wording import captions, numerals
 from logit_report.report.wording.capitals import capitalised
 from logit_report.report.wording.names import printable
 
-_SPARE_DIGITS = 4  # without which a risk is still right to about 0.1 of a percentage point
+_SPARE_DIGITS = 4  # Without these, a risk is still right to about 0.1 of a percentage point.
 _SIGNS = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤", " - ": " − ", " * ": " × ", "log(": "ln("}
 
 

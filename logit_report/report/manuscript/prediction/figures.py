@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
-
-from logit_report.inference.performance import calibration, decisions
-from logit_report.report.document.chart import MOST_SERIES, Axis, Chart, Series
+from logit_report.inference.performance import calibration
+from logit_report.report.document.chart import MOST_SERIES, Chart, Series
 from logit_report.report.evaluation.charts import smooth_calibration_chart
 from logit_report.report.manuscript.prediction.study import Study
 from logit_report.report.paper.flow import flow_chart
 from logit_report.report.sections import performance_charts
 from logit_report.report.sections.performance import figure_cell
-from logit_report.support.memo import once
 
 
 def charts(study: Study) -> list[Chart]:
@@ -24,14 +20,6 @@ def charts(study: Study) -> list[Chart]:
     if study.is_binary:
         return [*found, _roc(study), _calibration(study), _decisions(study)]
     return found + (_of_each_outcome(study) if len(dataset.outcome) <= MOST_SERIES else [])
-
-
-@once
-def decision_curves(study: Study) -> dict[str, pd.DataFrame]:
-    """For each set, at the same thresholds."""
-    samples = {name: results._sample for name, results in study.sets.items()}
-    thresholds = decisions.round_thresholds(list(samples.values())[-1].ranking(1))
-    return {name: decisions.decision_curve(sample, 1, thresholds, None) for name, sample in samples.items()}
 
 
 def _roc(study: Study) -> Chart:
@@ -65,20 +53,21 @@ def _calibration(study: Study) -> Chart:
 
 
 def _decisions(study: Study) -> Chart:
-    words, lines, alternatives = study.context.words, [], []
-    for colour, (name, curve) in enumerate(decision_curves(study).items()):
-        x, benefit, of_all = 100 * curve[["threshold", "net_benefit", "treat_all"]].to_numpy().T
-        model, everyone = (
-            (study.say(f"figure.{key}_{name}") if study.page else words(f"performance.{key}"))
-            for key in ("model", "treat_all")
+    """Treating everyone has a curve for each set, since its benefit depends on how common the event is."""
+    charts = {name: performance_charts.decision_chart(study.context, one) for name, one in study.sets.items()}
+    if not study.page:
+        return replace(charts["development"], caption=study.say("figure.decision"))
+    models, others = [], []
+    for colour, (name, chart) in enumerate(charts.items()):
+        model, everyone, _ = chart.series
+        models.append(
+            Series("line", model.x, model.y, label=study.say(f"figure.model_{name}"), colour=colour)
         )
-        lines.append(Series("line", x, benefit, label=model, colour=colour))
-        alternatives.append(Series("guide", x, of_all, label=everyone, colour=colour))
-    highest = max(float(np.max(one.y)) for one in (*lines, *alternatives))
-    caption = study.say("figure.decisions" if study.page else "figure.decision")
-    x_axis = Axis(words("performance.threshold_axis"), (0, x[-1]))
-    y_axis = Axis(words("performance.benefit_axis"), (-0.2 * highest, 1.08 * highest), guide=0)
-    return Chart("decision_curve", caption, x_axis, y_axis, [*lines, *alternatives], wide=True)
+        label = study.say(f"figure.treat_all_{name}")
+        others.append(replace(everyone, shape="guide", label=label, colour=colour))
+    y_axis = max((one.y for one in charts.values()), key=lambda axis: max(axis.limits or [0]))
+    caption = study.say("figure.decisions")
+    return replace(chart, caption=caption, y=replace(y_axis, guide=0), series=[*models, *others])
 
 
 def _of_each_outcome(study: Study) -> list[Chart]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from logit_report.report.evaluation.sections import ENOUGH
 from logit_report.report.manuscript.prediction.study import Study
-from logit_report.report.manuscript.prediction.tables import percentage
 from logit_report.report.paper import labels, methods
 from logit_report.report.sections.performance import design_key
 from logit_report.report.wording import captions
@@ -48,10 +47,10 @@ def assessment(study: Study) -> list[str]:
         "threshold": study.threshold and not is_youden,
         design: design not in ("independent", "unknown"),
     }
-    fields = {"count": int(study.own.get("bootstrap", 0)), "threshold": study.threshold and percentage(study)}
     units = "clusters" if context.model.options.cluster else "rows"
-    resamples = study.say(f"methods.resamples_of_{units}", count=fields["count"])
-    return captions.applicable(context, "prediction.methods", applicable, resamples=resamples, **fields)
+    resamples = study.say(f"methods.resamples_of_{units}", count=int(study.own.get("bootstrap", 0)))
+    fields = {"resamples": resamples, "threshold": study.percentage}
+    return captions.applicable(context, "prediction.methods", applicable, **fields)
 
 
 def to_do(study: Study) -> Iterator[str]:

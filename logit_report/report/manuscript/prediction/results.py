@@ -12,12 +12,10 @@ from logit_report.inference.performance.metrics import miscalibrated
 from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.evaluation.sections import side_of_one
 from logit_report.report.manuscript import factor_findings
-from logit_report.report.manuscript.prediction.figures import decision_curves
 from logit_report.report.manuscript.prediction.study import Study
-from logit_report.report.manuscript.prediction.tables import percentage
 from logit_report.report.paper import labels
 from logit_report.report.paper.phrases import Lead
-from logit_report.report.sections.performance import figure_cell
+from logit_report.report.sections.performance import discrimination_name, figure_cell
 from logit_report.report.wording import numerals
 from logit_report.report.wording.capitals import capitalised
 
@@ -63,9 +61,7 @@ def model(study: Study) -> Iterator[str]:
 def performance(study: Study) -> Iterator[str]:
     measure, page = study.discrimination, study.page
     fields = {
-        "name": study.context.words(
-            f"performance.name.{'mean_auc' if study.context.model.is_multinomial else measure}"
-        ),
+        "name": discrimination_name(study.context),
         "table": cite_table("performance"),
         "figure": cite_figure("roc"),
     }
@@ -85,7 +81,8 @@ def performance(study: Study) -> Iterator[str]:
 def decisions(study: Study) -> Iterator[str]:
     if not study.is_binary:
         return
-    *_, (name, curve) = decision_curves(study).items()
+    *_, (name, results) = study.sets.items()
+    curve = results.decision_curve()
     is_useful = curve["net_benefit"] > curve["treat_all"].clip(lower=0) + 1e-12
     runs = [list(run) for useful, run in groupby(curve.index, is_useful.__getitem__) if useful]
     longest = max(runs, key=len, default=[])
@@ -98,7 +95,7 @@ def decisions(study: Study) -> Iterator[str]:
     figures = study.page.figures if study.page else study.own
     rates = {rate: _stated(study, figures, rate) for rate in ("sensitivity", "specificity")}
     key = "youden" if isinstance(study.context.threshold, str) else "threshold"
-    yield study.say(f"results.{key}_in_{name}", threshold=percentage(study), **rates)
+    yield study.say(f"results.{key}_in_{name}", threshold=study.percentage, **rates)
 
 
 PARAGRAPHS: list[Callable[[Study], Iterator[str]]] = [participants, model, performance, decisions]
@@ -159,7 +156,7 @@ def _calibration(study: Study) -> Iterator[str]:
 
 
 def _stated(study: Study, figures: Mapping[str, float], name: str) -> str:
-    """A figure as a sentence gives it: "0.862 (95% CI, 0.817–0.898)"."""
+    """A figure as a sentence gives it: "0.862 (95% CI 0.817–0.898)"."""
     context, sign = study.context, "%" if name in RATES else ""
     estimate, low, high = (
         figure_cell(context, {name: figures.get(name + end, math.nan)}, name) for end in ("", "_low", "_high")

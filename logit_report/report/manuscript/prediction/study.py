@@ -18,6 +18,7 @@ from logit_report.report.document.chart import Chart
 from logit_report.report.evaluation.page import Page
 from logit_report.report.sections import performance
 from logit_report.report.sections.nomogram import nomogram_chart
+from logit_report.report.sections.performance_charts import threshold_text
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ class Study:
         """
         return None if self.context.threshold is None else performance.threshold_of(self.context)
 
+    @property
+    def percentage(self) -> str:
+        """The threshold as the paper prints it, in percent."""
+        return threshold_text(self.context, 100 * self.threshold) if self.threshold else ""
+
     @cached_property
     def page(self) -> Page | None:
         context = replace(self.context, threshold=self.threshold)
@@ -78,7 +84,7 @@ class Study:
     def nomogram(self) -> Chart | None:
         try:
             return nomogram_chart(self.context)
-        except LogitReportError:  # the model is not a sum of points, or has too many lines
+        except LogitReportError:  # The model is not a sum of points, or has too many lines.
             return None
 
     def say(self, key: str, **fields: Any) -> str:

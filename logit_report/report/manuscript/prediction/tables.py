@@ -47,7 +47,7 @@ def characteristics(study: Study) -> Table:
 
 def performance(study: Study) -> Table:
     context, words, page = study.context, study.context.words, study.page
-    # Each column's title, the set that it is of, its figures, and how their names end.
+    # Each column has a title, the name of its set, its figures, and the ending of their names.
     shown = [(words("performance.apparent"), "development", study.own, "")]
     if study.is_corrected:
         shown.append((study.say("table.corrected"), "development", study.own, "_corrected"))
@@ -60,9 +60,9 @@ def performance(study: Study) -> Table:
         ]
         return Row(label, cells, indent)
 
-    rows = [row(study.say(f"measure.{name}"), name) for name in study.measures]
+    rows = [row(words(f"measure.{name}"), name) for name in study.measures]
     if study.threshold:
-        rows.append(Row(study.say("table.at_threshold", threshold=percentage(study)), role="heading"))
+        rows.append(Row(study.say("table.at_threshold", threshold=study.percentage), role="heading"))
         rows += [row(words(f"evaluation.rate.{name}"), name, 1) for name in RATES]
     parts, columns = captions.interval_column(context, study.say("table.estimate")).parts, []
     for title, name, *_ in shown:
@@ -89,10 +89,3 @@ def by_outcome(study: Study) -> list[Table]:
     if not study.page or study.is_binary:
         return []
     return [replace(outcomes_table(study.page), title=study.say("table.outcomes"), key="outcomes")]
-
-
-def percentage(study: Study) -> str:
-    """The threshold in percent. Youden's has four digits at most."""
-    assert study.threshold is not None
-    value = 100 * study.threshold
-    return numerals.plain(float(f"{value:.4g}") if isinstance(study.context.threshold, str) else value)
