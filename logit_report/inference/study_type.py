@@ -19,7 +19,7 @@ class StudyType:
     """`kind` is a value of `study=`, or None if neither the user nor the design says what the study is."""
 
     kind: str | None
-    is_survey: bool  # weights that are not known to come from a sample survey are just "weights"
+    is_survey: bool  # Weights that are not known to come from a sample survey are called just "weights".
 
     @property
     def is_case_control(self) -> bool:

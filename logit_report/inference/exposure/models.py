@@ -38,16 +38,16 @@ from logit_report.support.progress import track
 
 @dataclass(frozen=True)
 class Stage:
-    """One model. Each part is None where the exposure has no such form."""
+    """The results of one model. A part is None where the exposure has no such form."""
 
     covariates: Covariates
     linear: Ratios | None = None
     groups: Ratios | None = None
-    joint: JointTest | None = None  # of the groups
+    joint: JointTest | None = None  # This tests all the groups together.
     trend: JointTest | None = None
     nonlinear: JointTest | None = None
-    overall: JointTest | None = None  # of the spline
-    curve: Array | None = None  # as `fitted_curve` gives it
+    overall: JointTest | None = None  # This tests the whole spline.
+    curve: Array | None = None  # `fitted_curve` describes its layout.
     shape: Shape | None = None
 
 
@@ -128,7 +128,7 @@ def _records(model: FittedModel, stage: Stage) -> Iterator[dict[str, Any]]:
 
 @once_per_model
 def _trend_factor(model: FittedModel) -> Factor | None:
-    """One number for each group: a measurement's median in it, or an ordered level's rank."""
+    """The term for the test of trend. It scores each group by its median, or an ordered level by its rank."""
     study, groups = study_of(model), exposure_groups(model)
     if groups is None or len(groups) < 3:
         return None
@@ -162,7 +162,7 @@ def risks_of(model: FittedModel, level: float) -> pd.DataFrame:
     study, groups = study_of(model), exposure_groups(model)
     assert groups is not None
     exposure = study.exposure
-    if study.is_measured:  # the risks are those of the full model with the groups in place of the number
+    if study.is_measured:  # The full model is refitted with the groups in place of the number.
         factor = study.as_in_formula(groups.factor)
         model = ExposureFit.of(Estimates(model, level, "wald"), factor, study.stages[-1]).model
         exposure = next(predictor for predictor in variables_of(model) if factor in predictor.factors)

@@ -1,4 +1,4 @@
-"""What is read from one refit of a study: the exposure's odds ratios, and tests of a term."""
+"""One refit of a study, and what is read from it: the exposure's odds ratios and the test of a term."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from logit_report.inference.exposure.study import Covariates, term_of
 from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array
 
-Ratios = Sequence[Sequence[Estimate]]  # by equation, then per unit or by level after the reference
+# Each equation has one ratio per unit, or one for each level after the reference.
+Ratios = Sequence[Sequence[Estimate]]
 
 NO_TEST = JointTest(HypothesisTest())
 
@@ -31,7 +32,7 @@ class Slopes:
 
 @dataclass(frozen=True)
 class ExposureFit:
-    """A model with one form of the exposure. It holds a copy of the rows, so it is read and let go."""
+    """A model with one form of the exposure. It holds a copy of the rows, so callers should not keep it."""
 
     estimates: Estimates
     factor: Factor
@@ -56,7 +57,7 @@ class ExposureFit:
         return self.model.design.to_raw[list(term_of(self.model, self.factor).columns)]
 
     def columns_where(self, moderator: Factor, code: int) -> Array:
-        """The same at one level of a factor that multiplies the exposure."""
+        """The contrasts for the exposure's effect at one level of a factor that multiplies it."""
         if not code:
             return self.columns
         design, product = self.model.design, term_of(self.model, self.factor, moderator)
@@ -64,7 +65,7 @@ class ExposureFit:
         return np.asarray(self.columns + design.to_raw[own])
 
     def slopes(self) -> Slopes | None:
-        """None unless all of them have finite estimates."""
+        """The exposure's coefficients, or None if any of them has no finite estimate."""
         contrasts = self.model.in_each_equation(self.columns)
         if self.model.diverges(contrasts) or not self.are_identified(self.columns).all():
             return None
@@ -78,7 +79,7 @@ class ExposureFit:
         return [flat[k * count : (k + 1) * count] for k in range(equations)]
 
     def are_identified(self, contrasts: Array) -> Array:
-        """Not so a level that is absent, or that a covariate repeats, or whose reference is."""
+        """Which contrasts have an estimate. One has none if its level is absent or a covariate repeats it."""
         design = self.model.design
         relations = np.reshape(list(design.aliased.values()), (-1, design.width))
         return np.asarray(
@@ -86,7 +87,7 @@ class ExposureFit:
         )
 
     def test(self, *others: Factor) -> JointTest:
-        """Of the exposure's term, or of its product with other factors."""
+        """The joint test of the exposure's term, or of its product with other factors."""
         return self.estimates.joint_test([term_of(self.model, self.factor, *others)])
 
 
@@ -100,12 +101,12 @@ def ratio_fields(estimate: Estimate) -> dict[str, float]:
 
 
 def count_fields(model: FittedModel, counts: Array, equation: int | None) -> dict[str, float]:
-    """`counts` are by outcome. An ordinal outcome has no one event, and nor has a test over all equations."""
+    """A frame's `nobs` and `events`. An ordinal outcome, or a test over all equations, has no one event."""
     is_undefined = model.is_ordinal or (equation is None and model.is_multinomial)
     events = math.nan if is_undefined else _tidy(counts[(equation or 0) + 1])
     return {"nobs": _tidy(counts.sum()), "events": events}
 
 
 def _tidy(count: float) -> float:
-    """Whole, unless it is an average over imputed copies."""
+    """A count stays a whole number unless it is an average over imputed copies."""
     return round(count) if abs(count - round(count)) < 1e-6 else float(count)

@@ -23,7 +23,7 @@ class Analysis:
 
 
 def analysis_of(main: Estimates, name: str, other: FittedModel, in_groups: bool) -> Analysis:
-    """`in_groups` is for a curved association, which one ratio per unit would misdescribe.
+    """The exposure's ratios in another fit. They go by group if `in_groups`, as a curve needs.
 
     The same measurement keeps the main study's unit and cut points, so that its ratios are comparable.
     """

@@ -31,14 +31,14 @@ _BARS = 40
 
 @dataclass(frozen=True)
 class Spline:
-    """All values are in the measurement's own units. The grid leaves out the outer 1% on each side."""
+    """A spline's layout, in the measurement's own units. The grid leaves out the outer 1% on each side."""
 
     factor: Factor
     knots: Array
     reference: float
-    ends: Sequence[float]  # the outer knots, rounded; the shape is described between them
+    ends: Sequence[float]  # These are the outer knots, rounded. The shape is described between them.
     grid: Array
-    changes: Array  # of the basis, from the reference to each point of the grid
+    changes: Array  # Each row is the basis at a point of the grid, less the basis at the reference.
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Shape:
 
 @once_per_model
 def spline_of(model: FittedModel) -> Spline | None:
-    """The formula's own rcs(), or else one with four knots. None for a factor, or for too few values."""
+    """The formula's own rcs(), or else one with four knots. A factor, or too few values, gives None."""
     study = study_of(model)
     factor = _spline_factor(model) if study.is_measured else None
     if factor is None or (curve := curve_of(factor.expression.node)) is None:
@@ -66,7 +66,7 @@ def spline_of(model: FittedModel) -> Spline | None:
     if low == high:
         extent = quantity.distribution(model).extent()
         low, high = extent.low, extent.high
-    is_banded = any(form.levels for form in study.forms)  # then reference= names a band
+    is_banded = any(form.levels for form in study.forms)  # Then reference= names a band, not a value.
     chosen = (
         curve.reference
         if is_banded
@@ -89,7 +89,7 @@ def histogram_of(model: FittedModel) -> tuple[Array, Array]:
     low, high = spline.grid[[0, -1]]
     bars = int(np.clip(np.sqrt(model.dataset.nobs), 8, _BARS))
     edges = np.linspace(low, high, bars + 1)
-    if not (raw_values(quantity, model.dataset.pilot) % 1).any():  # each bar takes equally many whole numbers
+    if not (raw_values(quantity, model.dataset.pilot) % 1).any():  # Whole numbers need bars of whole widths.
         width = np.ceil((high - low) / bars)
         edges = np.arange(np.ceil(low) - 0.5, high + width, width)
     weights = model.rows.sum(
@@ -115,7 +115,7 @@ def fitted_curve(fit: ExposureFit, spline: Spline) -> Array | None:
 
 
 def shape_of(fit: ExposureFit, spline: Spline, curve: Array | None) -> Shape | None:
-    """None if the odds do not clearly change, or if the outcome has several equations."""
+    """The curve's shape. There is none if the odds do not clearly change, or under several equations."""
     if curve is None or len(curve) > 1:
         return None
     first, last = np.searchsorted(spline.grid, spline.ends)
@@ -130,7 +130,7 @@ def shape_of(fit: ExposureFit, spline: Spline, curve: Array | None) -> Shape | N
     if turns:
         turn = max(turns, key=lambda place: np.abs(heights[place] - heights[[first, last]]).min())
         name = f"{course(first, turn)}_{course(turn, last)}"
-        decimals = 1 - int(np.floor(np.log10(np.ptp(spline.ends))))  # a turn is known only roughly
+        decimals = 1 - int(np.floor(np.log10(np.ptp(spline.ends))))  # A turn is known only roughly.
         return None if name == "flat_flat" else Shape(name, round(float(spline.grid[turn]), decimals))
     if (direction := course(first, last)) == "flat":
         return None
@@ -171,7 +171,7 @@ def _at(model: FittedModel, argument: Node, values: Array) -> Array:
 
 
 def _knots_in_own_units(model: FittedModel, curve: Curve) -> Array:
-    """Those of rcs(log(x)) are found among the values of x. A function that turns back has none."""
+    """The knots as values of x, also for rcs(log(x)). A function of x that is not monotone gives none."""
     quantity = study_of(model).quantity
     if curve.is_of_column or not quantity.column:
         return np.array(curve.knots)
@@ -185,5 +185,5 @@ def _knots_in_own_units(model: FittedModel, curve: Curve) -> Array:
 
 
 def _rounded(model: FittedModel, value: float) -> float:
-    """As it will be printed, but never to zero, which a logarithm could not take."""
+    """Round a value as it will be printed, but never to zero, which has no logarithm."""
     return as_measured(model, study_of(model).quantity, [value])[0] or float(value)

@@ -21,19 +21,25 @@ from logit_report.inference.table1.partitions import Grouping, quantile_groups, 
 from logit_report.support.answers import is_scale
 from logit_report.support.names import fold_name
 
-Covariates = tuple[tuple[Factor, ...], ...]  # terms
+Covariates = tuple[tuple[Factor, ...], ...]  # Each inner tuple is one term.
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`exposure` is a factor, or the one number that stands for a measurement, such as x or log(x)."""
+    """What a fit's `exposure=` and `adjust=` mean.
+
+    `exposure` is a factor, or the one number that stands for a measurement, such as x or log(x). `quantity`
+    is that measurement in its own units, and `unit` the step of its odds ratio. `forms` are the factors
+    through which the formula holds the exposure, and `moderators` the variables that it multiplies there.
+    `stages` lists each model's covariates, from the crude model to the full one.
+    """
 
     exposure: Predictor
-    quantity: Expression  # a measurement in its own units
-    unit: float  # of the exposure, for its odds ratio
-    forms: Sequence[Factor]  # in which the formula has the exposure
-    stages: Sequence[Covariates]  # of each model, from the crude to the full one
-    moderators: Sequence[Predictor]  # that the formula lets it interact with
+    quantity: Expression
+    unit: float
+    forms: Sequence[Factor]
+    stages: Sequence[Covariates]
+    moderators: Sequence[Predictor]
 
     @property
     def is_measured(self) -> bool:
@@ -45,7 +51,7 @@ class Study:
         return self.as_in_formula(Factor(self.exposure.expression, self.exposure.levels))
 
     def as_in_formula(self, factor: Factor) -> Factor:
-        """The formula's own if that has the same columns, so that the fit itself can be the full model."""
+        """Prefer the formula's own factor if it has the same columns, which saves repeating the fit."""
         is_number = factor.levels is None or factor.levels.keys.tolist() == [0, 1]
         same = (form for form in self.forms if form.name == factor.name and (form.levels or is_number))
         return next(same, factor)
@@ -67,13 +73,13 @@ def study_of(model: FittedModel) -> Study:
         )
     everyone = displayed(model)
     own = _named("exposure", model.options.exposure, model)
-    exposure = as_entered(model, own[0])  # units= changes how log(x) is shown, never the model
+    exposure = as_entered(model, own[0])  # The option units= changes how log(x) is shown, never the model.
     forms = [factor for predictor in own for factor in predictor.factors]
     quantity = exposure.expression
     if len(quantity.variables) == 1 and _is_measured(own):
         (name,) = quantity.variables
         quantity = Expression(name, ColumnRef(name))
-        if exposure.levels:  # the formula only cuts it up
+        if exposure.levels:  # The formula holds the measurement only in bands.
             exposure = Predictor(quantity, tuple(forms), exposure.terms)
     # A variable that appears only beside the exposure keeps its own effect.
     full = _distinct(tuple(f for f in term.factors if f not in forms) for term in model.terms)
@@ -97,15 +103,12 @@ def study_of(model: FittedModel) -> Study:
 
 @once_per_model
 def exposure_groups(model: FittedModel) -> Grouping | None:
-    """The exposure's levels; of a measurement, the formula's own bands or else its quartiles."""
+    """A factor's levels or, for a measurement, the formula's own bands or else its quartiles."""
     study = study_of(model)
     if not study.is_measured:
         groups = Grouping.of(study.exposure)
-        if is_ordered(model, study.exposure):
-            return groups
-        return replace(
-            groups, levels=replace(groups.levels, natural=tuple(range(len(groups))))
-        )  # reference first
+        reference_first = replace(groups.levels, natural=tuple(range(len(groups))))
+        return groups if is_ordered(model, study.exposure) else replace(groups, levels=reference_first)
     for form in study.forms:
         if bands_of(form.expression.node):
             return Grouping.of_bands(study.quantity, form)
@@ -114,7 +117,7 @@ def exposure_groups(model: FittedModel) -> Grouping | None:
 
 @once_per_model
 def subgroupings(model: FittedModel) -> list[Grouping]:
-    """Those of subgroups=, and then the variables that the formula lets the exposure interact with."""
+    """The groupings of subgroups=, and then those of the variables that multiply the exposure."""
     study, parts = study_of(model), list(model.dataset.subgroups)
     for part in parts:
         if set(part.variables) & set(model.dataset.formula.outcome.variables):
@@ -160,7 +163,7 @@ def _constant_in_sets(model: FittedModel) -> set[frozenset[Factor]]:
 
 
 def _is_measured(own: Sequence[Predictor]) -> bool:
-    """A condition such as I(x > 30) is a yes or no, but bands are a measurement's."""
+    """Whether the exposure is a measurement. It is if cut into bands, but not as a condition: I(x > 30)."""
     return any(not predictor.levels or bands_of(predictor.expression.node) for predictor in own)
 
 
@@ -204,5 +207,5 @@ def _distinct(terms: Iterable[tuple[Factor, ...]]) -> Covariates:
 
 
 def without(covariates: Covariates, name: str) -> Covariates:
-    """The terms as they are among rows that share one value of a column."""
+    """The terms with one column taken out, as they are among rows in which that column is constant."""
     return _distinct(tuple(f for f in term if f.variables != (name,)) for term in covariates)

@@ -40,7 +40,7 @@ from logit_report.support.linalg import Array
 from logit_report.support.progress import track
 
 FEWEST_EVENTS = 5
-FEWEST_FOR_SANDWICH = 20  # events
+FEWEST_FOR_SANDWICH = 20  # With fewer events, a linearised or robust interval tends to be too narrow.
 Problem = Literal[
     "empty", "no_events", "all_events", "lacks_outcome", "too_small", "one_cluster", "separated", "unfitted"
 ]
@@ -48,12 +48,14 @@ Problem = Literal[
 
 @dataclass(frozen=True)
 class Subgroup:
+    """One subgroup's counts by outcome, without and with weights, and its ratios or why it has none."""
+
     code: int
-    counts: Array  # by outcome
+    counts: Array
     weights: Array
     ratios: Ratios
     problem: Problem | None = None
-    is_fragile: bool = False  # its sandwich rests on so few events that the interval tends to be too narrow
+    is_fragile: bool = False  # It has too few events for its kind of standard error.
     slopes: Slopes | None = None
 
     @property
@@ -68,8 +70,8 @@ class Division:
     grouping: Grouping
     subgroups: Sequence[Subgroup]
     interaction: JointTest
-    unknown: float  # observations in none of them
-    corrected_p: float = math.nan  # of the interaction, by Holm's method over all the study's divisions
+    unknown: float  # So many observations are in none of the subgroups.
+    corrected_p: float = math.nan  # This is the interaction's P after Holm's correction.
 
 
 @once_per_model
@@ -99,7 +101,7 @@ def counts_by_arm(model: FittedModel, grouping: Grouping) -> tuple[Array, Array]
 
 
 def subgroup_frame(model: FittedModel, level: float, interval: str) -> pd.DataFrame:
-    """With a column `contrast` if the exposure has more than two levels, and `outcome` if that has."""
+    """The frame of `subgroups()`. It names each row's contrast and outcome only where there are several."""
     levels = study_of(model).exposure.levels
     names = ["variable", "level"]
     if model.is_multinomial:
@@ -194,7 +196,7 @@ def _within_matched_sets(
 
     If the members of a set are always in the same subgroup, these ratios are those of separate fits.
     """
-    modelled = [one for one in subgroups if one.counts.all()]  # the small ones too, to keep the sets whole
+    modelled = [one for one in subgroups if one.counts.all()]  # Small ones stay in, to keep the sets whole.
     shown = {one.code: place for place, one in enumerate(modelled) if not one.problem}
     if not shown:
         return list(subgroups), NO_TEST
@@ -254,7 +256,7 @@ def _heterogeneity(slopes: Sequence[Slopes]) -> HypothesisTest:
 
 
 def _within(model: FittedModel, grouping: Grouping) -> Covariates:
-    """A category is constant in its subgroup. A measurement still varies there, and stays a covariate."""
+    """The covariates within a subgroup. A category is constant there, but a measurement still varies."""
     covariates = study_of(model).stages[-1]
     return without(covariates, grouping.name) if grouping.is_of_values else covariates
 

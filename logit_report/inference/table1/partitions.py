@@ -29,20 +29,20 @@ from logit_report.inference.estimates.predictors import Predictor, variables_of
 from logit_report.support.linalg import Array
 
 MOST_GROUPS = 50
-_GAP = -0.123456789  # a key that no level has
+_GAP = -0.123456789  # No level has this key, so it can stand for a missing value.
 _MOST_DECIMALS = 13
-_MOST_CODES = 10  # whole numbers; with more, a column is a measurement
+_MOST_CODES = 10  # A column with more different whole numbers is a measurement.
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """`subject` is the variable or condition as a reader knows it; `expression` gives its levels' keys."""
+    """A division of the rows. A reader knows it by `subject`, and `expression` gives each row's key."""
 
     subject: Expression
     expression: Expression
     levels: Levels
-    cut_points: tuple[float, ...] = ()  # of quantile groups, which are closed on the right
-    is_of_values: bool = False  # each group is one value of a column
+    cut_points: tuple[float, ...] = ()  # Only quantile groups have them, and are closed on the right.
+    is_of_values: bool = False  # Each group is one value of a column.
     is_of_dates: bool = False
 
     @classmethod
@@ -74,7 +74,7 @@ class Grouping:
         return Factor(self.expression, self.levels)
 
     def label(self, code: int) -> str:
-        """The level; for the halves of a measurement, which side of the median it is."""
+        """A group's name in a frame: its level or, for half of a measurement, its side of the median."""
         if self.is_halves:
             (median,) = self.cut_points
             shown = np.datetime64(math.floor(median), "D") if self.is_of_dates else f"{median:.10g}"
@@ -94,7 +94,7 @@ class Grouping:
 
 
 def quantile_groups(subject: Expression, source: Source[Rows], count: int) -> Grouping | None:
-    """None if ties leave a single group."""
+    """Divide a measurement at its quantiles, or give None if ties leave a single group."""
     name = f"quantiles({subject.name}, {count})"
     try:
         node = learn(Call("quantiles", None, (subject.node, Constant(count))), source, name)
@@ -107,7 +107,7 @@ def quantile_groups(subject: Expression, source: Source[Rows], count: int) -> Gr
 
 
 def subgrouping(model: FittedModel, part: Expression) -> Grouping:
-    """Of a condition or a column, in the formula or beside it. A measurement is split at its median."""
+    """Divide the rows by a condition or a column. A measurement is split at its median."""
     for predictor in variables_of(model):
         if predictor.levels and part.column and predictor.expression.variables == (part.column,):
             if bands_of(predictor.expression.node):
@@ -171,7 +171,7 @@ def _is_measurement(model: FittedModel, variable: Variable, values: Counts) -> b
 
 
 def _below_and_at_the_largest(part: Expression, source: Source[Rows]) -> Grouping:
-    """For a measurement whose median is its largest value."""
+    """Set the largest value against all others, for a measurement whose median is that value."""
     largest = max(source.sum(lambda rows: [float(raw_values(part, rows).max())]))
     node = learn(Call("cut", None, (part.node, Constant([largest]))), source, part.name)
     expression = Expression(f"cut({part.name})", node)
@@ -179,7 +179,7 @@ def _below_and_at_the_largest(part: Expression, source: Source[Rows]) -> Groupin
 
 
 def _with_gaps(grouping: Grouping, variables: Sequence[Variable]) -> Grouping:
-    """The same, with an expression that stays finite where a missing value leaves the group unknown."""
+    """Give the grouping an expression that stays finite where a missing value leaves the group unknown."""
     columns = tuple(ColumnRef(variable.name) for variable in variables)
     node = Call("subgroup", partial(_key_or_gap, grouping.expression, variables), columns)
     return replace(grouping, expression=Expression(f"subgroup({grouping.name})", node))

@@ -13,7 +13,7 @@ _PLAIN_WORD = re.compile(r"[^\W\d_]{5,}|[가-힣 ]+|age|sex|race|dose|pain|bmi",
 
 
 def to_supply(context: Context) -> list[str]:
-    """What no data file can say."""
+    """The items that no data file can supply, and the names that a reader would not understand."""
     model, kind = context.model, study_type(context.model).kind
     unlabelled, coded = _unlabelled(context), _coded(context)
     conditions = {

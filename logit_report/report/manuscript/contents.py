@@ -32,7 +32,7 @@ from logit_report.report.wording.names import printable
 
 def usual_choices(model: FittedModel, is_validated: bool = False) -> dict[str, str]:
     """Journals expect P values in Table 1, except in a trial, where any imbalance is known to be chance."""
-    if is_validated:  # it then describes two sets of rows, which TRIPOD compares without tests
+    if is_validated:  # Table 1 then describes two sets of rows, which TRIPOD compares without tests.
         return {}
     return {"test": "none" if study_type(model).kind == "trial" else "p"}
 

@@ -22,7 +22,7 @@ from logit_report.version import VERSION
 # The notes of a fit that this module's own sentences replace. Any other note is worded as in the report.
 _SURVEY_NOTES = {"weights", "fpc_weights", "strata", "sampling_units", "fpc"}
 _SAID_ELSEWHERE = {"matched", "nothing_to_impute", "pooled"}
-_MOST_IMPUTED = 4  # variables that Methods names; Table 1 counts the gaps of all
+_MOST_IMPUTED = 4  # Methods names up to so many imputed variables. Table 1 counts the gaps of all.
 
 
 def sample(context: Context) -> Iterator[str]:
@@ -32,7 +32,7 @@ def sample(context: Context) -> Iterator[str]:
         yield words(key)
     yield from _matching(context)
     criteria = [flow.criterion(context, step) for step in dataset.steps]
-    if any(step.words for step in dataset.steps):  # the author's own words need not be able to follow "with"
+    if any(step.words for step in dataset.steps):  # The author's own words may not fit after "with".
         key = "manuscript.methods.criteria" if criteria[1:] else "manuscript.methods.criterion"
         yield words(key, criteria="; ".join(criteria))
     elif criteria:
@@ -110,7 +110,7 @@ def inference(context: Context) -> Iterator[str]:
         context, "methods", conditions, name=names.variable(model.options.offset or "")
     )
     yield from captions.inference(context, in_past=True)
-    if study_type(model).kind != "prediction":  # such a model is judged by its performance, not by tests
+    if study_type(model).kind != "prediction":  # Such a model is judged by its performance, not by tests.
         yield methods.level(context)
     yield from captions.applicable(context, "methods", {"software": True}, version=VERSION)
 
@@ -147,7 +147,7 @@ def supplement(context: Context) -> tuple[list[str], list[Table]]:
         )
     if model.imputations and len(imputed_values(model)):
         table = design.complete_cases_table(context)
-        if len(table.groups) > 1:  # there were enough complete cases to fit
+        if len(table.groups) > 1:  # There were enough complete cases to fit.
             note = f"{words('footnote.abbreviations')} {words('manuscript.imputation.information')}"
             tables.append(replace(table, notes=[note], key="complete_cases"))
             sentences.append(words("manuscript.results.imputed", table=cite_table("complete_cases")))

@@ -20,13 +20,14 @@ from logit_report.report.tables.characteristics import characteristics_table
 
 
 def parts(context: Context, lead: Sequence[str] = ()) -> Parts:
-    """`lead` are sentences that open the paragraph on the association."""
+    """The exposure's set. Any sentences of `lead` open the paragraph on the association."""
     analysis = [*methods.exposure_models(context), *methods.risks_and_subgroups(context)]
     sample = [*results.sample(context), *results.characteristics_of(context)]
     association = [*lead, *results.association(context), *_full_model_sentence(context)]
     tables = [characteristics_table(context), models_table(context)]
     risks = [risks_table(context)] if has_risks(context) else []
-    is_binary = context.model.family.outcomes == 2  # otherwise the risks take a panel for each outcome
+    # The risks of three or more outcomes take a panel each, and go to the supplement.
+    is_binary = context.model.family.outcomes == 2
     own = Parts(
         contents.title(context),
         paragraphs(methods.description(context), analysis),
@@ -39,7 +40,7 @@ def parts(context: Context, lead: Sequence[str] = ()) -> Parts:
 
 
 def flow(context: Context) -> list[Chart]:
-    """A diagram in which no one is excluded would say nothing."""
+    """The flow diagram, unless no one was excluded."""
     dataset = context.model.dataset
     return [flow_chart(context)] if dataset.rows_used < dataset.rows_read else []
 

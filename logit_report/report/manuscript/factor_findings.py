@@ -19,7 +19,7 @@ from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.paper import comparisons, labels
 from logit_report.report.paper.phrases import Lead, among, direction, has_interval, is_clear, named_p, quoted
 
-_MOST_QUOTED = 10  # variables
+_MOST_QUOTED = 10  # Results gives the ratios of so many variables, and only names any others.
 
 
 def crude(context: Context) -> Iterator[str]:
@@ -93,7 +93,7 @@ def _by_direction(context: Context, entries: Sequence[Entry], lead: Lead) -> Ite
 
 
 def _of_several_ratios(context: Context, entry: Entry, lead: Lead) -> Iterator[str]:
-    """A factor's levels, or the values at which the table gives a curve."""
+    """Sentences on a factor's levels, or on a curve at the outer values that the table gives."""
     words, predictor = context.words, entry.predictor
     if predictor.levels:
         yield from comparisons.between_groups(context, _groups(predictor), entry.adjusted, entry.test, lead)
@@ -182,7 +182,7 @@ def _name(context: Context, predictor: Predictor) -> str:
 
 
 def _groups(predictor: Predictor) -> Grouping:
-    """Bands are named by the measurement that they divide."""
+    """A factor's levels as groups. Bands are named by the measurement that they divide."""
     name, *others = predictor.expression.variables
     if bands_of(predictor.expression.node) and not others:
         return Grouping.of_bands(Expression(name, ColumnRef(name)), predictor.factors[0])

@@ -12,12 +12,12 @@ from logit_report.report.document.elements import Bullets, Document, Element, Fi
 from logit_report.report.document.table import Table
 from logit_report.report.manuscript import author, design
 
-_SHORTEST_PARAGRAPH = 120  # characters
+_SHORTEST_PARAGRAPH = 120  # This counts characters.
 
 
 @dataclass(frozen=True)
 class Parts:
-    """`methods` describe the analysis alone: `assemble` adds the design before, and the inference after.
+    """One analysis's share of a manuscript. `assemble` puts the design and the inference around `methods`.
 
     `to_do` is what the author must still supply or look at. Adding two sets of parts keeps the first title.
     """

@@ -71,7 +71,7 @@ def _comparisons(main: Context, own: Context, analysis: Analysis) -> list[str]:
     words, groups, exposure = own.words, analysis.groups, study_of(own.model).exposure
     if groups is None:
         texts = [words("manuscript.sensitivity.per", amount=labels.increase(own, exposure, analysis.unit))]
-    else:  # quantile groups are the main study's, and are printed as there
+    else:  # Quantile groups are the main study's, and are printed as they are there.
         base, *others = (
             labels.group(main if groups.cut_points else own, groups, code) for code in range(len(groups))
         )

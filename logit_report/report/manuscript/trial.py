@@ -23,7 +23,7 @@ from logit_report.report.tables.characteristics import characteristics_table
 from logit_report.report.tables.odds_ratios import ratio_cell
 from logit_report.report.wording import captions, numerals
 
-_MOST_ARMS = 5  # that stand side by side
+_MOST_ARMS = 5  # More would not fit side by side.
 
 
 def parts(context: Context) -> Parts:
@@ -38,7 +38,7 @@ def parts(context: Context) -> Parts:
     if model.family.outcomes > 2 or not risks.has_risks(context):
         return replace(exposure.parts(context), title=title)
     sample = [*flow.sample_sentences(context), _sizes(context, arms), *results.characteristics_of(context)]
-    effect = [_events(context, arms), *findings.association(context, opens_results=True)]
+    effect = [_events(context, arms), *findings.association(context)]
     own = Parts(
         title,
         paragraphs(methods.description(context), _analysis(context)),
@@ -50,7 +50,7 @@ def parts(context: Context) -> Parts:
 
 
 def _title(context: Context, arms: Grouping) -> str:
-    """It names the treatments if their labels do, and otherwise the variable."""
+    """The title names the treatments if their labels do, and otherwise the variable."""
     control, *treated = (among(context, arms, code) for code in range(len(arms)))
     are_named = [
         one.kind in ("treatment", "group") and not is_unnamed_arm(context, arms, code)
@@ -95,7 +95,7 @@ def _sizes(context: Context, arms: Grouping) -> str:
 
 
 def _arm(context: Context, arms: Grouping, code: int) -> str:
-    """As in "the placebo group"."""
+    """An arm as a group of people, such as "the placebo group"."""
     arm = among(context, arms, code)
     key = {"no": "control", "none": "control", "group": "as_named", "grade": "as_named"}.get(
         arm.kind, "given"
@@ -148,7 +148,7 @@ def number_needed_to_treat(risk: pd.Series[float]) -> list[Cell]:
 
 
 def effects_table(context: Context, arms: Grouping) -> Table:
-    """The arms across, and the measures of effect down."""
+    """Table 2, which has the arms across and the measures of effect down."""
     model, words, show = context.model, context.words, context.numerals
     codes, fitted, frame = _treated_first(arms), stages(context), risks_of(model, context.level)
     counts, weights = group_counts(model)

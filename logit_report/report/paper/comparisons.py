@@ -13,7 +13,7 @@ from logit_report.report.context import Context
 from logit_report.report.paper import labels
 from logit_report.report.paper.phrases import Lead, among, direction, has_interval, is_clear, quoted
 
-MOST_COMPARISONS = 6  # that a paragraph can quote
+MOST_COMPARISONS = 6  # A sentence quotes at most so many ratios.
 
 
 def between_groups(
@@ -26,7 +26,7 @@ def between_groups(
         return
     p_value = joint.p_value if joint else math.nan
     key = "unknown" if math.isnan(p_value) else "overall" if is_clear(context, joint) else "no_overall"
-    if len(ratios) > 1 and key != "unknown":  # an outcome of several values has no one odds
+    if len(ratios) > 1 and key != "unknown":  # An outcome of several values has no one odds.
         key += "_of_several"
     yield words(
         f"paper.finding.{key}",
@@ -39,7 +39,7 @@ def between_groups(
     if len(ratios) * len(groups) - 1 > MOST_COMPARISONS:
         return
     named = [among(context, groups, code) for code in range(len(groups))]
-    if all(one.kind == "grade" for one in named) and not named[-1].level.isalnum():  # ranges need no name now
+    if all(one.kind == "grade" for one in named) and not named[-1].level.isalnum():  # Ranges can stand alone.
         named = [
             replace(one, noun=one.level, where=words("paper.where.range", level=one.level)) for one in named
         ]
@@ -51,7 +51,7 @@ def between_groups(
 def against(
     context: Context, reference: str, places: Sequence[tuple[str, Estimate]], equation: int = 0
 ) -> Iterator[str]:
-    """As in "Compared with placebo, the OR was 0.9 (…) with aspirin and 0.7 (…) with heparin"."""
+    """A sentence such as "Compared with placebo, the OR was 0.9 (…) with aspirin and 0.7 (…) with …"."""
     if ratios := listed(context, places):
         key = "paper.finding.against_of" if context.model.is_multinomial else "paper.finding.against"
         yield context.words(key, reference=reference, ratios=ratios, target=context.names.target(equation))

@@ -9,7 +9,7 @@ from logit_report.inference.exposure.study import study_of, subgroupings
 from logit_report.report.context import Context
 from logit_report.report.document.citations import cite_table
 from logit_report.report.document.elements import Bullets, Code, Element, Figures, Paragraph
-from logit_report.report.paper import findings, labels, methods, results, risks, subgroups
+from logit_report.report.paper import labels, methods, results, risks, subgroups
 from logit_report.report.paper.figures import outcomes_chart, spline_chart
 from logit_report.report.paper.flow import flow_chart
 from logit_report.report.paper.models import models_table
@@ -32,7 +32,7 @@ def _summary(context: Context) -> Iterator[Element]:
     )
     fields = {"exposure": labels.exposure(context), "outcome": outcome}
     yield Paragraph(words("paper.summary.question", count=model.dataset.nobs, **fields), "lead")
-    found = [*findings.association(context), *risks.risk_sentences(context), *subgroups.interactions(context)]
+    found = [*results.association(context), *subgroups.interactions(context)]
     yield Bullets(words("summary.findings"), found)
     covariates = labels.covariates(context, study_of(model).stages[-1])
     key = "paper.summary.adjusted" if covariates else "paper.summary.crude"
@@ -90,12 +90,13 @@ def _appendix(context: Context) -> Iterator[Element]:
     is_usual = context.columns is None and "style" not in context.requests
     full = odds.main_table(replace(context, columns=["events", "adjusted", "p"]) if is_usual else context)
     yield replace(full, notes=[context.words("paper.appendix.covariates"), *full.notes])
-    if subgroups.readable_chart(context):  # for the formats that hold no pictures
+    if subgroups.readable_chart(context):  # Formats without pictures need the figure's numbers.
         yield subgroups.subgroups_table(context).without_forest()
     yield from design.blocks(context)
     if len(context.model.terms) > 1:
         yield diagnostics.collinearity_table(context)
-    if set(context.checks.linearity["term"]) - {study_of(context.model).exposure.name}:  # its spline tests it
+    # The exposure's own linearity has been tested by its spline.
+    if set(context.checks.linearity["term"]) - {study_of(context.model).exposure.name}:
         yield diagnostics.linearity_table(context)
     yield appendix.crosscheck_block(context)
     yield Paragraph(context.words("appendix.versions", versions=appendix.versions()))

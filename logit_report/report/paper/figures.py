@@ -104,7 +104,7 @@ def knots(context: Context) -> str:
 
 
 def _ratio_axis(context: Context, logs: Array) -> Axis:
-    """Round ticks, but no more room than the curve needs, with some above it for the P values."""
+    """An axis with round ticks that fits the curve closely, and leaves room above for the P values."""
     scale = scale_for(np.exp(logs).ravel())
     low, high = np.nanmin(logs), np.nanmax(logs)
     low, high = np.exp([low - 0.08 * (high - low), high + 0.15 * (high - low)]).clip(scale.low, scale.high)

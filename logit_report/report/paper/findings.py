@@ -8,6 +8,7 @@ import numpy as np
 
 from logit_report.inference.estimates.main_table import Estimate
 from logit_report.inference.exposure.models import Stage
+from logit_report.inference.exposure.refits import Ratios
 from logit_report.inference.exposure.spline import spline_of
 from logit_report.inference.exposure.study import exposure_groups, study_of
 from logit_report.inference.table1.partitions import Grouping
@@ -18,25 +19,25 @@ from logit_report.report.paper.models import stages
 from logit_report.report.paper.phrases import Lead, among, direction, has_interval, is_clear, named_p, quoted
 
 
-def association(context: Context, opens_results: bool = False) -> Iterator[str]:
-    """The full model's findings. Results also say that they are adjusted, and cite their table."""
-    crude, full, groups = stages(context)[0], stages(context)[-1], exposure_groups(context.model)
-    says_adjusted = opens_results and full is not crude
-    lead = Lead(context.words("paper.results.adjusted") if says_adjusted else "")
+def association(context: Context) -> Iterator[str]:
+    """Sentences on the full model's odds ratios and, where it has just one, on the unadjusted ratio."""
+    words, groups, table = context.words, exposure_groups(context.model), cite_table("models")
+    crude, full = stages(context)[0], stages(context)[-1]
+    opening = "" if full is crude else words("paper.results.adjusted")
     if is_curved(context):
-        yield from _curve(context, full, lead)
-        if groups and opens_results:
-            yield context.words(
-                "paper.finding.by_group", groups=labels.by(context, groups), table=cite_table("models")
-            )
+        yield from _curve(context, full, Lead(opening))
+        if groups:
+            yield words("paper.finding.by_group", groups=labels.by(context, groups), table=table)
         return
-    lead.cited = [cite_table("models")] if opens_results else []
     if full.linear:
-        yield from _per_unit(context, full, lead)
+        yield from _per_unit(context, full.linear, Lead(opening, [table]))
     elif groups and full.groups:
-        yield from comparisons.between_groups(context, groups, full.groups, full.joint, lead)
-    if says_adjusted:
-        yield from _unadjusted(context, crude)
+        yield from comparisons.between_groups(
+            context, groups, full.groups, full.joint, Lead(opening, [table])
+        )
+    unadjusted = [estimate for some in crude.linear or crude.groups or () for estimate in some]
+    if opening and len(unadjusted) == 1 and has_interval(unadjusted[0]):
+        yield quoted(context, unadjusted[0], "unadjusted")
     yield from _trend(context, full)
 
 
@@ -45,9 +46,9 @@ def is_curved(context: Context) -> bool:
     return is_clear(context, stages(context)[-1].nonlinear)
 
 
-def _per_unit(context: Context, full: Stage, lead: Lead) -> Iterator[str]:
+def _per_unit(context: Context, ratios: Ratios, lead: Lead) -> Iterator[str]:
     label, amount = labels.step(context)
-    for equation, (estimate,) in enumerate((full.linear or [])[: comparisons.MOST_COMPARISONS]):
+    for equation, (estimate,) in enumerate(ratios[: comparisons.MOST_COMPARISONS]):
         yield context.words(
             f"paper.finding.per_{direction(estimate)}" if has_interval(estimate) else "paper.finding.unknown",
             exposure=label,
@@ -58,21 +59,13 @@ def _per_unit(context: Context, full: Stage, lead: Lead) -> Iterator[str]:
         )
 
 
-def _unadjusted(context: Context, crude: Stage) -> Iterator[str]:
-    """Only a single ratio is quoted a second time."""
-    estimates = [estimate for some in crude.linear or crude.groups or () for estimate in some]
-    if len(estimates) == 1 and has_interval(estimates[0]):
-        yield quoted(context, estimates[0], "unadjusted")
-
-
 def _trend(context: Context, full: Stage) -> Iterator[str]:
     """A measurement's highest group against its reference, the trend, and the spline's test."""
     words, groups = context.words, exposure_groups(context.model)
     if groups and full.groups and full.linear and len(full.groups) == 1:
         highest = [code for code in groups.levels.natural if code][-1]
         places = [(among(context, groups, highest).where, full.groups[0][highest - 1])]
-        for ratio in comparisons.listed(context, places):
-            yield words("paper.finding.highest", reference=among(context, groups, 0).noun, ratio=ratio)
+        yield from comparisons.against(context, among(context, groups, 0).noun, places)
     tests = {"trend": full.trend, "nonlinear": full.nonlinear}
     p = {
         key: named_p(context, key, test.p_value) for key, test in tests.items() if test and test.p_value >= 0

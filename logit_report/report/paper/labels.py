@@ -21,12 +21,12 @@ from logit_report.support.linalg import Array
 
 
 def exposure(context: Context) -> str:
-    """For use within a sentence."""
+    """The exposure's name within a sentence."""
     return name(context, study_of(context.model).quantity)
 
 
 def exposure_heading(context: Context) -> str:
-    """With its unit, for the head of a column or an axis."""
+    """The exposure's name with its unit, for the head of a column or an axis."""
     return full_name(context, study_of(context.model).quantity)
 
 
@@ -58,7 +58,7 @@ def subject(context: Context, grouping: Grouping) -> Expression:
 
 
 def with_unit(context: Context, amounts: str, measurement: Expression | None = None) -> str:
-    """Values of a measurement, which by default is the exposure."""
+    """Put a measurement's unit, by default the exposure's, after its values."""
     unit = context.names.unit(measurement or study_of(context.model).quantity)
     return context.words("name.amount", amount=amounts, measure=unit) if unit else amounts
 
@@ -70,7 +70,7 @@ def step(context: Context) -> tuple[str, str]:
 
 
 def increase(context: Context, measurement: Predictor, size: float) -> str:
-    """Such as "10 lb", or "10 units" if the label names no unit."""
+    """The size of a step, such as "10 lb", or "10 units" if the label names no unit."""
     amount = context.names.step(measurement, size)[1]
     if amount != numerals.plain(size):
         return amount
@@ -143,7 +143,7 @@ def _covariate(context: Context, factor: Factor) -> str:
 
 
 def in_full(context: Context, names: Sequence[str]) -> str:
-    """A paper lists every covariate, however many."""
+    """Join all the names. A catalogue's own lists are cut short, but a paper must name every covariate."""
     if len(names) < 2:
         return "".join(names)
     return context.words("list.and", first=", ".join(names[:-1]), last=names[-1])

@@ -130,7 +130,7 @@ def subgroup_methods(context: Context) -> Iterator[str]:
 
 
 def _score_tests(context: Context) -> Iterator[str]:
-    """Says where a score test stood in for Wald's, unless the sentences on the full model will."""
+    """A sentence on the score tests that stood in for Wald's, unless those on the full model have one."""
     tests = [test for stage in stages(context) for test in (stage.joint, stage.nonlinear)]
     tests += [division.interaction for division in divisions(context)]
     if any(test and test.result.is_score for test in tests) and not captions.has_score_tests(context):

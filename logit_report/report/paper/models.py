@@ -120,7 +120,7 @@ def _notes(context: Context, table: Table) -> list[str]:
     sentences = [words("footnote.abbreviations"), *labels.counting(context, counts)]
     if model.is_ordinal:
         sentences.append(words("footnote.ordinal"))
-    if context.for_journal:  # its Methods say the rest
+    if context.for_journal:  # A manuscript's Methods say the rest.
         return [" ".join([*labels.adjustments(context), *sentences]), *captions.cell_notes(context, table)]
     if full.trend:
         sentences.append(words("paper.note.medians" if study_of(model).is_measured else "paper.note.ranks"))

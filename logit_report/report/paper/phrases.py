@@ -17,7 +17,8 @@ from logit_report.report.wording.capitals import uncapitalised, uncapitalised_le
 from logit_report.report.wording.conditions import condition_in_words
 from logit_report.support.names import fold
 
-_GRADE = re.compile(r"[\d<>≤≥−(\[]|[IVX]+[a-cA-C]?$|[A-Z]$")  # says nothing without its variable's name
+# A level such as "2", "≥60", "IIIa" or "B" says nothing without its variable's name.
+_GRADE = re.compile(r"[\d<>≤≥−(\[]|[IVX]+[a-cA-C]?$|[A-Z]$")
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Among:
     kind: str
     noun: str
     where: str
-    level: str = ""  # enough to name the group once its variable has been named
+    level: str = ""  # This is enough once the variable has been named.
 
 
 @dataclass
@@ -79,7 +80,7 @@ def _kind_of_group(context: Context, grouping: Grouping, code: int) -> tuple[str
     if _GRADE.match(level):
         return "grade", {"name": name, "level": _range_with_unit(context, grouping, level)}
     degrees = {fold(labels.group(context, grouping, other)) for other in range(len(grouping))}
-    if degrees <= {*words("event.adjectives").split(), "none"}:  # as in "with high dose"
+    if degrees <= {*words("event.adjectives").split(), "none"}:  # These stand before the name: "high dose".
         return "none" if fold(level) == "none" else "degree", {"name": name, "level": level}
     if is_treatment(context, grouping):
         # A long word is taken for a drug's common name, and a short one for an abbreviation.
@@ -108,7 +109,7 @@ def _people(context: Context, level: str, variable: str = "") -> str | None:
     """The plural of a level that names people, such as "current smokers"."""
     plurals = dict(pair.split(":") for pair in context.words("paper.vocabulary.people").split())
     *first, last = re.split(r"(?<=[ -])", level)
-    if len(last) == 1 and fold(variable) not in ("sex", "gender"):  # F and M
+    if len(last) == 1 and fold(variable) not in ("sex", "gender"):  # F and M could mean anything.
         return None
     plural = plurals.get(fold(last), fold(last))
     return "".join(first) + plural if plural in plurals.values() else None
@@ -143,7 +144,7 @@ def quoted(context: Context, estimate: Estimate, form: str = "figures", **fields
 
 
 def named_p(context: Context, name: str, value: float) -> str:
-    """As in "P for trend = 0.018"."""
+    """A P value under its name, as in "P for trend = 0.018"."""
     text = context.numerals.p(value).text
     relation = text[0] if text[0] in "<>" else "="
     return context.words(f"paper.p.{name}", relation=relation, value=text.lstrip("<> "))

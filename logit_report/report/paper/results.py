@@ -13,11 +13,11 @@ from logit_report.report.paper.phrases import among
 from logit_report.report.tables import characteristics
 from logit_report.report.wording import captions, numerals
 
-_MOST_OUTCOMES = 6  # that a sentence can list
+_MOST_OUTCOMES = 6  # A sentence lists at most so many values of the outcome.
 
 
 def association(context: Context) -> list[str]:
-    return [*findings.association(context, opens_results=True), *risks.risk_sentences(context)]
+    return [*findings.association(context), *risks.risk_sentences(context)]
 
 
 def sample(context: Context) -> list[str]:

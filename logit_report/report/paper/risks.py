@@ -23,7 +23,7 @@ from logit_report.report.paper.phrases import among
 from logit_report.report.registry import TABLES
 from logit_report.report.wording import captions, numerals, remarks
 
-_MOST_RISKS = 40  # rows
+_MOST_RISKS = 40  # A table with more rows is left out of a document.
 
 
 def has_risks(context: Context) -> bool:
@@ -70,8 +70,9 @@ def risks_table(context: Context) -> Table:
         parts.append(Table(names.outcome_setting(outcome), labels.exposure_heading(context), columns, rows))
     target = names.event if len(outcomes) == 1 else words("paper.risks.each_value", outcome=names.outcome)
     covariates = labels.in_full(context, labels.covariates(context, study_of(model).stages[-1]))
-    key = f"{section}.title" if covariates else f"{section}.crude_title"
-    title = words(key, target=target, exposure=labels.by(context, groups))
+    title = words(
+        f"{section}.title", adjusted=_adjusted(context), target=target, exposure=labels.by(context, groups)
+    )
     conditions = {"abbreviations": True, "standardised": covariates, "by_outcome": study.kind is None}
     note = captions.applicable(context, "paper.risks", conditions, covariates=covariates)
     if not context.for_journal:
@@ -87,29 +88,31 @@ def compared(context: Context, risk: pd.Series[float], code: int) -> tuple[Cell,
     return show.difference(*_difference(risk), 1), show.interval(*show.ratios(*_log_ratio(risk)))
 
 
-def risk_sentences(context: Context, table: str = "risks") -> Iterator[str]:
-    """Two groups are compared, and more are listed."""
+def risk_sentences(context: Context) -> Iterator[str]:
+    """Each group's risk and, if there are two, their contrast. Risks that are too many to quote are cited."""
     model, words, groups = context.model, context.words, exposure_groups(context.model)
     if not (groups and study_type(model).states_risks and has_risks(context)):
         return
-    section, fields = measure(context), {"event": labels.outcome(context), "table": cite_table(table)}
-    if model.family.outcomes > 2 or len(groups) > MOST_COMPARISONS:
-        yield words(f"{section}.shown" if model.family.outcomes > 2 else f"{section}.of_groups", **fields)
+    frame, section, table = risks_of(model, context.level), measure(context), cite_table("risks")
+    if model.family.outcomes > 2 or len(groups) > MOST_COMPARISONS or frame["risk"].isna().any():
+        yield words(f"{section}.shown", adjusted=_adjusted(context), table=table)
         return
-    frame = risks_of(model, context.level)
-    codes = [1, 0] if len(groups) == 2 else groups.levels.natural
-    places = [among(context, groups, code) for code in codes]
-    wheres = [
-        words("paper.where.without") if one.kind == "no" and k else one.where for k, one in enumerate(places)
-    ]
-    risks = [
-        words("paper.risks.listed", risk=numerals.percent(frame["risk"].iloc[code]), where=where)
-        for code, where in zip(codes, wheres, strict=True)
-    ]
-    is_adjusted = bool(study_of(model).stages[-1])
-    yield words(f"{section}.were" if is_adjusted else f"{section}.were_crude", risks=risks, **fields)
+    risks: list[str] = []
+    for code in [1, 0] if len(groups) == 2 else groups.levels.natural:
+        group = among(context, groups, code)
+        where = words("paper.where.without") if group.kind == "no" and risks else group.where
+        risks.append(
+            words("paper.risks.listed", risk=numerals.percent(frame["risk"].iloc[code]), where=where)
+        )
+    yield words(
+        f"{section}.were", adjusted=_adjusted(context), event=context.names.event, risks=risks, table=table
+    )
     if len(groups) == 2:
         yield from difference_sentence(context, frame.iloc[1])
+
+
+def _adjusted(context: Context) -> str:
+    return context.words("paper.risks.adjusted") if study_of(context.model).stages[-1] else ""
 
 
 def difference_sentence(context: Context, risk: pd.Series[float], opening: str = "") -> Iterator[str]:
@@ -117,13 +120,13 @@ def difference_sentence(context: Context, risk: pd.Series[float], opening: str =
     if risk[["difference_low", "ratio_low"]].isna().any():
         return
     cell = show.difference(*_difference(risk), 1)
-    decimals = len(cell.text.split()[0].partition(".")[2])  # as many as the table shows
+    decimals = len(cell.text.split()[0].partition(".")[2])  # The sentence has the table's decimals.
     difference = [numerals.fixed(value, decimals) for value in cell.values]
     ratio = show.ratios(*_log_ratio(risk))
     yield context.words(
         f"{measure(context)}.compared",
         opening=opening,
-        adjusted=context.words("paper.risks.adjusted") if study_of(context.model).stages[-1] else "",
+        adjusted=_adjusted(context),
         level=show.confidence,
         difference=difference[0],
         difference_limits=show.limits(difference[1], difference[2], signed=True),

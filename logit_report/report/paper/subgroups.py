@@ -36,7 +36,7 @@ from logit_report.report.tables.odds_ratios import ratio_cell
 from logit_report.report.wording import captions, numerals
 from logit_report.report.wording.capitals import capitalised
 
-_FOREST = -2  # its place among the columns
+_FOREST = -2  # The forest is the last column but one.
 
 
 def divisions(context: Context) -> list[Division]:
@@ -81,7 +81,7 @@ def subgroups_chart(context: Context) -> Chart | None:
 
 
 def readable_chart(context: Context) -> Chart | None:
-    """None if there are no subgroups, or so many rows that only the table will do."""
+    """The forest plot, unless there are no subgroups or so many that only the table can be read."""
     chart = subgroups_chart(context)
     return chart if chart and len(chart.categories) <= MOST_FOREST_ROWS else None
 
@@ -170,7 +170,7 @@ def _count_columns(context: Context) -> list[Column]:
     titles = [labels.group(context, arms, code) for code in (1, 0)]
     if len(arms) > 2:
         titles[0] = words("paper.subgroups.compared")
-    elif among(context, arms, 1).kind in ("yes", "grade"):  # "Yes" or "2" would not say what it is of
+    elif among(context, arms, 1).kind in ("yes", "grade"):  # A bare "Yes" or "2" would not name the arm.
         titles = [among(context, arms, code).noun for code in (1, 0)]
     return [replace(events, title=capitalised(title, words)) for title in titles]
 

@@ -36,7 +36,7 @@ class Comparison:
         return self.sign in _LIMITS
 
     def limit(self, names: Names, unit: str = "") -> str:
-        """Such as "≥60". A date is typed as text."""
+        """The limit in words, such as "≥60". A date is typed as text, and stays so."""
         amount = printable(self.value) if isinstance(self.value, str) else plain(self.value)
         amount = names.words("name.amount", amount=amount, measure=unit) if unit else amount
         return names.words(f"condition.{_LIMITS[self.sign]}", amount=amount)
@@ -44,16 +44,16 @@ class Comparison:
 
 def condition_in_words(names: Names, condition: Expression, holds: bool = True) -> str:
     """A phrase that can follow "with". If `holds` is false, it describes those who fail the condition."""
-    if text := _in_words(names, condition.node, holds):
+    if text := in_words(names, condition.node, holds):
         return text
-    text = names.expression(condition)  # it calculates with its columns, or compares one with another
+    text = names.expression(condition)  # It calculates with its columns, or compares one with another.
     for code, sign in {">=": "≥", "<=": "≤", "!=": "≠", "==": "="}.items():
         text = text.replace(code, sign)
     return text if holds else names.words("condition.not", condition=text)
 
 
 def comparison_in(node: Node, holds: bool = True) -> Comparison | None:
-    """None unless the condition compares one column with one value."""
+    """The condition as a `Comparison`, or None if it is not of one column with one value."""
     node, holds = _bare(node, holds)
     value: Any
     match node:
@@ -74,17 +74,18 @@ def comparison_in(node: Node, holds: bool = True) -> Comparison | None:
     )
 
 
-def _in_words(names: Names, node: Node, holds: bool, is_inner: bool = False) -> str | None:
+def in_words(names: Names, node: Node, holds: bool, is_inner: bool = False) -> str | None:
+    """The phrase for a condition, or None if any part does more than compare a column with a value."""
     node, holds = _bare(node, holds)
     if not (isinstance(node, Call) and node.function in (all_true, any_true)):
         comparison = comparison_in(node, holds)
         return _of_one_column(names, [comparison], "and") if comparison else None
-    conjunction = "and" if (node.function is all_true) == holds else "or"  # by De Morgan's laws
+    conjunction = "and" if (node.function is all_true) == holds else "or"  # Negation swaps them.
     found = [one for part in node.arguments if (one := comparison_in(part, holds))]
     kinds = {(one.column.name, one.is_limit or one.sign, one.value is None) for one in found}
     if len(found) == len(node.arguments) and len(kinds) == 1:
         return _of_one_column(names, found, conjunction)
-    phrases = [_in_words(names, part, holds, is_inner=True) for part in node.arguments]
+    phrases = [in_words(names, part, holds, is_inner=True) for part in node.arguments]
     text = names.words.joined(phrases, conjunction)
     return None if None in phrases else f"({text})" if is_inner else text
 
@@ -97,7 +98,7 @@ def _bare(node: Node, holds: bool) -> tuple[Node, bool]:
 
 
 def _of_one_column(names: Names, comparisons: Sequence[Comparison], conjunction: str) -> str:
-    """The comparisons are all limits, all equalities or all inequalities."""
+    """One phrase for comparisons of one column that are all limits, all equalities or all inequalities."""
     words, (*others, last) = names.words, comparisons
     name, is_denied = names.in_sentence(last.column), last.sign == "≠"
     if last.value is None:

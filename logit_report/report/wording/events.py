@@ -9,7 +9,7 @@ from logit_report.support.names import fold
 
 
 def event_noun(words: Words, outcome: str, value: str, base: str) -> str:
-    """`outcome` is the variable as a sentence names it, and `value` is compared with `base`."""
+    """The noun for the event `value`, as against `base`. `outcome` is the variable's name in a sentence."""
     is_vague = fold(outcome) in words("event.vague").split()
     nouns = dict(pair.split(":") for pair in words("event.nouns").split())
     if (base, value) == ("0", "1") or (side_of(value) and side_of(base) is False):
@@ -19,7 +19,9 @@ def event_noun(words: Words, outcome: str, value: str, base: str) -> str:
         return noun
     if not value[:1].isalpha() or side_of(value) is not None:
         return words("event.valued", outcome=outcome, value=value)
-    if is_denial(base, value) and not is_vague:  # as in "not infected" and "infected"
+    if (
+        is_denial(base, value) and not is_vague
+    ):  # The values are a pair such as "not infected" and "infected".
         return outcome
     value = uncapitalised_level(value, words)
     is_whole = (
@@ -29,7 +31,7 @@ def event_noun(words: Words, outcome: str, value: str, base: str) -> str:
 
 
 def outcome_against(words: Words, outcome: str, value: str, base: str) -> str:
-    """For one of several values, as in "low rather than high satisfaction"."""
+    """One of several values against the baseline, as in "low rather than high satisfaction"."""
     nouns = dict(pair.split(":") for pair in words("event.nouns").split())
     event, other = (nouns.get(fold(text), uncapitalised_level(text, words)) for text in (value, base))
     adjectives = words("event.adjectives").split()
