@@ -84,6 +84,7 @@ def test_errors_and_degrees_of_freedom(outcome, count, options):
 def test_many_clusters_are_iterated_and_sampled(outcome, monkeypatch):
     table = centres(600, 2400).assign(outcome=lambda t: t[outcome])
     table["arm"] = np.select([table["site"] < 12, table["site"] < 300], ["c", "b"], "a")
+    monkeypatch.setattr(jackknife, "_ALL_SOLVED", 200)
     monkeypatch.setattr(jackknife, "_SAMPLED", 200)
     found = lr.fit("outcome ~ x + arm", table, cluster="site").coefficients()
     scores, hessians = by_definition(table, columns(table), found["estimate"].to_numpy())

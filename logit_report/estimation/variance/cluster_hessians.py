@@ -13,83 +13,143 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from logit_report.blocks.matrix import Matrix
-from logit_report.blocks.reducers import Tally
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Source
-from logit_report.estimation.likelihood import Equations, predictor_covariance
-from logit_report.estimation.variance.influence import Influence
+from logit_report.estimation.likelihood import Equations, Likelihood, predictor_covariance
 from logit_report.families import Curvature
 from logit_report.support.linalg import Array
 
-_BACKLOG = 2_000_000  # cells of rows that may wait to be folded into the roots
+_BACKLOG = 4_000_000  # cells of rows that may wait to be folded into the roots
 _SPARSE_FROM = 12  # columns for each one that a row fills
 
 
 @dataclass(frozen=True)
-class ClusterHessians:
-    """A cluster is known by its place among the sorted `keys`."""
+class _Part:
+    """A block of rows, with each row's cluster and its weighted residuals and curvature."""
 
-    equations: Equations
-    blocks: Source[Block]
-    cluster_of: Callable[[Rows], Array]
-    keys: Array
+    matrix: Matrix
+    present: Array  # the places of the clusters that have a row here
+    codes: Array  # each row's cluster among those
+    residuals: Array
+    curvature: Curvature
+
+    @property
+    def places(self) -> Array:
+        return self.present.take(self.codes)
+
+    def totals(self, multiples: Array) -> Array:
+        """Each present cluster's total of the design's rows, times one multiple for each equation."""
+        return np.asarray(
+            _joined([self.matrix.sums_by(self.codes, len(self.present), m) for m in multiples], 1)
+        )
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The rows of a fit by cluster. A cluster is known by its place among the sorted keys."""
+
+    parts: Source[_Part]
+    count: int
+    size: int  # the number of coefficients
+
+    @classmethod
+    def of(cls, likelihood: Likelihood, beta: Array, cluster_of: Callable[[Rows], Array]) -> Clusters:
+        blocks = likelihood.blocks
+        found = blocks.sum(lambda block: [pd.unique(cluster_of(block.rows))])
+        keys = np.sort(pd.unique(np.concatenate(found)))
+        parts = blocks.map(partial(_part, likelihood.equations(beta), cluster_of, keys))
+        return cls(parts, len(keys), likelihood.size)
+
+    def scores(self) -> Array:
+        """Every cluster's score s_g, one in each row."""
+        return self.parts.sum(partial(_scores, self.count)).array()
 
     def leverages(self, bread: Array) -> Array:
         """The trace of H⁻¹H_g for every cluster. No eigenvalue exceeds it."""
-        return np.asarray(self.blocks.sum(partial(self._leverages, bread)).totals()[1])
+        return self.parts.sum(partial(_leverages, self.count, bread)).array()
 
     def times(self, vectors: Array) -> Array:
-        """H_g · vectors[g] for every cluster."""
-        return np.asarray(self.blocks.sum(partial(self._times, vectors)).totals()[1])
+        """H_g times the cluster's own row of `vectors`, for every cluster."""
+        return self.parts.sum(partial(_times, vectors)).array()
 
     def roots(self, places: Array) -> list[Any]:
         """The roots of the clusters at these places. They are sparse if the design is mostly dummies."""
-        is_wanted = np.zeros(len(self.keys), bool)
+        is_wanted = np.zeros(self.count, bool)
         is_wanted[places] = True
-        found = dict(self.blocks.sum(partial(self._roots, is_wanted)).folded())
-        nothing = np.zeros((0, self.equations.coefficients.size))
-        return [found.get(place, nothing) for place in places.tolist()]
+        found = dict(self.parts.sum(partial(_roots, is_wanted)).folded())
+        return [found.get(place, np.zeros((0, self.size))) for place in places.tolist()]
 
-    def _places(self, block: Block) -> Array:
-        return np.searchsorted(self.keys, self.cluster_of(block.rows))
 
-    def _curvature(self, block: Block) -> Curvature:
-        curvature = self.equations.family.curvature(self.equations.of(block), block.rows.y)
-        return {pair: block.rows.weigh(weights) for pair, weights in curvature.items()}
+def _part(equations: Equations, cluster_of: Callable[[Rows], Array], keys: Array, block: Block) -> _Part:
+    rows, family, eta = block.rows, equations.family, equations.of(block)
+    distinct, codes = np.unique(cluster_of(rows), return_inverse=True)  # sorted keys are quick to look up
+    curvature = {pair: rows.weigh(weights) for pair, weights in family.curvature(eta, rows.y).items()}
+    residuals = rows.weigh(family.loglik_and_score(eta, rows.y)[1])
+    return _Part(block.matrix, keys.searchsorted(distinct), codes, residuals, curvature)
 
-    def _leverages(self, bread: Array, block: Block) -> Tally:
-        spread = predictor_covariance(block.matrix, bread)
-        parts = [(1 if a == b else 2) * w * spread[a, b] for (a, b), w in self._curvature(block).items()]
-        return Tally(self.cluster_of(block.rows), np.sum(parts, axis=0))
 
-    def _times(self, vectors: Array, block: Block) -> Tally:
-        places, x = self._places(block), _design_rows(block.matrix)
-        by_equation = np.split(vectors, self.equations.family.equations, axis=1)
-        shifts = np.array([_row_products(x, part, places) for part in by_equation])
-        changes = np.zeros_like(shifts)
-        for (a, b), weights in self._curvature(block).items():
-            changes[a] += weights * shifts[b]
-            if a != b:
-                changes[b] += weights * shifts[a]
-        return Influence(block.rows, block.matrix, changes / block.rows.weights).tally(places)
+def _scores(count: int, part: _Part) -> _Totals:
+    return _Totals(count, part.present, part.totals(part.residuals))
 
-    def _roots(self, is_wanted: Array, block: Block) -> _Roots:
-        places = self._places(block)
-        if not (wanted := is_wanted[places]).all():
-            chosen = np.flatnonzero(wanted)
-            block = Block(block.rows.keeping(()).take(chosen), block.matrix.take(chosen), {})
-            places = places[chosen]
-        x, parts = _design_rows(block.matrix), []
-        for factors in _cholesky_columns(self._curvature(block)):
-            used = factors.any(axis=0)
-            some = x if used.all() else x[used]
-            pieces = [some * factor[used, None] for factor in factors]
-            parts.append((places[used], _joined(pieces, axis=1)))
-        return _Roots(parts)
+
+def _leverages(count: int, bread: Array, part: _Part) -> _Totals:
+    spread = predictor_covariance(part.matrix, bread)
+    by_pair = [(1 if a == b else 2) * weights * spread[a, b] for (a, b), weights in part.curvature.items()]
+    return _Totals(count, part.present, np.bincount(part.codes, np.sum(by_pair, axis=0)))
+
+
+def _times(vectors: Array, part: _Part) -> _Totals:
+    by_equation = np.split(vectors, len(part.residuals), axis=1)
+    shifts = np.array([_row_products(part.matrix, own, part.places) for own in by_equation])
+    changes = np.zeros_like(shifts)
+    for (a, b), weights in part.curvature.items():
+        changes[a] += weights * shifts[b]
+        if a != b:
+            changes[b] += weights * shifts[a]
+    return _Totals(len(vectors), part.present, part.totals(changes))
+
+
+def _row_products(matrix: Matrix, vectors: Array, places: Array) -> Array:
+    """Each row of the design times the vector at its place."""
+    if not _is_mostly_dummies(matrix):
+        return np.asarray(np.einsum("jn,nj->n", matrix.to_dense(), vectors.take(places, axis=0)))
+    x = matrix.to_sparse()
+    rows = np.repeat(np.arange(len(places)), np.diff(x.indptr))
+    return np.bincount(rows, x.data * vectors[places[rows], x.indices], len(places))
+
+
+class _Totals:
+    """Totals by cluster, added up over blocks. A block has values only for the clusters that it meets."""
+
+    def __init__(self, count: int, places: Array | None, values: Array) -> None:
+        self._count, self._places, self._values = count, places, values
+
+    def __add__(self, other: _Totals) -> _Totals:
+        self.array()[slice(None) if other._places is None else other._places] += other._values
+        return self
+
+    def array(self) -> Array:
+        if self._places is not None:
+            whole = np.zeros((self._count, *self._values.shape[1:]))
+            whole[self._places] = self._values
+            self._places, self._values = None, whole
+        return self._values
+
+
+def _roots(is_wanted: Array, part: _Part) -> _Roots:
+    chosen = slice(None) if is_wanted.all() else np.flatnonzero(is_wanted[part.places])
+    matrix, places, found = part.matrix.take(chosen), part.places[chosen], []
+    x: Any = matrix.to_sparse() if _is_mostly_dummies(matrix) else np.ascontiguousarray(matrix.to_dense().T)
+    for factors in _cholesky_columns({pair: weights[chosen] for pair, weights in part.curvature.items()}):
+        used = factors.any(axis=0)
+        some = x if used.all() else x[used]
+        found.append((places[used], _joined([some * factor[used, None] for factor in factors], axis=1)))
+    return _Roots(found)
 
 
 class _Roots:
@@ -128,8 +188,8 @@ def _fewest_rows(rows: Any) -> Any:
         )
     if len(rows) <= rows.shape[1]:
         return rows
-    factor, pivots, rank, _ = lapack.dpstrf(np.dot(rows.T, rows))
-    return np.triu(factor[:rank]).take(np.argsort(pivots), axis=1)
+    factor, pivots, rank, _ = lapack.dpstrf(blas.dsyrk(1.0, rows.T))  # both fill only the upper triangle
+    return factor[:rank].take(pivots.argsort(), axis=1)
 
 
 def _cholesky_columns(curvature: Curvature) -> list[Array]:
@@ -145,21 +205,11 @@ def _cholesky_columns(curvature: Curvature) -> list[Array]:
     return columns
 
 
-def _design_rows(matrix: Matrix) -> Any:
-    """Rows of data × columns."""
-    is_sparse = len(matrix.layout) > _SPARSE_FROM * (len(matrix.dense) + len(matrix.groups))
-    return matrix.to_sparse() if is_sparse else matrix.to_dense().T
+def _is_mostly_dummies(matrix: Matrix) -> bool:
+    return len(matrix.layout) > _SPARSE_FROM * (len(matrix.dense) + len(matrix.groups))
 
 
 def _joined(parts: list[Any], axis: int) -> Any:
     if sparse.issparse(parts[0]):
         return sparse.csr_array((sparse.hstack if axis else sparse.vstack)(parts, format="csr"))
     return parts[0] if len(parts) == 1 else np.concatenate(parts, axis)
-
-
-def _row_products(x: Any, vectors: Array, places: Array) -> Array:
-    """Each row of `x` times the vector at its place."""
-    if not isinstance(x, np.ndarray):
-        rows = np.repeat(np.arange(len(places)), np.diff(x.indptr))
-        return np.bincount(rows, x.data * vectors[places[rows], x.indices], len(places))
-    return np.asarray(np.einsum("nj,nj->n", x, vectors.take(places, axis=0)))

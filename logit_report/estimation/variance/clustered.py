@@ -16,7 +16,7 @@ from logit_report.errors import LogitReportError
 from logit_report.estimation.likelihood import Likelihood
 from logit_report.estimation.solver.descent import Point
 from logit_report.estimation.variance.base import Estimator
-from logit_report.estimation.variance.cluster_hessians import ClusterHessians
+from logit_report.estimation.variance.cluster_hessians import Clusters
 from logit_report.estimation.variance.covariance import Variance
 from logit_report.estimation.variance.freedom import OfMeans
 from logit_report.estimation.variance.influence import Influence
@@ -38,8 +38,10 @@ class ClusterSandwich(Estimator):
         return bool(options.cov == "CR1")
 
     def of_total(self, source: Source[T], influence: Callable[[T], Influence]) -> Variance:
-        _, totals = self._totals(source, influence)
-        count, centred = len(totals), totals - totals.mean(axis=0)
+        cluster_of = self._cluster_of
+        totals = source.sum(lambda block: _tally(cluster_of, influence(block))).totals()[1]
+        self._require_several(count := len(totals))
+        centred = totals - totals.mean(axis=0)
         return self._described(Variance(centred.T @ centred * count / (count - 1), count - 1), "CR1")
 
     def of_estimates(self, likelihood: Likelihood, point: Point) -> Variance:
@@ -49,13 +51,6 @@ class ClusterSandwich(Estimator):
     @property
     def _cluster_of(self) -> Callable[[Rows], Array]:
         return partial(_role, str(self.unit_role))
-
-    def _totals(self, source: Source[T], influence: Callable[[T], Influence]) -> tuple[Array, Array]:
-        """The clusters' keys, and the total of each."""
-        cluster_of = self._cluster_of
-        keys, totals = source.sum(lambda block: _tally(cluster_of, influence(block))).totals()
-        self._require_several(len(keys))
-        return keys, totals
 
     def _require_several(self, count: int) -> None:
         if count < 2:
@@ -107,10 +102,9 @@ class ClusterJackknife(ClusterSandwich):
         return ClusterSandwich(self.dataset).of_score(likelihood, point)
 
     def of_estimates(self, likelihood: Likelihood, point: Point) -> Variance:
-        equations = likelihood.equations(point.beta)
-        keys, scores = self._totals(likelihood.blocks, partial(Influence.scores, equations))
-        hessians = ClusterHessians(equations, likelihood.blocks, self._cluster_of, keys)
-        variance = self._described(jackknife(hessians, scores, likelihood, point), "CR3")
+        clusters = Clusters.of(likelihood, point.beta, self._cluster_of)
+        self._require_several(clusters.count)
+        variance = self._described(jackknife(clusters, likelihood, point), "CR3")
         # Predictions get the fewest degrees of freedom of any slope, or of the mean linear predictor.
         assert point.curvature is not None
         contrasts = np.eye(likelihood.size)

@@ -22,7 +22,8 @@ from logit_report.estimation.variance.covariance import Freedom, transformed, wh
 from logit_report.support.linalg import Array, row_quadratics, thin_product
 
 _CELLS_AT_ONCE = 2_000_000
-_MOST_PRODUCTS = 4_000_000  # for the terms between clusters, per contrast
+_MOST_PAIRED = 200  # clusters
+_MOST_PRODUCTS = 10_000_000  # of numbers, in pairing them
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,22 +66,22 @@ class OfCoefficients(Freedom):
     def _between(self, loads: Array) -> Array:
         """Σ (tr Γ_gh)² + tr(Γ_gh²) over g ≠ h, for each set of contrasts in `loads`: sets × q × roots.
 
-        These terms are smaller than the others by a factor of the leverage. A wide model therefore takes
-        them from just as many clusters, of the highest leverage, as are quick to pair.
+        These terms are smaller than the others by a factor of the leverage. They are therefore taken
+        from just as many clusters, of the highest leverage, as are quick to pair.
         """
-        size = loads.shape[1] * self.roots.shape[1]
-        affordable = max(_MOST_PRODUCTS / max(size, 1) ** 2, math.sqrt(_MOST_PRODUCTS / max(size, 1)))
-        clusters = min(len(self.multiplicity), math.ceil(affordable))
+        _, count, _ = loads.shape
+        affordable = math.ceil(math.sqrt(_MOST_PRODUCTS / max(count**2 * self.roots.shape[1], 1)))
+        clusters = min(len(self.multiplicity), _MOST_PAIRED, affordable)
         used = int(np.searchsorted(self.owners, clusters))
-        roots, multiplicity = self.roots[:used], self.multiplicity[:clusters]
         summed = membership(self.owners[:used], clusters, np.ones(used))
+        scale = np.sqrt(self.multiplicity[self.owners[:used]])
         totals = np.zeros(len(loads))
-        for place, some in enumerate(loads[..., :used]):
-            moves = []
-            for load in some:
-                summed.data = load
-                moves.append(summed @ roots)
-            totals[place] = _sum_over_pairs(np.stack(moves, axis=1), multiplicity)
+        for place, some in enumerate(loads[..., :used] * scale):
+            moves = np.hstack([summed @ (self.roots[:used] * load[:, None]) for load in some])
+            moves = moves.reshape(clusters * count, -1)
+            gamma = (moves @ moves.T).reshape(clusters, count, clusters, count)
+            pairs = np.einsum("gaha->gh", gamma) ** 2 + np.einsum("gahb,gbha->gh", gamma, gamma)
+            totals[place] = pairs.sum() - pairs.diagonal() @ (1 / self.multiplicity[:clusters])
         return totals
 
 
@@ -142,19 +143,3 @@ class Remembered(Freedom):
 
 def _unit_rows(rows: Array) -> Array:
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300))
-
-
-def _sum_over_pairs(moves: Array, multiplicity: Array) -> float:
-    """With Γ_gh = moves[g] · moves[h]ᵀ, the sum of (tr Γ_gh)² + tr(Γ_gh²) over all pairs g ≠ h."""
-    clusters, count, size = moves.shape
-    weighted = moves * np.sqrt(multiplicity)[:, None, None]
-    if clusters < count * size:
-        flat = weighted.reshape(-1, size)
-        gamma = (flat @ flat.T).reshape(clusters, count, clusters, count)
-        every = np.sum(np.einsum("gaha->gh", gamma) ** 2) + np.einsum("gahb,gbha->", gamma, gamma)
-    else:  # the same sums, taken over the clusters first
-        flat = weighted.reshape(clusters, -1)
-        crossed = (flat.T @ flat).reshape(count, size, count, size)
-        every = np.sum(crossed**2) + np.einsum("aibj,biaj->", crossed, crossed)
-    own = np.einsum("gai,gbi->gab", moves, moves)
-    return float(every - multiplicity @ (np.einsum("gaa->g", own) ** 2 + np.sum(own**2, axis=(1, 2))))

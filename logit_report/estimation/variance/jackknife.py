@@ -13,42 +13,43 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import lapack
 
-from logit_report.blocks.reducers import Tally, sum_by_code
+from logit_report.blocks.reducers import sum_by_code
 from logit_report.blocks.rows import Rows
 from logit_report.estimation.likelihood import Likelihood
 from logit_report.estimation.solver.descent import Point
-from logit_report.estimation.variance.cluster_hessians import ClusterHessians
+from logit_report.estimation.variance.cluster_hessians import Clusters
 from logit_report.estimation.variance.covariance import Variance
 from logit_report.estimation.variance.freedom import OfCoefficients
 from logit_report.support.linalg import Array, invert
 
-_SAMPLED = 1000  # with more clusters than this, only about so many are solved for one by one
+_ALL_SOLVED = 600  # up to so many clusters, each gets an exact solution
+_SAMPLED = 400  # with more, only about so many do
 _HIGH_LEVERAGE = 0.04  # a cluster above this is always among them
 _LONE_GAP = 1e-6  # between an eigenvalue and 1
-_TOLERANCE = 1e-7  # of the moves' length
+_TOLERANCE = 1e-6  # bounds the relative error of the moves; the true error is far smaller
 
 
-def jackknife(hessians: ClusterHessians, scores: Array, likelihood: Likelihood, point: Point) -> Variance:
-    """CR3, given each cluster's score."""
+def jackknife(clusters: Clusters, likelihood: Likelihood, point: Point) -> Variance:
+    """The variance CR3, with each contrast's degrees of freedom and the lone directions."""
     assert point.inverse is not None
-    whitening, count = _whitening(likelihood, point), len(scores)
-    if count <= _SAMPLED:
+    whitening, count = _whitening(likelihood, point), clusters.count
+    if count <= _ALL_SOLVED:
         solved, multiplicity = np.arange(count), np.ones(count)
     else:
-        leverages = hessians.leverages(point.inverse)
+        leverages = clusters.leverages(point.inverse)
         solved, multiplicity = _sampled(leverages)
-    roots = [root @ whitening for root in hessians.roots(solved)]
+    roots = [root @ whitening for root in clusters.roots(solved)]
     order = np.argsort([-np.vdot(root, root) for root in roots], kind="stable")
     solved, multiplicity = solved[order], multiplicity[order]
     inflated, lone = zip(*(_inflated(roots[place]) for place in order), strict=True)
     owners = np.repeat(np.arange(len(solved)), list(map(len, inflated)))
     freedom = OfCoefficients(whitening, np.concatenate(inflated), owners, multiplicity)
 
-    moves = scores @ whitening
+    moves = clusters.scores() @ whitening
     loads = np.einsum("rj,rj->r", freedom.roots, moves[solved[owners]])
     moves[solved] += sum_by_code(owners, freedom.roots * loads[:, None], len(solved))
-    if count > _SAMPLED:
-        moves = _iterated(hessians, whitening, moves, solved, leverages)
+    if count > _ALL_SOLVED:
+        moves = _iterated(clusters, whitening, moves, solved, leverages)
     matrix = whitening @ (moves.T @ moves) @ whitening.T * (count - 1) / count
     lone_part = _lone_part(whitening, np.concatenate(lone))
     return Variance(matrix, count - 1, point.inverse, lone=lone_part, freedom=freedom)
@@ -57,7 +58,7 @@ def jackknife(hessians: ClusterHessians, scores: Array, likelihood: Likelihood, 
 def with_lone_clusters(
     variance: Variance, likelihood: Likelihood, point: Point, cluster_of: Callable[[Rows], Array]
 ) -> Variance:
-    """Any other sandwich over clusters, with its lone directions marked."""
+    """Mark the lone directions of any other sandwich over clusters."""
     assert point.inverse is not None
     whitening = _whitening(likelihood, point)
     # Every cluster's score is zero in a lone direction, so a sandwich of full rank has none.
@@ -65,12 +66,11 @@ def with_lone_clusters(
     spread = unwhitened @ variance.matrix @ unwhitened.T
     if not len(spread) or invert(spread + 1e-12 * np.eye(len(spread))).diagonal().max() < 1 / _LONE_GAP:
         return variance
-    keys = likelihood.blocks.sum(lambda block: Tally(cluster_of(block.rows), block.rows.weights)).totals()[0]
-    hessians = ClusterHessians(likelihood.equations(point.beta), likelihood.blocks, cluster_of, keys)
-    suspects = np.flatnonzero(hessians.leverages(point.inverse) > 1 - _LONE_GAP)
+    clusters = Clusters.of(likelihood, point.beta, cluster_of)
+    suspects = np.flatnonzero(clusters.leverages(point.inverse) > 1 - _LONE_GAP)
     if not len(suspects):
         return variance
-    lone = [_inflated(root @ whitening)[1] for root in hessians.roots(suspects)]
+    lone = [_inflated(root @ whitening)[1] for root in clusters.roots(suspects)]
     return replace(variance, lone=_lone_part(whitening, np.concatenate(lone)))
 
 
@@ -102,14 +102,12 @@ def _inflated(root: Array) -> tuple[Array, Array]:
     return inflated if len(inflated) else np.zeros((1, root.shape[1])), directions[is_lone]
 
 
-def _iterated(
-    hessians: ClusterHessians, whitening: Array, first: Array, solved: Array, leverages: Array
-) -> Array:
+def _iterated(clusters: Clusters, whitening: Array, first: Array, solved: Array, leverages: Array) -> Array:
     """Repeat d ← s + H_g d for the clusters that are not solved yet. Their low leverage makes it converge."""
     moves, contraction = first, leverages.copy()
     contraction[solved] = 0
     while True:
-        corrections = hessians.times(moves @ whitening.T) @ whitening
+        corrections = clusters.times(moves @ whitening.T) @ whitening
         corrections[solved] = 0
         last, moves = moves, first + corrections
         remaining = contraction**2 @ np.einsum("gj,gj->g", change := moves - last, change)

@@ -93,7 +93,7 @@ def survey_table(context: Context) -> Table:
         {} if study_type(context.model).is_survey else {"survey": "weighting", "clusters": "plain_clusters"}
     )
     if context.model.variance.kind == "CR3":  # each contrast has degrees of freedom of its own
-        figures = figures.drop("design_df")
+        figures = {name: value for name, value in figures.items() if name != "design_df"}
     rows = [
         Row(words(f"design.{labels.get(name, name)}"), [numerals.whole(figures[name])])
         for name in _SURVEY_FIGURES

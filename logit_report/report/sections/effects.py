@@ -33,7 +33,7 @@ _MOST_CHARTS = 6
 _MOST_OUTCOMES_ABREAST = 4
 
 
-@SECTIONS.register("effects", place=50, honours=["digits"])
+@SECTIONS.register("effects", place=50, honours=["digits", "interval"])
 def blocks(context: Context) -> Iterator[Element]:
     if not context.model.terms:
         yield Paragraph(context.words("footnote.no_predictors"))
@@ -73,11 +73,12 @@ def _tests_table(context: Context, tests: Sequence[str], is_complete: bool = Tru
         Row(context.names.term(term), [cell for test in found for cell in captions.test_cells(context, test)])
         for term, found in zip(model.terms, results, strict=True)
     ]
+    has_interactions = any(len(term.factors) > 1 for term in model.terms)
     has_scores = any(test.is_score for found in results for test in found)
     conditions = {
         "tests": True,
         "score_for_several": has_scores,
-        "marginality": len(tests) > 1 and any(len(term.factors) > 1 for term in model.terms),
+        "wald_marginality" if tests == ["auto"] else "marginality": has_interactions,
         "costly_tests": not is_complete,
         "undefined_test": any(math.isnan(test.statistic) for found in results for test in found),
     }
