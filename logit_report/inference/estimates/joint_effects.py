@@ -97,7 +97,7 @@ class JointEffects:
     def recoded(self) -> JointEffects:
         """The same against the cell with the lowest odds, if any are clearly below the reference's.
 
-        RERI compares excess risks, so it misleads if a factor lowers the odds (Knol and others 2011). A
+        RERI compares excess risks, so it misleads if a factor lowers the odds. A
         ratio that is below 1 only by chance is no reason to turn a factor around.
         """
         usual = joint_effects(self.model, self.pair, 0.95, "wald")
