@@ -156,6 +156,7 @@ def test_a_separating_measurement_is_refused_unless_its_values_are_common(tmp_pa
     ("values", "options", "expected"),
     [
         (np.tile([1, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 5], 20), {}, [1, 5]),
+        (np.repeat([0, 1, 2], [155, 31, 3]), {}, [0, 1]),
         (np.repeat(np.arange(2001, 2021), np.arange(130, 150)), {}, [2001, 2020]),
         (np.float32([0.1, 0.25, 0.5, 2.5]).repeat(2), {"counts": "n"}, [0.1, 2.5]),
     ],

@@ -81,9 +81,10 @@ def test_every_document_takes_dummies_and_scores(tmp_path):
     assert fit.calculator(tmp_path / "risk.html").read_text("utf-8").count("<select") == 1
 
 
-def test_imputed_dummies_are_still_one_factor():
-    gaps = ROWS.assign(**{name: ROWS[name].mask(ROWS.index % 6 == 0) for name in ("low", "high")})
-    assert is_merged(lr.fit("y ~ low + high + age", gaps, impute=2))
+@pytest.mark.parametrize("names", [["low", "high"], ["low", "high", "given_placebo"]])
+def test_imputed_dummies_are_still_one_factor(names):
+    gaps = ROWS.assign(**{name: (1.0 * ROWS[name]).mask(ROWS.index % 6 == 0) for name in names})
+    assert "levels of one variable" in prose(lr.fit("y ~ age + " + " + ".join(names), gaps, impute=2).table())
 
 
 def test_conditions_that_never_meet_by_chance_stay_apart():

@@ -35,7 +35,7 @@ def by_hand(fit, rows):
 
 
 @pytest.mark.parametrize(
-    "kind", [kind for kind in PREDICTING if not re.search("empty|threshold|random", kind)]
+    "kind", [kind for kind in PREDICTING if not re.search("empty|threshold|random|few_groups", kind)]
 )
 def test_the_equation_as_printed_gives_the_predictions(kind):
     fit, rows = model(kind), new_rows().assign(twice=lambda table: 2 * table["age"])

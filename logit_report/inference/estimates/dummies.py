@@ -86,13 +86,8 @@ def dummy_sets_among(model: FittedModel, readers: Readers) -> list[DummySet]:
     found = list(_named_alike(names, overlaps, waiting))
     waiting = [column for column in waiting if not any(column in columns for columns in found)]
     found += _proven(overlaps, waiting, np.log(_CHANCE / len(apart) ** 2))
-    ones = overlaps.observations.diagonal()
-    return [
-        DummySet(
-            tuple(names[k] for k in sorted(columns)), bool(np.isclose(ones[columns].sum(), overlaps.total))
-        )
-        for columns in found
-    ]
+    sets = [{names[k]: readers[names[k]] for k in sorted(columns)} for columns in found]
+    return [DummySet(tuple(own), not model.rows.sum(partial(_count_without_any, own))) for own in sets]
 
 
 def _named_alike(names: Sequence[str], overlaps: _Overlaps, waiting: Sequence[int]) -> Iterator[list[int]]:
@@ -140,6 +135,10 @@ def _overlaps(model: FittedModel, readers: Readers) -> _Overlaps:
 def _both(readers: Readers, rows: Rows) -> tuple[Array, float]:
     ones = np.array([read(rows) for read in readers.values()], float)
     return ones * rows.frequencies @ ones.T, rows.frequencies.sum()
+
+
+def _count_without_any(readers: Readers, rows: Rows) -> int:
+    return int(np.count_nonzero(sum(read(rows) for read in readers.values()) == 0))
 
 
 def _stems(name: str) -> list[str]:

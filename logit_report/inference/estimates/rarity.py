@@ -77,15 +77,16 @@ class Holders:
     def _lower_limit(self) -> float:
         order = np.argsort(self.values)
         values = self.values[order]
-        if self.is_common(lowest := float(values[0])):
-            return _shortened(lowest) if is_round(lowest) else lowest
-        # Each person's lowest value, in rising order. Of very few people, only a quarter are passed over.
+        # These are the people's lowest values, in rising order. Of very few, only a quarter are passed over.
         minima = values[np.sort(np.unique(self.people[order], return_index=True)[1])]
         rank = max(min(FEWEST_PEOPLE, len(minima) // 4), 2)
-        start = max(minima[:rank][-1], _next_above(values, lowest))
+        start = float(max(minima[:rank][-1], _next_above(values, values[0])))
+        for value in (float(values[0]), start):
+            if self.is_common(value):
+                return _shortened(value) if is_round(value) else value
         further = minima[: max(rank + 2, len(minima) // 1000)][-1]
         end = min(max(further, _next_above(values, start)), values[len(values) // 2])
-        return roundest(*sorted((float(start), float(end))))
+        return roundest(*sorted((start, float(end))))
 
 
 def is_round(value: float) -> bool:
