@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 import pytest
-from samples import DATA, numbers, prose, row
+from samples import DATA, ROOT, numbers, prose, row
 
 import logit_report as lr
 from logit_report.estimation.likelihood import Likelihood
+from logit_report.estimation.solver import allowance
 from logit_report.inference.diagnostics import checks
 from logit_report.inference.estimates import profile
 
@@ -36,7 +37,7 @@ def test_a_profile_along_which_the_spread_of_groups_escapes_is_given_up(evaluati
 
 def test_a_search_ends_with_its_allowance_and_is_not_repeated(evaluations, monkeypatch):
     fit = lr.fit(*TUMOURS)
-    monkeypatch.setattr(profile, "_MOST_EVALUATIONS", 3)
+    monkeypatch.setattr(allowance, "MOST_EVALUATIONS", 3)
     evaluations.clear()
     for _ in range(2):
         with pytest.raises(lr.LogitReportError, match="could not be found"):
@@ -91,3 +92,11 @@ def test_a_report_tests_linearity_in_a_sample_beyond_the_budget(monkeypatch):
     table = fit.table("linearity")
     assert re.search(r"in a sample of 4\d\d of the 6,000 observations", prose(table))
     assert 15 < numbers(row(table, "x")[0])[0] < fit.linearity()["statistic"][0] / 5
+
+
+def test_a_report_survives_limits_of_the_spread_that_cannot_be_found(monkeypatch):
+    monkeypatch.setattr(allowance, "MOST_EVALUATIONS", 1)
+    fit = lr.fit("present ~ week + (1 | child)", ROOT / "examples/bacteria.csv")
+    assert fit.group_spread()[["conf_low", "conf_high"]].isna().all(axis=None)
+    text = prose(fit.report(sections=["summary", "design"]))
+    assert f"{fit.statistics()['median_odds_ratio']:.2f}" in text and "nan" not in text

@@ -14,21 +14,23 @@ from contextvars import ContextVar
 
 from logit_report.errors import ConvergenceError
 
-_allowance: ContextVar[tuple[float, str]] = ContextVar("allowance", default=(math.inf, ""))
+MOST_EVALUATIONS = 1500  # of the likelihood; a search for profile limits usually needs about ten
+NOT_FOUND = "A profile limit could not be found. Use Wald tests and intervals, or method='firth'."
+
+_left: ContextVar[float] = ContextVar("evaluations", default=math.inf)
 
 
 @contextmanager
-def at_most(evaluations: float, refusal: str) -> Iterator[None]:
-    """Raise a `ConvergenceError` with this message once the likelihood has been evaluated so often."""
-    token = _allowance.set((evaluations, refusal))
+def allowance() -> Iterator[None]:
+    """Raise a `ConvergenceError` once the enclosed search has used up its evaluations."""
+    token = _left.set(MOST_EVALUATIONS)
     try:
         yield
     finally:
-        _allowance.reset(token)
+        _left.reset(token)
 
 
 def spend(evaluations: float = 1) -> None:
-    left, refusal = _allowance.get()
-    if left < evaluations:
-        raise ConvergenceError(refusal)
-    _allowance.set((left - evaluations, refusal))
+    if _left.get() < evaluations:
+        raise ConvergenceError(NOT_FOUND)
+    _left.set(_left.get() - evaluations)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from logit_report.data.sample.roles import label_of
-from logit_report.errors import LogitReportError
+from logit_report.errors import ConvergenceError, LogitReportError
 from logit_report.estimation.likelihood import Equations
 from logit_report.estimation.methods.marginal_likelihood import (
     LARGEST_SD,
@@ -21,6 +22,7 @@ from logit_report.estimation.methods.marginal_likelihood import (
     row_sums,
 )
 from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.solver.allowance import allowance
 from logit_report.estimation.variance.pooled import pooled_test, rubin
 from logit_report.families.averaged import spread_figures
 from logit_report.inference.hypotheses.classical import converged
@@ -125,6 +127,12 @@ def _profile_limits(model: FittedModel, z: float) -> tuple[float, float]:
         loss = converged(held.minimise(np.append(start, value))).loss
         return math.sqrt(max(2 * (loss - model.loss), 0)) - z
 
+    def limit(step: float) -> float:
+        """The limit on the side of this first step, or NaN if the fits on the way there fail."""
+        with suppress(ConvergenceError), allowance():
+            return root(sd, step)
+        return math.nan
+
     def root(inside: float, step: float) -> float:
         while 0 < inside + step < LARGEST_SD and beyond(inside + step) < 0:
             inside, step = inside + step, 2 * step
@@ -135,4 +143,4 @@ def _profile_limits(model: FittedModel, z: float) -> tuple[float, float]:
         return float(brentq(beyond, inside, max(inside + step, 0), xtol=1e-6 * abs(step)))
 
     step = min(1.3 * z * error, 1.0) or 0.5
-    return root(sd, -step) if model.figures["group_lr_statistic"] > z**2 else 0.0, root(sd, step)
+    return limit(-step) if model.figures["group_lr_statistic"] > z**2 else 0.0, limit(step)

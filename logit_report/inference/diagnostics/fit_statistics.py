@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
+from logit_report.errors import ConvergenceError
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel, kept_in_file, once_per_model
 from logit_report.inference.hypotheses.classical import for_few_groups, joint_test, lowest_loss, lr_test
@@ -29,13 +31,20 @@ def global_tests(model: FittedModel) -> dict[str, HypothesisTest]:
     """The tests of all slopes together. A model without an intercept has none."""
     if not model.design.coding.intercept:
         return {}
-    slopes = len(model.places_of(model.terms))
-    lr = lr_test(null_loss(model) if model.provides(Need.LOGLIK) else math.nan, model.loss, slopes)
-    if model.provides(Need.LR_TESTS):
-        lr = for_few_groups(model, model.to_parameters[model.places_of(model.terms)], lr)
-    else:  # The statistic still describes the fit, but is no longer χ².
-        lr = HypothesisTest(lr.statistic, slopes)
-    return {"lr": lr} | {test: joint_test(model, model.terms, test) for test in ("score", "wald")}
+    return {test: _global_test(model, test) for test in ("lr", "score", "wald")}
+
+
+def _global_test(model: FittedModel, test: str) -> HypothesisTest:
+    """A test whose restricted fit fails is left empty, so that it does not cost the other statistics."""
+    slopes = model.to_parameters[model.places_of(model.terms)]
+    with suppress(ConvergenceError):
+        if test != "lr":
+            return joint_test(model, model.terms, test)
+        lr = lr_test(null_loss(model) if model.provides(Need.LOGLIK) else math.nan, model.loss, len(slopes))
+        if model.provides(Need.LR_TESTS):
+            return for_few_groups(model, slopes, lr)
+        return HypothesisTest(lr.statistic, len(slopes))  # It still describes the fit, but is no longer χ².
+    return HypothesisTest(df=len(slopes))
 
 
 @kept_in_file

@@ -19,15 +19,14 @@ from logit_report.errors import ConvergenceError
 from logit_report.estimation.likelihood import MAX_STEPS, Likelihood
 from logit_report.estimation.methods.rows_by_group import Recent
 from logit_report.estimation.model import FittedModel, once_per_model
-from logit_report.estimation.solver.allowance import at_most
+from logit_report.estimation.solver.allowance import NOT_FOUND, allowance
 from logit_report.estimation.solver.descent import Point, Preconditioned, descend
 from logit_report.support.linalg import Array
 
 _NEARBY = 6  # standard errors
 _ERROR = 3e-7  # standard errors by which a predicted last step may be off
-_USUAL_EVALUATIONS, _MOST_EVALUATIONS = 10, 1500  # of the likelihood, for the profile of one contrast
+_USUAL_EVALUATIONS = 10  # of the likelihood, for the profile of one contrast
 _MOST_SECONDS = 30  # for the profiles that nobody asked for
-_NOT_FOUND = "A profile limit could not be found. Use Wald tests and intervals, or method='firth'."
 
 
 def profile(model: FittedModel, contrast: Array, estimate: float, z: float) -> tuple[float, float, float]:
@@ -36,7 +35,7 @@ def profile(model: FittedModel, contrast: Array, estimate: float, z: float) -> t
         return 0.0, -math.inf, math.inf
     key, unit = _normalised(contrast)
     if (found := _root_and_limits(model, key, z)) is None:
-        raise ConvergenceError(_NOT_FOUND)
+        raise ConvergenceError(NOT_FOUND)
     root, *limits = found
     low, high = sorted(limit * unit for limit in limits)
     return math.copysign(root, estimate), low, high
@@ -46,7 +45,7 @@ def loss_at_zero(model: FittedModel, contrast: Array) -> float:
     """The lowest loss with this contrast held at zero."""
     if model.separation and np.isnan(model.separation.signs(contrast[None])[0]):
         return model.loss
-    with at_most(_MOST_EVALUATIONS, _NOT_FOUND):
+    with allowance():
         return model.loss + _profile_of(model, _normalised(contrast)[0]).zero.root ** 2 / 2
 
 
@@ -73,7 +72,7 @@ def _normalised(contrast: Array) -> tuple[bytes, float]:
 @once_per_model
 def _root_and_limits(model: FittedModel, key: bytes, z: float) -> tuple[float, float, float] | None:
     """None if the search fails. That is remembered too, so that no other table repeats the search."""
-    with suppress(ConvergenceError), at_most(_MOST_EVALUATIONS, _NOT_FOUND):
+    with suppress(ConvergenceError), allowance():
         curve = _profile_of(model, key)
         return curve.zero.root, curve.limit(-1, z), curve.limit(1, z)
     return None
@@ -162,7 +161,7 @@ class _Profile:
             if not min(inside.value, outside) < value < max(inside.value, outside):
                 value = (inside.value + outside) / 2
             knot, reach = path.at(value, knot), 2 * reach
-        raise ConvergenceError(_NOT_FOUND)
+        raise ConvergenceError(NOT_FOUND)
 
     @cached_property
     def _inverse(self) -> Array | None:
@@ -208,7 +207,7 @@ class _Path:
         if (knot := fit(value, near, start)) is not None:
             return knot
         if not halvings:
-            raise ConvergenceError(_NOT_FOUND)
+            raise ConvergenceError(NOT_FOUND)
         self._restart(None)
         return self.at(value, self.at((value + near.value) / 2, near, halvings - 1), halvings - 1)
 
@@ -237,7 +236,7 @@ class _Path:
         """Move the nuisance parameter with the coefficients, which is faster than a refit at each step."""
         descent = self._held.minimise(start, certify=True)
         if not descent.converged and math.isfinite(descent.point.loss):  # The spread grows without bound.
-            raise ConvergenceError(_NOT_FOUND)
+            raise ConvergenceError(NOT_FOUND)
         return self._predicted(value, near.tangent, descent.point, 0.0, 0.0) if descent.converged else None
 
     def _restart(self, inverse: Array | None) -> None:

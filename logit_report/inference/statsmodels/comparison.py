@@ -27,7 +27,7 @@ _LEAST_PER_PARAMETER = 30  # observations in a sample
 _LARGEST_SET = 100  # members; ConditionalLogit needs gigabytes for sets of several hundred
 _LARGEST_IN_SAMPLE = 30  # members of a matched set or a group
 _NUMERICAL_SLACK = 1000  # times the tolerances, where statsmodels has no derivatives in closed form
-_REPLICATES_SLACK = 10  # Both programs stop each replicate's refit at about six digits.
+_RESAMPLING_SLACK = 100  # Both programs find the refits of a jackknife or of replicates to about six digits.
 # A standardised coefficient with a larger variance rests on probabilities that statsmodels rounds to 0 or 1.
 _LARGEST_VARIANCE = 1e5
 
@@ -106,7 +106,8 @@ def _compare_fits(model: FittedModel) -> tuple[pd.DataFrame, list[Note]]:
     theirs, is_exact = fits.their_fit(model), peers.has_exact_derivatives(model)
     if model.bread.diagonal().max() > _LARGEST_VARIANCE:
         theirs = replace(theirs, errors=None)
-    slack = _NUMERICAL_SLACK if not is_exact else _REPLICATES_SLACK if model.options.replicates else 1
+    is_resampled = model.variance.kind in (*peers.JACKKNIVES, "replicates")
+    slack = _NUMERICAL_SLACK if not is_exact else _RESAMPLING_SLACK if is_resampled else 1
     table = differences.of_fits(model, theirs, model.estimable, slack)
     has_errors = "std_error" in set(table["quantity"])
     applicable = {
