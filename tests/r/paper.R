@@ -19,7 +19,17 @@ by_survey <- function(terms, d, keep) {
 by_jackknife <- function(terms, d, keep) {
   d <- d[keep, ]; g <- glm(reformulate(terms, "y"), binomial, d, control = TIGHT); X <- model.matrix(g); p <- fitted(g); H <- crossprod(X, X * p * (1 - p))
   moves <- sapply(split(seq_len(nrow(d)), d$site), function(i) { Z <- X[i, , drop = FALSE]; solve(H - crossprod(Z, Z * p[i] * (1 - p[i])), crossprod(Z, g$y[i] - p[i])) })
-  G <- ncol(moves); V <- tcrossprod(moves) * (G - 1) / G; dimnames(V) <- dimnames(H); list(b = coef(g), V = V, df = G - 1)
+  G <- ncol(moves); V <- tcrossprod(moves) * (G - 1) / G; dimnames(V) <- dimnames(H)
+  own <- lapply(split(seq_len(nrow(d)), d$site), function(i) crossprod(X[i, , drop = FALSE], X[i, , drop = FALSE] * p[i] * (1 - p[i])))
+  satterthwaite <- apply(diag(ncol(X)), 1, function(l) {
+    A <- sapply(own, function(Hg) solve(H - Hg, l)); U <- sapply(seq_len(G), function(k) own[[k]] %*% A[, k])
+    Gamma <- diag(colSums(A * U)) - t(U) %*% solve(H, U); sum(diag(Gamma))^2 / sum(Gamma^2)
+  })
+  score_test <- function(i) {  # Hotelling's test of the clusters' efficient scores, without these columns
+    q <- glm.fit(X[, -i], g$y, family = binomial(), control = TIGHT)$fitted.values
+    S <- rowsum(lm.wfit(X[, -i], X[, i], q * (1 - q))$residuals * (g$y - q), d$site); f_test(colSums(S), G * cov(S), G - 1)
+  }
+  list(b = coef(g), V = V, df = satterthwaite, score_test = score_test)
 }
 by_clogit <- function(terms, d, keep) {
   g <- clogit(reformulate(c(terms, "strata(set)"), "y"), d[keep, ], control = coxph.control(eps = 1e-12, toler.chol = 1e-14)); list(b = coef(g), V = vcov(g), df = Inf)
@@ -38,10 +48,13 @@ by_glmer <- function(terms, d, keep) {
 }
 # The coefficients whose names match, in the order of the equations.
 ratios <- function(m, pattern, unit = 1) {
-  i <- grep(pattern, names(m$b)); i <- i[order(sub("^[^:]*", "", names(m$b)[i]))]; b <- m$b[i]; se <- sqrt(diag(m$V))[i]; half <- qt(.975, m$df) * se
-  unname(cbind(exp(unit * b), exp(unit * (b - half)), exp(unit * (b + half)), 2 * pt(-abs(b / se), m$df)))
+  i <- grep(pattern, names(m$b)); i <- i[order(sub("^[^:]*", "", names(m$b)[i]))]; b <- m$b[i]; se <- sqrt(diag(m$V))[i]; df <- rep_len(m$df, length(m$b))[i]; half <- qt(.975, df) * se
+  unname(cbind(exp(unit * b), exp(unit * (b - half)), exp(unit * (b + half)), 2 * pt(-abs(b / se), df)))
 }
-joint <- function(m, pattern) { i <- grep(pattern, names(m$b)); f_test(m$b[i], m$V[i, i, drop = FALSE], m$df) }
+joint <- function(m, pattern) {
+  i <- grep(pattern, names(m$b))
+  if (length(i) > 1 && !is.null(m$score_test)) m$score_test(i) else f_test(m$b[i], m$V[i, i, drop = FALSE], rep_len(m$df, length(m$b))[i[1]])
+}
 subgroups <- function(fit, d, others, groups, unit = 1) do.call(rbind, lapply(names(groups), function(name) {
   d$g <- factor(groups[[name]]); known <- !is.na(d$g); rest <- if (is.character(d[[name]])) setdiff(others, name) else others
   multiplied <- c("x", "g", rest, "x:g", paste0(rest, ":g")); p <- joint(fit(multiplied, d, known), "^x.*:g")
