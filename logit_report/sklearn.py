@@ -90,7 +90,7 @@ class LogitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         terms = self.formula or " + ".join(
             quoted(name) for name in table.columns if name not in _roles(options)
         )
-        if self.formula is None:  # here a number is a number, and never a code for no answer
+        if self.formula is None:  # Here a number is a number, and never a code for no answer.
             options.setdefault("missing", [])
         name = getattr(y, "name", None)
         outcome, weights = (
@@ -218,7 +218,8 @@ class LogitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         if not model.design.coding.intercept:
             raw = np.column_stack([np.zeros(len(raw)), raw])
-        if model.is_ordinal and len(raw) > 1:  # for the log-odds of an outcome above each level
+        # Each intercept is for the log-odds of an outcome above one level.
+        if model.is_ordinal and len(raw) > 1:
             return raw[:, 0], raw[:1, 1:]
         by_outcome = pd.DataFrame([np.zeros(raw.shape[1]), *raw], list(map(str, self.fit_.outcomes)))
         by_class = by_outcome.reindex(self._labels).to_numpy()
@@ -244,10 +245,10 @@ def _classes_of(y: Any) -> Array:
 
 
 def _labels_and_order(y: Any, codes: Array, ordinal: Sequence[Any] | bool | None) -> tuple[Array, list[str]]:
-    """The text by which the fit knows each class, and those texts in the outcome's own order."""
+    """Return the text by which the fit knows each class, and those texts in the outcome's own order."""
     values = np.asarray(y).ravel()[np.unique(codes, return_index=True)[1]]
     if isinstance(ordinal, list | tuple) and values.tolist() == list(range(len(ordinal))):
-        values = np.sort(ordinal)  # `cross_val_predict` has numbered the sorted classes
+        values = np.sort(ordinal)  # `cross_val_predict` has numbered the sorted classes.
     labels = np.array(list(map(str, values)), object)
     if isinstance(dtype := getattr(y, "dtype", None), pd.CategoricalDtype) and dtype.ordered:
         return labels, list(labels[np.argsort(dtype.categories.get_indexer(pd.Index(values)))])
@@ -260,7 +261,7 @@ def _labels_and_order(y: Any, codes: Array, ordinal: Sequence[Any] | bool | None
 
 
 def _roles(options: Mapping[str, Any]) -> set[str]:
-    """The columns that options use, such as the clusters, which are no predictors."""
+    """Return the columns that options use, such as the clusters. They are not predictors."""
     return {name for names in Options.of(options).role_columns.values() for name in names}
 
 
@@ -285,7 +286,7 @@ def _fitted(
         return fitted_by("firth", "counts")
     fitted = fitted_by("ml" if method == "auto" else method, "weights")
     if method == "auto" and fitted.separated and can_repeat_rows:
-        with suppress(LogitReportError):  # an ordinal model, for one, has no Firth's method
+        with suppress(LogitReportError):  # An ordinal model, for one, has no Firth's method.
             fitted = fitted_by("firth", "counts")
             warnings.warn("The data are separated, so the model was fitted by Firth's method.", stacklevel=3)
     return fitted

@@ -44,7 +44,7 @@ def load(path: PathName, functions: Mapping[str, Callable[..., Any]] | None = No
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LoadedFit(Fit):
-    """A fit without its rows. What it can give is listed, so that nothing new passes with blanks in it."""
+    """A loaded fit has no rows. Only the methods in `_METHODS` work, so no new one passes with blanks."""
 
     _file: Path
 

@@ -36,7 +36,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
-    """All that is needed to predict and to make Wald tests. A saved file is loaded as one of these.
+    """A model holds all that is needed to predict and to make Wald tests. A saved file loads as one.
 
     The coefficients and their variance are in the design's working basis.
     """
@@ -45,14 +45,15 @@ class Model:
     design: Design
     method: Method
     family: Family
-    response: Family  # gives the probabilities: the family, or its average over a random intercept
+    response: Family  # This gives the probabilities, averaged over any random intercept.
     beta: Array
     variance: Variance
-    gaps: Gaps  # what this model cannot give
-    figures: Mapping[str, float]  # what its method and variance add to the statistics
-    notes: Sequence[Note]  # how it differs from plain maximum likelihood
-    separations: Sequence[Boundary] = ()  # one if the data is separated, or one for each imputed copy that is
-    kept: Mapping[Callable[..., Any], Any] = field(default_factory=dict)  # see `kept_in_file`
+    gaps: Gaps  # These are the results that the model cannot give, with the reasons.
+    figures: Mapping[str, float]  # The method and the variance add these to the statistics.
+    notes: Sequence[Note]  # These say how the fit differs from plain maximum likelihood.
+    separations: Sequence[Boundary] = ()  # Each imputed copy that is separated has its own.
+    # A loaded model has here the results that are marked `kept_in_file`.
+    kept: Mapping[Callable[..., Any], Any] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves out the results that were cached."""
@@ -60,7 +61,7 @@ class Model:
 
     @property
     def fitted(self) -> FittedModel:
-        """This model with its rows. Ask `provides(Need.ROWS)` first where an output can do without them."""
+        """Return this model with its rows. Where they are optional, ask `provides(Need.ROWS)` first."""
         raise LogitReportError(needs_rows("This"))
 
     @property
@@ -97,7 +98,7 @@ class Model:
 
     @property
     def compared_outcomes(self) -> Sequence[Any]:
-        """One label per equation that has slopes of its own."""
+        """Return a label for each equation that has slopes of its own."""
         return self.family.compared_outcomes(self.dataset.outcome.labels)
 
     @cached_property
@@ -107,7 +108,7 @@ class Model:
 
     @cached_property
     def to_parameters(self) -> Array:
-        """One row per parameter, which gives its value when it multiplies `beta`."""
+        """Return the matrix that turns `beta` into the parameters that users see."""
         rows = np.zeros((len(self.parameters), self.family.equations, self.design.width))
         equations, columns, sign = np.array(
             [(p.equation, p.column, -1 if p.is_cut else 1) for p in self.parameters]
@@ -121,19 +122,22 @@ class Model:
 
     @cached_property
     def estimates(self) -> tuple[Array, Array, Array]:
-        """Each parameter's estimate, its standard error, and that error's degrees of freedom."""
+        """Return each parameter's estimate, its standard error, and that error's degrees of freedom."""
         return self.combine(self.to_parameters, self.estimable)
 
     @cached_property
     def relations(self) -> Array:
-        """Mixes of columns that are zero in all the data, as columns. What breaks one has no estimate."""
+        """Return, as columns, the combinations of design columns that are zero in every row.
+
+        A contrast or a new row for which one of them is not zero has no estimate.
+        """
         return self._relations_of(self.terms)
 
     def testable(self, terms: Sequence[Term], beside: Sequence[Term]) -> Array:
-        """Contrasts that are zero if these terms add nothing to those `beside` them.
+        """Return the contrasts that are zero if these terms add nothing to those `beside` them.
 
-        They are the terms' coefficients, less what aliased columns of the others can stand in for: a
-        region adds nothing to its cities.
+        They are the terms' coefficients, less what aliased columns of the other terms can stand in for. A
+        region, for example, adds nothing to a model that has its cities.
         """
         design = self.design
         columns = [column for term in terms for column in term.columns if column not in design.aliased]
@@ -145,11 +149,14 @@ class Model:
         return self.in_each_equation(contrasts)
 
     def in_each_equation(self, contrasts: Array) -> Array:
-        """Contrasts of one equation's slopes, repeated for every equation that has slopes of its own."""
+        """Repeat contrasts of one equation's slopes for every equation that has slopes of its own."""
         return np.kron(np.eye(len(self.compared_outcomes), self.family.equations), contrasts)
 
     def combine(self, contrasts: Array, estimable: Array) -> tuple[Array, Array, Array]:
-        """The like of `estimates` for the rows of `contrasts`: ±inf if diverging, NaN if undefined."""
+        """Return the estimate, standard error and degrees of freedom of each row of `contrasts`.
+
+        An estimate is ±inf if separation makes it diverge, and NaN if the data do not determine it.
+        """
         estimates = np.where(estimable, contrasts @ self.beta, np.nan)
         for separation in self.separations:
             signs = separation.signs(contrasts)
@@ -158,11 +165,11 @@ class Model:
         return estimates, np.where(np.isfinite(estimates), errors, np.nan), df
 
     def diverges(self, contrasts: Array) -> bool:
-        """Whether separation leaves any of these without a finite limit."""
+        """Tell whether separation leaves any of these contrasts without a finite limit."""
         return any(separation.loose_parts(contrasts).any() for separation in self.separations)
 
     def places_of(self, terms: Sequence[Term]) -> list[int]:
-        """The estimable parameters of these terms, in all equations."""
+        """Return the indices of these terms' estimable parameters, in all equations."""
         columns = {column for term in terms for column in term.columns} - self.design.aliased.keys()
         return sorted(place for column in columns for place in self._places_by_column[column])
 
@@ -180,7 +187,7 @@ class Model:
 
     @cached_property
     def _binding_relations(self) -> dict[int, Array]:
-        """By aliased column. A wholly redundant variable has none, since it simply leaves the model."""
+        """Map each aliased column to its relation. A wholly redundant variable has none: it is ignored."""
         relations = dict(self.design.aliased)
         uses = Counter(name for term in self.terms for name in set(term.variables))
         for term in self.terms:
@@ -192,18 +199,18 @@ class Model:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FittedModel(Model):
-    """A model together with the likelihood of its rows, from which it can be refitted and checked."""
+    """A fitted model also has the likelihood of its rows, so it can be refitted and checked."""
 
     likelihood: Likelihood
-    null_beta: Array  # no slopes, and intercepts that give the outcomes' shares
-    loss: float  # what the method minimised
+    null_beta: Array  # It has no slopes, and its intercepts give the outcomes' shares.
+    loss: float  # This is the minimum that the method reached.
     curvature: Array
-    bread: Array  # the inverse curvature
+    bread: Array  # This is the inverse of the curvature.
     history: Sequence[tuple[float, float]]
     separations: Sequence[Separation] = ()
     learning_rate: float | None = None
-    imputations: Sequence[FittedModel] = ()  # the fits to completed copies, if this model pools them
-    original: Source[Rows] | None = None  # then also the rows that were complete from the start
+    imputations: Sequence[FittedModel] = ()  # These are the fits to the completed copies that it pools.
+    original: Source[Rows] | None = None  # With imputation, these rows were complete from the start.
 
     @property
     def fitted(self) -> FittedModel:
@@ -215,7 +222,7 @@ class FittedModel(Model):
 
     @property
     def copies(self) -> Sequence[FittedModel]:
-        """The fits whose results are to be pooled: just this one, unless values were imputed."""
+        """Return the fits whose results are pooled. Without imputation, that is just this fit."""
         return self.imputations or [self]
 
     @property
@@ -228,21 +235,21 @@ class FittedModel(Model):
 
     @property
     def limit(self) -> Likelihood:
-        """The objective whose minimum `beta` is: under separation, that of the limiting model."""
+        """Return the objective that `beta` minimises. Under separation it is the limiting model's."""
         return self.separation.limit if self.separation else self.likelihood
 
     @property
     def estimator(self) -> Estimator:
-        """It depends on the options alone, so every refit has the same kind."""
+        """The variance estimator depends on the options alone, so every refit has the same kind."""
         return estimator_for(self.dataset)
 
     @property
     def rank(self) -> int:
-        """The number of parameters that were estimated."""
+        """Return the number of parameters that were estimated."""
         return self.likelihood.rank + self.method.nuisance_parameters
 
     def holding(self, contrasts: Array) -> Likelihood:
-        """The objective with these contrasts fixed. It attains its minimum, even under separation."""
+        """Return the objective with these contrasts fixed. It has a minimum, even under separation."""
         if not len(contrasts):
             return self.limit
         if self.separation:
@@ -254,7 +261,7 @@ once_per_model = once
 
 
 def kept_in_file(function: Callable[[FittedModel], T]) -> Callable[[Model], T]:
-    """Marks a result that a fit computes from its rows, once, and that a loaded model has from its file."""
+    """Mark a result that a fit computes once from its rows, and that a loaded model has from its file."""
     computed = once(function)
 
     @wraps(function)
@@ -266,7 +273,7 @@ def kept_in_file(function: Callable[[FittedModel], T]) -> Callable[[Model], T]:
 
 @once_per_model
 def sample_of(model: FittedModel, rows: int | None) -> Source[Block]:
-    """About so many of the rows; all for None."""
+    """Return a sample of about so many rows, or all of them if `rows` is None."""
     if rows is None or rows >= model.dataset.rows_used:
         return model.blocks
     return Memory([uniform_sample(model.blocks, rows / model.dataset.rows_used)])

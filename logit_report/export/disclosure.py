@@ -1,4 +1,4 @@
-"""What a saved file or a calculator may tell of the people in the data.
+"""Decides what a saved file or a calculator may tell of the people in the data.
 
 Neither holds an extreme or rare value that fewer than five people share, or a name that the model does not
 need, unless the user typed it or allowed it. Summaries are rounded and B-splines get new bounds, so that
@@ -39,7 +39,7 @@ _OR_ALLOW = "or allow that with rare_values=True"
 
 @dataclass(frozen=True)
 class Consent:
-    """What the user has allowed the file or page to give away."""
+    """Each flag lets a file or page give away something that it otherwise may not."""
 
     rare_values: bool = False
     boundary_rows: bool = False
@@ -64,7 +64,7 @@ def require_discretion(model: Model, consent: Consent) -> None:
 
 
 def rare_knots(model: Model, factor: Factor) -> list[float]:
-    """The knots or cut points that were learnt from the data, and that are a rare minimum or maximum."""
+    """Return the knots or cut points that the data placed on a rare minimum or maximum."""
     node = factor.expression.node
     curve, bands = curve_of(node), bands_of(node)
     knots = curve.knots if curve else bands.cut_points if isinstance(bands, QuantileBands) else ()
@@ -103,7 +103,7 @@ def knot_refusal(factor: Factor) -> LogitReportError:
 
 
 def needed_levels(model: Model) -> dict[str, list[Any]]:
-    """For each column of text, the levels that have a coefficient or that the formula names.
+    """Return, for each column of text, the levels that have a coefficient or that the formula names.
 
     In a column that is only compared with such names, `ANY_OTHER` stands for all the rest.
     """
@@ -124,7 +124,7 @@ def needed_levels(model: Model) -> dict[str, list[Any]]:
 
 
 def _uses_of_text(node: Node) -> Iterator[tuple[ColumnRef, tuple[Any, ...] | None]]:
-    """Each column of text with the levels that it is compared with, or with None if it is not compared."""
+    """Yield each column of text with the levels that it is compared with, or None if it is not compared."""
     if isinstance(node, ColumnRef) and node.levels is not None:
         yield node, None
     elif isinstance(node, Call):
@@ -164,7 +164,7 @@ def _rare_numeric_levels(model: FittedModel) -> Iterator[tuple[str, Any]]:
 
 
 def _exposed_measurements(model: Model) -> list[str]:
-    """The measurements that take part in a separation, whose margins are rows next to the boundary."""
+    """Return the measurements in a separation. Its margins hold their values in the rows at the boundary."""
     if not model.separation:
         return []
     design, summaries = model.design, summaries_of(model)
@@ -176,7 +176,7 @@ def _exposed_measurements(model: Model) -> list[str]:
     measured = [name for name in names if name in summaries and not summaries[name].is_indicator]
     if len(measured) != 1:
         return measured
-    # One measurement exposes only single values of it. Of a loaded model, the file has told those already.
+    # A single measurement exposes only two values, which a loaded model's file has told already.
     if not model.provides(Need.ROWS):
         return []
     holders = Holders.of(model.fitted, lambda rows: rows.columns[measured[0]])

@@ -182,7 +182,7 @@ def _boundary(entry: layout.SeparationEntry, width: int, spread: Array) -> Bound
 
 
 def _kept(file: ModelFile, model: Model) -> dict[Callable[..., Any], Any]:
-    """The results that a fit computes from its rows."""
+    """Return the results that the fit computed from its rows, by the function that gives each."""
     summaries = {name: _summary(entry) for name, entry in file.summaries.items()}
     return {
         measurements: Summarised(summaries),

@@ -1,4 +1,4 @@
-"""The entries of a saved file, with their types, and what the writer and the reader both compute.
+"""Declares the entries of a saved file, and computes what its writer and its reader both need.
 
 msgspec checks a file against these types. An entry that a later release added has a default, so that
 earlier files still open.
@@ -25,7 +25,7 @@ FORMAT = "logit_report model"
 VERSION = 1
 MOST_BYTES = 100_000_000
 
-# The options that say how the model was fitted, or how new rows are to be read.
+# These options say how the model was fitted, or how new rows are to be read.
 OPTIONS = (
     *("study", "subset", "counts", "trials", "offset", "weights", "cluster", "strata", "fpc", "matched"),
     *("replicates", "replicate_scale", "impute", "imputed", "cov", "method", "units", "reference"),
@@ -35,9 +35,9 @@ OPTIONS = (
 Number = Annotated[float, Meta(gt=-1e300, lt=1e300)]
 Positive = Annotated[float, Meta(gt=0, lt=1e300)]
 Count = Annotated[int, Meta(ge=0, lt=2**62)]
-Figure = Number | Literal["inf", "-inf"] | None  # None stands for NaN
+Figure = Number | Literal["inf", "-inf"] | None  # None stands for NaN.
 Level = str | int | float | bool
-Triangle = list[list[Number]]  # the rows of a symmetric matrix's lower triangle
+Triangle = list[list[Number]]  # A symmetric matrix is saved as the rows of its lower triangle.
 
 
 class VariableEntry(Struct):
@@ -112,7 +112,7 @@ class GroupLevelEntry(Struct):
 
 
 class FreedomEntry(Struct):
-    """The degrees of freedom of each coefficient, and of the further contrasts that the main table shows."""
+    """It holds the degrees of freedom of each coefficient, and of the main table's other contrasts."""
 
     of_coefficients: list[Figure]
     contrasts: list[list[Number]]
@@ -174,7 +174,7 @@ class DamageError(Exception):
 
 
 def require(condition: object, problem: str) -> None:
-    """For what types cannot check: whether the entries of a file agree with each other."""
+    """Refuse a file whose entries disagree with each other, which their types cannot show."""
     if not condition:
         raise DamageError(problem)
 
@@ -187,21 +187,21 @@ def checksum(entries: Mapping[str, Any]) -> str:
 
 
 def probe(node: Node, summaries: Mapping[str, Summary]) -> Array:
-    """An expression at its variables' percentiles, to tell whether a function is the one that was fitted."""
+    """Evaluate an expression at its variables' percentiles, to recognise a user's function later."""
     try:
         return np.ravel(Summarised(summaries).evaluated(node, SHARES)).astype(float)
-    except (LogitReportError, LookupError):  # a function need not accept values that no row had
+    except (LogitReportError, LookupError):  # A function need not accept values that no row had.
         return np.zeros(0)
 
 
 def selection(model: Model) -> tuple[Array, Array]:
-    """Each parameter's place in `beta`, and the sign that it has there."""
+    """Return each parameter's place in `beta`, and the sign that it has there."""
     places = [parameter.equation * model.design.width + parameter.column for parameter in model.parameters]
     return np.array(places), np.array([-1.0 if parameter.is_cut else 1.0 for parameter in model.parameters])
 
 
 def spreading(model: Model) -> Array:
-    """The matrix that turns the parameters into `beta`, where ordinal equations repeat their slopes."""
+    """Return the matrix that turns the parameters into `beta`. Ordinal equations share their slopes."""
     (places, signs), width = selection(model), model.design.width
     spread = np.zeros((width * model.family.equations, len(places)))
     spread[places, np.arange(len(places))] = signs

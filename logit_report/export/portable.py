@@ -41,7 +41,7 @@ def portable(model: Model, consent: Consent) -> Model:
         change[0] += shifts @ change
     of_beta, of_all = np.kron(np.eye(model.family.equations), change), np.eye(len(model.variance.matrix))
     of_all[: len(of_beta), : len(of_beta)] = of_beta
-    distinct: dict[frozenset[bytes], Boundary] = {}  # imputed copies mostly share their boundary
+    distinct: dict[frozenset[bytes], Boundary] = {}  # Imputed copies mostly share their boundary.
     for boundary in (_boundary(separation, of_beta) for separation in model.separations):
         cone = (boundary.generators @ boundary.loose.T).round(8) + 0.0
         distinct.setdefault(frozenset(margin.tobytes() for margin in cone), boundary)
@@ -76,7 +76,7 @@ def _with_round_bounds(model: Model, factor: Factor, rare: list[float]) -> BSpli
 
 
 def _with_spline(model: Model, design: Design, factor: Factor, spline: BSpline) -> tuple[Design, Array]:
-    """The design with another basis for this factor, and the change of the coefficients."""
+    """Return the design with another basis for this factor, and the change of the coefficients."""
     node, coding = factor.expression.node, design.coding
     assert isinstance(node, Call) and node.function is not None
     x = np.concatenate([np.linspace(*ends, 2 * spline.degree + 2) for ends in pairwise(spline.knots)])
@@ -106,22 +106,22 @@ def _with_spline(model: Model, design: Design, factor: Factor, spline: BSpline) 
 
 
 def _with_round_centres(design: Design) -> tuple[Design, Array]:
-    """The design, and how far each of its working columns has moved."""
+    """Return the design with round centres, and how far each of its working columns has moved."""
     centre = np.round(design.centre / design.scale) * design.scale + 0.0
     shifts = (centre - design.centre) / design.scale
     repairs = {column: _shifted(mix, shifts) for column, mix in design.repairs.items()}
-    shifts[list(repairs)] = 0  # those columns have kept their values
+    shifts[list(repairs)] = 0  # Those columns have kept their values.
     aliased = {column: _shifted(mix, shifts) for column, mix in design.aliased.items()}
     return replace(design, centre=centre, repairs=repairs, aliased=aliased), shifts
 
 
 def _shifted(mix: Array, shifts: Array) -> Array:
-    """The same mix of columns once their centres have moved: the intercept makes up for it."""
+    """Return the same combination of columns after their centres have moved. The intercept absorbs that."""
     return np.concatenate([[mix[0] + shifts @ mix], mix[1:]])
 
 
 def _boundary(separation: Boundary, change: Array) -> Boundary:
-    """The same boundary in the new basis, with the fewest generators that span its cone."""
+    """Return the same boundary in the new basis, with the fewest generators that span its cone."""
     drift, loose, margins = separation.drift.ravel(), separation.loose, separation.generators
     if isinstance(separation, Separation) and not separation.is_complete:
         limit = separation.limit.rowwise
@@ -144,7 +144,11 @@ def _outermost_in(family: Family, drift: Array, loose: Array, block: Block) -> l
 
 
 def _outermost(margins: Array, drift: Array) -> Array:
-    """Those that are no sum of others. The drift raises them all, so it can put them on one plane."""
+    """Return the margins that are not a non-negative sum of others.
+
+    The drift raises every margin, so dividing by that rise puts them all on one plane. There the wanted ones
+    are the corners of the convex hull.
+    """
     if np.linalg.matrix_rank(margins) == len(margins):
         return margins
     waiting = margins / (margins @ drift)[:, None]

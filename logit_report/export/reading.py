@@ -41,7 +41,7 @@ def read_model(path: str | os.PathLike[str], functions: Mapping[str, Callable[..
             )
         try:
             model = restored_model(file, own)
-        except LogitReportError as refusal:  # of the formula, the options or a transform
+        except LogitReportError as refusal:  # The formula, an option or a transform was refused.
             reason = str(refusal).removeprefix("The saved model is damaged: ").split(". ")[0]
             raise DamageError(reason.rstrip(".")) from None
     except (DamageError, msgspec.ValidationError, RecursionError) as damage:

@@ -1,4 +1,4 @@
-"""From a model to the entries of its file."""
+"""Turns a model into the entries of its file."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ def model_file(model: Model, consent: Consent) -> bytes:
 
 
 def as_saved(model: Model, consent: Consent) -> Model:
-    """The model that its file would give, so that a page made from it tells no more than that file."""
+    """Return the model as its file would load, so that a page made from it tells no more than the file."""
     file = msgspec.convert(plain(_entries(model, consent), as_floats=True), layout.ModelFile)
     return restored_model(file, model.options.functions)
 
@@ -173,7 +173,7 @@ def _options(model: Model) -> dict[str, Any]:
 
 
 def _labels(model: Model, summaries: Mapping[str, Summary]) -> dict[str, str]:
-    """Only those of the model's own variables and levels, since a codebook may also name people."""
+    """Keep only the labels of the model's own variables and levels, since a codebook may also name people."""
     levels: dict[str, Sequence[Any]] = {name: each.two_values or () for name, each in summaries.items()}
     codings = [model.dataset.outcome, *(factor.levels for factor in model.design.factors)]
     for part, coding in zip(_parts(model), codings, strict=True):
@@ -196,12 +196,12 @@ def _named(model: Model) -> set[str]:
 
 
 def _worded(model: Model, notes: Iterable[Note]) -> list[dict[str, str]]:
-    """As finished sentences, which a later release can print whatever its catalogues hold."""
+    """Notes are saved as finished sentences, so a later release can print them without our catalogues."""
     names = {language: Names(cast(FittedModel, model), Words(language)) for language in LANGUAGES}
     return [
         {language: remarks.worded([note], names[language])[0] for language in LANGUAGES}
         for note in notes
-        if "spellings" not in note.fields  # those are the names of strata or groups
+        if "spellings" not in note.fields  # Such a note names strata or groups.
     ]
 
 
@@ -223,7 +223,8 @@ def _case_mix(model: Model) -> dict[str, Any]:
             for level, share in zip(levels, mix, strict=True):
                 shares[level if level in shares else ANY_OTHER] += share
             entries[name] = {"levels": kept[name], "shares": [shares[level] for level in kept[name]]}
-        elif summaries[name].low < summaries[name].high:  # or else the mean would tell rare values
+        # If nearly everyone has one value, the mean would tell the rest.
+        elif summaries[name].low < summaries[name].high:
             entries[name] = {"mean": mix[0], "sd": mix[1]}
     return entries
 

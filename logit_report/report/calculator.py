@@ -1,4 +1,4 @@
-"""A page on which a reader enters values and sees the probability. templates/calculator.js computes it.
+"""Builds the page on which a reader enters values. templates/calculator.js computes the probability.
 
 It is made from the saved form of a model, so it holds nothing that the saved file would not.
 """
@@ -52,15 +52,15 @@ _MESSAGES = (
 
 @dataclass(frozen=True)
 class Field:
-    """A list to choose from if it has `choices`, and otherwise a number or a date to type."""
+    """A field with `choices` is a list to choose from. Any other takes a typed number or date."""
 
     name: str
     label: str
     choices: Sequence[str] = ()
-    settings: Sequence[Mapping[str, Any]] = ()  # for each choice, the columns that it sets
+    settings: Sequence[Mapping[str, Any]] = ()  # Each choice sets these columns.
     is_date: bool = False
-    range: tuple[float, float] = (0, 0)  # beyond this, a probability comes with a caution
-    allowed: tuple[float, float] = (0, 0)  # beyond this, there is none
+    range: tuple[float, float] = (0, 0)  # Beyond this, a probability comes with a caution.
+    allowed: tuple[float, float] = (0, 0)  # Beyond this, there is no probability.
     messages: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -74,7 +74,7 @@ class Calculator:
     kind: ClassVar[str] = "calculator"
     fields: Sequence[Field]
     outcomes: Sequence[str]
-    model: Mapping[str, Any]  # for the script
+    model: Mapping[str, Any]  # The script reads this.
 
 
 def calculator_page(context: Context, title: str | None) -> Document:
@@ -122,7 +122,7 @@ def refuse_unsuitable(model: Model) -> None:
 
 
 def _choice_of_dummy(context: Context, dummies: Dummies) -> Field:
-    """One list for them all, so that nobody can be given two levels at once."""
+    """A factor's dummies share one list, so that nobody can be given two levels at once."""
     choices = [Setting(dummies, code) for code in range(len(dummies.levels or ()))]
     settings = [
         {m.name: plain_level(Setting(m, choice.columns[m.name]).label) for m in dummies.members}
@@ -167,7 +167,7 @@ def _typed_field(context: Context, blank: Field, summary: Summary) -> Field:
 
 
 def _allowed(summary: Summary) -> tuple[float, float]:
-    """Each end of the range, moved out by as much again as it lies from the median.
+    """Move each end of the range outwards by as much as it lies from the median.
 
     A value beyond that is a slip of the finger or in other units, and so is a negative value of a measurement
     that is never negative.
@@ -235,7 +235,7 @@ def _trees(factor: Factor) -> list[Tree]:
 
 
 def _inverse_critical(variance: Variance, level: float) -> list[float]:
-    """At even steps of the share of the variance that imputing causes, for the script to interpolate."""
+    """Tabulate 1/t at even steps of the share of the variance that imputing causes, to interpolate in."""
     variance, widening = for_predictions(variance)
     df = np.full(2, variance.df)
     if isinstance(variance, PooledVariance):

@@ -1,4 +1,4 @@
-"""Odds ratios that people can read: between two levels or values, within strata of an interaction."""
+"""Defines the odds ratios that tables show: between two levels or values, within an interaction's strata."""
 
 from __future__ import annotations
 
@@ -22,12 +22,12 @@ from logit_report.support.linalg import Array, thin_product
 from logit_report.support.names import find_level, plain_number, require_level
 
 _MOST_COMPARISONS = 240
-_NEARLY_EQUAL = 0.05  # of a curve's range: a value so close to the reference would say nothing
+_NEARLY_EQUAL = 0.05  # A value within this share of a curve's range from the reference says nothing.
 
 
 @dataclass(frozen=True)
 class Setting:
-    """A predictor at one value: a level's code, or a number."""
+    """A setting gives a predictor one value, which is a level's code or a number."""
 
     predictor: Predictor
     value: float
@@ -37,7 +37,7 @@ class Setting:
         levels = predictor.levels
         is_amount = levels and predictor.is_indicator and list(levels.keys) != [0, 1]
         if levels and is_amount and find_level(given, levels.labels) is None:
-            predictor = replace(predictor, levels=None)  # a dose of 5 or 10 can still be set to 7
+            predictor = replace(predictor, levels=None)  # A dose of 5 or 10 can still be set to 7.
         if predictor.levels:
             return cls(
                 predictor, require_level(given, predictor.levels.labels, predictor.name, "The comparison")
@@ -65,7 +65,10 @@ class Setting:
 
 @dataclass(frozen=True)
 class Contrast:
-    """The odds at `value` over those at `reference`. If `per_unit`, only their difference matters."""
+    """A contrast is the odds at `value` over the odds at `reference`.
+
+    If it is `per_unit`, the predictor is linear and only the difference of the two matters.
+    """
 
     value: Setting
     reference: Setting
@@ -75,7 +78,7 @@ class Contrast:
 
 @once_per_model
 def standard_comparisons(model: Model, predictor: Predictor) -> list[Contrast]:
-    """What the main table shows. Empty if an interaction has too many strata to print."""
+    """Return the main table's comparisons, or none if an interaction has too many strata to print."""
     within = plain_comparisons(model, predictor)
     strata = [
         [Setting(other, value) for value in _stratum_values(model, other)]
@@ -88,7 +91,7 @@ def standard_comparisons(model: Model, predictor: Predictor) -> list[Contrast]:
 
 @once_per_model
 def plain_comparisons(model: Model, predictor: Predictor) -> list[Contrast]:
-    """Those within any one stratum."""
+    """Return the comparisons that the main table makes within any one stratum."""
     unit = model.options.units.get(predictor.name)
     if predictor.levels and not unit:
         pairs = [(float(code), 0.0) for code in range(1, len(predictor.levels))]
@@ -113,7 +116,7 @@ def plain_comparisons(model: Model, predictor: Predictor) -> list[Contrast]:
 
 
 def reference_value(model: Model, predictor: Predictor) -> float | None:
-    """The value that the user chose to compare a curve with: by `reference=`, or else in the formula."""
+    """Return the value that the user chose to compare a curve with, in `reference=` or in the formula."""
     references, curves = model.options.reference, (curve_of(f.expression.node) for f in predictor.factors)
     names = [predictor.name, *(factor.name for factor in predictor.factors if not factor.levels)]
     given = next((references[name] for name in names if name in references), None)
@@ -130,7 +133,7 @@ def reference_value(model: Model, predictor: Predictor) -> float | None:
 
 
 def readable_unit(model: Model, predictor: Predictor) -> float:
-    """The step that an odds ratio is given for: the user's choice, or else one that suits the spread."""
+    """Return the step that an odds ratio is given for: the user's choice, or one that suits the spread."""
     return float(model.options.units.get(predictor.name) or measurements(model).step(predictor))
 
 
@@ -156,12 +159,12 @@ def chosen_comparison(
 def estimate_comparisons(
     model: Model, comparisons: Sequence[Contrast], level: float, interval: str
 ) -> pd.DataFrame:
-    """Log odds ratios of one predictor: a row per comparison, for each equation in turn."""
+    """Estimate one predictor's log odds ratios, with a row per comparison for each equation in turn."""
     return estimate_contrasts(model, *contrast_rows(model, comparisons), level, interval)
 
 
 def contrast_rows(model: Model, comparisons: Sequence[Contrast]) -> tuple[Array, Array]:
-    """The contrasts, and whether each is estimable."""
+    """Return the comparisons as combinations of `beta`, and whether each is estimable."""
     design = model.design
     raw = raw_design(model, [(c.value, *c.stratum) for c in comparisons])
     raw -= raw_design(model, [(c.reference, *c.stratum) for c in comparisons])
@@ -197,7 +200,7 @@ def as_ratios(estimates: pd.DataFrame, units: Array | float = 1.0) -> pd.DataFra
 
 
 def landmarks(model: Model, predictor: Predictor, shares: Sequence[float]) -> list[float]:
-    """Quantiles, rounded to values that a reader can remember but that stay within the data."""
+    """Return quantiles, rounded to values that a reader can remember but that stay within the data."""
     return measurements(model).landmarks(predictor, shares)
 
 
@@ -209,7 +212,7 @@ def _stratum_values(model: Model, predictor: Predictor) -> Sequence[float]:
 
 
 def raw_design(model: Model, settings: Sequence[Sequence[Setting]]) -> Array:
-    """One row of the design for each list of settings, with just the columns of the first one's predictor.
+    """Return a design row for each list of settings, with only the columns of its first predictor filled in.
 
     The other settings in a list are those of the predictors that this one interacts with.
     """

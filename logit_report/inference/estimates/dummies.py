@@ -19,7 +19,7 @@ from logit_report.estimation.model import FittedModel
 from logit_report.inference.estimates.rarity import rows_and_units
 from logit_report.support.linalg import Array
 
-_CHANCE = 1e-3  # of merging any unrelated columns of a model
+_CHANCE = 1e-3  # This bounds the chance of merging any unrelated columns of a model.
 _CHANCE_IF_NAMED_ALIKE = 0.02
 _END_OF_STEM = re.compile(r"\[T\.|[\W_]+|(?<=\D)(?=\d+$)")
 
@@ -31,7 +31,7 @@ class DummySet:
     """Called with its columns, it gives each row's level: 1 for the first column, and 0 for none."""
 
     columns: tuple[str, ...]
-    is_complete: bool  # whether every row has one of them, so that no level was left out
+    is_complete: bool  # Every row has one of the columns, so no level was left out.
 
     def __call__(self, *columns: Array) -> Array:
         return np.asarray(
@@ -40,12 +40,12 @@ class DummySet:
 
     @property
     def stem(self) -> str:
-        """The "race_" of race_black and race_other, or nothing."""
+        """The stem of race_black and race_other is "race_". Unrelated names have an empty one."""
         first, *others = map(_stems, self.columns)
         return max(set(first).intersection(*others), key=len, default="")
 
     def level_in(self, column: str) -> str:
-        """The "black" of race_black or race[T.black]."""
+        """The level in race_black or race[T.black] is "black"."""
         level = column.removeprefix(self.stem)
         return level.removesuffix("]") if "[" in self.stem else level
 
@@ -56,12 +56,12 @@ class _Overlaps:
 
     observations: Array
     total: float
-    units: Array  # clusters or groups
+    units: Array  # Units are clusters, groups or matched sets.
     total_units: int
-    is_of_units: Array  # whether a column is constant within each of those
+    is_of_units: Array  # It marks the columns that are constant within every unit.
 
     def log_chance(self, column: int, others: Sequence[int]) -> float:
-        """That an independent column would never meet these, by the hypergeometric distribution."""
+        """Return the hypergeometric log-probability that an independent column never meets the others."""
         of_units = self.is_of_units[[column, *others]].all()
         counts, total = (self.units, self.total_units) if of_units else (self.observations, self.total)
         ones, free = counts[column, column], total - counts.diagonal()[list(others)].sum()
@@ -73,7 +73,7 @@ class _Overlaps:
 
 
 def dummy_sets_among(model: FittedModel, readers: Readers) -> list[DummySet]:
-    """`readers` give each candidate's zeros and ones."""
+    """Find the sets among the candidates. Each of `readers` gives one candidate's zeros and ones."""
     if len(readers) < 2:
         return []
     # Most columns meet every other in the pilot rows already, so most models need no pass.
@@ -91,7 +91,7 @@ def dummy_sets_among(model: FittedModel, readers: Readers) -> list[DummySet]:
 
 
 def _named_alike(names: Sequence[str], overlaps: _Overlaps, waiting: Sequence[int]) -> Iterator[list[int]]:
-    """All the columns that share a stem, if no two of them meet and that is unlikely as a whole."""
+    """Yield the columns that share a stem, if no two of them meet and that is unlikely as a whole."""
     by_stem: dict[str, list[int]] = {}
     for column in waiting:
         for stem in _stems(names[column]):
@@ -106,11 +106,11 @@ def _named_alike(names: Sequence[str], overlaps: _Overlaps, waiting: Sequence[in
 
 
 def _proven(overlaps: _Overlaps, waiting: Sequence[int], log_chance: float) -> Iterator[list[int]]:
-    """Sets in which each column, by itself, is too unlikely never to meet the rest."""
+    """Yield the sets in which each column, by itself, is too unlikely never to meet the rest."""
     waiting = sorted(waiting, key=lambda column: -overlaps.observations[column, column])
     while len(waiting) > 1:
         columns: list[int] = []
-        for column in waiting:  # the commonest first, since a rare column avoids many others by chance
+        for column in waiting:  # The commonest go first, since a rare column avoids many by chance.
             if not overlaps.observations[column, columns].any():
                 columns.append(column)
         while len(columns) > 1:
@@ -142,5 +142,5 @@ def _count_without_any(readers: Readers, rows: Rows) -> int:
 
 
 def _stems(name: str) -> list[str]:
-    """Each start of a name that ends with a separator, or just before a final number."""
+    """Return each start of a name that ends with a separator, or just before a final number."""
     return [name[: end.end()] for end in _END_OF_STEM.finditer(name) if end.start() > 1 and name[end.end() :]]

@@ -43,7 +43,7 @@ def aliasing_notes(model: Model) -> list[Note]:
 
 
 def separation_notes(model: Model, predictors: Sequence[Predictor]) -> list[Note]:
-    """The causes are found in the rows, so a loaded model has none. Imputed copies give their first."""
+    """Explain the first separated copy. The causes are found in the rows, so a loaded model has none."""
     copies = model.fitted.copies if model.provides(Need.ROWS) else []
     return next((_causes(copy, predictors) for copy in copies if copy.separation), [])
 
@@ -93,7 +93,7 @@ def _abridged(notes: list[Note]) -> list[Note]:
 
 
 def _impossible(equations: Equations, block: Block) -> Array:
-    """Outcomes × rows: where the limit leaves no probability, whatever the finite coefficients are."""
+    """Mark, by outcome and row, where the limiting model leaves a probability of zero."""
     assert equations.drift is not None
     family = equations.family
     level = np.tile(family.null_predictors(np.ones(family.outcomes))[:, None], len(block.rows))
@@ -125,7 +125,7 @@ def _count_unexplained(equations: Equations, explained: Sequence[_Cells], block:
 
 
 def _outcomes_apart(model: FittedModel) -> list[int]:
-    """Those that the predictors never confuse with any other."""
+    """Return the outcomes that the predictors never confuse with any other."""
     equations, codes = model.limit.equations(model.beta), np.arange(model.family.outcomes)
     confused = model.blocks.sum(
         lambda block: 1.0 * ~_impossible(equations, block) @ (block.rows.y[:, None] == codes)
@@ -137,7 +137,7 @@ def _outcomes_apart(model: FittedModel) -> list[int]:
 def _suffice(
     model: FittedModel, predictors: Sequence[Predictor], groups: Sequence[Sequence[Predictor]]
 ) -> bool:
-    """Whether these, with the cells already named, rule out all that the whole model does."""
+    """Tell whether these predictors, with the cells already named, explain the whole separation."""
     named = {*predictors, *(predictor for group in groups for predictor in group)}
     factors = {factor for predictor in named for factor in predictor.factors}
     others = model.places_of([term for term in model.terms if not factors.issuperset(term.factors)])
@@ -153,7 +153,7 @@ def _suffice(
 
 
 def _threshold(model: FittedModel, predictors: Sequence[Predictor]) -> Note | None:
-    """A note if one measurement alone splits two outcomes."""
+    """Return a note if one measurement alone splits two outcomes."""
     if len(predictors) != 1 or predictors[0].levels or model.family.outcomes > 2:
         return None
     values = predictors[0].values

@@ -1,4 +1,4 @@
-"""The joint effect of two factors: the odds ratios of each alone and of both, and their interaction.
+"""Estimates the joint effect of two factors: each alone, both together, and their interaction.
 
 On the multiplicative scale, interaction is OR₁₁ / (OR₁₀ · OR₀₁). On the additive scale it is the relative
 excess risk due to interaction, RERI = OR₁₁ − OR₁₀ − OR₀₁ + 1, and the attributable proportion RERI / OR₁₁.
@@ -33,11 +33,12 @@ from logit_report.inference.hypotheses.wald import wald_of
 from logit_report.support.distributions import critical_t, two_sided_p
 from logit_report.support.linalg import Array
 
-Cell = tuple[int, int]  # the codes of the first and the second variable's levels
-Measure = Callable[[Array], Array]  # of the log odds ratios of the first alone, the second alone and both
+Cell = tuple[int, int]  # A cell has a level code for each of the two variables.
+# A measure takes the log odds ratios of the first alone, the second alone and both.
+Measure = Callable[[Array], Array]
 
 RATIOS = ("first", "second", "both", "multiplicative")
-_FARTHEST = 40.0  # standard errors, beyond which a P value is zero
+_FARTHEST = 40.0  # Beyond so many standard errors, a P value is zero.
 _PRODUCT = np.array([-1.0, -1.0, 1.0])
 
 
@@ -61,20 +62,20 @@ class JointEffects:
 
     @property
     def cells(self) -> list[Cell]:
-        """The cells with neither factor, the first alone, the second alone, and both."""
+        """Return the cells with neither factor, the first alone, the second alone, and both."""
         first, second = self.reference
         return [(first, second), (1 - first, second), (first, 1 - second), (1 - first, 1 - second)]
 
     @cached_property
     def ratios(self) -> dict[str, Estimate]:
-        """The measures of `RATIOS`, on the log scale."""
+        """Estimate the measures of `RATIOS` on the log scale."""
         contrasts, estimable = self._contrasts
         estimates = estimates_of(self.model, self.level, self.interval)
         return dict(zip(RATIOS, estimates.of_contrasts(self.model, contrasts, estimable), strict=True))
 
     @cached_property
     def additive(self) -> dict[str, Estimate]:
-        """RERI and the attributable proportion. They are zero together, so they share one P value."""
+        """Estimate RERI and the attributable proportion. They are zero together, so they share a P value."""
         contrasts, estimable = (part[:3] for part in self._contrasts)
         wald, measures = wald_of(self.model, contrasts, estimable), (reri, attributable_proportion)
         values = {each.__name__: float(each(wald.estimate)) for each in measures}
@@ -95,7 +96,7 @@ class JointEffects:
 
     @cached_property
     def recoded(self) -> JointEffects:
-        """The same against the cell with the lowest odds, if any are clearly below the reference's.
+        """Take the cell with the lowest odds as the reference, if any is clearly below the present one.
 
         RERI compares excess risks, so it misleads if a factor lowers the odds. A
         ratio that is below 1 only by chance is no reason to turn a factor around.
@@ -109,7 +110,7 @@ class JointEffects:
 
     @cached_property
     def frequency(self) -> tuple[Array, Array]:
-        """Counts and weighted counts, by the first variable, the second and the outcome."""
+        """Return counts and weighted counts, by the first variable, the second and the outcome."""
         (counts,), (weights,) = frequencies_and_weights(self.model, [self.pair])
         return counts, weights
 
@@ -123,7 +124,7 @@ class JointEffects:
 
     @cached_property
     def _contrasts(self) -> tuple[Array, Array]:
-        """A row for each of `RATIOS`, and whether each is estimable."""
+        """Return a combination of `beta` for each of `RATIOS`, and whether each is estimable."""
         (first, second), (without_first, without_second) = self.pair, self.reference
 
         def step(moved: Predictor, base: int, held: Setting) -> Array:
@@ -141,13 +142,17 @@ class JointEffects:
 
 @dataclass(frozen=True)
 class _Region:
-    """The ellipsoids around three estimates. One of radius z has their Wald limits as its extremes."""
+    """A confidence region is an ellipsoid around three estimates. Its radius is in standard errors."""
 
     centre: Array
     covariance: Array
 
     def extreme(self, measure: Measure, radius: float, side: int) -> float:
-        """The least (side −1) or greatest (+1) value. There can be several peaks, so it looks all round."""
+        """Return the measure's least (side −1) or greatest (+1) value in the region of this radius.
+
+        There can be several local extremes. So the search covers the whole surface first, and then ever
+        smaller patches around the best point.
+        """
         sizes, axes = np.linalg.eigh(self.covariance)
         stretch, best, reach = radius * axes * np.sqrt(np.maximum(sizes, 0)), np.zeros((3, 1)), 1.0
         for _ in range(10):
@@ -158,7 +163,7 @@ class _Region:
         return side * float(np.nanmax(values))
 
     def radius_at_zero(self, measure: Measure) -> float:
-        """The radius at which a limit of the measure reaches zero."""
+        """Return the radius at which a limit of the measure reaches zero."""
         from scipy.optimize import brentq
 
         side = -1 if measure(self.centre) > 0 else 1
@@ -172,7 +177,7 @@ class _Region:
 
 
 def _fibonacci_sphere(count: int) -> Array:
-    """Unit vectors that are spread evenly over all directions, as columns."""
+    """Return unit vectors, as columns, that are spread evenly over all directions."""
     places = np.arange(count) + 0.5
     height, angle = 1 - 2 * places / count, np.pi * (1 + math.sqrt(5)) * places
     return np.array([*(np.sqrt(1 - height**2) * wave(angle) for wave in (np.cos, np.sin)), height])
@@ -186,7 +191,7 @@ def pair_named(model: FittedModel, first: str, second: str) -> tuple[Predictor, 
 
 
 def interacting_pairs(model: FittedModel) -> list[tuple[Predictor, Predictor]]:
-    """The pairs of two-level variables that the formula lets interact, with each other and with no third."""
+    """Return the pairs of two-level variables that interact with each other, and with no third."""
     everyone = variables_of(model)
     partners = {one: moderators(one, everyone) for one in two_level_variables(model)}
     return [

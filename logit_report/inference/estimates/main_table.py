@@ -1,4 +1,4 @@
-"""The numbers of the main table, before any wording or rounding."""
+"""Computes the numbers of the main table, before any wording or rounding."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ from logit_report.support.progress import track
 
 @dataclass(frozen=True)
 class Estimate:
-    """On the log-odds scale. `by_likelihood` marks limits and a P value that stand in for Wald's."""
+    """An estimate is on the log-odds scale. With `by_likelihood`, profile limits stand in for Wald's."""
 
     estimable: bool = False
     value: float = math.nan
@@ -72,18 +72,18 @@ class JointTest:
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """One variable of the main table. Estimates are listed by equation, then by comparison."""
+    """An entry is one variable of the main table. Its estimates go by equation, then by comparison."""
 
     predictor: Predictor
     comparisons: Sequence[Contrast]
     adjusted: Sequence[Sequence[Estimate]]
     test: JointTest
     interactions: dict[Predictor, JointTest] = field(default_factory=dict)
-    nonlinearity: JointTest | None = None  # of a curve
+    nonlinearity: JointTest | None = None  # Only a curve has this test.
 
     @property
     def is_inestimable(self) -> bool:
-        """Whether none of its comparisons has an estimate, as when it is constant within matched sets."""
+        """Tell whether no comparison has an estimate, as for a variable that sets were matched on."""
         return bool(self.comparisons) and not any(one.estimable for some in self.adjusted for one in some)
 
 
@@ -103,28 +103,28 @@ class Estimates:
 
     @cached_property
     def coefficients(self) -> list[Estimate]:
-        """One per parameter."""
+        """Return an estimate for each parameter."""
         return self.of_contrasts(self.model, self.model.to_parameters, self.model.estimable)
 
     @cached_property
     def is_adjusted(self) -> bool:
-        """Whether any crude odds ratio comes from a smaller model."""
+        """Tell whether any crude odds ratio comes from a smaller model."""
         return any(
             len(own_terms(self.model, entry.predictor)) < len(self.model.terms) for entry in self.entries
         )
 
     @cached_property
     def frame(self) -> pd.DataFrame:
-        """`coefficients()` at this level and by this kind of interval."""
+        """Return `coefficients()` at this level and with this kind of interval."""
         return coefficients(self.model, self.level, self.interval)
 
     @property
     def has_crude(self) -> bool:
-        """Whether crude odds ratios would differ from the adjusted ones, and can be had."""
+        """Tell whether crude odds ratios would differ from the adjusted ones, and can be computed."""
         return self.is_adjusted and self.model.provides(Need.ROWS)
 
     def overall(self, entry: Entry) -> Entry | None:
-        """From the model without this variable's interactions. None if that cannot be fitted."""
+        """Return the variable's entry in the model without its interactions, or None if that fit fails."""
         return self._overall[entry] if entry.interactions else entry
 
     @cached_property
@@ -163,14 +163,14 @@ class Estimates:
         return self._by_equation([_standing_in(one) if self._lacks_limits(one) else one for one in flat])
 
     def _crude(self, entry: Entry) -> Sequence[Sequence[Estimate]]:
-        """From a model with just this variable and those that it interacts with, on the same rows."""
+        """Fit just this variable and those that it interacts with, on the same rows."""
         if model := crude_model(self.model.fitted, entry.predictor):
             with suppress(LogitReportError):
                 return self._compare(model, entry.comparisons)
         return [[Estimate()] * len(entry.comparisons)] * len(entry.adjusted)
 
     def frequency(self, entry: Entry) -> tuple[Array, Array] | None:
-        """Counts and weighted counts by the variable's level, its moderators' levels and the outcome."""
+        """Return counts and weighted counts by the variable, its moderators and the outcome."""
         return self._frequency.get(entry)
 
     def joint_test(self, terms: Sequence[Term]) -> JointTest:
@@ -186,7 +186,7 @@ class Estimates:
         others = moderators(predictor, displayed(self.model))
         interactions = {other: tests[f"{predictor.name} × {other.name}"] for other in others}
         adjusted = self._compare(self.model, comparisons)
-        if not test.result.df:  # other terms span this variable, so its coefficients are not its effects
+        if not test.result.df:  # Other terms span this variable, so its coefficients are not its effects.
             adjusted = [[Estimate()] * len(comparisons)] * len(adjusted)
         return Entry(
             predictor, comparisons, adjusted, test, interactions, bends if bends and bends.result.df else None
@@ -212,7 +212,7 @@ class Estimates:
         return math.isinf(estimate.value) and self.interval == "wald"
 
     def of_contrasts(self, model: Model, contrasts: Array, estimable: Array) -> list[Estimate]:
-        """Of this model or a refit. An infinite estimate gets its profile limit, since Wald's has none."""
+        """Estimate contrasts of this model or a refit. An infinite one gets its profile limit."""
         estimates = self._by_interval(model, contrasts, estimable, self.interval)
         infinite = [place for place, estimate in enumerate(estimates) if self._lacks_limits(estimate)]
         for place in track(infinite if infinite and has_automatic_profiles(model) else [], "Intervals"):
@@ -224,7 +224,7 @@ class Estimates:
 
     @property
     def has_unprofiled(self) -> bool:
-        """Whether the budget of work left an infinite estimate without its profile limit."""
+        """Tell whether the budget of work left an infinite estimate without its profile limit."""
         if not (self.model.provides(Need.LR_TESTS) and self.model.separation):
             return False
         every = (one for entry in self.entries for some in entry.adjusted for one in some)
@@ -247,7 +247,7 @@ class Estimates:
 
 
 def _joint_tests(model: Model, predictor: Predictor) -> dict[str, Callable[[str], HypothesisTest]]:
-    """A variable's tests in the main table, under the names that a saved file has for them."""
+    """Return a variable's tests in the main table, under the names that a saved file has for them."""
     everyone = displayed(model)
     tests = {predictor.name: partial(joint_test, model, predictor.terms)}
     for other in moderators(predictor, everyone):
@@ -260,14 +260,14 @@ def _joint_tests(model: Model, predictor: Predictor) -> dict[str, Callable[[str]
 
 @kept_in_file
 def score_tests(model: FittedModel) -> dict[str, HypothesisTest]:
-    """Those of the main table's tests that are score tests, which a loaded model could not repeat."""
+    """Return the main table's score tests, which a loaded model could not compute again."""
     predictors = displayed(model) if model.estimator.prefers_score_tests else []
     tests = {key: run("auto") for each in predictors for key, run in _joint_tests(model, each).items()}
     return {key: test for key, test in tests.items() if test.is_score}
 
 
 def _standing_in(by_profile: Estimate) -> Estimate:
-    """Among Wald's statistics, a signed root would be misread."""
+    """The statistic is left out, since among Wald's statistics a signed likelihood root would be misread."""
     return replace(by_profile, statistic=math.nan, by_likelihood=True)
 
 
@@ -277,13 +277,13 @@ def estimates_of(model: Model, level: float, interval: str) -> Estimates:
 
 
 def own_terms(model: Model, predictor: Predictor) -> list[Term]:
-    """Those of a variable and of the variables that it interacts with."""
+    """Return the terms of a variable and of the variables that it interacts with."""
     factors = {f for other in (predictor, *moderators(predictor, displayed(model))) for f in other.factors}
     return [term for term in model.terms if factors.issuperset(term.factors)]
 
 
 def crude_model(model: FittedModel, predictor: Predictor) -> FittedModel | None:
-    """None if the variable cannot be fitted alone, as when it is constant."""
+    """Fit a variable's own terms, or return None if that fails, as it does for a constant."""
     terms = own_terms(model, predictor)
     if len(terms) == len(model.terms) and model.design.coding.intercept:
         return model
@@ -294,13 +294,13 @@ def crude_model(model: FittedModel, predictor: Predictor) -> FittedModel | None:
 
 
 def additive_terms(model: Model, predictor: Predictor) -> tuple[tuple[Factor, ...], ...]:
-    """The model's terms with this variable taken out of its interactions: `a*b*c` becomes `a + b*c`."""
+    """Take this variable out of its interactions, so that `a*b*c` becomes `a + b*c`."""
     shared = {f for other in displayed(model) if other is not predictor for f in other.factors}
     terms: dict[frozenset[Factor], tuple[Factor, ...]] = {}
     for term in model.terms:
         own = tuple(factor for factor in term.factors if factor in predictor.factors)
         rest = tuple(factor for factor in term.factors if factor not in own)
-        if shared.isdisjoint(own):  # I(a * b) is itself an interaction, and has no parts to keep
+        if shared.isdisjoint(own):  # I(a * b) is itself an interaction, and has no parts to keep.
             for part in filter(None, (own, rest)):
                 terms.setdefault(frozenset(part), part)
     return tuple(sorted(terms.values(), key=len))
@@ -308,6 +308,6 @@ def additive_terms(model: Model, predictor: Predictor) -> tuple[tuple[Factor, ..
 
 @once_per_model
 def refitted(model: FittedModel, terms: tuple[tuple[Factor, ...], ...]) -> FittedModel:
-    """A full set of dummies stands in for an intercept, so a model with one keeps it."""
+    """Refit other terms. A fully coded factor stands in for an intercept, so a model with one keeps it."""
     has_dummies = any(all(factor.levels for factor in term.factors) for term in model.terms)
     return refit(model, terms, intercept=model.design.coding.intercept or has_dummies)

@@ -1,4 +1,4 @@
-"""The predictors as a reader thinks of them: one `age`, however many terms it appears in."""
+"""Finds the predictors as a reader thinks of them: one `age`, however many terms it appears in."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from logit_report.blocks.quantiles import Distribution
 from logit_report.blocks.rows import Block, Rows
-from logit_report.data.levels import Levels, raw_values
+from logit_report.data.levels import Levels, labels_of, raw_values
 from logit_report.encoding.coding import Term
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, listed, suggestion
@@ -23,21 +23,21 @@ from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.dummies import DummySet, dummy_sets_among
 from logit_report.support.answers import side_of
 from logit_report.support.linalg import Array
-from logit_report.support.names import fold_name, plain_number
+from logit_report.support.names import fold_name
 from logit_report.support.notes import Note
 
-NO_DUMMY = "none"  # the level of the rows in which all the dummies of a factor are 0
+NO_DUMMY = "none"  # This level has the rows in which all the dummies of a factor are 0.
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """Something that can be set to a value: a variable, or an expression such as `I(age > 65)`."""
+    """A predictor can be set to a value. It is a variable, or an expression such as `I(age > 65)`."""
 
     expression: Expression
     factors: tuple[Factor, ...]
     terms: tuple[Term, ...]
     levels: Levels | None = None
-    is_indicator: bool = False  # a number or condition with two values, which the model holds as one column
+    is_indicator: bool = False  # An indicator is a number or condition with two values, held as one column.
 
     @property
     def name(self) -> str:
@@ -53,7 +53,7 @@ class Predictor:
 
     @property
     def moves(self) -> tuple[str, ...]:
-        """The columns that change when this is set to a value."""
+        """Return the columns that change when the predictor is set to a value."""
         return (self.name,)
 
     @property
@@ -62,7 +62,7 @@ class Predictor:
         return 1.0
 
     def columns_at(self, raw: Any) -> dict[str, Any]:
-        """What `Rows.setting` needs to give every row this raw value."""
+        """Return what `Rows.setting` needs to give every row this raw value."""
         return {self.name: raw}
 
     def term_name(self, code: int) -> str:
@@ -72,7 +72,7 @@ class Predictor:
         return f"{self.expression.name}[T.{self.levels.labels[code]}]"
 
     def values(self, rows: Rows) -> Array:
-        """Level codes, or numbers."""
+        """Return each row's level code, or its number if the predictor has no levels."""
         raw = raw_values(self.expression, rows)
         return raw if self.levels is None else self.levels.codes(raw)
 
@@ -82,10 +82,10 @@ class Predictor:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Dummies(Predictor):
-    """A factor that the data hold as a 0/1 column for each level. Setting one of them clears the others."""
+    """The data hold this factor as a 0/1 column for each level. Setting one of them clears the others."""
 
     members: Sequence[Predictor]
-    chosen: Array  # for each raw value, the member that is 1, counted from 1
+    chosen: Array  # For each raw value, this is the member that is 1, counted from 1.
 
     @property
     def moves(self) -> tuple[str, ...]:
@@ -100,7 +100,7 @@ class Dummies(Predictor):
         return self.members[int(self.chosen[self.levels.keys[code]]) - 1].term_name(1)
 
     def as_member(self, member: Predictor) -> Dummies:
-        """One dummy by its own name, where 1 is its level and 0 is the factor's reference."""
+        """Return one dummy under its own name, where 1 is its level and 0 is the factor's reference."""
         assert self.levels is not None
         own = 1 + self.members.index(member)
         chosen = np.array([next(int(key) for key in self.levels.keys if key != own), own])
@@ -109,7 +109,7 @@ class Dummies(Predictor):
 
 @dataclass(frozen=True, eq=False)
 class Score(Predictor):
-    """The mean or sum of items that the model uses in no other way. Setting it sets them all alike."""
+    """A score is the mean or sum of items that the model uses in no other way. It sets them all alike."""
 
     @property
     def moves(self) -> tuple[str, ...]:
@@ -126,7 +126,7 @@ class Score(Predictor):
 
 @once_per_model
 def variables_of(model: Model) -> list[Predictor]:
-    """In formula order. The dummies of one factor count as one variable, and so do the items of a score."""
+    """List the variables in formula order. A factor's dummies count as one, and so do a score's items."""
     found = {predictor.name: predictor for predictor in single_variables(model)}
     for joint in [*(_of_dummies(model, each, found) for each in dummy_sets(model)), *_scores(found)]:
         found |= dict.fromkeys(joint.moves, joint)
@@ -141,7 +141,7 @@ def dummy_sets(model: FittedModel) -> list[DummySet]:
 
 
 def is_dummy(predictor: Predictor) -> bool:
-    """Whether it is a column of 0 and 1, or of no and yes, with the first as its reference."""
+    """Tell whether it is a column of 0 and 1, or of no and yes, with the first as its reference."""
     if not (predictor.expression.column and predictor.levels and predictor.levels.keys.tolist() == [0, 1]):
         return False
     return all(label == k or side_of(label) == k for k, label in enumerate(predictor.levels.labels))
@@ -156,7 +156,7 @@ def _of_dummies(model: Model, dummies: DummySet, singles: Mapping[str, Predictor
     keys = np.arange(first, len(members) + 1)
     note = Note("dummies", predictors=members)
     levels = Levels((NO_DUMMY, *dummies.columns)[first:], keys, tuple(range(len(keys))), (note,))
-    if dummies.is_complete:  # the dummy that has no coefficient is the reference
+    if dummies.is_complete:  # The dummy that has no coefficient is the reference.
         levels = levels.with_first(int(np.argmin([len(model.places_of(m.terms)) for m in members])))
     node = Call("dummies", dummies, tuple(ColumnRef(name) for name in dummies.columns))
     factors, terms = _factors_and_terms(members)
@@ -165,11 +165,9 @@ def _of_dummies(model: Model, dummies: DummySet, singles: Mapping[str, Predictor
 
 
 def _scores(singles: Mapping[str, Predictor]) -> Iterator[Score]:
-    """Those whose items are used nowhere but in that very score."""
+    """Yield the scores whose items are used nowhere else in the formula."""
     factors = dict.fromkeys(factor for predictor in singles.values() for factor in predictor.factors)
     uses: dict[str, dict[str, Node]] = {}
-    if not any(len(factor.variables) > 1 for factor in factors):
-        return
     for part in (part for factor in factors for part in _scores_and_columns(factor.expression.node)):
         for name in variables_in(part):
             uses.setdefault(name, {})[text_of(tree_of(part))] = part
@@ -197,7 +195,7 @@ def _factors_and_terms(members: Sequence[Predictor]) -> tuple[tuple[Factor, ...]
 
 @once_per_model
 def single_variables(model: Model) -> list[Predictor]:
-    """A variable that is only ever cut into categories is represented by those."""
+    """Return a predictor for each column. One that is only cut into categories is represented by those."""
     users: dict[str, list[Factor]] = {}
     terms_of: dict[Factor, list[Term]] = {}
     for term in model.terms:
@@ -215,9 +213,7 @@ def single_variables(model: Model) -> list[Predictor]:
         boolean = expression.column is None or model.dataset.variables[expression.column].kind == "boolean"
         if is_indicator:
             keys = pairs.get(expression.name, (0.0, 1.0))
-            levels = Levels(
-                (False, True) if boolean else tuple(map(_as_written, keys)), np.array(keys), (0, 1)
-            )
+            levels = Levels(tuple(labels_of(keys, expression, boolean)), np.array(keys), (0, 1))
         return Predictor(expression, tuple(factors), in_order, levels, is_indicator)
 
     found = {}
@@ -244,7 +240,7 @@ def displayed(model: Model) -> list[Predictor]:
 
 
 def as_entered(model: Model, predictor: Predictor) -> Predictor:
-    """The one number that stands for a variable in the formula, if there is one; else the variable."""
+    """Return the one number, such as `log(x)`, that stands for a variable, or else the variable itself."""
     (factor, *others) = predictor.factors
     if others or factor.levels or factor.suffixes != ("",) or predictor.is_linear:
         return predictor
@@ -257,7 +253,7 @@ def as_entered(model: Model, predictor: Predictor) -> Predictor:
 
 def moderators(predictor: Predictor, everyone: Sequence[Predictor]) -> list[Predictor]:
     if all(len(term.factors) == len(term.variables) == 1 for term in predictor.terms):
-        return []  # a wide model would otherwise compare every pair of its predictors
+        return []  # A wide model would otherwise compare every pair of its predictors.
     terms = set(predictor.terms)
     return [
         other for other in everyone if other.moves != predictor.moves and not terms.isdisjoint(other.terms)
@@ -282,7 +278,7 @@ def find_predictor(name: str, predictors: Sequence[Predictor]) -> Predictor:
 def cross_tabulate(
     model: FittedModel, groups: Sequence[Sequence[Predictor]], weighted: bool = False
 ) -> list[Array]:
-    """For each group of categorical predictors, observations by their levels and then by outcome."""
+    """Count the observations by the levels of each group of predictors, and then by outcome."""
     if not groups:
         return []
     return list(model.blocks.sum(partial(_cross_tabulate, groups, model.family.outcomes, weighted)))
@@ -291,7 +287,7 @@ def cross_tabulate(
 def frequencies_and_weights(
     model: FittedModel, groups: Sequence[Sequence[Predictor]]
 ) -> tuple[list[Array], list[Array]]:
-    """Cross-tabulations without and with the sampling weights."""
+    """Return the cross-tabulations without and with the sampling weights."""
     counts = cross_tabulate(model, groups)
     return counts, cross_tabulate(model, groups, weighted=True) if model.options.is_survey else counts
 
@@ -316,7 +312,7 @@ def _cross_tabulate(
 
 @kept_in_file
 def two_valued(model: FittedModel) -> dict[str, tuple[float, float]]:
-    """The numbers that have just two values. With `units=`, any pair but 0 and 1 stays a number."""
+    """Find the numbers that have just two values. With `units=`, any pair but 0 and 1 stays a number."""
     pilot, variables = model.dataset.pilot, model.dataset.variables
     likely = [
         name
@@ -336,7 +332,7 @@ def two_valued(model: FittedModel) -> dict[str, tuple[float, float]]:
 
 
 def _some_values(values: Array) -> list[float]:
-    """Up to three different ones, found without sorting."""
+    """Return up to three different values, which are found without sorting."""
     found: list[float] = []
     unseen = np.ones(len(values), bool)
     while unseen.any() and len(found) < 3:
@@ -344,9 +340,3 @@ def _some_values(values: Array) -> list[float]:
         found.append(float(value))
         unseen &= values != value
     return found
-
-
-def _as_written(value: float) -> float:
-    """0.1, also where single precision has made it 0.10000000149."""
-    single = np.float32(value)
-    return plain_number(float(str(single)) if float(single) == value and value % 1 else value)

@@ -29,7 +29,7 @@ _ROUND_DIGITS = 4
 
 @dataclass(frozen=True)
 class Holders:
-    """One measurement in each row, with a number for the person whose row it is."""
+    """This holds one measurement for each row, with a number for the person whose row it is."""
 
     values: Array
     people: Array
@@ -42,17 +42,18 @@ class Holders:
         if units is None or units.max() + 1 < _FEWEST_UNITS:
             is_first = np.ones(len(rows), bool)
             is_first[1:] = (np.diff(values) != 0) | (np.diff(rows.position // _LONGEST_RUN) != 0)
-            units = rows.position[is_first][np.cumsum(is_first) - 1]  # imputed copies repeat the positions
+            # Imputed copies repeat the positions, so their rows count once.
+            units = rows.position[is_first][np.cumsum(is_first) - 1]
         return cls(values, units, rows.frequencies)
 
     @cached_property
     def tally(self) -> tuple[Array, Array]:
-        """The distinct values, and the observations that have each."""
+        """Return the distinct values, and how many observations have each."""
         distinct, places = np.unique(self.values, return_inverse=True)
         return distinct, np.bincount(places, self.frequency)
 
     def is_common(self, value: float) -> bool:
-        """Whether this value can be shown without singling anyone out.
+        """Tell whether this value can be shown without singling anyone out.
 
         Rows may repeat a person in ways that the fit was not told of, so a value with many digits must also
         fill a twentieth of the rows. A round value that fills a tenth of them is a dose or a code.
@@ -63,7 +64,7 @@ class Holders:
         return is_round(value) and has_it.mean() >= 0.1 and self.frequency[has_it].sum() >= FEWEST_PEOPLE
 
     def usual_range(self) -> tuple[float, float]:
-        """Round limits with only a few people beyond them. An extreme is itself a limit if it is common."""
+        """Return round limits that only a few people lie beyond. A common extreme is itself a limit."""
         mirrored = Holders(-self.values, self.people, self.frequency)
         low, high = self._lower_limit(), -mirrored._lower_limit() + 0.0
         return min(low, high), max(low, high)
@@ -90,16 +91,16 @@ class Holders:
 
 
 def is_round(value: float) -> bool:
-    """Whether it has few digits, also where a 32-bit column has blurred them."""
+    """Tell whether a value has few digits, also where a 32-bit column has blurred them."""
     return math.isclose(value, _shortened(value), rel_tol=1e-7)
 
 
 def roundest(start: float, end: float) -> float:
-    """The first of the numbers between these two that have the fewest digits."""
+    """Return the first of the numbers between these two that have the fewest digits."""
     if start <= 0 <= end:
         return 0.0
     coarsest = -math.floor(math.log10(max(abs(start), abs(end))))
-    slack = 1e-15 * abs(start)  # a value that is read back from the design matrix may be off by so much
+    slack = 1e-15 * abs(start)  # A value that is read back from the design matrix may be off by so much.
     for decimals in range(coarsest, coarsest + 15):
         nearest = round(start, decimals)
         above = nearest if nearest >= start - slack else round(nearest + 10.0**-decimals, decimals)
@@ -118,7 +119,7 @@ def _next_above(rising: Array, value: float) -> float:
 
 @once_per_model
 def rows_and_units(model: FittedModel) -> tuple[Rows, Array | None]:
-    """The rows, or a sample of many, and the number of each one's cluster, group or set if there are any."""
+    """Return the rows, or a sample of many, and the number of each row's cluster, group or set, if any."""
     rows = collected(sample_of(model, _ENOUGH_ROWS)).unencoded()
     keys = unit_of(rows) if "cluster" in rows.roles else rows.roles.get("group", rows.roles.get("matched"))
     return rows, None if keys is None else np.unique(keys, return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""What tables and pages need to know of a measurement: its range, its percentiles and a readable step.
+"""Gives tables and pages a measurement's range, its percentiles and a readable step.
 
 A fit works these out from its rows. A saved file keeps them as a `Summary`, in round numbers that give away
 nobody's own value, and a loaded model answers from that.
@@ -36,13 +36,13 @@ SHARES = (0.1, 0.25, 0.5, 0.75, 0.9)
 
 @dataclass(frozen=True)
 class Summary:
-    """A measurement in round numbers. Only a few rows lie beyond `low` and `high`."""
+    """A summary gives a measurement in round numbers. Only a few people lie beyond `low` and `high`."""
 
     low: float
     high: float
-    percentiles: Sequence[float]  # at `SHARES`
-    step: float = 1.0  # the increase that its odds ratio is given for
-    two_values: tuple[float, float] | None = None  # if it only ever has these, such as 0 and 1
+    percentiles: Sequence[float]  # These are at `SHARES`.
+    step: float = 1.0  # Its odds ratio is given for this increase.
+    two_values: tuple[float, float] | None = None  # An indicator has only these values, such as 0 and 1.
 
     @classmethod
     def of_two(cls, low: float, high: float) -> Summary:
@@ -58,23 +58,24 @@ class Summary:
 
 
 class Measurements(ABC):
-    summaries: Mapping[str, Summary]  # of each column of numbers, and each number that a table shows
+    # Each column of numbers has one, and so has each number that a table shows.
+    summaries: Mapping[str, Summary]
 
     @abstractmethod
     def landmarks(self, predictor: Predictor, shares: Sequence[float]) -> list[float]:
-        """Quantiles, rounded to values that a reader can remember but that stay within the data."""
+        """Return quantiles, rounded to values that a reader can remember but that stay within the data."""
 
     @abstractmethod
     def step(self, predictor: Predictor) -> float:
-        """1, unless that is far too small or too large a step to read."""
+        """Return 1, or a power of ten if 1 is far too small or too large a step to read."""
 
     @abstractmethod
     def extent(self, predictor: Predictor) -> Extent:
-        """Bounds that no fitted row exceeds."""
+        """Return bounds that no fitted row exceeds."""
 
     @abstractmethod
     def some_values(self, node: Node) -> Array:
-        """Values of an expression from across its range."""
+        """Return values of an expression from across its range."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Summarised(Measurements):
         return self.evaluated(node, np.linspace(0, 1, 101).tolist())
 
     def evaluated(self, node: Node, shares: Sequence[float]) -> Array:
-        """An expression with its measurements at these quantiles, and its categories at their first level."""
+        """Evaluate an expression with its measurements at these quantiles and its categories at level 0."""
         columns = {
             name: np.array(self.summaries[name].at(shares))
             if name in self.summaries
@@ -140,7 +141,7 @@ class _Measured(Measurements):
                 summaries[name] = self._summary(predictor, is_exact=bool(is_in_table))
             elif predictor.is_indicator and name in columns:
                 summaries[name] = self._of_two_values(columns[name], *sorted(predictor.levels.keys.tolist()))
-                if not summaries[name].is_indicator:  # a loaded model then shows log(x) in place of x
+                if not summaries[name].is_indicator:  # A loaded model then shows log(x) in place of x.
                     entered = as_entered(model, replace(predictor, levels=None, is_indicator=False))
                     summaries[entered.name] = self._summary(entered, is_exact=False)
         if (offset := model.options.offset) and offset not in summaries:

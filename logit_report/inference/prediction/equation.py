@@ -1,4 +1,4 @@
-"""The linear predictor written out, so that nothing but arithmetic is needed to apply it."""
+"""Writes out the linear predictor, so that nothing but arithmetic is needed to apply it."""
 
 from __future__ import annotations
 
@@ -32,21 +32,21 @@ _FEWEST_DIGITS, _MOST_DIGITS = 8, 17
 
 @dataclass(frozen=True)
 class Equation:
-    """The sum of each term times its coefficient. The term "" is the intercept."""
+    """The equation is the sum of each term times its coefficient. The term "" is the intercept."""
 
     terms: list[str]
-    coefficients: Array  # equations × terms; ±inf or NaN under separation
-    digits: int  # significant ones that keep the sum within 10⁻⁶, where large terms cancel
-    is_precise: bool  # False if no number of digits would
+    coefficients: Array  # There is a row for each equation. Separation gives ±inf or NaN.
+    digits: int  # So many significant digits keep the sum within 10⁻⁶, even where large terms cancel.
+    is_precise: bool  # This is False if no number of digits would do that.
 
 
 @dataclass(frozen=True)
 class _Atom:
-    """Something that a reader can work out, and how much of it each of a factor's columns holds."""
+    """An atom is something that a reader can work out. `shares` has its part in each design column."""
 
     text: str
     shares: Array
-    size: float  # about the largest that it gets
+    size: float  # This is about the largest value that it takes.
 
 
 @once_per_model
@@ -75,7 +75,7 @@ def equation_of(model: Model) -> Equation:
 
 
 def level_tests(factor: Factor) -> list[Tree]:
-    """For each level, the condition that a row has it."""
+    """Return, for each level, the condition that a row has it."""
     levels, node = factor.levels, factor.expression.node
     assert levels is not None
     if isinstance(node, Call) and (bands := bands_of(node)):
@@ -87,7 +87,7 @@ def level_tests(factor: Factor) -> list[Tree]:
 
 
 def own_functions(node: Node) -> list[str]:
-    """The names of the user's functions in an expression. No equation, file or page can hold their code."""
+    """Return the names of the user's functions in an expression. No file or page can hold their code."""
     if not isinstance(node, Call):
         return []
     outer = [node.name.removesuffix("()")] if node.name.endswith("()") else []
@@ -107,7 +107,7 @@ def _atoms(factor: Factor, known: Measurements) -> list[_Atom]:
 
 
 def _curve_atoms(curve: Curve, x: Array) -> list[_Atom]:
-    """The first piece's polynomial, and then what each knot adds to it from there on."""
+    """Write a curve as its first piece's polynomial, plus what each knot adds from there on."""
     basis, pieces = curve.basis, Pieces.of(curve.basis)
     argument, origin = argument_of(basis, curve.argument), pieces.origins[0]
     atoms = [
@@ -128,7 +128,7 @@ def _curve_atoms(curve: Curve, x: Array) -> list[_Atom]:
 
 
 def _broken_derivatives(curve: Curve, knot: float) -> int:
-    """A B-spline loses one each time that a knot is repeated, and none at a bound."""
+    """Count the derivatives that jump at a knot. A B-spline has one for each repeat, and none at a bound."""
     return curve.knots[1:-1].count(knot) if isinstance(curve.basis, BSpline) else 1
 
 

@@ -1,4 +1,4 @@
-"""Predictions for rows of a group that the fit has seen, which take that group's own intercept."""
+"""Predicts for rows of a group that the fit has seen, with that group's own intercept."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from logit_report.support.linalg import Array, row_quadratics
 
 
 def within_groups(model: FittedModel, block: Block, keys: Array) -> tuple[Array, Wald]:
-    """Which rows have a known group, and every row's probabilities as if it had.
+    """Mark the rows of known groups, and give every row its probabilities as if its group were known.
 
     The error has two parts: that of the parameters, and that of the intercept given those.
     """

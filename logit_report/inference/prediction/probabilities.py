@@ -1,4 +1,4 @@
-"""Predicted probabilities, for the rows of the fit or for new ones."""
+"""Predicts probabilities, for the rows of the fit or for new ones."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ _Part = tuple[Array, Array, Array, Array]
 
 @dataclass(frozen=True)
 class Support:
-    """Tells the rows about which the fitted data says nothing. It holds no rows, so it can travel."""
+    """This finds the rows about which the fitted data say nothing. It holds no rows, so it can be sent."""
 
     equations: Equations
     relations: Array
@@ -51,13 +51,13 @@ class Support:
         return cls(model.equations, relations, separation.loose, separation.generators)
 
     def breaks_relation(self, matrix: Matrix) -> Array:
-        """Rows in which an aliased column is not the combination that it always was."""
+        """Mark the rows in which an aliased column is not the combination that it was in the fit."""
         if not self.relations.size:
             return np.zeros(matrix.rows, bool)
         return np.asarray((np.abs(matrix.times(self.relations.T)) > 1e-6).any(axis=0))
 
     def doubtful_margins(self, matrix: Matrix, eta: Array) -> tuple[Array, Array]:
-        """Rows that may fall on either side of a separating boundary, and the margins that decide it."""
+        """Return the rows that may fall on either side of a separating boundary, with their margins."""
         if self.generators is None:
             return np.zeros(0, int), np.zeros((0, 0))
         margins = self._winning_margins(matrix, eta)
@@ -70,7 +70,7 @@ class Support:
         return not surely_all_in_cone(self._winning_margins(matrix, eta), self.generators)
 
     def _winning_margins(self, matrix: Matrix, eta: Array) -> Array:
-        """The loose parts of the margins of each row's likeliest outcome, row after row."""
+        """Return the undetermined parts of the margins of each row's likeliest outcome, row after row."""
         assert self.loose is not None
         family, count = self.equations.family, self.loose.shape[1]
         contrasts = family.contrasts()[family.probabilities(eta).argmax(axis=0)]
@@ -80,10 +80,10 @@ class Support:
 
 
 def predict(model: Model, data: Any, level: float | None, unseen: Unseen = "error") -> pd.DataFrame:
-    """With a `level`, a tidy frame with intervals; otherwise one column per outcome."""
+    """Return a column for each outcome or, given a `level`, a tidy frame with intervals."""
     model.require(Need.PROBABILITIES)
     if level is not None:
-        critical_z(level)  # refuses a wrong level before the work
+        critical_z(level)  # This refuses a wrong level before the work is done.
     mixes = np.reshape(list(model.design.aliased.values()), (-1, model.design.width)).T
     forecast = partial(_forecast, Support.of(model, mixes), model.variance, level, data is not None)
     if data is not None:
@@ -92,7 +92,7 @@ def predict(model: Model, data: Any, level: float | None, unseen: Unseen = "erro
         own = partial(_in_known_groups, model.fitted, level) if _knows_groups(model) else forecast
         parts, index = model.fitted.blocks.sum(own), input_index(model.dataset.index, model.dataset.rows_read)
     values = np.full((3 if level else 1, model.family.outcomes, len(index)), np.nan)
-    repeats = np.zeros(len(index))  # a row with imputed values occurs once per copy, and gets the mean
+    repeats = np.zeros(len(index))  # A row with imputed values occurs once in each copy, and gets the mean.
     for position, figures, _, _ in parts:
         earlier = repeats[position]
         if earlier.any():
@@ -138,13 +138,13 @@ def _knows_groups(model: Model) -> bool:
 
 
 def _of_known_groups(model: FittedModel, data: Any, level: float | None) -> list[_Part]:
-    """Nothing if the new rows have no column of groups."""
+    """Predict the new rows of known groups. There are none if the table has no column of groups."""
     dataset, name = model.dataset, str(model.options.group)
     group = {name: {**dataset.variables, **dataset.other_variables}[name]}
     with_group = replace(dataset, variables={**dataset.variables, **group})
     try:
         return _of_new_rows(model, data, with_group, "missing", partial(_in_known_groups, model, level))[0]
-    except LogitReportError:  # all its other columns have been read once already
+    except LogitReportError:  # The other columns have been read already, so only the group can be lacking.
         return []
 
 
@@ -161,21 +161,21 @@ def input_index(index: pd.Index[Any] | None, rows: int) -> pd.Index[Any]:
 
 
 def reported_outcomes(model: Model) -> list[int]:
-    """The event alone if there are two outcomes; otherwise all, in their own order."""
+    """Return the event's code if there are two outcomes, and otherwise all codes in their own order."""
     return [1] if model.family.outcomes == 2 else list(model.dataset.outcome.natural)
 
 
 def probability_limits(probabilities: Wald, level: float) -> tuple[Array, Array]:
-    """Delta-method limits on the logit scale, which stay inside [0, 1]. Outcomes run along the first axis."""
+    """Return delta-method limits on the logit scale, which stay in [0, 1]. The first axis is the outcome."""
     p = probabilities.estimate
-    others = np.tensordot(1 - np.eye(len(p)), p, 1)  # 1 − p, without cancellation
+    others = np.tensordot(1 - np.eye(len(p)), p, 1)  # This is 1 − p, without cancellation.
     on_logits = replace(probabilities, estimate=np.log(p / others), error=probabilities.error / (p * others))
     low, high = on_logits.limits(level)
     return sigmoid(low), sigmoid(high)
 
 
 def for_predictions(variance: Variance) -> tuple[Variance, float]:
-    """The variance with one number of degrees of freedom for all rows, and a factor on their errors.
+    """Return the variance with one number of degrees of freedom for all rows, and a factor on the errors.
 
     Under a random intercept every probability depends on the intercept, which is a group-level term.
     """
@@ -203,7 +203,7 @@ def _forecast(
 
 
 def _variances(matrix: Matrix, by_eta: Array, by_nuisance: Array, covariance: Array) -> Array:
-    """Of each probability of each row, by the delta method."""
+    """Return the delta-method variance of each probability of each row."""
     size = len(covariance) - by_nuisance.shape[1]
     spread = predictor_covariance(matrix, covariance[:size, :size])
     variances = (np.einsum("kan,abn->kbn", by_eta, spread) * by_eta).sum(axis=1)

@@ -1,4 +1,4 @@
-"""The model's whole equation, for others to apply."""
+"""Prints the model's whole equation, for others to apply."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The four combinations of two factors against one reference, and their interaction on both scales."""
+"""Shows the four combinations of two factors against one reference, and their interaction on both scales."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ from logit_report.report.wording import captions, numerals
 
 Pair = tuple[Predictor, Predictor]
 
-_MOST_PAIRS = 3  # that a document shows without being asked
+_MOST_PAIRS = 3  # A document shows at most so many pairs without being asked.
 _RARE = 0.1  # Above this risk, odds ratios overstate risk ratios, and so does their RERI.
 
 
@@ -51,7 +51,7 @@ def _section(context: Context) -> Iterator[Element]:
 
 
 def in_formula(context: Context) -> list[JointEffects]:
-    """The joint effects of the pairs whose product the formula has, where all four cells have rows."""
+    """Return the joint effects of the pairs whose product is in the formula, if all four cells have rows."""
     found = []
     for pair in interacting_pairs(context.model)[:_MOST_PAIRS]:
         with suppress(LogitReportError):
