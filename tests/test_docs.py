@@ -24,13 +24,11 @@ def test_a_page_runs_and_its_links_lead_somewhere(page):
     text, names = page.read_text("utf-8"), {}
     for code in re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
         exec(compile(code, page.name, "exec"), names)
-    for arguments in re.findall(
-        r"logit-report (examples/.*|study\.toml$)", text.replace("\\\n", ""), re.MULTILINE
-    ):
-        assert main(shlex.split(arguments)) == 0
-    for study in re.findall(r"^```toml\n(data = .*?)^```", text, re.DOTALL | re.MULTILINE):
-        Path("example.toml").write_text(study, "utf-8")
-        assert main(["example.toml"]) == 0
+    steps = r"logit-report (examples/[^\n]*|study\.toml$)|^```toml\n(data = .*?)^```"
+    for arguments, study in re.findall(steps, text.replace("\\\n", ""), re.DOTALL | re.MULTILINE):
+        if study:
+            Path("study.toml").write_text(study, "utf-8")
+        assert main(shlex.split(arguments or "study.toml")) == 0
     links = re.findall(r"\]\(([^)#:]+)[)#]", re.sub(r"```.*?```|`[^`]*`", "", text, flags=re.DOTALL))
     assert [link for link in links if not (page.parent / link).exists()] == []
 

@@ -78,7 +78,7 @@ def _own_order(
     name: str, labels: Sequence[Any], variable: Variable | None, options: Options
 ) -> Sequence[Any]:
     """The order that ordinal=True implies: that of numbers, labelled codes, bands, or no before yes."""
-    if len(labels) == 2 and (event := _affirmative(name, labels, options)) is not None:
+    if len(labels) == 2 and (event := affirmative_of(name, labels, options)) is not None:
         return [labels[1 - event], labels[event]]
     if not isinstance(labels[0], str) or (variable is not None and variable.order == "codes"):
         return labels
@@ -93,7 +93,7 @@ def _looks_ordered(labels: Sequence[Any], variable: Variable | None) -> bool:
     return (variable is not None and variable.is_ordered) or is_scale(labels)
 
 
-def _affirmative(name: str, labels: Sequence[Any], options: Options) -> int | None:
+def affirmative_of(name: str, labels: Sequence[Any], options: Options) -> int | None:
     """Finds which of two values plainly means yes. A number is judged by its label, if it has one."""
     first, second = (options.labels.get(f"{name}[{label}]", label) for label in labels)
     if not (isinstance(first, str | bool) or isinstance(second, str | bool)):
@@ -103,7 +103,7 @@ def _affirmative(name: str, labels: Sequence[Any], options: Options) -> int | No
 
 def _with_likely_event(name: str, levels: Levels, options: Options, is_typed: bool) -> Levels:
     """The later value is the event, unless the earlier one plainly means yes. A note states any guess."""
-    affirmative = _affirmative(name, levels.labels, options)
+    affirmative = affirmative_of(name, levels.labels, options)
     if affirmative == 1 or (affirmative is None and levels.labels in ((0, 1), ("0", "1"))):
         return levels
     if affirmative == 0 and not is_typed:

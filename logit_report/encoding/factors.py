@@ -22,6 +22,7 @@ from logit_report.data.levels import (
     raw_values,
     unseen_level,
 )
+from logit_report.data.outcome import affirmative_of
 from logit_report.encoding.transforms import chosen_reference, first_column_number, learn
 from logit_report.errors import LogitReportError
 from logit_report.formula.expressions import text_levels
@@ -145,6 +146,9 @@ def _categories(
     reference = chosen_reference(part, options.reference)
     if reference is not None:
         levels = levels.with_first(require_level(reference, levels.labels, name, "reference="))
+    elif options.study and name == options.exposure and order is None and len(levels) == 2:
+        # A study is about those who have the exposure, even where a survey codes yes as 1 and no as 2.
+        levels = levels.with_first(int(affirmative_of(name, levels.labels, options) == 0))
     return Factor(part, levels)
 
 

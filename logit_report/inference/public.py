@@ -73,5 +73,5 @@ def _hint(name: str, known: list[str]) -> str:
     if name in declared(FitOptions):
         return f"{nearest} For the model, pass it to fit()."
     if name in declared(Choices):
-        return f"{nearest} For the output, pass it to a fit's table() or report()."
+        return f"{nearest} For the output, pass it to a fit's table(), report() or manuscript()."
     return nearest or (f" It takes {listed(known, _MOST_LISTED)}." if 0 < len(known) <= _MOST_LISTED else "")

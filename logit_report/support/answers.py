@@ -15,7 +15,9 @@ NO_ANSWER = re.compile(
 
 _YES = r"y|yes|t|true|cases?|pos|positive|presen(t|ce)|\+|예|네|응|유|양성|사례군?|환자군?|증례군?|그렇다"
 _NO = r"n|no|f|false|controls?|neg|negative|absen(t|ce)|none|-|아니[오요다]|무|음성|대조군?"
-_OTHER_IS_YES = r"no|none|(healthy )?controls?|없음|(정상 ?)?대조군?"
+_OTHER_IS_YES = (
+    r"no|none|(healthy )?controls?|placebo|sham|(usual|standard) care|없음|(정상 ?)?대조군?|위약군?"
+)
 _NEGATIONS = (  # Each turns "not X" into "X".
     (r"^(did not |not ?|non ?|no |un|never )|^[비미불무안] ?", ""),
     (r"\b(not|non) ", ""),

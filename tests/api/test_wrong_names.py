@@ -45,5 +45,5 @@ def test_every_function_answers_an_unknown_keyword_with_the_nearest(function):
 def test_an_option_in_the_wrong_call_is_sent_to_the_right_one():
     with pytest.raises(TypeError, match=r"pass it to fit\(\)"):
         sample("binary").table(labels={})
-    with pytest.raises(TypeError, match=r"table\(\) or report\(\)"):
+    with pytest.raises(TypeError, match=r"table\(\), report\(\)"):
         lr.fit("y ~ x", {}, lang="ko")

@@ -165,6 +165,12 @@ def test_without_overlap_the_interval_is_withheld():
     assert fit.propensity("overlap").notna().all(axis=None)
 
 
+def test_matching_that_leaves_confounding_behind_has_no_interval():
+    """Many partners then lie at the caliper's lower edge, which many rows make plain."""
+    with pytest.warns(UserWarning, match="'overlap'"):
+        assert fitted(cohort(6000, confounding=1.5)).propensity("match")["conf_low"].isna().all()
+
+
 def test_a_level_that_nobody_exposed_has_only_stops_the_effect_in_everyone():
     rows = cohort()
     rows.loc[rows.index[rows.drug == 0][:12], "stage"] = "IV"

@@ -51,7 +51,7 @@ def test_the_effects_stand_beside_the_regressions(approach):
 @pytest.mark.parametrize("approach", ["overlap", "match"])
 def test_balance_is_the_same_in_the_table_the_plot_and_the_text(approach):
     paper, frame = FIT.manuscript(propensity=approach), FIT.balance(approach)
-    lines = [cells for cells in list(values(paper, "balance").values())[1:] if cells[2]]
+    lines = [cells for cells in list(values(paper, "balance").values()) if cells[2]]
     np.testing.assert_allclose([(cells[2][0], cells[5][0]) for cells in lines], frame[["before", "after"]])
     assert [mean for mean, _ in lines[0][:2]] == pytest.approx(list(BIRTHS.groupby("smoke")["age"].mean()))
     spread = np.hypot(lines[0][0][1], lines[0][1][1]) / np.sqrt(2)
@@ -67,6 +67,20 @@ def test_those_left_unmatched_are_counted():
     text = prose(FIT.manuscript(propensity="match"))
     assert f"{pairs} pairs, and left {74 - pairs} of the exposed and {115 - pairs} of the unexposed" in text
     assert row(FIT.table("balance", propensity="match"), "N") == ["115", "74", str(pairs), str(pairs)]
+
+
+def test_each_groups_events_are_counted():
+    table = FIT.table("propensity", propensity="overlap")
+    assert row(table, "Events/N with smoking") == ["30/74"] * 2
+    assert row(table, "Events/N without smoking") == ["29/115"] * 2
+    assert "numbered 74 with smoking and 115 without." in prose(FIT.manuscript(propensity="att"))
+
+
+@pytest.mark.parametrize(("yes", "no"), [("Yes", "No"), ("Drug", "Placebo"), ("시험약", "위약")])
+def test_a_studys_exposed_are_the_affirmative_whatever_their_code(yes, no):
+    rows = BIRTHS.assign(smoke=np.where(BIRTHS.smoke == "yes", 1, 2))
+    fit = lr.fit(FORMULA, rows, exposure="smoke", study="cohort", labels={"smoke[1]": yes, "smoke[2]": no})
+    pd.testing.assert_frame_equal(fit.propensity("overlap"), FIT.propensity("overlap"))
 
 
 def test_the_overlap_figure_bins_each_groups_scores():

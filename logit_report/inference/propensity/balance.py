@@ -23,11 +23,10 @@ _BINS = 20
 
 @once
 def descriptions(model: FittedModel, approach: str) -> tuple[Description, Description]:
-    """Table 1 by the exposure, before and after. A variable has the same kind of summary in both."""
-    before = description_of(model, arms_of(model)).without_outcome
+    """Table 1 by the exposure, before and after. It has no medians, since balance is judged by means."""
+    before = replace(description_of(model, arms_of(model)).without_outcome, skewed=[])
     sources = [source.map(Scored.weighted_rows) for source in scored_rows(model, approach)]
-    skewed = [one.subject for one in before.characteristics if one.quartiles is not None]
-    return before, replace(before, sources=sources, skewed=skewed)
+    return before, replace(before, sources=sources)
 
 
 def balance_frame(model: FittedModel, approach: str) -> pd.DataFrame:

@@ -24,11 +24,11 @@ from logit_report.support.memo import once
 
 MEASURES = ("risk_difference", "risk_ratio", "odds_ratio")
 
-# Beyond any of these limits, a 95% interval missed far more than 5% of the time; docs/propensity.md has the
-# simulation.
-_MOST_SKEWNESS = 2  # of an arm's total weight, over the ways in which the exposure could have fallen
-_LARGEST_SHARE = 0.15  # of an arm's weight, that one observation has
-_FEWEST_EVENTS = 5  # and non-events, at an arm's effective size
+# Beyond any of these limits, simulated 95% intervals missed far more than 5% of the time.
+_MOST_SKEWNESS = 2  # This is of an arm's total weight, over the ways in which the exposure could have fallen.
+_MOST_BIAS = 0.5  # Matching may leave so many standard errors of confounding.
+_LARGEST_SHARE = 0.15  # One observation may have so much of its arm's weight.
+_FEWEST_EVENTS = 5  # An arm needs so many events, and non-events, at its effective size.
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Effects:
     events: Array
     effective_sizes: Array  # These are Kish's.
     withheld: str | None  # It says why there are no intervals: "overlap", "weight" or "events".
-    overlap_may_help: bool  # This is so if they are withheld under weights that have no bound.
+    overlap_may_help: bool
 
 
 def effects_frame(model: FittedModel, approach: str, level: float) -> pd.DataFrame:
@@ -70,8 +70,9 @@ def effects_of(model: FittedModel, approach: str) -> Effects:
                 "Leave out a covariate that is no confounder."
             )
         risks, sizes = weighted_events / weights, weights**2 / squares
+        skewness = bias = 0.0
         if approach == "match":
-            variance, skewness = _variance_of_pairs(source, pairs(model)[copy], risks), 0.0
+            variance, bias = _variance_of_pairs(source, pairs(model)[copy])
         else:
             variance = _stacked_variance(model, copy, source, approach, risks, weights)
             second, third = source.sum(partial(_moments_of_weights, approach))
@@ -80,7 +81,7 @@ def effects_of(model: FittedModel, approach: str) -> Effects:
         estimates.append((figures, *variance.errors(gradients)))
         counts.append((everyone, analysed, events, sizes))
         share = max(extent.high / weight for extent, weight in zip(largest, weights, strict=True))
-        strains.append((skewness, share, np.min(sizes * np.minimum(risks, 1 - risks))))
+        strains.append((skewness, bias, share, np.min(sizes * np.minimum(risks, 1 - risks))))
     estimate, error, df = rubin(*np.swapaxes(estimates, 0, 1))
     withheld = _reason_to_withhold(*np.mean(strains, axis=0))
     error = error * np.nan if withheld else error
@@ -94,12 +95,12 @@ def effects_of(model: FittedModel, approach: str) -> Effects:
         events,
         sizes,
         withheld,
-        bool(withheld) and approach in ("ate", "att"),
+        withheld is not None and approach != "overlap",
     )
 
 
-def _reason_to_withhold(skewness: float, share: float, events: float) -> str | None:
-    if skewness > _MOST_SKEWNESS:
+def _reason_to_withhold(skewness: float, bias: float, share: float, events: float) -> str | None:
+    if skewness > _MOST_SKEWNESS or bias > _MOST_BIAS:
         return "overlap"
     if share > _LARGEST_SHARE:
         return "weight"
@@ -171,11 +172,18 @@ def _influence(risks: Array, weights: Array, through_scores: Array, scored: Scor
     return Influence.of(scored.block.rows, values).within(scored.arms, 2)
 
 
-def _variance_of_pairs(source: Source[Scored], matched: Array, risks: Array) -> Variance:
-    parts = source.sum(lambda scored: [(scored.block.rows.position, scored.events)])
-    position, events = (np.concatenate(values) for values in zip(*parts, strict=True))
+def _variance_of_pairs(source: Source[Scored], matched: Array) -> tuple[Variance, float]:
+    """The variance of the two risks, and the bias of their difference in standard errors.
+
+    Where the exposed outnumber the unexposed, most partners lie at the caliper's lower edge. The bias is that
+    mean gap in the logit of the score, times the slope of the outcome on it.
+    """
+    parts = source.sum(lambda scored: [(scored.block.rows.position, scored.events, scored.log_odds)])
+    position, *columns = (np.concatenate(values) for values in zip(*parts, strict=True))
     order = np.argsort(position)
-    residuals = (
-        events[order[np.searchsorted(position, matched, sorter=order)]] - risks[:, None]
-    ) / matched.shape[1]
-    return Variance(residuals @ residuals.T)
+    events, log_odds = (column[order[np.searchsorted(position, matched, sorter=order)]] for column in columns)
+    residuals, deviations = (values - values.mean(axis=1, keepdims=True) for values in (events, log_odds))
+    count, slope = matched.shape[1], np.sum(residuals * deviations) / np.sum(deviations**2)
+    bias = slope * np.mean(log_odds[1] - log_odds[0])
+    error = np.linalg.norm(residuals[1] - residuals[0]) / count
+    return Variance(residuals @ residuals.T / count**2), float(np.nan_to_num(abs(bias) / error))

@@ -47,15 +47,17 @@ def sensitivity_parts(context: Context, others: Mapping[str, FittedModel]) -> Pa
             "sensitivity= sets one exposure's odds ratios side by side. Name it with exposure= in fit(), "
             "or show whole models beside each other with compare()."
         )
+    # Under a propensity analysis these are still regressions, so they vary the comparison and not the result.
+    section = "propensity.sensitivity" if context.propensity else "manuscript.sensitivity"
     lines: list[_Line] = []
-    for name, other in [(words("manuscript.sensitivity.main"), model), *others.items()]:
+    for name, other in [(words(f"{section}.main"), model), *others.items()]:
         analysis = analysis_of(context.estimates, name, other, in_groups=is_curved(context))
         own = replace(context, estimates=replace(context.estimates, model=analysis.model))
         compared = _comparisons(context, own, analysis)
         for equation, ratios in enumerate(analysis.ratios):
             lines.append(_Line(printable(name), own, equation, dict(zip(compared, ratios, strict=True))))
     method = words(
-        "manuscript.sensitivity.method",
+        f"{section}.method",
         count=len(others),
         names=[words("name.quoted", text=printable(name)) for name in others],
     )

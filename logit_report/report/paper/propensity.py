@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import expit
 
 from logit_report.inference.estimates.main_table import Estimate
-from logit_report.inference.exposure.models import risks_of
+from logit_report.inference.exposure.models import group_counts, risks_of
 from logit_report.inference.exposure.study import study_of
 from logit_report.inference.propensity.balance import descriptions, overlap, standardised_differences
 from logit_report.inference.propensity.effects import Effects, effects_of
@@ -30,6 +30,7 @@ from logit_report.report.registry import EXPOSURE_SECTIONS, FIGURES, TABLES
 from logit_report.report.tables import characteristics
 from logit_report.report.tables.odds_ratios import ratio_cell
 from logit_report.report.wording import captions, numerals
+from logit_report.report.wording.capitals import capitalised
 from logit_report.support.linalg import Array
 
 BALANCED_BELOW = 0.1  # This standardised difference is the conventional limit.
@@ -47,12 +48,14 @@ def effects(context: Context) -> Effects:
 def say(context: Context, key: str, **fields: object) -> str:
     """Every sentence may name the approach, the population that it is for, and the two groups."""
     words, approach, arms = context.words, approach_of(context), arms_of(context.model)
-    groups = {"exposed": among(context, arms, 1).where, "unexposed": among(context, arms, 0).where}
+    exposed, unexposed = among(context, arms, 1), among(context, arms, 0)
+    groups = {"exposed": exposed.where, "unexposed": unexposed.where}
     return words(
         f"propensity.{key}",
         how=words("propensity.matching" if approach == "match" else "propensity.weighting"),
         covariates=labels.in_full(context, labels.covariates(context, study_of(context.model).stages[-1])),
         population=words(f"propensity.population.{approach}", **groups),
+        other=words("paper.where.without") if unexposed.kind == "no" else unexposed.where,
         exposure=labels.exposure(context),
         outcome=labels.outcome(context),
         level=context.numerals.confidence,
@@ -73,20 +76,20 @@ def _section(context: Context) -> Iterator[Element]:
 def balance_table(context: Context) -> Table:
     """Table 1 before and after, side by side."""
     words, (before, after) = context.words, descriptions(context.model, approach_of(context))
-    is_matched, arms = approach_of(context) == "match", arms_of(context.model)
+    is_matched = approach_of(context) == "match"
     parts = characteristics.parts_of(context, before.characteristics)
     columns = [
         column
         for group in (say(context, "before"), say(context, "after"))
         for column in (
-            *(Column(labels.group(context, arms, code), parts, group) for code in before.codes),
+            *(Column(_group_name(context, code), parts, group) for code in before.codes),
             Column(words("paper.table_one.smd"), group=group),
         )
     ]
-    # Weighted rows have no counts of their own, so their column gives the effective size and percentages.
-    sizes = after.nobs[1:] if is_matched else effects(context).effective_sizes[list(before.codes)]
-    counts = [*map(numerals.whole, before.nobs[1:]), Cell(), *map(numerals.whole, sizes)]
-    rows = [Row(words("column.n"), counts)]
+    rows = [Row(words("column.n"), _both_arms(before.nobs[1:], after.nobs[1:]))]
+    if not is_matched:
+        sizes = effects(context).effective_sizes[list(before.codes)]
+        rows.append(Row(say(context, "effective_size"), [Cell()] * 3 + list(map(numerals.whole, sizes))))
     for pair in zip(before.characteristics, after.characteristics, strict=True):
         left, right = (characteristics.rows_of(context, one, []) for one in pair)
         first, second = _cells_of_differences(pair[0], len(left), *standardised_differences(*pair))
@@ -102,6 +105,10 @@ def balance_table(context: Context) -> Table:
     return Table(
         say(context, "title.balance"), words("column.stub"), columns, rows, [" ".join(notes)], "balance"
     )
+
+
+def _both_arms(before: Array, after: Array) -> list[Cell]:
+    return [*map(numerals.whole, before), Cell(), *map(numerals.whole, after)]
 
 
 def _cells_of_differences(one: Characteristic, row_count: int, *sides: Array) -> list[list[Cell]]:
@@ -127,6 +134,10 @@ def effects_table(context: Context) -> Table:
     rows = [
         Row(words("column.n"), [numerals.whole(sizes.sum()) for sizes in (found.analysed, found.everyone)])
     ]
+    for code in arms.levels.natural:
+        events = (found.events, found.analysed), (group_counts(context.model)[0][:, 1], found.everyone)
+        cells = [numerals.combined("{}/{}", *(numerals.whole(n[code]) for n in pair)) for pair in events]
+        rows.append(Row(say(context, "row.events", where=among(context, arms, code).where), cells))
     if states_risks(context):
         shares = expit(np.array([found.risks.estimate, *found.risks.limits(context.level)]))
         for code in arms.levels.natural:
@@ -138,8 +149,8 @@ def effects_table(context: Context) -> Table:
         compared = (
             risks.compared(context, risk, 1) for risk in (_compared_risks(context), regression.iloc[1])
         )
-        for name, cells in zip(("difference", "ratio"), zip(*compared, strict=True), strict=True):
-            rows.append(Row(words(f"{section}.{name}"), cells))
+        for name, pair in zip(("difference", "ratio"), zip(*compared, strict=True), strict=True):
+            rows.append(Row(words(f"{section}.{name}"), pair))
     rows.append(Row(say(context, "odds_ratio"), [ratio_cell(context, each) for each in (odds, adjusted)]))
     rows.append(Row(say(context, "p"), [show.p(each.p_value) for each in (odds, adjusted)]))
     parts = captions.interval_column(context, "").parts
@@ -181,6 +192,7 @@ def method_sentences(context: Context) -> Iterator[str]:
     if model.options.is_survey:
         yield say(context, "method.sampling_weights")
     yield say(context, "method.balance", limit=numerals.plain(BALANCED_BELOW))
+    yield say(context, "method.risks" if states_risks(context) else "method.odds")
     yield say(context, "method.pairs" if approach == "match" else "method.stacked")
     if model.imputations:
         yield say(context, "method.imputed")
@@ -189,6 +201,7 @@ def method_sentences(context: Context) -> Iterator[str]:
 
 def balance_sentences(context: Context) -> Iterator[str]:
     found, differences = effects(context), _differences(context)
+    yield say(context, "result.groups", counts=np.round(found.everyone).astype(int).tolist())
     if approach_of(context) == "match":
         pairs, unmatched = round(found.analysed[1]), np.round(found.everyone - found.analysed).astype(int)
         key = "result.mean_pairs" if context.model.imputations else "result.pairs"
@@ -287,6 +300,5 @@ def _differences(context: Context) -> list[tuple[str, tuple[float, float]]]:
 
 
 def _group_name(context: Context, code: int) -> str:
-    """A legend has no heading, so a bare yes or no needs the exposure's name."""
-    arms = arms_of(context.model)
-    return f"{labels.exposure_heading(context)}: {labels.group(context, arms, code)}"
+    """A column or a legend has no heading that names the exposure, so a bare yes or no would not do."""
+    return capitalised(among(context, arms_of(context.model), code).noun, context.words)
