@@ -227,6 +227,11 @@ class Matrix:
 def _dense_grams(dense: Array, weights: Array) -> Array:
     """XᵀWX as ZᵀZ with Z = √W·X, in which BLAS sees a symmetric product and does half the work."""
     count, rows = dense.shape
+    if len(weights) >= max(count, 6):  # With many outcomes, it is faster to multiply the columns only once.
+        grams = np.empty((len(weights), count, count))
+        for j, column in enumerate(dense):
+            grams[:, j, : j + 1] = grams[:, : j + 1, j] = np.dot(weights, (dense[: j + 1] * column).T)
+        return grams
     rooted = np.empty((count + -count % 4, rows))  # BLAS is up to a fifth faster on whole sets of four.
     rooted[count:] = 0
     grams = np.empty((len(weights), len(rooted), len(rooted)))

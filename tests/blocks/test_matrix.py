@@ -27,7 +27,7 @@ def test_products_are_those_of_the_written_out_matrix(rows, widths):
     stack = np.vstack([dense, *(group.scaled(np.eye(group.width)[:, group.codes]) for group in groups)])
     layout = rng.permutation(len(stack))[len(widths) :]
     matrix, x = Matrix(dense, groups, layout), stack[layout]
-    coefficients, weights = rng.normal(size=(2, len(x))), rng.uniform(size=(2, rows))
+    coefficients, weights = rng.normal(size=(2, len(x))), rng.uniform(size=(6 if rows == 50 else 2, rows))
     form, codes = rng.normal(size=(len(x), len(x))), rng.integers(4, size=rows)
     for found, expected in (
         (matrix.times(coefficients), coefficients @ x),
