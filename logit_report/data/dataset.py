@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -72,6 +72,7 @@ class Dataset:
     described: Sequence[Expression] = ()
     other_variables: Mapping[str, Variable] = field(default_factory=dict)
     other_gaps: Mapping[str, int] = field(default_factory=dict)
+    indicators: Collection[str] = ()  # These columns run from 0 to 1, so 1 is taken for a yes.
 
     imputable: Sequence[str] = ()
     pending: Sequence[str] = ()

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from logit_report.blocks.reducers import Extent
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Source
 from logit_report.data.cleaning.columns import Columns
@@ -98,6 +99,7 @@ def prepare(
         auxiliary=list(map(bound, request.auxiliary)),
         described=[bound(part) for part in request.described if part.name not in predictors],
         other_gaps={name: count for name, count in gaps.items() if name not in predictors},
+        indicators={name for name, reader in columns.readers.items() if reader.extent == Extent(0, 1)},
         replicates=request.replicates,
         imputable=list(selection.criteria.imputed),
         pending=list(account.pending),

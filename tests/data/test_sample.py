@@ -248,3 +248,13 @@ def test_new_rows_keep_the_chosen_estimator_where_it_applies(cov, lacking, kept)
     dataset = lr.fit("y ~ x", people(), weights="w", cluster="id", cov=cov)._model.dataset
     with read_observed(people(seed=1).drop(columns=lacking), dataset, Reading()) as observed:
         assert observed.options.cov == (cov if kept else None)
+
+
+def test_new_rows_carry_the_described_columns_that_they_have():
+    dataset = lr.fit("y ~ x", people(), describe=["bmi", "ward", "age"])._model.dataset
+    new = people(seed=1).drop(columns="age").replace({"ward": {"day": "annex"}})
+    with read_observed(new, dataset, Reading()) as observed:
+        rows = Rows.joined(observed.selected.sum(lambda some: [some.rows]))
+    assert list(rows.columns) == ["x", "bmi", "ward"]
+    assert_array_equal(rows.columns["bmi"], new.bmi)
+    assert_array_equal(rows.columns["ward"], new.ward.map({"general": 1, "icu": 2}).fillna(-1))

@@ -40,8 +40,11 @@ def test_each_criterion_has_its_box_in_words():
             f"Age ≥18 years\n(n = {len(adults)})",
             [f"Excluded: criterion not met (n = {len(adults) - len(ventilated)})"],
         ),
-        (f"Ventilated\n(n = {len(ventilated)})", [f"Excluded: x missing (n = {ventilated.x.isna().sum()})"]),
-        (f"Included in the analysis\n(n = {len(used)})\nDied: {used.died.sum()}", []),
+        (
+            f"Ventilated\n(n = {len(ventilated)})",
+            [f"Excluded: missing data on x (n = {ventilated.x.isna().sum()})"],
+        ),
+        (f"Included in the analysis\n(n = {len(used)})\nDied (n = {used.died.sum()})", []),
     ]
     assert sentence == (
         f"Of 400 records, {388 - len(ventilated)} did not meet the inclusion criteria and "
@@ -90,3 +93,10 @@ def test_groups_are_named_only_as_far_as_their_column_says(cluster, phrase, are_
     fit = lr.fit("died ~ vent", table.assign(**dict.fromkeys(cluster, table.patient)), cluster=cluster)
     assert told(fit, unit="rows")[1] == f"The analysis included 400 rows {phrase}."
     assert rows_are_people(context_of(fit._model, {})) == are_people
+
+
+@pytest.mark.parametrize("condition", ["preg == 0", "preg != 1", "not preg"])
+def test_a_criterion_on_zeros_and_ones_outside_the_formula_is_a_yes_or_no(condition):
+    table = visits().assign(preg=lambda t: (t.index % 10 == 0) * 1)
+    boxes, _ = told(lr.fit("died ~ vent", table, subset=condition, labels={"preg": "Pregnancy"}))
+    assert (boxes[0][1], boxes[1][0]) == (["Excluded: pregnancy (n = 40)"], "No pregnancy\n(n = 360)")

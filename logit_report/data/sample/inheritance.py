@@ -76,7 +76,7 @@ def design_in(
     table: InputTable, fitted: Options, given: Options, reading: Reading
 ) -> tuple[Options, list[Note], bool]:
     """Give the new table's options, notes on the roles that it lacks, and whether its groups are unknown."""
-    if fitted.imputed and _has_columns(table, [fitted.imputed]) and isinstance(reading.subset, bool | None):
+    if fitted.imputed and has_columns(table, [fitted.imputed]) and isinstance(reading.subset, bool | None):
         raise LogitReportError(
             f"The new table has the column {fitted.imputed!r}, so its rows may be imputed copies of each "
             f"other. Take one copy, as with subset='{fitted.imputed} == 1'."
@@ -88,7 +88,7 @@ def design_in(
         is_ignored = reading.independent and role in ("cluster", "strata", "fpc")
         if is_ignored or (given.unweighted and role in ("counts", "weights")):
             name = None
-        elif name and not getattr(given, role) and not _has_columns(table, fitted.role_columns[role]):
+        elif name and not getattr(given, role) and not has_columns(table, fitted.role_columns[role]):
             absent.append(role)
             name = None
         roles[role] = name
@@ -124,7 +124,7 @@ def _replicates_in(table: InputTable, fitted: Options, given: Options, weights: 
         names = with_prefix(names, table.header, [weights or ""])
     if given.replicates:
         require_replicates(names, given, table.header)
-    elif not (weights and _has_columns(table, names)) or given.cluster or given.strata:
+    elif not (weights and has_columns(table, names)) or given.cluster or given.strata:
         names = ()
     return {"replicates": names or None, "replicate_scale": own.replicate_scale if names else None}
 
@@ -136,10 +136,10 @@ def steps_to_read(table: InputTable, fitted: Options, subset: Any) -> list[Step]
     if subset not in (None, True):
         return steps_of(fitted.changed(subset=subset))
     steps = steps_of(fitted)
-    return [step for step in steps if subset or _has_columns(table, step.condition.variables)]
+    return [step for step in steps if subset or has_columns(table, step.condition.variables)]
 
 
-def _has_columns(table: InputTable, names: Iterable[str]) -> bool:
+def has_columns(table: InputTable, names: Iterable[str]) -> bool:
     return set(map(fold_name, names)) <= set(map(fold_name, table.header))
 
 
@@ -152,7 +152,8 @@ def inherited_steps(
     is for, so the caller must decide.
     """
     variables = {name: reader.variable for name, reader in columns.readers.items()}
-    uses = declarations_for([of_conditions(formula, steps)], options)
+    conditions = replace(formula, terms=tuple((step.condition,) for step in steps), group=None)
+    uses = declarations_for([conditions], options)
     # A criterion may name a level, such as a site, that the new rows lack.
     levels = {name: _with_absent(variables[name].levels, use.compared) for name, use in uses.items()}
     met = []
@@ -171,10 +172,6 @@ def inherited_steps(
 
 def _count_inside(criteria: Criteria, readers: Mapping[str, Reader], chunk: Chunk) -> int:
     return int(criteria.judge(read_rows(readers, chunk)).met.sum())
-
-
-def of_conditions(formula: Formula, steps: Sequence[Step]) -> Formula:
-    return replace(formula, terms=tuple((step.condition,) for step in steps), group=None)
 
 
 def _with_absent(levels: tuple[Any, ...] | None, named: Sequence[Any]) -> tuple[Any, ...] | None:

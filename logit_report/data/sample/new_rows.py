@@ -31,9 +31,9 @@ from logit_report.data.sample.doubts import ask_about_copies, ask_about_weights
 from logit_report.data.sample.inheritance import (
     Reading,
     design_in,
+    has_columns,
     inherited_options,
     inherited_steps,
-    of_conditions,
     steps_to_read,
 )
 from logit_report.data.sample.joint import with_joint_columns
@@ -78,7 +78,10 @@ def read_observed(data: Any, dataset: Dataset, reading: Reading) -> Iterator[Obs
     with table.locating_errors():
         options, notes, lacks_groups = design_in(table, inherited, given, reading)
         steps = steps_to_read(table, dataset.options, reading.subset)
-        columns = with_joint_columns(_columns(table, formula, known, steps, options), options)
+        extra = [part for part in dataset.described if has_columns(table, part.variables)]
+        described = {part.name: dataset.other_variables[part.name] for part in extra}
+        beside = [*(step.condition for step in steps), *extra]
+        columns = with_joint_columns(_columns(table, formula, described | known, beside, options), options)
         variables = {name: reader.variable for name, reader in columns.readers.items()}
         if reading.subset is None:
             steps = inherited_steps(formula, steps, columns, options)
@@ -94,7 +97,7 @@ def read_observed(data: Any, dataset: Dataset, reading: Reading) -> Iterator[Obs
             formula.outcome.name,
             partial(_outcomes, formula.outcome, variables, known),
             required=list(dict.fromkeys([*known, *options.roles.values()])),
-            kept=[name for name in known if name not in formula.outcome.variables],
+            kept=[name for name in known | described if name not in formula.outcome.variables],
         ).with_design(columns.chunks)
         selected = columns.chunks.expand(selection.select)
         if given.weights or given.counts:
@@ -133,11 +136,15 @@ def _coded_as_fitted(dataset: Dataset, found: Variables, unseen: Unseen, selecte
         row = int(np.argmin(codes))
         (label,) = labels_of([rows.y[row]], outcome, boolean=False)
         raise unseen_level(outcome.name, label, dataset.outcome.labels, rows.position[row])
-    known = dataset.variables
-    columns = {name: recoded(rows, found[name], known[name], unseen) for name in rows.columns}
-    is_seen = np.ones(len(rows), bool)
-    for name, values in columns.items():
-        is_seen &= ~is_missing(known[name], values)
+    columns, is_seen = {}, np.ones(len(rows), bool)
+    for name in rows.columns:
+        if known := dataset.variables.get(name):
+            columns[name] = recoded(rows, found[name], known, unseen)
+            is_seen &= ~is_missing(known, columns[name])
+        else:  # A described column costs no row, so a level that the fit never saw becomes a gap.
+            known, has_value = dataset.other_variables[name], ~is_missing(found[name], rows.columns[name])
+            columns[name] = np.full(len(rows), np.nan if known.levels is None else -1)
+            columns[name][has_value] = recoded(rows.where(has_value), found[name], known, "missing")
     return replace(selected, rows=replace(rows, columns=columns, y=codes).where(is_seen))
 
 
@@ -145,10 +152,12 @@ def _columns(
     table: InputTable,
     formula: Formula,
     known: Mapping[str, Variable],
-    steps: Sequence[Step],
+    beside: Sequence[Expression],
     options: Options,
 ) -> Columns:
-    declarations = declarations_for([replace(formula, group=None), of_conditions(formula, steps)], options)
+    declarations = declarations_for(
+        [replace(formula, terms=(*formula.terms, tuple(beside)), group=None)], options
+    )
     for name, variable in known.items():
         declarations[name] = Declaration(
             levels=variable.levels,

@@ -163,17 +163,15 @@ def _weightless(context: Context) -> int:
 
 def _analysed(context: Context) -> list[str]:
     model, words = context.model, context.words
-    is_plain = not (context.unit or model.dataset.groups or model.dataset.nobs != model.dataset.rows_used)
-    sample = words("paper.flow.n", count=model.dataset.nobs) if is_plain else analysed_size(context)
-    lines = [words("paper.flow.analysed", size=sample, count=model.dataset.nobs)]
+    dataset = model.dataset
+    has_groups = dataset.groups and not study_type(model).is_survey
+    sample = analysed_size(context) if has_groups else words("paper.flow.n", count=dataset.nobs)
+    lines = [words("paper.flow.analysed", size=sample, count=dataset.nobs)]
     if _has_cases(context):
         lines.append(_cases_and_controls(context))
     elif model.family.outcomes == 2:
-        events, event = round(model.dataset.frequency[1]), capitalised(context.names.event, words)
-        lines.append(words("paper.flow.events", count=events, event=event))
-    for name in ("sets", "imputations"):
-        if name in model.figures:
-            lines.append(words(f"paper.flow.{name}", count=int(model.figures[name])))
+        event = capitalised(context.names.event, words)
+        lines.append(words("paper.flow.events", count=round(dataset.frequency[1]), event=event))
     return lines
 
 
