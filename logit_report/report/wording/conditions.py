@@ -116,6 +116,7 @@ def _of_one_column(names: Names, comparisons: Sequence[Comparison], conjunction:
 def _answer(names: Names, column: Expression, level: str) -> bool | None:
     """Whether the level is a yes or a no. A 1 is a yes only in a column that is known to hold 0 and 1."""
     is_indicator = any(p.name == column.name and names.is_yes_no(p) for p in variables_of(names.model))
+    is_indicator |= column.name in names.model.dataset.indicators
     for is_yes, key in ((False, "condition.noes"), (True, "condition.yeses")):
         if fold(level) in names.words(key).split() or (is_indicator and level == str(int(is_yes))):
             return is_yes
