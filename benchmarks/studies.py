@@ -31,7 +31,7 @@ def tasks(workload, seed, folder):
     data, saved, page = (folder / name for name in ("table.parquet", "model.json", "page.html"))
     table.to_parquet(data)
     model = lr.fit(formula, table, exposure="x0", subgroups=["g0", "x1"], study="cohort")._model
-    factors = lr.fit(formula, table)._model
+    factors, new_rows = lr.fit(formula, table)._model, workload.table(seed + 1)
 
     def call(method, *arguments, model=model):
         """On a new `Fit`, which has nothing cached."""
@@ -47,6 +47,7 @@ def tasks(workload, seed, folder):
         "The exposure's report": partial(call, "report", page),
         "The exposure's manuscript": partial(call, "manuscript", page),
         "The manuscript on risk factors": partial(call, "manuscript", page, model=factors),
+        "The prediction manuscript": lambda: lr.Fit(replace(factors)).manuscript(page, validation=new_rows),
         "Saving": partial(call, "save", saved),
         "The calculator": partial(call, "calculator", page),
         "Loading and predicting": lambda: lr.load(saved).predict(table),

@@ -81,7 +81,7 @@ def prose(output, section=None):
 
 def numbers(pattern, text):
     """What the pattern's groups hold, without the level of the intervals."""
-    found = re.search(pattern, text)
+    found = re.search(pattern, re.sub(r"; (Table|Figure) S?\d[^)]*", "", text))
     assert found, f"{pattern!r} is not in {text!r}"
     return " ".join(found.groups()).replace("95%", "")
 
@@ -159,7 +159,7 @@ def test_the_risk_factors_results_quote_the_frames():
         quoted = numbers(rf"higher with .*?increasing {names[term]} \(OR (\S+) per {step};(.*?)\)", text)
         assert_prints(quoted, *adjusted.loc[term, FIGURES])
     used = rows().dropna(subset="smoker")
-    assert_prints(numbers(r"Death occurred in (.*?\))", text), used["y"].sum(), 100 * used["y"].mean())
+    assert_prints(numbers(r"Death was recorded in (.*?\))", text), used["y"].sum(), 100 * used["y"].mean())
     crude = numbers("In crude analyses, death was significantly associated with (.*?) \\(", text)
     for term, name in {**names, "crp": "C-reactive protein"}.items():
         assert (name in crude) == (lr.fit(f"y ~ {term}", used).term_tests()["p_value"][0] < 0.05)
@@ -345,6 +345,24 @@ def test_each_sensitivity_analysis_is_a_row_under_its_outcome():
     assert_prints(numbers(r"ranged from (.*?\) to .*?\))", text), *low, *high)
     assert_prints(numbers(r"With cured as the outcome, the OR was (.*?\))", text), *ratios["Cure"])
     assert "“Women” does not adjust for sex." in text
+
+
+def test_a_sensitivity_analysis_takes_the_main_reference_and_never_the_opposite_event():
+    main = lr.fit("y ~ drug + age", rows(), exposure="drug", reference={"drug": "Placebo"})
+    first, second = table_of(
+        main.manuscript(sensitivity={"Same": lr.fit("y ~ drug + age", rows())}), "sensitivity"
+    ).rows
+    np.testing.assert_allclose(second.cells[1].values, first.cells[1].values, 1e-6)
+    with pytest.raises(lr.LogitReportError, match=r"'Alive' has the baseline outcome 1.*event="):
+        main.manuscript(sensitivity={"Alive": lr.fit("y ~ drug", rows(), event=0)})
+
+
+def test_quartiles_of_whole_numbers_are_labelled_with_the_values_that_they_hold():
+    table = bent(lambda x: 0.1 * x).round()
+    models = table_of(lr.fit("y ~ x", table, exposure="x").manuscript(), "models")
+    spans = table.groupby(pd.qcut(table["x"], 4))["x"].agg(["min", "max"]).astype(int).to_numpy()
+    inner = [f"Q{k} ({low}–{high})" for k, (low, high) in enumerate(spans[1:3], 2)]
+    assert [row.label for row in models.rows[2:6]] == [f"Q1 (≤{spans[0, 1]})", *inner, f"Q4 (≥{spans[3, 0]})"]
 
 
 def test_under_a_curve_the_sensitivity_analyses_keep_the_main_quartiles():

@@ -46,8 +46,8 @@ class Shape:
     """What can be said of a curve with confidence.
 
     A curve that turns has a `name` such as "falls_rises", for the course of the odds before and after the
-    `turn`; a side on which they do not clearly change is "flat". A curve that does not turn is named by
-    its direction and its steeper half, as in "rises_late".
+    `turn`; a side on which they do not clearly change is "flat". A curve without a turn is judged on
+    each side of its reference. If it changes on both, it is named by its steeper half, as in "rises_late".
     """
 
     name: str
@@ -134,6 +134,9 @@ def shape_of(fit: ExposureFit, spline: Spline, curve: Array | None) -> Shape | N
         return None if name == "flat_flat" else Shape(name, round(float(spline.grid[turn]), decimals))
     if (direction := course(first, last)) == "flat":
         return None
+    middle = int(np.searchsorted(spline.grid, spline.reference))
+    if first < middle < last and (halves := [course(first, middle), course(middle, last)]).count("flat") == 1:
+        return Shape("_".join(halves), spline.reference)
     early, late = np.abs(
         np.diff(np.interp(np.linspace(spline.ends[0], spline.ends[1], 3), spline.grid, heights))
     )

@@ -19,7 +19,7 @@ from logit_report.data.sample.roles import is_missing
 from logit_report.encoding.factors import Factor
 from logit_report.encoding.transforms import learn
 from logit_report.errors import LogitReportError
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import FittedModel, once_per_model
 from logit_report.formula.conditions import holds
 from logit_report.formula.expressions import CONDITION, Call, ColumnRef, Constant, evaluate, is_condition
 from logit_report.formula.functions import none_true
@@ -160,6 +160,13 @@ def as_measured(
         if len(set(rounded)) == len(set(points)):
             return rounded
     return points
+
+
+@once_per_model
+def has_whole_values(model: FittedModel, column: str) -> bool:
+    return not any(
+        copy.rows.sum(lambda rows: int((rows.columns[column] % 1 > 0).any())) for copy in model.copies
+    )
 
 
 def _is_measurement(model: FittedModel, variable: Variable, values: Counts) -> bool:

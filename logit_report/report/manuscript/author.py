@@ -4,31 +4,40 @@ from __future__ import annotations
 
 import re
 
+from logit_report.inference.estimates.predictors import Predictor
 from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.sections import summary
 from logit_report.report.wording import captions, remarks
+from logit_report.support.answers import is_scale
 
 _PLAIN_WORD = re.compile(r"[^\W\d_]{5,}|[가-힣 ]+|age|sex|race|dose|pain|bmi", re.IGNORECASE)
+_ADJECTIVE = re.compile(r"\w+(al|[^e]ed|ant|ive|ous|ese)")
 
 
 def to_supply(context: Context) -> list[str]:
     """The items that no data file can supply, and the names that a reader would not understand."""
     model, kind = context.model, study_type(context.model).kind
-    unlabelled, coded = _unlabelled(context), _coded(context)
+    lists = {
+        "labels": _unlabelled(context),
+        "levels": [p.name for p in context.predictors if _is_coded(context, p)],
+        "order": [p.name for p in context.predictors if _is_alphabetical(context, p)],
+        "nouns": [p.name for p in context.predictors if _reads_badly(context, p)],
+    }
     conditions = {
         "setting": True,
         "randomisation": kind == "trial",
+        "by_arm": kind == "trial" and model.dataset.rows_used < model.dataset.rows_read,
         "selection": kind == "case-control" and not model.options.matched,
         "matching": kind == "case-control" and model.options.matched,
         "weights": model.options.weights and not study_type(model).is_survey,
         "study": kind is None,
         "unit": context.unit in (None, context.words("manuscript.unit")) and kind != "case-control",
-        "labels": unlabelled,
-        "levels": coded,
     }
-    fields = {"variables": unlabelled, "coded": coded, "count": model.dataset.nobs}
-    return captions.applicable(context, "manuscript.author", conditions, **fields)
+    items = captions.applicable(context, "manuscript.author", conditions, count=model.dataset.nobs)
+    return items + [
+        context.words(f"manuscript.author.{key}", variables=some) for key, some in lists.items() if some
+    ]
 
 
 def to_look_at(context: Context) -> list[str]:
@@ -51,13 +60,27 @@ def _unlabelled(context: Context) -> list[str]:
     ]
 
 
-def _coded(context: Context) -> list[str]:
-    """The variables whose categories appear as bare numbers."""
-    names = context.names
-    return [
-        predictor.name
-        for predictor in context.predictors
-        if predictor.levels
-        and not names.is_yes_no(predictor)
-        and all(names.level(predictor.expression, label).isdigit() for label in predictor.levels.labels)
+def _is_coded(context: Context, predictor: Predictor) -> bool:
+    """Whether a variable's categories appear as bare numbers or letters."""
+    shown = [
+        context.names.level(predictor.expression, label)
+        for label in (predictor.levels.labels if predictor.levels else ())
     ]
+    is_bare = all(text.isdigit() or (len(text) == 1 and text.isascii()) for text in shown)
+    return bool(shown) and is_bare and not context.names.is_yes_no(predictor)
+
+
+def _is_alphabetical(context: Context, predictor: Predictor) -> bool:
+    """Whether only their spelling has ordered three or more categories and chosen their reference."""
+    options, variable = context.model.options, context.model.dataset.variables.get(predictor.name)
+    is_chosen = predictor.name in (*options.levels, *options.reference) or predictor.expression.categorical
+    if variable is None or variable.order != "spelling" or is_chosen:
+        return False
+    return len(variable.levels or ()) > 2 and not is_scale(variable.levels or ())
+
+
+def _reads_badly(context: Context, predictor: Predictor) -> bool:
+    """Whether a label is no noun: an adjective such as "Married", or a question that sentences leave out."""
+    label, in_sentence = context.names.predictor(predictor), context.names.in_sentence(predictor.expression)
+    is_left_out = in_sentence == predictor.name and not label.lower().startswith(in_sentence.lower())
+    return is_left_out or (context.names.is_yes_no(predictor) and bool(_ADJECTIVE.fullmatch(label)))

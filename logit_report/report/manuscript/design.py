@@ -5,23 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from logit_report.estimation.gaps import Need
-from logit_report.inference.designs.imputed_values import imputed_values
+from logit_report.inference.designs.imputed_values import complete_cases_of, imputed_values
 from logit_report.inference.designs.random_intercept import has_groups
+from logit_report.inference.estimates.main_table import Estimate
 from logit_report.inference.exposure.spline import spline_of
-from logit_report.inference.exposure.study import subgroupings
+from logit_report.inference.exposure.study import study_of, subgroupings
 from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.citations import cite_table
 from logit_report.report.document.table import Table
 from logit_report.report.paper import flow, labels, methods
+from logit_report.report.paper.findings import is_curved
+from logit_report.report.paper.phrases import quoted
 from logit_report.report.sections import design
 from logit_report.report.wording import captions, numerals, remarks
 from logit_report.version import VERSION
 
 # The notes of a fit that this module's own sentences replace. Any other note is worded as in the report.
 _SURVEY_NOTES = {"weights", "fpc_weights", "strata", "sampling_units", "fpc"}
-_SAID_ELSEWHERE = {"matched", "nothing_to_impute", "pooled"}
+_SAID_ELSEWHERE = {"matched", "concordant", "nothing_to_impute", "pooled"}
+_CENTRES = ("centre", "hospital", "clinic")
 _MOST_IMPUTED = 4  # Methods names up to so many imputed variables. Table 1 counts the gaps of all.
 
 
@@ -37,7 +43,7 @@ def sample(context: Context) -> Iterator[str]:
         yield words(key, criteria="; ".join(criteria))
     elif criteria:
         yield words("manuscript.methods.included", criteria=criteria)
-    if dataset.rows_incomplete and model.imputations:
+    if dataset.rows_incomplete and (model.imputations or len(dataset.exclusions) == 1):
         yield words(
             "manuscript.methods.lacking",
             variables=list(map(context.names.column_in_sentence, dataset.exclusions)),
@@ -70,6 +76,8 @@ def kind(context: Context) -> str:
     study = study_type(context.model)
     if study.is_case_control and context.model.options.matched:
         return "matched"
+    if study.kind == "trial" and context.model.dataset.groups and flow._group_kind(context) in _CENTRES:
+        return "multicentre"
     return "survey" if study.is_survey and study.kind == "cross-sectional" else str(study.kind)
 
 
@@ -84,7 +92,7 @@ def _matching(context: Context) -> Iterator[str]:
         return
     sets = context.results.matched_sets().query("cases > 0 and controls > 0")
     fewest, most = int(sets["controls"].min()), int(sets["controls"].max())
-    key = "sets" if sets["cases"].max() > 1 else "ratio" if fewest == most else "ratios"
+    key = "sets" if sets["cases"].max() > 1 else {0: "ratio", 1: "two_ratios"}.get(most - fewest, "ratios")
     yield context.words(f"manuscript.methods.{key}", fewest=fewest, most=most)
 
 
@@ -148,7 +156,21 @@ def supplement(context: Context) -> tuple[list[str], list[Table]]:
     if model.imputations and len(imputed_values(model)):
         table = design.complete_cases_table(context)
         if len(table.groups) > 1:  # There were enough complete cases to fit.
-            note = f"{words('footnote.abbreviations')} {words('manuscript.imputation.information')}"
+            note = " ".join([*labels.abbreviations(context), words("manuscript.imputation.information")])
             tables.append(replace(table, notes=[note], key="complete_cases"))
-            sentences.append(words("manuscript.results.imputed", table=cite_table("complete_cases")))
+            sentences.append(_complete_cases(context))
     return sentences, tables
+
+
+def _complete_cases(context: Context) -> str:
+    """The exposure's odds ratio in the complete cases if it has just one, or else a pointer to the table."""
+    model, table = context.model, cite_table("complete_cases")
+    if model.options.exposure and not is_curved(context):
+        study = study_of(model)
+        frame = complete_cases_of(model, study.exposure, context.level).filter(like="complete_")
+        if len(frame) == 1 and frame.notna().all(axis=None) and study.forms == [study.factor]:
+            count, *figures, _ = frame.iloc[0]
+            value, low, high = np.log(figures)
+            ratio = quoted(context, Estimate(True, value, low=low, high=high), "bracketed")
+            return context.words("manuscript.results.complete", count=count, ratio=ratio, table=table)
+    return context.words("manuscript.results.imputed", table=table)

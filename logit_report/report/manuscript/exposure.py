@@ -23,7 +23,7 @@ def parts(context: Context, lead: Sequence[str] = ()) -> Parts:
     """The exposure's set. Any sentences of `lead` open the paragraph on the association."""
     analysis = [*methods.exposure_models(context), *methods.risks_and_subgroups(context)]
     sample = [*results.sample(context), *results.characteristics_of(context)]
-    association = [*lead, *results.association(context), *_full_model_sentence(context)]
+    association = [*lead, *results.association(context)]
     tables = [characteristics_table(context), models_table(context)]
     risks = [risks_table(context)] if has_risks(context) else []
     # The risks of three or more outcomes take a panel each, and go to the supplement.
@@ -54,15 +54,6 @@ def subgroup_parts(context: Context) -> Parts:
     return Parts(results=sentences, tables=[subgroups.subgroups_table(context).without_forest()])
 
 
-def _full_model_sentence(context: Context) -> list[str]:
-    is_adjusted = study_of(context.model).stages[-1]
-    return (
-        [context.words("manuscript.results.full_model", table=cite_table("full_model"))]
-        if is_adjusted
-        else []
-    )
-
-
 def _full_model(context: Context) -> Parts:
     """The covariates' own ratios, which reviewers ask for but which belong in the supplement."""
     if not study_of(context.model).stages[-1]:
@@ -71,4 +62,5 @@ def _full_model(context: Context) -> Parts:
     title = context.words(
         "manuscript.title.full_model", model=labels.full_model(context), outcome=labels.odds_of(context)
     )
-    return Parts(supplement=[replace(table, title=title, key="full_model")])
+    sentence = context.words("manuscript.results.full_model", table=cite_table("full_model"))
+    return Parts(results=paragraphs([sentence]), supplement=[replace(table, title=title, key="full_model")])

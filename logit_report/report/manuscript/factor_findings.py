@@ -17,7 +17,7 @@ from logit_report.inference.table1.partitions import Grouping
 from logit_report.report.context import Context
 from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.paper import comparisons, labels
-from logit_report.report.paper.phrases import Lead, among, direction, has_interval, is_clear, named_p, quoted
+from logit_report.report.paper.phrases import Lead, among, direction, is_clear, named_p, quoted
 
 _MOST_QUOTED = 10  # Results gives the ratios of so many variables, and only names any others.
 
@@ -42,7 +42,10 @@ def adjusted(context: Context, lead: Lead) -> Iterator[str]:
     clear = [entry for entry in alone if is_clear(context, entry.test)]
     clearest = sorted(clear, key=lambda entry: entry.test.p_value)[:_MOST_QUOTED]
     featured = [entry for entry in clear if entry in clearest]
+    # A factor with a significant level cannot just be listed as not significant, whatever its overall test.
+    featured += [e for e in alone if e.test.p_value >= 1 - context.level and _has_clear_level(e)]
     simple = [entry for entry in featured if _has_one_ratio(context, entry)]
+    simple.sort(key=lambda entry: not entry.predictor.levels)  # Or "increasing" would seem to cover a yes.
     yield from _by_direction(context, simple, lead)
     for entry in featured:
         if entry not in simple:
@@ -50,12 +53,19 @@ def adjusted(context: Context, lead: Lead) -> Iterator[str]:
     yield from _interactions(context, [entry for entry in entries if entry.interactions], lead)
     rest = {
         "also": [entry for entry in clear if entry not in featured],
-        "unclear": [entry for entry in alone if entry.test.p_value >= 1 - context.level],
+        "unclear": [
+            entry for entry in alone if entry.test.p_value >= 1 - context.level and entry not in featured
+        ],
         "untested": [e for e in alone if math.isnan(e.test.p_value) and not context.model.options.matched],
     }
     for key, group in rest.items():
         if variables := [_name(context, entry.predictor) for entry in group]:
             yield words(f"manuscript.factors.{key}", variables=variables, **lead.take(context))
+
+
+def _has_clear_level(entry: Entry) -> bool:
+    ratios = (ratio for some in entry.adjusted for ratio in some)
+    return len(entry.predictor.levels or ()) > 2 and any(direction(ratio) != "unclear" for ratio in ratios)
 
 
 def _has_one_ratio(context: Context, entry: Entry) -> bool:
@@ -85,7 +95,7 @@ def _by_direction(context: Context, entries: Sequence[Entry], lead: Lead) -> Ite
         for key in ("higher", "lower"):
             if found[key]:
                 yield words(
-                    f"manuscript.factors.{key}",
+                    f"manuscript.factors.{'then_lower' if key == 'lower' and found['higher'] else key}",
                     target=context.names.target(equation),
                     factors=found[key],
                     **lead.take(context),
@@ -120,23 +130,23 @@ def _interactions(context: Context, entries: Sequence[Entry], lead: Lead) -> Ite
         test = pair[0].interactions.get(pair[1].predictor)
         if test is None or math.isnan(test.p_value):
             continue
-        quotable = [entry for entry in pair if _has_one_ratio_a_stratum(entry)]
-        first = min(quotable, key=lambda entry: len(entry.comparisons), default=pair[0])
-        second = pair[1] if first is pair[0] else pair[0]
         yield words(
             "manuscript.factors.interaction"
             if is_clear(context, test)
             else "manuscript.factors.no_interaction",
-            variable=_name(context, first.predictor),
-            other=_name(context, second.predictor),
+            variable=_name(context, pair[0].predictor),
+            other=_name(context, pair[1].predictor),
             p=named_p(context, "interaction", test.p_value),
             **lead.take(context),
         )
-        strata = zip(first.comparisons, first.adjusted[0], strict=True)
-        places = [(_where(context, one.stratum[0]), ratio) for one, ratio in strata] if quotable else []
-        if any(has_interval(ratio) for _, ratio in places):
-            ratios = comparisons.listed(context, places)
-            yield words("manuscript.factors.strata", comparison=_comparison(context, first), ratios=ratios)
+        for entry in filter(_has_one_ratio_a_stratum, pair):
+            strata = zip(entry.comparisons, entry.adjusted[0], strict=True)
+            if ratios := comparisons.listed(
+                context, [(_where(context, c.stratum[0]), ratio) for c, ratio in strata]
+            ):
+                yield words(
+                    "manuscript.factors.strata", comparison=_comparison(context, entry), ratios=ratios
+                )
 
 
 def _has_one_ratio_a_stratum(entry: Entry) -> bool:

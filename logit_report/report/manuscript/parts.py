@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -62,10 +63,14 @@ def assemble(context: Context, parts: Parts) -> Document:
     def first_mention(citation: str) -> int:
         return results.index(citation) if citation in results else len(results)
 
+    cited = [
+        cite_table(table.key) for table in (*parts.tables, *parts.supplement) if isinstance(table, Table)
+    ]
+    cited += [cite_figure(chart.name) for chart in parts.figures]
     figures = sorted(parts.figures, key=lambda chart: first_mention(cite_figure(chart.name)))
     blocks: dict[str, Sequence[Element]] = {
         "methods": _without_slivers(parts.methods),
-        "results": _without_slivers(parts.results),
+        "results": _without_slivers([_in_one_bracket(block, cited) for block in parts.results]),
         "tables": sorted(parts.tables, key=lambda table: first_mention(cite_table(table.key))),
         "figures": [Figures([chart]) for chart in figures],
         "supplement": parts.supplement,
@@ -75,6 +80,13 @@ def assemble(context: Context, parts: Parts) -> Document:
         Section(key, context.words(f"manuscript.section.{key}"), own) for key, own in blocks.items() if own
     ]
     return Document(parts.title, "", sections, is_manuscript=True)
+
+
+def _in_one_bracket(block: Element, citations: Sequence[str]) -> Element:
+    """A citation joins the figures in the bracket before it, as in "(OR 1.46; P = 0.002; Table 2)"."""
+    if not isinstance(block, Paragraph):
+        return block
+    return Paragraph(re.sub(rf"(?<=\d\d)\) ?\((?={'|'.join(citations)})", "; ", block.text))
 
 
 def _without_slivers(blocks: Sequence[Element]) -> list[Element]:

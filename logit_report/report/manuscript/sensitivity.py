@@ -56,11 +56,8 @@ def sensitivity_parts(context: Context, others: Mapping[str, FittedModel]) -> Pa
         compared = _comparisons(context, own, analysis)
         for equation, ratios in enumerate(analysis.ratios):
             lines.append(_Line(printable(name), own, equation, dict(zip(compared, ratios, strict=True))))
-    method = words(
-        f"{section}.method",
-        count=len(others),
-        names=[words("name.quoted", text=printable(name)) for name in others],
-    )
+    names = [words("name.quoted", text=printable(name)) for name in others]
+    method = words(f"{section}.method", count=len(others), names=names)
     return Parts(
         methods=paragraphs([method]),
         results=paragraphs(_findings(context, lines)),
@@ -131,7 +128,7 @@ def _are_alike(lines: Sequence[_Line]) -> bool:
 
 def _notes(context: Context, lines: Sequence[_Line], shared: str) -> Iterator[str]:
     words, usual = context.words, lines[0].covariates
-    yield words("footnote.abbreviations")
+    yield from labels.abbreviations(context)
     if shared:
         key = "each_step" if study_of(context.model).is_measured else "each_comparison"
         yield words(f"manuscript.sensitivity.{key}", comparison=shared, exposure=labels.exposure(context))
@@ -163,7 +160,13 @@ def _findings(context: Context, lines: Sequence[_Line]) -> Iterator[str]:
     if len(same) > 1:
         ordered = sorted((estimate for _, estimate in same), key=lambda estimate: estimate.value)
         low, high = (quoted(context, estimate, "bracketed") for estimate in (ordered[0], ordered[-1]))
-        yield words("manuscript.sensitivity.range", low=low, high=high, cite=cite)
+        yield words(
+            f"manuscript.sensitivity.{'range' if len(same) == len(pairs) else 'range_of'}",
+            low=low,
+            high=high,
+            target=main.target,
+            cite=cite,
+        )
     elif same:
         yield words("manuscript.sensitivity.one", ratio=quoted(context, same[0][1], "bracketed"), cite=cite)
     if len(same) > 1 and direction(estimates[0]) != "unclear":

@@ -68,8 +68,8 @@ def _analysis(context: Context) -> Iterator[str]:
     if len(study.stages) > 1:
         yield from labels.adjustments(context)
     yield from methods.forms(context)
-    standardised, *subgroups = methods.risks_and_subgroups(context)
-    yield from [standardised, words("manuscript.trial.inverse"), *subgroups]
+    yield words("manuscript.trial.inverse")
+    yield from methods.risks_and_subgroups(context)
 
 
 def _treated_first(arms: Grouping) -> list[int]:
@@ -185,7 +185,7 @@ def effects_table(context: Context, arms: Grouping) -> Table:
         rows.append(Row(show.interval_title(name), cells))
     covariates = labels.in_full(context, labels.covariates(context, fitted[-1].covariates))
     conditions = {"standardised": covariates, "no_number": not all(needed)}
-    note = [words("footnote.abbreviations"), *(labels.adjustments(context) if len(fitted) > 2 else ())]
+    note = [*labels.abbreviations(context), *(labels.adjustments(context) if len(fitted) > 2 else ())]
     note += captions.applicable(context, "manuscript.trial", conditions, covariates=covariates)
     over = labels.exposure_heading(context) if among(context, arms, 0).kind != "treatment" else ""
     table = Table(

@@ -30,7 +30,7 @@ def between_groups(
         key += "_of_several"
     yield words(
         f"paper.finding.{key}",
-        exposure=labels.name(context, labels.subject(context, groups)),
+        exposure=labels.variable(context, groups),
         outcome=labels.odds_of(context),
         target=labels.odds_of(context),
         p=context.numerals.p_phrase(p_value),
@@ -64,7 +64,7 @@ def listed(context: Context, places: Sequence[tuple[str, Estimate]]) -> list[str
 
 def _one_comparison(context: Context, groups: Grouping, estimate: Estimate, lead: Lead) -> str:
     value, reference = (among(context, groups, code) for code in (1, 0))
-    name = labels.name(context, labels.subject(context, groups))
+    name = labels.variable(context, groups)
     fields = {"exposure": name, "target": context.names.target(0), **lead.take(context)}
     if not has_interval(estimate):
         return context.words("paper.finding.unknown", **fields)

@@ -8,16 +8,17 @@ from itertools import pairwise
 import numpy as np
 
 from logit_report.encoding.factors import Factor
-from logit_report.formula.expressions import Call, ColumnRef, is_condition
+from logit_report.formula.expressions import Call, ColumnRef, Constant, is_condition
 from logit_report.formula.learnt import bands_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.predictors import Predictor
 from logit_report.inference.exposure.study import Covariates, study_of
-from logit_report.inference.table1.partitions import Grouping, as_measured
+from logit_report.inference.table1.partitions import Grouping, as_measured, has_whole_values
 from logit_report.report.context import Context
 from logit_report.report.wording import captions, numerals
 from logit_report.report.wording.conditions import comparison_in, condition_in_words
 from logit_report.support.linalg import Array
+from logit_report.support.names import fold
 
 
 def exposure(context: Context) -> str:
@@ -35,7 +36,13 @@ def name(context: Context, expression: Expression) -> str:
     if _is_bare_condition(context, expression):
         return condition_in_words(context.names, expression)
     match expression.node:
-        case Call(name="log" | "log2" | "log10" as function, arguments=(ColumnRef(name=column),)):
+        case Call(
+            name="log" | "log2" | "log10" as function,
+            arguments=(
+                ColumnRef(name=column)
+                | Call(function=np.add, arguments=(ColumnRef(name=column), Constant())),
+            ),
+        ):
             if expression.name not in context.model.dataset.labels:
                 return context.words(f"paper.name.{function}", name=context.names.column_in_sentence(column))
     label = context.names.in_sentence(expression)
@@ -55,6 +62,13 @@ def subject(context: Context, grouping: Grouping) -> Expression:
     """What the groups are of. For the two sides of a limit, such as age ≥60, it is the measurement."""
     limit = comparison_in(grouping.subject.node) if _is_bare_condition(context, grouping.subject) else None
     return limit.column if limit and limit.is_limit else grouping.subject
+
+
+def variable(context: Context, grouping: Grouping) -> str:
+    """The name of what the groups go by. A column that marks males, or females, divides by sex."""
+    label = name(context, subject(context, grouping))
+    is_sex = label in (context.words("paper.name.male"), context.words("paper.name.female"))
+    return context.words("paper.name.sex") if is_sex else label
 
 
 def with_unit(context: Context, amounts: str, measurement: Expression | None = None) -> str:
@@ -84,7 +98,10 @@ def values(
     variable = context.model.dataset.all_variables.get(measurement.column or "")
     if variable and variable.kind == "date":
         return [str(np.datetime64(int(np.floor(number)), "D")) for number in numbers]
-    return list(map(numerals.plain, as_measured(context.model, measurement, numbers, are_cut_points)))
+    rounded = as_measured(context.model, measurement, numbers, are_cut_points)
+    texts = list(map(numerals.plain, rounded))
+    decimals = max((len(text.partition(".")[2]) for text in texts if "×" not in text), default=0)
+    return [numerals.fixed(value, decimals).text for value in rounded] if decimals else texts
 
 
 def group(context: Context, grouping: Grouping, code: int) -> str:
@@ -97,22 +114,36 @@ def group(context: Context, grouping: Grouping, code: int) -> str:
     if not grouping.cut_points:
         is_banded = bands_of(grouping.expression.node) is not None
         level = names.level(grouping.expression if is_banded else grouping.subject, label)
-        is_digit = level in ("0", "1") and is_yes_no(context, grouping)
+        is_digit = level in ("0", "1") and yes_code(context, grouping) is not None
         return words("name.true" if label else "name.false") if is_digit else level
-    place, points = (
-        int(grouping.levels.keys[code]),
-        values(context, grouping.subject, grouping.cut_points, True),
-    )
-    low, high = ["", *points, ""][place : place + 2]
-    shape = "first" if not low else "last" if not high else "between"
-    span = words(f"band.quantiles_{shape}", low=low, high=high)
+    span = _span(context, grouping, int(grouping.levels.keys[code]))
     return span if grouping.is_halves else words("band.group", group=label, span=span)
 
 
-def is_yes_no(context: Context, grouping: Grouping) -> bool:
-    """Whether the groups are those with and without what the variable names, in either order."""
-    orders = (grouping.levels, grouping.levels.with_first(len(grouping) - 1))
-    return any(context.names.is_yes_no(Factor(grouping.subject, levels)) for levels in orders)
+def _span(context: Context, grouping: Grouping, place: int) -> str:
+    """A quantile group's range. Whole numbers are given as the values that it holds, such as "8–10"."""
+    words, column = context.words, grouping.subject.column
+    points = values(context, grouping.subject, grouping.cut_points, are_cut_points=True)
+    low, high = ["", *points, ""][place : place + 2]
+    if low.isdigit() and column and not grouping.is_halves and has_whole_values(context.model, column):
+        first = str(int(low) + 1)
+        return (
+            words("band.cut_last", low=first) if not high else first if first == high else f"{first}–{high}"
+        )
+    shape = "first" if not low else "last" if not high else "between"
+    return words(f"band.quantiles_{shape}", low=low, high=high)
+
+
+def yes_code(context: Context, grouping: Grouping) -> int | None:
+    """The code of the group that has what the variable names, if the two groups are a yes and a no."""
+    if context.names.is_yes_no(Factor(grouping.subject, grouping.levels)):
+        return 1
+    levels = [fold(context.names.level(grouping.subject, label)) for label in grouping.levels.labels]
+    yeses, noes = (context.words(f"condition.{key}").split() for key in ("yeses", "noes"))
+    for yes, no in ((0, 1), (1, 0)):
+        if len(levels) == 2 and levels[yes] in [*yeses, "1"] and levels[no] in [*noes, "0"]:
+            return yes
+    return None
 
 
 def kind_of_groups(grouping: Grouping) -> str:
@@ -125,7 +156,7 @@ def kind_of_groups(grouping: Grouping) -> str:
 
 def by(context: Context, grouping: Grouping) -> str:
     """What the groups go by, as in "by quartile of zinc"."""
-    label = name(context, subject(context, grouping))
+    label = variable(context, grouping)
     is_cut = grouping.cut_points and not grouping.is_halves
     return context.words(f"paper.by.{kind_of_groups(grouping)}", name=label) if is_cut else label
 
@@ -191,6 +222,13 @@ def outcome(context: Context) -> str:
 def odds_of(context: Context) -> str:
     """What the odds are of: the event, a higher value of an ordinal outcome, or a multinomial outcome."""
     return context.names.outcome if context.model.is_multinomial else context.names.target(0)
+
+
+def abbreviations(context: Context) -> list[str]:
+    """The footnote that spells out CI and OR, in a language that abbreviates them."""
+    return captions.applicable(
+        context, "footnote", {"abbreviations": context.words("footnote.abbreviations")}
+    )
 
 
 def counting(context: Context, counts: Array) -> list[str]:

@@ -111,7 +111,7 @@ def _form(context: Context, factor: Factor, column: Expression) -> tuple[str, li
 
 
 def risks_and_subgroups(context: Context) -> Iterator[str]:
-    if has_risks(context):
+    if has_risks(context) and study_of(context.model).stages[-1]:
         yield context.words(f"{measure(context)}.method", model=labels.full_model(context))
     yield from subgroup_methods(context)
 
@@ -119,7 +119,7 @@ def risks_and_subgroups(context: Context) -> Iterator[str]:
 def subgroup_methods(context: Context) -> Iterator[str]:
     words, model = context.words, labels.full_model(context)
     if found := subgroupings(context.model):
-        names = dict.fromkeys(labels.name(context, labels.subject(context, one)) for one in found)
+        names = dict.fromkeys(labels.variable(context, one) for one in found)
         key = (
             "paper.methods.subgroups_in_sets" if context.model.options.matched else "paper.methods.subgroups"
         )

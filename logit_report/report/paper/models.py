@@ -11,6 +11,7 @@ from logit_report.inference.exposure.study import exposure_groups, study_of
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table, stacked
 from logit_report.report.paper import labels
+from logit_report.report.paper.phrases import is_clear
 from logit_report.report.registry import RATIOS, TABLES
 from logit_report.report.tables.odds_ratios import ratio_cell
 from logit_report.report.wording import captions, numerals, remarks
@@ -117,9 +118,11 @@ def _test_rows(context: Context) -> Iterator[Row]:
 def _notes(context: Context, table: Table) -> list[str]:
     model, words, full = context.model, context.words, stages(context)[-1]
     counts = group_counts(model)[0] if exposure_groups(model) else model.dataset.frequency
-    sentences = [words("footnote.abbreviations"), *labels.counting(context, counts)]
+    sentences = [*labels.abbreviations(context), *labels.counting(context, counts)]
     if model.is_ordinal:
         sentences.append(words("footnote.ordinal"))
+    if is_clear(context, full.nonlinear):
+        sentences.append(words("paper.note.curved"))
     if context.for_journal:  # A manuscript's Methods say the rest.
         return [" ".join([*labels.adjustments(context), *sentences]), *captions.cell_notes(context, table)]
     if full.trend:

@@ -69,9 +69,8 @@ def _kind_of_group(context: Context, grouping: Grouping, code: int) -> tuple[str
         return "condition", {"condition": condition_in_words(context.names, grouping.subject, bool(code))}
     if grouping.cut_points or bands_of(grouping.expression.node):
         return "grade", {"name": name, "level": _range_with_unit(context, grouping, level)}
-    if labels.is_yes_no(context, grouping):
-        name = re.sub(r" ?(여부|유무)$", "", name)
-        is_yes = code == 1 if context.names.is_yes_no(grouping.factor) else code == 0
+    if (yes := labels.yes_code(context, grouping)) is not None:
+        name, is_yes = re.sub(r" ?(여부|유무)$", "", name), code == yes
         if people := _people(context, context.names.in_sentence(subject)):
             return ("people", {"level": people}) if is_yes else ("others", {"level": people})
         return "yes" if is_yes else "no", {"name": name}
@@ -80,14 +79,14 @@ def _kind_of_group(context: Context, grouping: Grouping, code: int) -> tuple[str
     if _GRADE.match(level):
         return "grade", {"name": name, "level": _range_with_unit(context, grouping, level)}
     degrees = {fold(labels.group(context, grouping, other)) for other in range(len(grouping))}
-    if degrees <= {*words("event.adjectives").split(), "none"}:  # These stand before the name: "high dose".
+    if degrees <= {*words("event.adjectives").split(), *words("paper.vocabulary.degrees").split()}:
+        name = re.sub(" (status|history|level)$", "", name)  # As in "current smoking" or "high dose".
         return "none" if fold(level) == "none" else "degree", {"name": name, "level": level}
     if is_treatment(context, grouping):
         # A long word is taken for a drug's common name, and a short one for an abbreviation.
         level = uncapitalised(label, words) if re.match(r"[^\W\d_]{6}", label) else level
-        return "group" if any(
-            is_unnamed_arm(context, grouping, k) for k in range(len(grouping))
-        ) else "treatment", {"level": level}
+        has_unnamed = any(is_unnamed_arm(context, grouping, other) for other in range(len(grouping)))
+        return "group" if has_unnamed else "treatment", {"level": level}
     return "group", {"level": level}
 
 

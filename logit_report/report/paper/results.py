@@ -21,7 +21,14 @@ def association(context: Context) -> list[str]:
 
 
 def sample(context: Context) -> list[str]:
-    return [*flow.sample_sentences(context), *_outcomes(context)]
+    return [*flow.sample_sentences(context), *_informative_sets(context), *_outcomes(context)]
+
+
+def _informative_sets(context: Context) -> Iterator[str]:
+    figures = context.model.figures
+    if figures.get("uninformative_sets"):
+        key = "paper.results.whole_sets" if captions.has_cases(context) else "paper.results.mixed_sets"
+        yield context.words(key, count=int(figures["sets"]))
 
 
 def _outcomes(context: Context) -> Iterator[str]:
@@ -36,8 +43,10 @@ def _outcomes(context: Context) -> Iterator[str]:
         return words(key, percent=numerals.percent(shares[code]))
 
     if len(counts) == 2:
-        key = "paper.results.present" if study.kind == "cross-sectional" else "paper.results.events"
-        yield words(key, event=labels.outcome(context), count=counts[1], percent=percent(1))
+        key = {"cross-sectional": "present", None: "recorded"}.get(study.kind, "events")
+        yield words(
+            f"paper.results.{key}", event=labels.outcome(context), count=counts[1], percent=percent(1)
+        )
         return
     outcome, codes = model.dataset.formula.outcome, model.dataset.outcome.natural
     values = [context.names.level_in_sentence(outcome, label) for label in model.dataset.outcome.labels]
@@ -67,7 +76,10 @@ def characteristics_of(context: Context, names_differences: bool = True) -> Iter
 def _between(context: Context, grouping: Grouping | None) -> str:
     words = context.words
     if grouping is None:
-        return words("paper.between.cases" if captions.has_cases(context) else "paper.between.outcomes")
+        key = "yes_no" if context.names.has_yes_no_outcome else "outcomes"
+        return words(
+            f"paper.between.{'cases' if captions.has_cases(context) else key}", by=context.names.event
+        )
     is_yes_no = not grouping.cut_points and among(context, grouping, 1).kind in ("yes", "no")
     return words(
         "paper.between.yes_no" if is_yes_no else "paper.between.groups", by=labels.by(context, grouping)

@@ -61,7 +61,7 @@ def subgroups_table(context: Context) -> Table:
     table = stacked(parts)
     scale = scale_for(value for row in table.rows for value in table.cells(row)[_FOREST].values)
     columns[_FOREST] = replace(ratio, scale=scale)
-    note = [words("footnote.abbreviations"), *_explanation(context)]
+    note = [*labels.abbreviations(context), *_explanation(context)]
     if not context.for_journal:
         note += captions.methods(context)
     notes = [" ".join(note), *captions.cell_notes(context, table)]
@@ -75,7 +75,7 @@ def subgroups_chart(context: Context) -> Chart | None:
     table = subgroups_table(context)
     return forest_chart(
         table,
-        " ".join([f"{table.title}.", *_explanation(context), context.words("footnote.abbreviations")]),
+        " ".join([f"{table.title}.", *_explanation(context), *labels.abbreviations(context)]),
         "subgroups",
     )
 
@@ -96,12 +96,13 @@ def interactions(context: Context) -> Iterator[str]:
     tested = [division for division in divisions(context) if not math.isnan(division.interaction.p_value)]
     lead, unclear = Lead(cited=[citation(context)]), []
     for division in sorted(tested, key=lambda division: division.corrected_p >= alpha):
-        name = labels.name(context, labels.subject(context, division.grouping))
+        name = labels.variable(context, division.grouping)
         p = named_p(context, "interaction", division.interaction.p_value)
         if division.corrected_p < alpha:
             if len(tested) > 1:
                 p = words("paper.p.corrected", p=p, corrected=context.numerals.p_phrase(division.corrected_p))
-            yield words("paper.finding.interaction", variable=name, p=p, **lead.take(context))
+            key = "effect_differed" if study_type(context.model).kind == "trial" else "interaction"
+            yield words(f"paper.finding.{key}", variable=name, p=p, **lead.take(context))
             yield from _where_it_differs(context, division)
         elif is_clear(context, division.interaction):
             p = context.numerals.p_phrase(division.interaction.p_value)
@@ -115,21 +116,32 @@ def interactions(context: Context) -> Iterator[str]:
 
 
 def _where_it_differs(context: Context, division: Division) -> Iterator[str]:
-    """The subgroups' ratios, if each has just one. "Stronger" is never said of opposite associations."""
-    if context.model.is_multinomial or len(_contrasts(context)) > 1:
+    """The subgroups' ratios. Of an exposure with several levels, those of its last level are quoted."""
+    words, groups = context.words, exposure_groups(context.model)
+    if context.model.is_multinomial:
         return
-    places = [
-        (among(context, division.grouping, one.code).where, one.ratios[0][0]) for one in division.subgroups
+    last = [code for code in groups.levels.natural if code][-1] if groups and _contrasts(context)[1:] else 1
+    named = [
+        (among(context, division.grouping, one.code), one.ratios[0][last - 1]) for one in division.subgroups
     ]
-    places = [(where, ratio) for where, ratio in places if has_interval(ratio)]
-    if len(places) == 2:
-        (there, weak), (here, strong) = sorted(places, key=lambda place: abs(place[1].value))
-        if direction(strong) != "unclear" and direction(weak) in ("unclear", direction(strong)):
-            figures = {"strong": quoted(context, strong, "brief"), "weak": quoted(context, weak, "brief")}
-            yield context.words("paper.finding.stronger", here=here, there=there, **figures)
-            return
-    if 0 < len(places) <= comparisons.MOST_COMPARISONS:
-        yield context.words("paper.finding.by_subgroup", ratios=comparisons.listed(context, places))
+    named = [(group, ratio) for group, ratio in named if has_interval(ratio)]
+    ratios = comparisons.listed(context, [(group.where, ratio) for group, ratio in named])
+    if not 0 < len(named) <= comparisons.MOST_COMPARISONS:
+        return
+    (there, weak), (here, strong) = (pick(named, key=lambda pair: abs(pair[1].value)) for pick in (min, max))
+    if groups and _contrasts(context)[1:]:
+        value, base = (among(context, groups, code) for code in (last, 0))
+        yield words("paper.finding.level_by_subgroup", value=value, base=base, ratios=ratios)
+    # "Stronger" is never said of associations that are significant in opposite directions.
+    elif (
+        len(named) == 2
+        and direction(strong) != "unclear"
+        and direction(weak) in ("unclear", direction(strong))
+    ):
+        figures = {"strong": quoted(context, strong, "brief"), "weak": quoted(context, weak, "brief")}
+        yield words("paper.finding.stronger", here=here, there=there, **figures)
+    else:
+        yield words("paper.finding.by_subgroup", ratios=ratios)
 
 
 def _title(context: Context) -> str:
@@ -229,7 +241,7 @@ def _explanation(context: Context) -> list[str]:
         sentences = [words("paper.subgroups.except_own", covariates=labels.in_full(context, covariates))]
     for one in found:
         if one.unknown:
-            name = labels.name(context, labels.subject(context, one.grouping))
+            name = labels.variable(context, one.grouping)
             sentences.append(words("paper.subgroups.unknown", name=name, count=one.unknown))
     halved = [labels.name(context, one.grouping.subject) for one in found if one.grouping.is_halves]
     conditions = {

@@ -17,6 +17,10 @@ def event_noun(words: Words, outcome: str, value: str, base: str) -> str:
         return words("event.case" if is_case else "event.any") if is_vague else outcome
     if noun := nouns.get(fold(value)):
         return noun
+    if side_of(value) is False and side_of(base) and not is_vague:
+        return words("event.absent", outcome=outcome)
+    if value.isdigit() and base.isdigit():  # Which code is the event stands on the author's page.
+        return words("event.any")
     if not value[:1].isalpha() or side_of(value) is not None:
         return words("event.valued", outcome=outcome, value=value)
     if (
