@@ -108,9 +108,7 @@ def test_the_table_of_risks(name):
         difference = np.array([row.risk_difference, row.difference_low, row.difference_high])
         expected |= {
             at(row.value, "Risk, % (95% CI)"): 100 * np.array([row.risk, row.conf_low, row.conf_high]),
-            at(row.value, "Risk difference, percentage points (95% CI)"): 100 * difference
-            if row.Index
-            else 0,
+            at(row.value, "Risk difference, points (95% CI)"): 100 * difference if row.Index else 0,
             at(row.value, "Risk ratio (95% CI)"): (row.risk_ratio, row.ratio_low, row.ratio_high)
             if row.Index
             else 1,

@@ -86,7 +86,8 @@ def _in_one_bracket(block: Element, citations: Sequence[str]) -> Element:
     """A citation joins the figures in the bracket before it, as in "(OR 1.46; P = 0.002; Table 2)"."""
     if not isinstance(block, Paragraph):
         return block
-    return Paragraph(re.sub(rf"(?<=\d\d)\) ?\((?={'|'.join(citations)})", "; ", block.text))
+    figures = r"\([^()]*[P%][^()]*\d"
+    return Paragraph(re.sub(rf"({figures})\) ?\((?={'|'.join(citations)})", r"\1; ", block.text))
 
 
 def _without_slivers(blocks: Sequence[Element]) -> list[Element]:

@@ -11,7 +11,7 @@ from logit_report.inference.exposure.refits import Ratios
 from logit_report.inference.table1.partitions import Grouping
 from logit_report.report.context import Context
 from logit_report.report.paper import labels
-from logit_report.report.paper.phrases import Lead, among, direction, has_interval, is_clear, quoted
+from logit_report.report.paper.phrases import Among, Lead, among, direction, has_interval, is_clear, quoted
 
 MOST_COMPARISONS = 6  # A sentence quotes at most so many ratios.
 
@@ -39,13 +39,20 @@ def between_groups(
     if len(ratios) * len(groups) - 1 > MOST_COMPARISONS:
         return
     named = [among(context, groups, code) for code in range(len(groups))]
-    if all(one.kind == "grade" for one in named) and not named[-1].level.isalnum():  # Ranges can stand alone.
-        named = [
-            replace(one, noun=one.level, where=words("paper.where.range", level=one.level)) for one in named
-        ]
+    if all(one.kind == "grade" for one in named):
+        are_ranges = not all(one.level.isalnum() for one in named)
+        named = [_in_brief(context, one, labels.variable(context, groups), are_ranges) for one in named]
     for equation, own in enumerate(ratios):
         places = [(named[code].where, own[code - 1]) for code in groups.levels.natural if code]
         yield from against(context, named[0].noun, places, equation)
+
+
+def _in_brief(context: Context, group: Among, name: str, are_ranges: bool) -> Among:
+    """Once its variable has been named, a range stands alone, and "histological stage 2" is "stage 2"."""
+    if are_ranges:
+        return replace(group, noun=group.level, where=context.words("paper.where.range", level=group.level))
+    last = name.rpartition(" ")[2]
+    return replace(group, noun=group.noun.replace(name, last), where=group.where.replace(name, last))
 
 
 def against(
