@@ -24,16 +24,18 @@ from logit_report.errors import LogitReportError, listed
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel, Model
 from logit_report.formula.bands import QuantileBands
-from logit_report.formula.expressions import CONDITION, Call, ColumnRef, Constant, Node, text_levels
+from logit_report.formula.expressions import CONDITION, Call, ColumnRef, Constant, Node
 from logit_report.formula.learnt import bands_of, curve_of
 from logit_report.formula.parser import Expression
-from logit_report.inference.estimates.predictors import cross_tabulate, variables_of
+from logit_report.inference.estimates.predictors import cross_tabulate, single_variables
 from logit_report.inference.estimates.rarity import FEWEST_PEOPLE, Holders, is_round, roundest
 from logit_report.inference.estimates.summaries import summaries_of
+from logit_report.support.answers import side_of
 from logit_report.support.names import find_level
 
 _NUMBER = re.compile(r"(?<![\w.])\d+\.?\d*(?:[eE][-+]?\d+)?|\.\d+")
 _LARGEST_CODE = 12  # Whole numbers up to this are taken for codes, and not for measurements.
+_MOST_ANSWERS = 5  # A column with no more levels than this holds answers, and not names.
 _OR_ALLOW = "or allow that with rare_values=True"
 
 
@@ -54,13 +56,20 @@ def require_discretion(model: Model, consent: Consent) -> None:
             "to the boundary, and it would give their values away. Fit it with method='firth', or allow "
             "that with boundary_rows=True."
         )
-    if not consent.rare_values and model.provides(Need.ROWS):
-        for name, level in _rare_numeric_levels(model.fitted):
-            raise LogitReportError(
-                f"{name!r} is used as categories, and fewer than {FEWEST_PEOPLE} people have its value "
-                f"{level}, which the model would give away. Use it as a number, group it with cut(), "
-                f"{_OR_ALLOW}."
-            )
+    if consent.rare_values or not model.provides(Need.ROWS):
+        return
+    if rare := next(_rare_levels(model.fitted), None):
+        raise LogitReportError(
+            f"Fewer than {FEWEST_PEOPLE} people have the level {rare[1]!r} of {rare[0]!r}, which the model "
+            f"would give away. Merge it with another level, list the levels in levels=, {_OR_ALLOW}."
+        )
+    for factor in model.design.factors:
+        for column, named in _uses_of_text(factor.expression.node):
+            if named is column.levels and len(named or ()) > _MOST_ANSWERS:
+                raise LogitReportError(
+                    f"{factor.name} compares two columns, so the model would list every name in "
+                    f"{column.name!r}. Add the comparison to the data as a column, {_OR_ALLOW}."
+                )
 
 
 def rare_knots(model: Model, factor: Factor) -> list[float]:
@@ -144,12 +153,13 @@ def _argument_of(factor: Factor) -> partial[Any]:
     return partial(raw_values, Expression(f"the argument of {factor.name}", node.arguments[0]))
 
 
-def _rare_numeric_levels(model: FittedModel) -> Iterator[tuple[str, Any]]:
+def _rare_levels(model: FittedModel) -> Iterator[tuple[str, Any]]:
+    """Yield each rare level with its variable. A yes, a no or a small code says nothing by itself."""
     categories = [
         predictor
-        for predictor in variables_of(model)
+        for predictor in single_variables(model)
         if predictor.levels
-        and not (predictor.is_indicator or text_levels(predictor.expression.node))
+        and not (predictor.is_indicator or bands_of(predictor.expression.node))
         and not (predictor.expression.levels or predictor.name in model.options.levels)
     ]
     for predictor, counts in zip(categories, cross_tabulate(model, [[p] for p in categories]), strict=True):
@@ -157,9 +167,9 @@ def _rare_numeric_levels(model: FittedModel) -> Iterator[tuple[str, Any]]:
         holders = Holders.of(model, partial(raw_values, predictor.expression))
         levels = zip(predictor.levels.labels, predictor.levels.keys.tolist(), counts.sum(axis=1), strict=True)
         for label, key, count in levels:
-            is_code = key % 1 == 0 and abs(key) <= _LARGEST_CODE
-            is_plain = key % 1 == 0 or is_round(key)
-            if not is_code and (count < FEWEST_PEOPLE or not (is_plain or holders.is_common(key))):
+            is_telling = label not in range(-_LARGEST_CODE, _LARGEST_CODE + 1) and side_of(label) is None
+            is_exact = key % 1 and not is_round(key)  # It could be one person's measurement, often repeated.
+            if is_telling and (holders.are_few(key, count) or (is_exact and not holders.is_common(key))):
                 yield predictor.name, label
 
 

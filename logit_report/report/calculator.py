@@ -155,7 +155,7 @@ def _field(context: Context, name: str) -> Field:
 
 
 def _typed_field(context: Context, blank: Field, summary: Summary) -> Field:
-    usual, allowed = (summary.low, summary.high), _allowed(summary)
+    usual, allowed = (summary.low, summary.high), _allowed(summary, context.model.dataset.rows_used)
     show = _day if blank.is_date else numerals.plain
 
     def worded(key: str, ends: tuple[float, float]) -> str:
@@ -166,7 +166,7 @@ def _typed_field(context: Context, blank: Field, summary: Summary) -> Field:
     return replace(blank, range=usual, allowed=allowed, messages=messages)
 
 
-def _allowed(summary: Summary) -> tuple[float, float]:
+def _allowed(summary: Summary, rows: int) -> tuple[float, float]:
     """Move each end of the range outwards by as much as it lies from the median.
 
     A value beyond that is a slip of the finger or in other units, and so is a negative value of a measurement
@@ -175,7 +175,8 @@ def _allowed(summary: Summary) -> tuple[float, float]:
     low, high, (median,) = summary.low, summary.high, summary.at([0.5])
     # If nearly everyone has one value, the few others are not known, and only the odds ratio's step is.
     least = (high - low) / 4 or 100 * summary.step
-    below, above = max(median - low, least), max(high - median, least)
+    factor = 1 + 50 / rows  # The fewer the rows, the larger the share of them that the range leaves out.
+    below, above = factor * max(median - low, least), factor * max(high - median, least)
     lowest = -roundest(below - low, 1.25 * below - low) + 0.0
     return max(lowest, 0) if low >= 0 else lowest, roundest(high + above, high + 1.25 * above)
 

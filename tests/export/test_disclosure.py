@@ -139,10 +139,22 @@ def test_a_knot_on_one_persons_extreme_is_refused(tmp_path, visits):
 
 
 def test_a_rare_number_as_a_level_must_be_typed_or_allowed(tmp_path, visits):
-    with pytest.raises(lr.LogitReportError, match=r"fewer than 5 people have its value 1375\.25"):
+    with pytest.raises(lr.LogitReportError, match=r"Fewer than 5 people have the level 1375\.25"):
         lr.fit("y ~ C(payout)", visits).save(tmp_path / "model.json")
     assert lr.fit("y ~ C(payout)", visits).save(tmp_path / "model.json", rare_values=True)
     assert lr.fit("y ~ payout", visits, levels={"payout": [0, 1375.25]}).save(tmp_path / "model.json")
+
+
+def test_a_rare_name_is_refused_also_when_its_people_have_many_visits(tmp_path, visits):
+    rows = visits.assign(illness=np.where(visits["id"] < 3, "kuru", visits["sex"]), treated=visits["id"] < 3)
+    for table, options in ((rows, {"cluster": "id"}), (rows[::6], {})):
+        with pytest.raises(lr.LogitReportError, match="the level 'kuru' of 'illness'"):
+            lr.fit("y ~ illness", table, **options).calculator(tmp_path / "risk.html")
+    assert lr.fit("y ~ C(treated)", rows[::6], method="firth").save(tmp_path / "model.json")
+    with pytest.raises(lr.LogitReportError, match="would list every name in 'doctor'"):
+        lr.fit("y ~ I(doctor == usual)", rows.assign(usual=rows["doctor"].shift(3))).save(
+            tmp_path / "model.json"
+        )
 
 
 def test_a_separating_measurement_is_refused_unless_its_values_are_common(tmp_path, visits):

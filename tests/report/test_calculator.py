@@ -119,7 +119,7 @@ def test_a_reader_types_with_the_keyboard_and_is_warned_outside_the_range(opened
     page.keyboard.press("Enter")
     assert page.get_by_label("Weight (lb)").input_value() == "251"
     for keys in ("-5", "4500", "11O", "1.1.0"):
-        assert "Enter a number from 59 to 280." in retype(page, "Weight (lb)", keys)
+        assert "Enter a number from 50 to 300." in retype(page, "Weight (lb)", keys)
         assert "Correct the marked field" in page.inner_text(".result") and "%" not in page.inner_text(
             ".result"
         )

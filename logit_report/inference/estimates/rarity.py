@@ -24,6 +24,7 @@ FEWEST_PEOPLE = 5
 _ENOUGH_ROWS = 50_000  # A larger table is sampled, which can only make a value look rarer than it is.
 _FEWEST_UNITS = 10  # Fewer clusters or values than this are places or doses, and not people.
 _LONGEST_RUN = 25  # In a sorted table, longer runs of one value are taken to be several people's.
+_LARGEST_PERSON = 12  # Units with more rows than this, on average, may be hospitals or schools.
 _ROUND_DIGITS = 4
 
 
@@ -34,17 +35,18 @@ class Holders:
     values: Array
     people: Array
     frequency: Array
+    has_small_units: bool = False
 
     @classmethod
     def of(cls, model: FittedModel, read: Callable[[Rows], Array]) -> Holders:
         rows, units = rows_and_units(model)
         values = np.asarray(read(rows), float)
-        if units is None or units.max() + 1 < _FEWEST_UNITS:
-            is_first = np.ones(len(rows), bool)
-            is_first[1:] = (np.diff(values) != 0) | (np.diff(rows.position // _LONGEST_RUN) != 0)
-            # Imputed copies repeat the positions, so their rows count once.
-            units = rows.position[is_first][np.cumsum(is_first) - 1]
-        return cls(values, units, rows.frequencies)
+        if units is not None and (count := units.max() + 1) >= _FEWEST_UNITS:
+            return cls(values, units, rows.frequencies, len(rows) <= _LARGEST_PERSON * count)
+        is_first = np.ones(len(rows), bool)
+        is_first[1:] = (np.diff(values) != 0) | (np.diff(rows.position // _LONGEST_RUN) != 0)
+        # A run is numbered by its first position, which imputed copies share, so their rows count once.
+        return cls(values, rows.position[is_first][np.cumsum(is_first) - 1], rows.frequencies)
 
     @cached_property
     def tally(self) -> tuple[Array, Array]:
@@ -62,6 +64,17 @@ class Holders:
         if min(len(np.unique(self.people[has_it])), has_it.sum() / self._repeats) >= FEWEST_PEOPLE:
             return is_round(value) or bool(has_it.mean() >= 0.05)
         return is_round(value) and has_it.mean() >= 0.1 and self.frequency[has_it].sum() >= FEWEST_PEOPLE
+
+    def are_few(self, value: float, observations: float) -> bool:
+        """Tell whether the observations of a level are those of fewer than five people.
+
+        Here only many small units count as people, since an arm of a trial may well be three hospitals.
+        """
+        if observations < FEWEST_PEOPLE:
+            return True
+        if not self.has_small_units or observations > FEWEST_PEOPLE * _LARGEST_PERSON:
+            return False
+        return len(np.unique(self.people[self.values == value])) < FEWEST_PEOPLE
 
     def usual_range(self) -> tuple[float, float]:
         """Return round limits that only a few people lie beyond. A common extreme is itself a limit."""
