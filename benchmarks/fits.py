@@ -160,4 +160,5 @@ def floor_row(name, seed):
         "Hessian pass": duration(hessian),
         "Passes": len(model.history),
         "Time ÷ floor": f"{whole / (gradient + hessian):.1f}",
+        "Target": 2,
     }

@@ -94,7 +94,7 @@ def _ranks(shares: Any, nobs: float) -> Array:
 def _neighbours(cumulative: Array, ranks: Array) -> Array:
     """The places of the observations just below and just above each rank."""
     reached = np.array([np.floor(ranks), np.ceil(ranks)]) + 1
-    rounding = np.minimum(1e-10 * reached, 0.01)  # of a sum of weights that should be a whole number
+    rounding = np.minimum(1e-10 * reached, 0.01)  # A sum of weights may miss a whole number by this much.
     return np.asarray(np.minimum(np.searchsorted(cumulative, reached - rounding), len(cumulative) - 1))
 
 

@@ -33,7 +33,7 @@ U = TypeVar("U")
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 THREADS = min(_CORES, 8)  # More threads would only wait for memory and for the interpreter lock.
-_LONGEST_RUN = 64  # blocks
+_LONGEST_RUN = 64  # A thread gets at most so many blocks at a time.
 
 Step = Callable[[Any], Iterable[Any]]
 

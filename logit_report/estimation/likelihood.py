@@ -55,8 +55,8 @@ class Likelihood:
     family: Family
     blocks: Source[Block]
     width: int
-    hessian_cost: float  # in gradient passes; 0 if it is too small to matter
-    free: Array | None = None  # orthonormal columns; None if every direction is free
+    hessian_cost: float  # A Hessian costs so many gradient passes, or 0 if it is negligible.
+    free: Array | None = None  # The columns are orthonormal. None leaves every direction free.
     drift: Array | None = None
 
     curvature_is_exact: ClassVar[bool] = True

@@ -7,7 +7,7 @@ from scipy.linalg import lapack
 
 from logit_report.support.linalg import Array
 
-_WORTHWHILE = 40  # columns of a diagonal block
+_WORTHWHILE = 40  # A diagonal block with fewer columns is inverted along with the rest.
 
 
 def inverse_and_log_determinant(matrix: Array) -> tuple[Array, float]:

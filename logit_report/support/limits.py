@@ -7,7 +7,7 @@ FORMULA_TERMS = 2_000
 TERM_FACTORS = 8
 POLYNOMIAL_DEGREE = 20
 SPLINE_DF = 100
-MAGNITUDE = 1e100  # variances go with the square, and must still fit in a float
+MAGNITUDE = 1e100  # Variances grow with the square of a value, and must still fit in a float.
 
 # Files that are small on disk and huge in memory. docs/files.md states these.
 LINE_BYTES = 2_000_000

@@ -10,7 +10,7 @@ from scipy.linalg import lapack, solve_triangular
 
 Array = NDArray[Any]
 
-_WIDE = 100  # rows or columns, beyond which it pays to exploit a matrix's structure
+_WIDE = 100  # Beyond so many rows or columns, it pays to exploit a matrix's structure.
 
 
 def invert(matrix: Array) -> Array:

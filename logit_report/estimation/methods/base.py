@@ -32,10 +32,10 @@ class Optimum:
     history: Sequence[tuple[float, float]]
     separation: Separation | None = None
     learning_rate: float | None = None
-    covariance: Array | None = None  # the inverse Hessian, if it also covers nuisance parameters
-    response: Family | None = None  # what gives probabilities, if that is not the likelihood's family
-    figures: Mapping[str, float] = field(default_factory=dict)  # for `statistics()`
-    notes: Sequence[Note] = ()  # for the foot of every table of estimates
+    covariance: Array | None = None  # A method with nuisance parameters gives the whole inverse Hessian.
+    response: Family | None = None  # This gives the probabilities, if the likelihood's family does not.
+    figures: Mapping[str, float] = field(default_factory=dict)  # These join `statistics()`.
+    notes: Sequence[Note] = ()  # These stand under every table of estimates.
 
 
 class Method(ABC):
@@ -44,11 +44,11 @@ class Method(ABC):
     The remaining members describe the method, or permit shortcuts that hold for it.
     """
 
-    name: ClassVar[str]  # the catalogues describe the method in `estimation.NAME`
-    keyword: ClassVar[str] = "ml"  # the value of `method=` that asks for it
+    name: ClassVar[str]  # The catalogues describe the method in `estimation.NAME`.
+    keyword: ClassVar[str] = "ml"  # This value of `method=` asks for the method.
     gaps: ClassVar[Gaps] = {}
-    interval: ClassVar[str] = "wald"  # the kind that tables show, unless the user chooses
-    is_penalised: ClassVar[bool] = False  # whether sentences call its likelihood penalised
+    interval: ClassVar[str] = "wald"  # Tables show this kind unless the user chooses another.
+    is_penalised: ClassVar[bool] = False  # Sentences then call the likelihood penalised.
     estimates_intercept: ClassVar[bool] = True
     nuisance_parameters: ClassVar[int] = 0
     # A shortcut for crude ratios: a lone factor's estimates are those of its table of counts, once this

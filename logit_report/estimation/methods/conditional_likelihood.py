@@ -23,7 +23,7 @@ from logit_report.estimation.methods.rows_by_group import Recent
 from logit_report.families.base import MARGIN_TOLERANCE, loss_and_residual, sigmoid
 from logit_report.support.linalg import Array
 
-LARGEST_SET = 20_000  # observations, in a set with several cases and several controls
+LARGEST_SET = 20_000  # A set with several cases and several controls may have so many members.
 _CELLS_AT_ONCE = 400_000
 
 

@@ -35,7 +35,7 @@ from logit_report.support.notes import Note
 _FAR = 6.0  # A row is far if its log-odds have a larger variance. A level with a single row has 5.3.
 _ROWS_TRIED = 6
 _SAME_LOSS = 1e-6
-_LAST_DIGIT = 1e-11  # of a coefficient of a standardised column
+_LAST_DIGIT = 1e-11  # The coefficients of standardised columns are refined to this accuracy.
 _MOST_REFINING_STEPS = 20
 
 
@@ -48,9 +48,9 @@ class Firth(Likelihood):
 
     full: Array | None = None  # the free directions of the full model
     held: Array | None = None  # orthonormal rows that span the directions which a test or profile fixes
-    information_cost: float = 1  # in gradient passes
+    information_cost: float = 1  # Forming the information costs so many gradient passes.
 
-    curvature_is_exact: ClassVar[bool] = False  # it leaves out the penalty's own
+    curvature_is_exact: ClassVar[bool] = False  # The information leaves out the penalty's own curvature.
 
     @property
     def evaluation_cost(self) -> float:

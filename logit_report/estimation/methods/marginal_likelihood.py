@@ -33,7 +33,7 @@ LARGEST_SD = 30.0
 MOST_POINTS = 691
 _NOISE = 0.02  # With few nodes, the loss can disagree with its gradient by this much.
 _ROWS_AT_ONCE = 8192
-_POINTS_PER_EVALUATION = 100  # so many nodes double the cost of an evaluation on a small table
+_POINTS_PER_EVALUATION = 100  # So many nodes double the cost of an evaluation on a small table.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Groups:
 
     block: Block
     starts: Array
-    first: int  # the place of its first group among all
+    first: int  # So many groups come before this block.
 
     @cached_property
     def sizes(self) -> Array:

@@ -41,7 +41,7 @@ from logit_report.support.linalg import Array
 from logit_report.support.notes import Note
 
 _POINTS = (5, 9, 13, 19, 27, 41, 61, 91, 137, 205, 307, 461, MOST_POINTS)
-_QUADRATURE_ERROR = 3e-6  # in standard errors
+_QUADRATURE_ERROR = 3e-6  # Quadrature may move the maximum by so many standard errors.
 
 
 class RandomIntercept(Method):

@@ -14,9 +14,9 @@ import numpy as np
 
 from logit_report.support.linalg import Array
 
-_ON_SURFACE = 1e-8  # a distance between unit vectors
+_ON_SURFACE = 1e-8  # A unit vector this near the cone counts as inside it.
 _MOST_WITNESSES = 30
-_TRIAL_PROOFS = 5  # enough to tell how many vectors a proof settles
+_TRIAL_PROOFS = 5  # So many proofs show how many vectors each one tends to settle.
 
 Oracle = Callable[[Array], Array]
 """A function that finds generators which the cone does not hold yet, and which point against a direction."""

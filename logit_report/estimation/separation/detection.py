@@ -28,7 +28,7 @@ from logit_report.support.linalg import Array, row_space
 from logit_report.support.progress import track
 
 _MOST_GENERATORS = 2000
-_NEGLIGIBLE = 1e-9  # of a contrast's length
+_NEGLIGIBLE = 1e-9  # A part below this share of a contrast's length counts as zero.
 _ROUNDING = 1e-13
 
 

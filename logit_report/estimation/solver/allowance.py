@@ -14,7 +14,7 @@ from contextvars import ContextVar
 
 from logit_report.errors import ConvergenceError
 
-MOST_EVALUATIONS = 1500  # of the likelihood; a search for profile limits usually needs about ten
+MOST_EVALUATIONS = 1500  # A search for profile limits usually evaluates the likelihood about ten times.
 NOT_FOUND = "A profile limit could not be found. Use Wald tests and intervals, or method='firth'."
 
 _left: ContextVar[float] = ContextVar("evaluations", default=math.inf)

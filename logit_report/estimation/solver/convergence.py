@@ -34,7 +34,7 @@ from logit_report.support.linalg import Array
 FINITE = 0.5
 # A row's curvature changes by at most the factor exp(shift), so below this the covariance is settled.
 _SETTLED = 1e-6
-_NEAR = 1e-2  # standard errors; from farther away, measuring the shift would waste a pass
+_NEAR = 1e-2  # The shift is measured only within so many standard errors, since that takes a pass.
 
 
 def maximise(

@@ -17,7 +17,7 @@ import numpy as np
 from logit_report.support.linalg import Array
 from logit_report.support.progress import track
 
-TOLERANCE = 5e-7  # standard errors
+TOLERANCE = 5e-7  # A certified descent ends within so many standard errors of the minimum.
 _STALL = 4  # Progress has stalled if so many steps do not, on average, halve the distance.
 _PASSES_AFTER_RENEWAL = 6  # A descent needs about so many more once its preconditioner is fresh.
 _ROUNDING_FLOOR = 1e-6  # A descent that stops improving this near the minimum has met rounding error.
@@ -65,7 +65,7 @@ class Descent:
     point: Point
     converged: bool
     remaining: float
-    history: list[tuple[float, float]]  # loss and gradient norm
+    history: list[tuple[float, float]]  # Each step has its loss and the norm of its gradient.
 
     def then(self, later: Descent) -> Descent:
         """This descent followed by `later`, which must have started where this one ended."""

@@ -18,10 +18,10 @@ from logit_report.estimation.solver.warm_start import mean_curvature
 from logit_report.support.linalg import Array
 
 MAX_STEPS = 300_000
-_FIRST_LEG = 1_000  # steps
+_FIRST_LEG = 1_000  # The distance to the maximum is first measured after so many steps.
 _STEPS_BEFORE_DOUBT = 2_000  # If so many steps do not converge, the data may be separated.
-_GOAL = 1e-8  # standard errors, at which the covariance has converged too
-_PROMISED = 1e-6  # standard errors, within which a descent that runs out of steps is accepted
+_GOAL = 1e-8  # Within so many standard errors, the covariance has converged too.
+_PROMISED = 1e-6  # A descent that runs out of steps is accepted within so many standard errors.
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,9 @@ class Standardised:
 
     likelihood: Likelihood
     to_working: Array
-    means: Array  # of the formula's columns
+    means: Array  # The means and deviations are those of the formula's columns.
     deviations: Array
-    safe_rate: float  # for the mean loss; any rate below twice this lowers the loss at every step
+    safe_rate: float  # Any learning rate below twice this lowers the mean loss at every step.
     curvature_is_exact = True
 
     @classmethod
@@ -71,7 +71,7 @@ class Standardised:
 
 @dataclass(frozen=True)
 class PlainDescent:
-    descent: Descent  # its last point is in the working basis, with its curvature
+    descent: Descent  # Its last point is in the working basis, and has its curvature.
     learning_rate: float
     separation: Separation | None = None
 

@@ -24,7 +24,7 @@ class Problem:
     dataset: Dataset
     design: Design
     likelihood: Likelihood
-    null_beta: Array  # no slopes, and intercepts that give the outcomes' shares
+    null_beta: Array  # Its slopes are zero, and its intercepts give the outcomes' shares.
     gram: Array  # XᵀX, of the sample if there is one
     sample: Source[Block] | None = None
 

@@ -38,8 +38,8 @@ class Intercepts:
     keys: Array
     nobs: Array
     modes: Array
-    errors: Array  # given the model's parameters
-    slopes: Array  # of the modes, by those parameters: groups × parameters
+    errors: Array  # These take the model's parameters as known.
+    slopes: Array  # These are the modes' derivatives by the parameters: groups × parameters.
 
 
 def has_groups(model: FittedModel) -> bool:

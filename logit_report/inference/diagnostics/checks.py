@@ -30,9 +30,9 @@ from logit_report.support.linalg import Array
 
 HIGH_INFLATION = 10.0
 HIGH_COOKS_DISTANCE = 0.5
-_SECONDS_FOR_SAMPLE = 0.1  # as estimated from the model's size
-_LEAST_PER_PARAMETER = 30  # observations in a sample
-_TIMES_THE_SAMPLE = 6  # a smaller table is tested whole, since the sample needs a fit of its own
+_SECONDS_FOR_SAMPLE = 0.1  # A sample's test of linearity should take about this long.
+_LEAST_PER_PARAMETER = 30  # A sample has at least so many observations for each parameter.
+_TIMES_THE_SAMPLE = 6  # A smaller table is tested whole, since a sample needs a fit of its own.
 _ROWS_LISTED = 5
 _FEW_VALUES = 10
 _GRID = 70  # Points that share a cell of a grid this fine are drawn once.

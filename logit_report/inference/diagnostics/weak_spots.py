@@ -25,7 +25,7 @@ from logit_report.support.linalg import Array, invert
 from logit_report.support.progress import track
 
 INFLUENCE = ("leverage", "cooks_distance", "pearson_residual", "deviance_residual", "standardized_residual")
-_POWERS_AT_ONCE = 50  # variables
+_POWERS_AT_ONCE = 50  # One pass tests at least so many variables.
 
 
 @once_per_model

@@ -30,9 +30,9 @@ Columns = dict[str, Array]
 _MANY_ROWS = 200_000
 _SAMPLE_CELLS = 4e6
 _MOST_STEPS = 12
-_SETTLED = 1e-5  # the most that the last step may move any row's log-odds
+_SETTLED = 1e-5  # The last step may move any row's log-odds by this much.
 _SETTLED_IF_MANY = 2e-4  # Among many rows, the largest shift is about twenty times the typical one.
-_SIGNS = np.array([1, -1, -1, 1])[:, None]  # of a 2 × 2 table's cells in its log odds ratio
+_SIGNS = np.array([1, -1, -1, 1])[:, None]  # A table's cells enter its log odds ratio with these signs.
 
 
 def without_refits(

@@ -23,10 +23,10 @@ from logit_report.estimation.solver.allowance import NOT_FOUND, allowance
 from logit_report.estimation.solver.descent import Point, Preconditioned, descend
 from logit_report.support.linalg import Array
 
-_NEARBY = 6  # standard errors
-_ERROR = 3e-7  # standard errors by which a predicted last step may be off
-_USUAL_EVALUATIONS = 10  # of the likelihood, for the profile of one contrast
-_MOST_SECONDS = 30  # for the profiles that nobody asked for
+_NEARBY = 6  # Within so many standard errors, the tangent is a good start for the fit at zero.
+_ERROR = 3e-7  # A predicted last step may be off by so many standard errors.
+_USUAL_EVALUATIONS = 10  # One contrast's profile evaluates the likelihood about so many times.
+_MOST_SECONDS = 30  # The profiles that nobody asked for may take about this long in all.
 
 
 def profile(model: FittedModel, contrast: Array, estimate: float, z: float) -> tuple[float, float, float]:

@@ -22,11 +22,11 @@ from logit_report.support.notes import Note
 
 _SECONDS_FOR_ALL = 0.5
 _SECONDS_FOR_SAMPLE = 0.1
-_MOST_SECONDS = 4  # for a wide model, whose smallest useful sample takes longer than that
-_LEAST_PER_PARAMETER = 30  # observations in a sample
-_LARGEST_SET = 100  # members; ConditionalLogit needs gigabytes for sets of several hundred
-_LARGEST_IN_SAMPLE = 30  # members of a matched set or a group
-_NUMERICAL_SLACK = 1000  # times the tolerances, where statsmodels has no derivatives in closed form
+_MOST_SECONDS = 4  # A wide model's smallest useful sample may take this long.
+_LEAST_PER_PARAMETER = 30  # A sample has at least so many observations for each parameter.
+_LARGEST_SET = 100  # ConditionalLogit needs gigabytes for sets of several hundred members.
+_LARGEST_IN_SAMPLE = 30  # In a sample, sets and groups are thinned to about so many members.
+_NUMERICAL_SLACK = 1000  # Numerical derivatives make the tolerances so many times wider.
 _RESAMPLING_SLACK = 100  # Both programs find the refits of a jackknife or of replicates to about six digits.
 # A standardised coefficient with a larger variance rests on probabilities that statsmodels rounds to 0 or 1.
 _LARGEST_VARIANCE = 1e5

@@ -22,7 +22,7 @@ class Verdict:
     notes: Sequence[Note]
     table: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS))
     complete: bool = False
-    is_explained: bool = False  # the notes name a fault of statsmodels' fit
+    is_explained: bool = False  # The notes name a fault of statsmodels' fit.
 
     @property
     def headline(self) -> str:

@@ -24,8 +24,8 @@ from logit_report.inference.statsmodels.peers import PeerFit, UnavailableError
 from logit_report.inference.statsmodels.variances import Maximum, pooled, variance_of
 from logit_report.support.linalg import Array
 
-_MOST_CELLS = 4e8  # of a dense design with one row per observation
-_CONVERGED = 1e-5  # standard errors
+_MOST_CELLS = 4e8  # A dense design with one row per observation may hold so many numbers.
+_CONVERGED = 1e-5  # A fit has converged if its next step is shorter than so many standard errors.
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class _Inputs:
     model: FittedModel
     rows: Rows  # one per observation
     design: Array  # orthogonal columns that span the same space as the model's
-    jacobian: Array  # turns statsmodels' parameters into ours
+    jacobian: Array  # This turns statsmodels' parameters into ours.
 
     def row_model(self, rows: Rows, design: Array) -> Any:
         return row_model(peers.peer_of(self.model), rows.y, design, rows.offset, self.model.family.outcomes)

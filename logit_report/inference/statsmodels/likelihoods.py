@@ -16,7 +16,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from logit_report.support.linalg import Array
 
-_STEP = 5e-5  # of a central difference; columns are standardised, so one size suits every parameter
+_STEP = 5e-5  # The columns are standardised, so one size of difference suits every parameter.
 
 
 def derivative(function: Callable[[Array], Any], parameters: Array) -> Array:

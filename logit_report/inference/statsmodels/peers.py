@@ -21,7 +21,7 @@ from logit_report.support.notes import Note
 # The methods whose objective can be built from statsmodels' models. Any other has no cross-check.
 CHECKED_METHODS = ("likelihood", "pseudo_likelihood", "firth", "conditional", "marginal")
 JACKKNIVES = ("HC3", "CR3")
-GRID_REACH = 8  # standard deviations of a random intercept, on each side of zero
+GRID_REACH = 8  # The grid covers so many standard deviations of the intercepts on each side.
 _PEERS = {"binary": "Logit", "multinomial": "MNLogit", "ordinal": "OrderedModel"}
 
 
@@ -40,7 +40,7 @@ class PeerFit:
     estimates: Array
     errors: Array | None  # None if statsmodels cannot rebuild this kind of variance
     df: Array | None = None  # None if the degrees of freedom were not derived afresh
-    group_sd: tuple[float, float] | None = None  # of a random intercept, with its standard error
+    group_sd: tuple[float, float] | None = None  # A random intercept has its SD, and that SD's error.
 
 
 def peer_of(model: FittedModel) -> str:

@@ -19,9 +19,9 @@ from logit_report.inference.statsmodels.likelihoods import Weighted, derivative
 from logit_report.inference.statsmodels.peers import PeerFit
 from logit_report.support.linalg import Array
 
-_MOST_CELLS = 5e7  # of the Hessians of all the units that a jackknife leaves out
-_ZERO = 1e-7  # of an eigenvalue that comes from numerical Hessians
-_MOST_STEPS = 60  # of a replicate's refit
+_MOST_CELLS = 5e7  # The Hessians of all the units of a jackknife may hold so many numbers.
+_ZERO = 1e-7  # A smaller eigenvalue is the error of numerical differentiation.
+_MOST_STEPS = 60  # A replicate whose refit takes more steps has no maximum nearby.
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ class Translation:
     columns: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
-    variance_factor: float = 1.0  # turns its variances into those of our convention
+    variance_factor: float = 1.0  # This turns statsmodels' variances into those of our convention.
 
 
 def kind_of(result: Any) -> str:
@@ -54,7 +54,7 @@ def kind_of(result: Any) -> str:
         )
     model = getattr(result, "model", result)
     kind = type(model).__name__
-    if type(model) not in known:  # a subclass, such as GEE, has another objective
+    if type(model) not in known:  # A subclass, such as GEE, has another objective.
         raise LogitReportError(
             "from_statsmodels() takes a fitted Logit, MNLogit, binomial GLM, OrderedModel or "
             f"ConditionalLogit, not {kind}. For other models of this data, use fit()."
@@ -259,14 +259,14 @@ def figures(result: Any, kind: str, translation: Translation) -> PeerFit:
     """statsmodels' figures, equation by equation in the order of its columns, with any cut points last."""
     estimates = np.asarray(result.params, float).ravel("F")
     jacobian = np.eye(len(estimates))
-    if kind == "OrderedModel":  # it holds the first cut point, and the logarithms of the gaps
+    if kind == "OrderedModel":  # It holds the first cut point, and the logarithms of the gaps.
         first = result.model.k_vars
         gaps = np.exp(estimates[first + 1 :])
         jacobian[first:, first:] = np.tri(len(gaps) + 1) * np.append(1, gaps)
         estimates = np.append(estimates[:first], np.cumsum(np.append(estimates[first], gaps)))
     try:
         covariance = np.asarray(getattr(result, "_results", result).cov_params())
-    except ValueError:  # its Hessian could not be inverted
+    except ValueError:  # Its Hessian could not be inverted.
         covariance = jacobian * np.nan
     variances = np.sum(jacobian @ covariance * jacobian, axis=1) * translation.variance_factor
     return PeerFit(_loglik(result, kind), estimates, np.sqrt(variances))

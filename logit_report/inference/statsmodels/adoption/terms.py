@@ -26,7 +26,7 @@ _ROLE_NAMES = {"cluster": "group", "matched": "group"}
 
 @dataclass(frozen=True)
 class TheirTerm:
-    factors: tuple[str, ...]  # in our formula language; none if the term cannot be written in it
+    factors: tuple[str, ...]  # They are in our formula language, and absent if that cannot say them.
     columns: range
 
     @property
@@ -38,7 +38,7 @@ class TheirTerm:
 class TheirDesign:
     matrix: Array  # rows × columns
     names: Sequence[str]
-    intercept: int | None  # its column
+    intercept: int | None  # This is the place of the column of ones.
     terms: Sequence[TheirTerm]
     table: pd.DataFrame  # the variables that the terms name, on the rows that were fitted
     outcome: str
@@ -62,7 +62,7 @@ class TheirDesign:
 @dataclass(frozen=True)
 class Refit:
     model: FittedModel
-    places: Mapping[int, int]  # each of our columns among theirs
+    places: Mapping[int, int]  # This gives the place of each of our columns among statsmodels'.
     plain: Sequence[TheirTerm]  # the terms that were taken as columns of numbers
 
 
@@ -121,7 +121,8 @@ def _carried(
     column, reference = expression.column, expression.reference
     if column is None or levels is None:
         return str(text)
-    if frame[column].dtype.kind not in "biuf":  # we might sort text otherwise, and change the reference
+    # We might sort text in another order, and so change the reference.
+    if frame[column].dtype.kind not in "biuf":
         table[column] = pd.Categorical(frame[column].to_numpy(), categories=list(levels))
     if isinstance(reference, int) and reference not in levels:  # patsy then takes it for a level's place
         return f"C({quoted(column)}, Treatment({pd.Index(levels).tolist()[reference]!r}))"
