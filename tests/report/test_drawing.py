@@ -15,6 +15,7 @@ from logit_report.report.document.nomogram import Nomogram, Ruler
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.tables.forest import forest_chart, in_parts, scale_for
 from logit_report.report.writers import drawing
+from logit_report.report.writers.svg import svg
 
 PARTS = ["OR", "Lower", "Upper"]
 
@@ -199,4 +200,4 @@ def test_a_flow_diagram_boxes_each_text_with_exclusions_between_the_stages():
     assert inside == ["200 read", "11 incomplete" + " long" * 30, "189 eligible", "189 used 59 events"]
     assert all(upper.y0 > lower.y1 for upper, lower in itertools.pairwise(frames))
     assert frames[1].x0 > frames[0].intervalx.mean()
-    assert 'aria-label="Flow. 200 read. 11 incomplete.' in drawing.svg(chart)
+    assert 'aria-label="Flow. 200 read. 11 incomplete.' in svg(chart)

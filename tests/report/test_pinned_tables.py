@@ -412,7 +412,8 @@ def test_outcome_coding(case):
 @every_case
 def test_sentences_count_the_rows(case):
     sentences, left_out = sentences_of(case.report, "data"), len(case.data) - len(case.rows)
-    (rows,) = said("data.rows", sentences)
+    every = [{**found, "used": found["read"]} for found in said("data.all_rows", sentences)]
+    (rows,) = said("data.rows", sentences) + every
     assert_prints(rows["read"], len(case.data))
     assert_prints(rows["used"], len(case.rows))
     if left_out:

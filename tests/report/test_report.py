@@ -200,7 +200,9 @@ def test_the_korean_catalogue_is_complete_and_asks_for_no_other_fields():
     english, korean = catalogue("en"), catalogue("ko")
     assert english.keys() - korean.keys() == {"name.measures", "spelling.fixed", "spelling.common"}
     # A Korean level stands without its variable, and Korean compares groups by nouns where English has "in".
-    own_grammar = re.compile(r"name\.level|paper\.finding\.(yes|versus|group)_|manuscript\.(arm|trial)\.")
+    own_grammar = re.compile(
+        r"name\.level|paper\.finding\.(yes|versus|group)_|manuscript\.(arm|trial)\.|propensity\."
+    )
     for key, text in korean.items():
         if own_grammar.match(key):
             continue

@@ -38,7 +38,7 @@ def test_the_results_quote_each_blocks_test_and_r2():
     r2 = [(1 - np.exp(-peer.llr / 189)) / (1 - np.exp(2 * peer.llnull / 189)) for peer in peers]
     assert re.findall(r"Nagelkerke’s R² was (0\.\d+)", text) == [f"{value:.3f}" for value in r2]
     assert "Model 1, with age and race, was not significant" in text
-    assert "Adding weight and smoking (Model 2) improved the fit" in text
+    assert "Adding weight and smoking (model 2) improved the fit" in text
     assert "In this model, low birth weight was associated with race, weight and smoking." in text
     (calibration,) = re.findall(r"no evidence of a lack of fit \(χ²(.*?)\)", text)
     test = models().fits[-1].performance().filter(like="hosmer_lemeshow")
@@ -73,10 +73,17 @@ def test_the_characteristics_have_their_statistics_and_honour_digits():
     assert row(models().manuscript(digits=2), "Age, mean (SD)")[0].startswith(f"{data['age'].mean():.2f} (")
 
 
+def test_a_scale_score_without_a_label_is_put_into_words():
+    chapter = lr.fit_models(["low ~ age", "low ~ age + mean(ht, ui)"], read("birthwt")).manuscript()
+    assert "Model 2 added mean of ht and ui." in prose(chapter)
+
+
 def test_models_of_different_outcomes_are_headed_by_their_outcomes():
     fits = [lr.fit(f"{outcome} ~ age + lwt", read("birthwt"), labels=LABELS) for outcome in ("low", "ht")]
     both = lr.compare(*fits)
     assert rows_of(both.table())[0] == ["Low birth weight", "Hypertension"]
     assert "The model of hypertension, with age and weight, was" in results_of(both.manuscript())
+    assert row(both.table(), "Events") == ["59", "12"]
+    assert "Low birth weight occurred in 59" in results_of(both.manuscript())
     assert list(both.statistics()["model"]) == ["Model 1", "Model 2"]
     assert rows_of(lr.compare(*fits, names=["A", "B"]).table())[0] == ["A", "B"]

@@ -38,6 +38,11 @@ def test_a_particle_combines_with_lists_counts_and_quotes():
     assert Words("ko", unit="명").format("{count:unit을}", count=1) == "1명을"
 
 
+def test_a_korean_noun_that_is_no_counter_gets_one():
+    assert Words("ko", unit="간호사").counted(234) == "간호사 234명"
+    assert Words("ko", unit="수술").counted(234) == "수술 234건"
+
+
 def test_the_observations_can_be_named():
     assert [Words(unit="births").counted(count) for count in (1, 2.2)] == ["1 observation", "2 births"]
     assert "59 events in 189 births" in prose(sample("binary").table(unit="births"))

@@ -19,6 +19,7 @@ from logit_report.report.tables.beneath import calibration_test, model_test
 from logit_report.report.tables.characteristics import characteristics_table
 from logit_report.report.tables.comparison import Compared, comparison_table, honoured
 from logit_report.report.wording import captions, numerals
+from logit_report.report.wording.capitals import uncapitalised
 from logit_report.report.wording.names import printable
 from logit_report.support.distributions import HypothesisTest
 
@@ -71,6 +72,8 @@ def chapter(compared: Compared, title: str | None) -> Document:
 def _blocks(compared: Compared) -> list[_Block]:
     blocks: list[_Block] = []
     for context, name, nested in zip(compared.contexts, compared.names, [None, *compared.tests], strict=True):
+        if not compared.given_names:
+            name = uncapitalised(name, context.words)
         if len(compared.outcomes) > 1:  # the table is headed by the outcomes, so the text names them too
             is_only = len(compared.outcomes) == len(compared.contexts) and not compared.given_names
             outcome = captions.outcome_phrase(context)
@@ -108,10 +111,12 @@ def _methods(compared: Compared, blocks: Sequence[_Block]) -> Iterator[str]:
     outcomes = _outcomes(compared)
     models = list(dict.fromkeys(map(methods.model_name, contexts)))
     yield first.say("hierarchy" if _is_hierarchy(blocks) else "models", model=models, outcome=outcomes)
+    yield first.say("reported", level=first.context.numerals.confidence)
     yield from dict.fromkeys(sentence for one in contexts for sentence in methods.outcome_coding(one))
-    for block in blocks:
+    are_alike = len({frozenset(_terms(one)) for one in contexts}) == 1
+    for block in blocks[:1] if are_alike else blocks:
         terms = labels.in_full(block.context, block.added) or block.say("nothing")
-        yield block.say("added" if block.before else "held", terms=terms)
+        yield block.say("each" if are_alike else "added" if block.before else "held", terms=terms)
     forms = (methods.covariate_forms(one, one.model.design.factors) for one in contexts)
     yield from dict.fromkeys(sentence for some in forms for sentence in some)
     if _differ_in_size(blocks):
@@ -129,7 +134,9 @@ def _methods(compared: Compared, blocks: Sequence[_Block]) -> Iterator[str]:
 def _sample(fullest: Context, blocks: Sequence[_Block]) -> list[str]:
     """Where the models have different rows, Table 1 describes only those of the fullest."""
     if not _differ_in_size(blocks):
-        return [*results.sample(fullest), *results.characteristics_of(fullest)]
+        counted = dict.fromkeys(sentence for block in blocks for sentence in results.sample(block.context))
+        has_one_outcome = len({labels.outcome(block.context) for block in blocks}) == 1
+        return [*counted, *results.characteristics_of(fullest, names_differences=has_one_outcome)]
     described = next(block for block in blocks if block.context is fullest)
     sizes = [block.say("size", count=block.context.model.dataset.nobs) for block in blocks]
     return [*sizes, described.say("described", table=cite_table("characteristics"))]
@@ -155,7 +162,7 @@ def _fit(block: _Block) -> Iterator[str]:
         terms=block.added or [block.say("nothing")],
         test="" if verdict == "untested" else _quoted(context, test),
     )
-    if not math.isnan(r2 := context.statistics["nagelkerke_r2"]):
+    if context.model.terms and not math.isnan(r2 := context.statistics["nagelkerke_r2"]):
         yield block.say("r2", value=numerals.fixed(r2, 3))
 
 

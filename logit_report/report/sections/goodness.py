@@ -66,7 +66,7 @@ def global_tests_table(context: Context, most: int | None = None) -> Table:
         notes.append(words("footnote.proportional_odds"))
     rows = [Row(name, captions.test_cells(context, test)) for name, test in tests.items()]
     return Table(
-        words("title.global_tests"),
+        words("title.global_test" if len(rows) == 1 else "title.global_tests"),
         words("column.test"),
         captions.test_columns(context),
         rows,

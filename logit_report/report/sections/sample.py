@@ -17,7 +17,12 @@ from logit_report.report.wording.names import printable
 def blocks(context: Context) -> Iterator[Element]:
     dataset, words = context.model.dataset, context.words
     source = words("data.file", name=printable(dataset.path.name)) if dataset.path else words("data.table")
-    counts = words("data.rows", source=source, read=dataset.rows_read, used=dataset.rows_used)
+    counts = words(
+        "data.all_rows" if dataset.rows_read == dataset.rows_used else "data.rows",
+        source=source,
+        read=dataset.rows_read,
+        used=dataset.rows_used,
+    )
     grouped = [words("data.grouped", count=dataset.nobs)] if dataset.nobs != dataset.rows_used else []
     yield Paragraph(" ".join([counts, *grouped, *context.reading]))
     yield outcome_table(context)

@@ -9,6 +9,7 @@ from logit_report.estimation.gaps import Need
 from logit_report.formula.parser import quoted
 from logit_report.inference.diagnostics.checks import HIGH_COOKS_DISTANCE, HIGH_INFLATION
 from logit_report.inference.estimates.predictors import find_predictor
+from logit_report.inference.estimates.univariable import of_described
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Bullets, Element, Paragraph
 from logit_report.report.registry import FINDINGS, RATIOS, SECTIONS
@@ -17,6 +18,7 @@ from logit_report.report.wording import captions, numerals, remarks
 from logit_report.report.wording.names import printable
 
 _FEW_EVENTS = 10
+_SMALL_ERROR = 0.002  # A log odds ratio this precise needs a third or fourth decimal.
 _MANY_INCOMPLETE = 0.05
 
 
@@ -52,7 +54,10 @@ def _base_rate(context: Context) -> list[str]:
     shares = [numerals.percent(weight / dataset.weights.sum()) for weight in dataset.weights]
     weighted = [words("summary.weighted")] if context.model.options.is_survey else []
     if len(shares) == 2:
-        return [words("summary.base_rate", count=round(dataset.frequency[1]), percent=shares[1]), *weighted]
+        is_named = names.has_yes_no_outcome and dataset.formula.outcome.name in dataset.labels
+        event = names.outcome if is_named else words("summary.event")
+        fields = {"event": event, "count": round(dataset.frequency[1]), "percent": shares[1]}
+        return [words("summary.base_rate", **fields), *weighted]
     parts = [
         words("summary.share", value=names.outcome_value(code), percent=shares[code])
         for code in dataset.outcome.natural
@@ -83,7 +88,7 @@ def cautions(context: Context) -> list[str]:
         found.append(words("caution.few_events", events=numerals.fixed(events, 1)))
     if (p_value := checks.proportional_odds.p_value) < 1 - context.level:
         found.append(words("caution.proportional_odds", p=context.numerals.p_phrase(p_value)))
-    found += [*_collinear(context), *_curved(context)]
+    found += [*_collinear(context), *_curved(context), *_small_steps(context)]
     if rows := [str(int(row)) for cook, *_, row in checks.influential if cook > HIGH_COOKS_DISTANCE]:
         found.append(words("caution.influential", rows=rows, limit=HIGH_COOKS_DISTANCE))
     return found
@@ -97,6 +102,16 @@ def _incomplete(context: Context) -> Iterator[str]:
     is_possible = not (model.imputations or remarks.has_grouped_rows(context.names))
     if share > _MANY_INCOMPLETE and could_help and is_possible:
         yield context.words("caution.incomplete", percent=numerals.percent(share))
+
+
+def _small_steps(context: Context) -> Iterator[str]:
+    """A journal's reader learns little from an odds ratio such as 1.0015."""
+    every = [context.estimates, *of_described(context.estimates)] if context.for_journal else []
+    entries = [entry for own in every for entry in own.entries if entry.comparisons]
+    small = [e for e in entries if e.comparisons[0].per_unit and e.adjusted[0][0].error < _SMALL_ERROR]
+    if small:
+        variables = [context.names.in_sentence(entry.predictor.expression) for entry in small]
+        yield context.words("caution.small_steps", variables=variables)
 
 
 def _collinear(context: Context) -> Iterator[str]:

@@ -83,6 +83,9 @@ def _statistic(model: Standing, name: str) -> Cell | HypothesisTest:
             return model_test(context)
         case "hosmer_lemeshow":
             return calibration_test(context)
+        case "events":
+            counts = context.model.dataset.frequency
+            return numerals.whole(counts[1]) if len(counts) == 2 else Cell()
         case "auc":
             return numerals.fixed(model.discrimination.auc, 3)
         case "auc_p":
@@ -90,8 +93,8 @@ def _statistic(model: Standing, name: str) -> Cell | HypothesisTest:
         case "correct":
             if not _has_risks(context):
                 return Cell()
-            counts = context.results.classification(cut_off(context)).to_numpy()
-            return numerals.percent(counts.trace() / counts.sum())
+            classified = context.results.classification(cut_off(context)).to_numpy()
+            return numerals.percent(classified.trace() / classified.sum())
     return numerals.fixed(context.statistics.get(name, math.nan), DECIMALS[name])
 
 

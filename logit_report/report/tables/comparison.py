@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from logit_report.inference.hypotheses.comparison import Discrimination, NestedTest
+from logit_report.report.choices import LAYOUTS
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Bullets, Code, Document, Element, Paragraph, Section
 from logit_report.report.document.table import Column, Row, Table, side_by_side, stacked
@@ -78,7 +79,7 @@ def comparison_table(compared: Compared, aucs: Sequence[Discrimination] = ()) ->
     key = "compare.log_odds" if first.style == "economics" else "compare.odds"
     return replace(
         table,
-        title=first.words(key, outcomes=compared.outcomes, count=len(contexts)),
+        title=first.words(captions.for_reader(first, key), outcomes=compared.outcomes, count=len(contexts)),
         rows=[*table.rows, *beneath],
         notes=list(filter(None, [*notes, *captions.cell_notes(first, table)])),
         key="comparison",
@@ -119,10 +120,11 @@ def _abbreviations(context: Context) -> list[str]:
 
 def _statistics(compared: Compared) -> list[str]:
     """The names of the statistics beneath the estimates. A thesis has its own customary set."""
-    first = compared.contexts[0]
+    first, events = compared.contexts[0], ["events"] if len(compared.outcomes) > 1 else []
     if first.style == "textbook" or first.for_journal:
         usual = [
             "nobs",
+            *events,
             "deviance",
             "model_chi_square",
             "block_chi_square",
@@ -131,7 +133,16 @@ def _statistics(compared: Compared) -> list[str]:
         ]
         return [*usual, "correct"] if first.style == "textbook" else usual
     criteria = ["aic", "bic"] if compared.same_rows else []
-    return [*OF_SIZE_AND_FIT, "nagelkerke_r2", *criteria, "hosmer_lemeshow", "chi_square", "auc", "auc_p"]
+    return [
+        *events,
+        *OF_SIZE_AND_FIT,
+        "nagelkerke_r2",
+        *criteria,
+        "hosmer_lemeshow",
+        "chi_square",
+        "auc",
+        "auc_p",
+    ]
 
 
 def _legend(compared: Compared, beneath: Sequence[Row]) -> list[str]:
@@ -147,17 +158,27 @@ def _legend(compared: Compared, beneath: Sequence[Row]) -> list[str]:
         "correct": "threshold" if first.model.family.outcomes == 2 else "likeliest",
     }
     keys = [f"compare.{note}" for name, note in explained.items() if words(f"compare.{name}") in labels]
+    entries = [(c.names, e) for c in compared.contexts for e in c.estimates.entries if e.comparisons]
+    steps = [(names, e.comparisons[0].value) for names, e in entries if e.comparisons[0].per_unit]
+    has_ratios = first.style not in LAYOUTS
     conditions = {
+        "footnote.per_one": has_ratios
+        and any(
+            names.per_unit(s.predictor, s.value, first.for_journal) == names.predictor(s.predictor)
+            for names, s in steps
+        ),
+        "footnote.yes_no": any(names.is_yes_no(e.predictor) for names, e in entries)
+        and first.style != "economics",
         "performance.paired": "compare.delong" in keys and len({c.model.rank for c in compared.contexts}) > 1,
         "footnote.cuts": is_textbook and first.model.is_ordinal,
-        "footnote.no_units": is_textbook and first.model.options.units,
+        "footnote.no_units": is_textbook and steps,
     }
     keys += [key for key, holds in conditions.items() if holds]
     if not first.for_journal:
         keys += [] if compared.same_rows else ["compare.rows"]
         keys += [test.obstacle for test in compared.tests if test.obstacle]
     threshold = numerals.plain(cut_off(first)) if "compare.threshold" in keys else ""
-    return [words(key, threshold=threshold) for key in dict.fromkeys(keys)]
+    return [words(captions.for_reader(first, key), threshold=threshold) for key in dict.fromkeys(keys)]
 
 
 def _notes(compared: Compared) -> list[str]:

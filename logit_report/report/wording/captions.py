@@ -138,14 +138,14 @@ def cell_notes(context: Context, table: Table) -> list[str]:
 
 
 def applicable(context: Context, section: str, conditions: Mapping[str, object], **fields: Any) -> list[str]:
-    """The sentences of this section of the catalogue whose conditions hold.
+    """The sentences of this section of the catalogue whose conditions hold."""
+    keys = [for_reader(context, f"{section}.{key}") for key, holds in conditions.items() if holds]
+    return [sentence for key in keys if (sentence := context.words(key, **fields))]
 
-    For a journal, an entry of the same key under `journal` is used instead, and may be empty.
-    """
-    words, keys = context.words, [f"{section}.{key}" for key, holds in conditions.items() if holds]
-    if context.for_journal:
-        keys = [f"journal.{key}" if f"journal.{key}" in words else key for key in keys]
-    return [sentence for key in keys if (sentence := words(key, **fields))]
+
+def for_reader(context: Context, key: str) -> str:
+    """A journal gets the entry of the same key under `journal`, if there is one. It may be empty."""
+    return f"journal.{key}" if context.for_journal and f"journal.{key}" in context.words else key
 
 
 def row_name(context: Context, key: str) -> str:

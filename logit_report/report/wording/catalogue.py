@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any
 
 from logit_report.report.wording.capitals import capitalised
 from logit_report.support.catalogue import Catalogue
+
+# A Korean number stands directly before a counter. Any other noun needs one, and people have their own.
+_COUNTER = re.compile("[명인건례예회개곳쌍안대편행]|마리|개소|가구|세대")
+_PEOPLE = re.compile("(?:(?<![회검조])사|[자생인부아성년민모명]|[직교]원)$")
 
 
 class Words(Catalogue):
@@ -29,7 +34,10 @@ class Words(Catalogue):
         lacks_singular = whole == 1 and "|" in self._entries["unit.usual"]  # the user's noun is a plural
         if self.unit is None or lacks_singular:
             return self("unit.usual", count=whole)
-        return self("unit.named", count=whole, unit=self.unit)
+        key = "unit.named"
+        if self("language") == "ko" and not _COUNTER.fullmatch(self.unit):
+            key = "unit.people" if _PEOPLE.search(self.unit) else "unit.things"
+        return self(key, count=whole, unit=self.unit)
 
     def _formatted(self, value: Any, format_spec: str) -> str:
         return self.counted(value) if format_spec == "unit" else super()._formatted(value, format_spec)

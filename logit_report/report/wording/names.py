@@ -82,6 +82,10 @@ class Names:
                 return self.words(key, name=self.column_in_sentence(column))
             if bands := bands_of(expression.node):
                 return self._banded(self.variable(column), bands)
+        if isinstance(expression.node, Call) and expression.node.name == "mean":
+            items = list(map(self.column_in_sentence, expression.variables))
+            key = "name.mean" if len(items) <= 3 else "name.mean_of_many"
+            return self.words(key, items=items, count=len(items), first=items[0], last=items[-1])
         # That module words a condition's column and levels through this one.
         from logit_report.report.wording.conditions import comparison_in, condition_in_words
 
@@ -155,7 +159,7 @@ class Names:
         shown = [self._own_label(variable.expression, label) or label for label in labels]
         if len(shown) == 2 and fold(str(shown[1])) == fold(self.expression(variable.expression)):
             return is_denial(*shown)  # "Smoker" may have the levels non-smoker and smoker.
-        return _is_yes_no(labels) and _is_yes_no(shown)
+        return _is_yes_no(shown)
 
     def value(self, setting: Setting) -> str:
         predictor = setting.predictor
@@ -188,7 +192,7 @@ class Names:
         if unit == 1 and self.kind(predictor) == "number":
             if not (states_one and self.unit(predictor.expression)):
                 return self.predictor(predictor)
-            amount = amount.removeprefix("1 ")  # A row says "per year".
+            amount = re.sub("^1 (?=..)", "", amount)  # A row says "per year", but "per 1 s".
         return self.words("name.per", label=label, amount=amount)
 
     def step(self, predictor: Predictor, unit: float) -> tuple[str, str]:

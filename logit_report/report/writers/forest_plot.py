@@ -42,7 +42,9 @@ class _Column:
     @classmethod
     def of(cls, title: str, rows: list[list[str]], bold: Collection[int] = ()) -> _Column:
         body = max(inches(line, SMALL, row in bold) for row, lines in enumerate(rows) for line in lines)
-        header = broken(title.replace("% ", "%\xa0"), max(body, 0.85), SMALL, bold=True)
+        words = title.replace("% ", "%\xa0")  # "95% CI" stays on one line.
+        widest = max(body, 0.85, *(inches(word, SMALL, bold=True) for word in words.split(" ")))
+        header = broken(words, widest, SMALL, bold=True)
         header = [line.replace("\xa0", " ") for line in header]
         return cls(header, rows, bold, max(body, *(inches(line, SMALL, True) for line in header)))
 
@@ -100,14 +102,14 @@ def _with_one_column(chart: Chart) -> Chart:
     plotted = next((column for column in columns if column.title == chart.x.title), None)
     if plotted is None:
         return replace(chart, columns=[])
-    last, remarks = columns[-1], list(chart.remarks)
+    last = columns[-1]
     texts = [
         own or (_as_p(p.strip()) if last.after else "")
         for own, p in zip(plotted.texts, last.texts, strict=True)
     ]
-    if texts != list(plotted.texts) and len(last.title) > 4:
-        remarks.insert(0, last.title if last.title.startswith("P ") else f"P: {last.title}")
-    return replace(chart, columns=[TextColumn(plotted.title, texts)], remarks=remarks)
+    names_p = texts != list(plotted.texts) and last.title.startswith("P ")  # as in "P for interaction"
+    title = f"{plotted.title}; {last.title}" if names_p else plotted.title
+    return replace(chart, columns=[TextColumn(title, texts)])
 
 
 def _as_p(text: str) -> str:

@@ -112,7 +112,13 @@ def _marks_by_series(every: Sequence[Series], y: Scale) -> Iterator[Sequence[Lin
             above_axis = y.start * (y.end / y.start) ** 0.02 if y.log else y.start + 0.02 * (y.end - y.start)
             yield [Line(series.x, np.full(np.size(series.x), above_axis), width=0, marker="^")]
         elif series.shape == "reference":
-            upright = segments(series.x, series.x), segments(np.full(np.size(series.x), y.start), y.end)
+            # The line has many points, so that the remarks can tell where it runs.
+            upright = (
+                segments(*[series.x] * 9),
+                np.tile(
+                    [*(np.geomspace if y.log else np.linspace)(y.start, y.end, 9), np.nan], np.size(series.x)
+                ),
+            )
             yield [
                 Line(*upright, FAINT, dashes=":"),
                 Line(series.x, series.y, INK, 0, marker="D", hollow=True),
