@@ -53,6 +53,13 @@ def test_refits_that_share_passes_equal_those_that_do_not(options, monkeypatch):
     assert_allclose(shared, corrected(), atol=2e-4)
 
 
+def test_resamples_may_lack_one_of_the_ordered_outcomes():
+    rows = {"y": [0, 1, 1, 2, 2, 3] * 3, "g": list("abcabd") * 2 + list("bcaabd"), "x": np.arange(18) % 5}
+    figures = lr.fit("y ~ x + g", rows, ordinal=True).performance(bootstrap=20)
+    assert 10 <= figures.bootstrap <= 20
+    assert figures.concordance_corrected < figures.concordance
+
+
 def test_copying_every_row_within_its_cluster_leaves_the_optimism_as_it_is():
     rows = people(np.random.default_rng(0), 100).rename_axis("person").reset_index()
     formula = "y ~ " + " + ".join(NAMES)

@@ -26,7 +26,6 @@ import logit_report as lr
 LABELS = {"glu": "Glucose (mg/dL)", "bmi": "BMI", "ped": "Pedigree score", "old": "Aged 40 or over"}
 SETS = ["Development set", "Validation set"]
 RATES = ["sensitivity", "specificity", "ppv", "npv"]
-PLAIN = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789")
 OLD, NEW = (
     pd.read_csv(ROOT / f"examples/pima_{name}.csv").assign(
         old=lambda rows: 1 * (rows["age"] >= 40),
@@ -95,6 +94,18 @@ def test_table_one_has_the_two_sets_side_by_side():
     )
 
 
+def test_table_one_describes_in_both_sets_what_both_have():
+    fit = lr.fit("diabetes ~ glu + old", OLD.assign(even=OLD["age"] % 2), describe=["bmi", "even", "ped"])
+    new = NEW.assign(even=NEW["age"] % 3, old=NEW["old"] + 1).drop(columns="ped")
+    shown = table(
+        "characteristics", fit.manuscript(validation=fit.evaluate(new, confirmed=["old"]), bootstrap=0)
+    )
+    _, _, old, bmi, even, ped, _ = (row.cells[1].values for row in shown.rows)
+    assert old == ped == ()
+    assert bmi == pytest.approx((new["bmi"].mean(), new["bmi"].std()))
+    assert even[1] == pytest.approx(100 * new.query("even < 2")["even"].mean())
+
+
 def test_the_performance_table():
     (own, new), expected = figures(), {}
     heading = f"At a risk threshold of {100 * own['threshold']:g}%"
@@ -102,6 +113,8 @@ def test_the_performance_table():
         label = (heading, words(f"evaluation.rate.{name}")) if name in RATES else words(f"measure.{name}")
         scale = 100 if name in RATES else 1
         expected[at(label, "Apparent", SETS[0])] = scale * own[name]
+        if name == "auc":
+            expected[at(label, "Apparent", SETS[0])] = limits(own, name)
         expected[at(label, "Corrected for optimism", SETS[0])] = own.filter(like=f"{name}_corrected")
         expected[at(label, SETS[1])] = scale * limits(new, name)
     assert_shows(table("performance"), expected)
@@ -123,10 +136,10 @@ def test_the_results_state_those_figures():
     for name in RATES[:2]:
         assert_prints(found[name], *100 * limits(new, name))
     events = NEW.dropna()["diabetes"]
-    assert "comprised 200 women. Diabetes occurred in 68 (34.0%)." in prose(paper())
+    assert "comprised 200 women; diabetes occurred in 68 (34.0%)." in prose(paper())
     assert (
-        "327 women, after we excluded 5 records with missing values. "
-        f"Diabetes occurred in {events.sum()} ({events.mean():.1%})."
+        "327 women, after we excluded 5 records with missing values (Figure 1); "
+        f"diabetes occurred in {events.sum()} ({events.mean():.1%})."
     ) in prose(paper())
     assert "The predicted risks were thus" not in prose(paper())
 
@@ -158,7 +171,8 @@ def test_the_results_name_a_fault_of_calibration(intercept, slope, fault):
 
 def test_the_curves_of_both_sets_are_overlaid():
     charts, judged = charts_of(paper().document), (fitted(), fitted().evaluate(NEW))
-    assert list(charts) == ["nomogram", "roc", "calibration", "decision_curve"]
+    assert list(charts) == ["flow_validation", "nomogram", "roc", "calibration", "decision_curve"]
+    assert [int(re.search(r"\d+", box.text)[0]) for box in charts["flow_validation"].stages] == [332, 327]
     for (label, series), found, name in zip(series_of(charts["roc"]).items(), figures(), SETS, strict=True):
         assert label == f"{name}, AUC {found['auc']:.3f}"
         area = np.diff(series.x) @ (series.y[1:] + series.y[:-1]) / 2
@@ -179,13 +193,13 @@ def test_the_printed_equation_gives_the_predictions():
     labels = {"age": "Age (years)", "crp": "CRP", "arm": "Treated", "region[north]": "The North"}
     fit = lr.fit("y ~ rcs(age, 3) + log(crp) + region + arm", cohort(), labels=labels, study="prediction")
     rows, total = cohort(), 0
-    columns = {"Intercept": 1, "Age (years)": rows.age, "ln(CRP)": np.log(rows.crp)}
+    columns = {"Intercept": 1, "Age (years)": rows.age, "log(CRP)": np.log(rows.crp)}
     columns |= {"Treated (1 = yes, 0 = no)": rows.arm, "Region: The North": rows.region == "north"}
     columns |= {f"Region: {level}": rows.region == level for level in set(rows.region) - {"north"}}
     for row in table("equation", fit.manuscript(bootstrap=0)).rows:
         knot = re.fullmatch(r"\(Age \(years\) − ([\d.]+)\)₊³", row.label)
         term = (rows.age - float(knot[1])).clip(lower=0) ** 3 if knot else columns[row.label]
-        total += term * float(row.cells[0].text.replace("×10", "e").translate(PLAIN))
+        total += term * float(row.cells[0].text.replace("−", "-"))
     np.testing.assert_allclose(expit(total), fit.predict(rows)[1], atol=0.001)
 
 
@@ -198,11 +212,25 @@ def test_a_nomogram_marks_a_count_at_whole_numbers_and_a_yes_in_words():
     assert (marks["kids"], marks["old"]) == (set("0123"), {"No", "Yes"})
 
 
+def test_apparent_figures_have_limits_only_where_optimism_is_slight():
+    fit = lr.fit("diabetes ~ glu + bmi", NEW, study="prediction")
+    cells = {
+        row.label: row.cells for row in table("performance", fit.manuscript(threshold=0.3, bootstrap=2)).rows
+    }
+    own = fit.evaluate(NEW).performance(threshold=0.3)
+    assert_close(cells["AUC"][0].values, limits(own, "auc"))
+    assert_close(cells["Sensitivity, %"][0].values, 100 * limits(own, "sensitivity"))
+    small = lr.fit("diabetes ~ glu + bmi + ped + age", NEW[:50], study="prediction").manuscript(bootstrap=2)
+    assert [len(cell.values) for cell in table("performance", small).rows[0].cells] == [1, 3]
+
+
 def test_without_new_rows_the_validation_is_internal():
     output, own = fitted().manuscript(threshold=0.3), fitted().performance(threshold=0.3)
     assert output.document.title.startswith("Development and internal validation")
     assert "validation set" not in prose(output).lower()
-    assert_prints(told("threshold_in_development", output)["sensitivity"], 100 * own["sensitivity"])
+    assert_prints(
+        told("threshold_in_development", output)["sensitivity"].partition("(")[0], 100 * own["sensitivity"]
+    )
 
 
 @pytest.mark.parametrize(

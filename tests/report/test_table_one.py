@@ -101,6 +101,23 @@ def test_cases_come_before_controls():
     assert [header.title for header in table.columns] == ["All", "Cases", "Controls", "P"]
 
 
+def test_a_matching_variable_is_not_tested_though_the_sets_differ_in_size():
+    rows = cohort().assign(town=lambda t: t["set"] % 7 + 0.5)
+    rows = rows[(rows["y"] == 1) | (rows.index % 5 > 0)]
+    table = first_table(
+        lr.fit("y ~ age", rows, matched="set", describe=["town"]).table("characteristics", test="p")
+    )
+    assert [bool(row.cells[-1].values) for row in table.rows[-2:]] == [True, False]
+    assert "A dash marks a matching variable." in table.notes[0]
+
+
+def test_the_reference_comes_first_unless_the_levels_have_an_order():
+    reference = {"region": "west", "dose": "low"}
+    fit = lr.fit("y ~ region + dose", cohort(), reference=reference, levels={"dose": ["none", "low", "high"]})
+    levels = [row.label for row in first_table(fit.table("characteristics")).rows if row.indent]
+    assert (levels[0], levels[-3:]) == ("west", ["none", "low", "high"])
+
+
 def test_a_trial_shows_its_baseline_by_arm_without_tests():
     table = first_table(
         lr.fit("y ~ arm + age + (1 | site)", cohort(), study="trial", exposure="arm").manuscript()

@@ -62,7 +62,8 @@ def youden(sample: Sample) -> float:
     place = int(np.argmax(np.append(0, without - having)[:-1].round(12)))
     below, above = np.append(0, ranking.probabilities)[place : place + 2].tolist()
     candidates = (round((below + above) / 2, decimals) for decimals in range(2, DECIMALS + 1))
-    return float(next((one for one in candidates if below < one < above), (below + above) / 2))
+    found = next((one for one in candidates if below < one < above), (below + above) / 2)
+    return float(np.clip(found, 10.0**-DECIMALS, 1 - 10.0**-DECIMALS))  # Separation predicts 0 and 1.
 
 
 def usual_threshold(dataset: Dataset) -> float:

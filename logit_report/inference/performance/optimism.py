@@ -34,7 +34,7 @@ from logit_report.support.progress import track
 
 _TOLERANCE = 1e-3  # In standard errors, this is far below the bootstrap's own noise.
 _CELLS_AT_ONCE = 200_000
-_FEW_CELLS, _MOST_CELLS_UNASKED = 250, 10_000
+_FEW_CELLS, _SOME_CELLS = 250, 10_000
 _SPAN = 4 * CERTAIN  # This keeps the log-odds of one resample apart from those of the next.
 
 
@@ -49,19 +49,20 @@ class Optimism:
     resamples: int
 
 
-def usual_resamples(model: FittedModel) -> int:
-    """How many resamples a report takes unasked: none if they would be slow or would change nothing."""
+def usual_resamples(model: FittedModel, is_published: bool) -> int:
+    """Decide how many resamples to take unasked.
+
+    A report takes none where they would be slow or change nothing. Reviewers expect an internal validation,
+    so a manuscript waits longer for one.
+    """
     cells = _cells(model)
-    if not can_resample(model) or cells > _MOST_CELLS_UNASKED or not is_material(model):
+    if not can_resample(model) or cells > (_CELLS_AT_ONCE if is_published else _SOME_CELLS):
+        return 0
+    if is_published and cells <= _SOME_CELLS:
+        return 50 if model.separation else 200
+    if (model.separation and not is_published) or not is_material(model):
         return 0
     return 200 if cells <= _FEW_CELLS and shares_passes(model) else 50
-
-
-def resamples_for_publication(model: FittedModel) -> int:
-    """Reviewers expect an internal validation, so a manuscript has one unless it is slow and needless."""
-    if not can_resample(model) or _cells(model) > _CELLS_AT_ONCE:
-        return 0
-    return 200 if _cells(model) <= _MOST_CELLS_UNASKED else 50 if is_material(model) else 0
 
 
 def can_resample(model: FittedModel) -> bool:
@@ -72,7 +73,7 @@ def can_resample(model: FittedModel) -> bool:
 def is_material(model: FittedModel) -> bool:
     """Whether the optimism is likely to exceed half the AUC's standard error.
 
-    In standard errors, it is about the number of slopes beyond the first over the AUC's distance from 0.5.
+    In standard errors, it is about the number of slopes beyond the first over the z of the AUC's logit.
     """
     sample, codes = fitted_rows(model), reported_outcomes(model)
     slopes = (model.likelihood.rank - model.family.equations) / len(model.compared_outcomes)
@@ -81,7 +82,9 @@ def is_material(model: FittedModel) -> bool:
         if sample.is_ordered
         else [metrics.pooled(sample, "auc", [code]) for code in codes]
     )
-    return slopes > 1 and not all((wald.estimate - 0.5) / wald.error > 2 * (slopes - 1) for wald in walds)
+    return slopes > 1 and not all(
+        w.estimate / w.error > 2 * (slopes - 1) for w in map(metrics.on_logits, walds)
+    )
 
 
 def corrected(
@@ -198,7 +201,8 @@ def _judged(model: FittedModel, stacked: Source[Block], target: Target) -> Array
 
 def _kept_apart(scorer: Scorer, block: Block) -> tuple[Array, Array]:
     scores, classes = scorer(block)
-    return scores + _SPAN * block.rows.roles["refit"], classes
+    # A resample that lacks an ordered outcome lets its cuts cross, which leaves no log-odds.
+    return np.nan_to_num(scores, nan=-CERTAIN) + _SPAN * block.rows.roles["refit"], classes
 
 
 def _both_weights(block: Block) -> Array:

@@ -22,7 +22,7 @@ from logit_report.support.linalg import Array
 from logit_report.support.names import plain_number
 from logit_report.support.questions import Answer, Question
 
-_BEYOND_THE_RANGE = 10  # About so many fitted observations lie outside a summary's range.
+_BEYOND_THE_RANGE = 14  # Up to so many fitted rows lie outside a summary's range.
 _BEYOND_CHANCE = 4.0  # standard errors
 _SMALL = 0.2  # A value is small below this share of the fitted 10th or 90th percentile, whichever is larger.
 _FEWEST_SMALL = 20
@@ -39,7 +39,7 @@ def unfamiliar(model: Model, source: Source[Rows]) -> list[Question]:
         if name in summaries and variable.kind in ("number", "boolean")
     }
     found = source.sum(partial(_of_block, checked))
-    questions = (_question(name, checked[name], model.dataset.nobs, *found[name]) for name in checked)
+    questions = (_question(name, checked[name], model.dataset.rows_used, *found[name]) for name in checked)
     return list(filter(None, questions))
 
 

@@ -122,6 +122,14 @@ class Description:
     def without_outcome(self) -> Description:
         return replace(self, subjects=[subject for subject in self.subjects if subject.predictor])
 
+    def is_matched_on(self, subject: Subject) -> bool:
+        """Whether it is the same within every set, so that only the sets' sizes make the groups differ."""
+        if self.grouping or not self.model.options.matched:
+            return False
+        _, sums = self._narrowed(subject, self.sources[0]).sum(_sums_by_set).totals()
+        sizes, totals, squares = sums.T
+        return bool(np.allclose(totals**2 / sizes, squares, rtol=1e-12, atol=0))
+
     def frame(self) -> pd.DataFrame:
         records = (
             record
@@ -183,6 +191,8 @@ class Description:
         one = self.characteristics[place]
         if not one.is_compared or one.subject.reading.levels > _MOST_LEVELS_COMPARED:
             return GroupTest()
+        if self.is_matched_on(one.subject):
+            return GroupTest()
         median = None if one.quartiles is None else float(one.quartiles[0, 0])
         tests = [
             compare_groups(
@@ -231,11 +241,16 @@ def description_of(model: FittedModel, grouping: Grouping | None) -> Description
     return Description(model, [copy.rows for copy in model.copies], subjects, grouping)
 
 
-def side_by_side(model: FittedModel, new: Source[Rows]) -> list[Characteristic]:
-    """Each variable in the fitted rows and in new ones, which have none of the columns of `describe=`."""
+def side_by_side(model: FittedModel, new: Source[Rows], recoded: Collection[str]) -> list[Characteristic]:
+    """Describe the fitted rows and new ones, which may lack a column or hold it `recoded` in other values."""
     own = Description(model, [copy.rows for copy in model.copies], subjects_of(model), is_grouped=False)
     skewed = [one.subject for one in own.characteristics if one.quartiles is not None]
-    shared = [subject for subject in own.subjects if not subject.reading.is_known]
+    columns = set(new.sum(lambda rows: list(rows.columns)))
+    shared = [
+        one
+        for one in own.subjects
+        if not one.predictor or (columns >= set(one.columns) and not (one.levels and one.name in recoded))
+    ]
     others = replace(own, sources=[new], subjects=shared, skewed=skewed).characteristics
     by_subject = dict(zip(shared, others, strict=True))
     return [one.beside(by_subject.get(one.subject)) for one in own.characteristics]
@@ -304,6 +319,10 @@ def _places(grouping: Grouping | None, places: Array, rows: Rows) -> Array:
 
 def _members(role: str, groups_of: PerRow, groups: int, rows: Rows) -> Tally:
     return Tally(rows.roles[role], (groups_of(rows)[:, None] == np.arange(groups)).astype(float))
+
+
+def _sums_by_set(rows: Rows) -> Tally:
+    return Tally(rows.roles["matched"], _values(rows).astype(float)[:, None] ** np.arange(3))
 
 
 def _in_group(group: int, rows: Rows) -> Rows:

@@ -55,32 +55,30 @@ def subjects_of(model: FittedModel) -> list[Subject]:
 
     subjects = []
     for predictor in _predictors(model):
-        subject, count = _of_predictor(predictor), missing(predictor.expression)
-        subjects.append(
-            replace(subject, gaps=count) if model.imputations else replace(subject, excluded=count)
-        )
+        reading, count = Reading(predictor.values, len(predictor.levels or ())), missing(predictor.expression)
+        counts = (0, count) if model.imputations else (count, 0)
+        subjects.append(Subject(predictor.expression, predictor.levels, reading, predictor, *counts))
     for column in described(model):
-        subject = _of_predictor(_as_predictor(model, column))
-        subjects.append(
-            replace(subject, reading=replace(subject.reading, is_known=column.is_known), gaps=column.gaps)
+        predictor = _as_predictor(model, column)
+        reading = Reading(
+            predictor.values, len(predictor.levels or ()), partial(_is_known, column, predictor)
         )
+        subjects.append(Subject(predictor.expression, predictor.levels, reading, predictor, gaps=column.gaps))
     reading = Reading(_outcomes, len(dataset.outcome))
     return [*subjects, Subject(outcome, dataset.outcome, reading, None, missing(outcome))]
 
 
 def _predictors(model: FittedModel) -> list[Predictor]:
-    """Variables in their own units. A number that is made of several, such as a scale score, stays one."""
+    """Variables in their own units. A number that is made of several, such as a scale score, stays one.
+
+    The exposure comes first.
+    """
     shown = {}
     for variable in variables_of(model):
         entered = as_entered(model, variable)
         predictor = entered if len(entered.expression.variables) > 1 else variable
         shown[predictor.name] = predictor
-    return list(shown.values())
-
-
-def _of_predictor(predictor: Predictor) -> Subject:
-    reading = Reading(predictor.values, len(predictor.levels or ()))
-    return Subject(predictor.expression, predictor.levels, reading, predictor)
+    return sorted(shown.values(), key=lambda one: model.options.exposure not in one.expression.variables)
 
 
 def _as_predictor(model: FittedModel, column: Described) -> Predictor:
@@ -95,6 +93,13 @@ def _as_predictor(model: FittedModel, column: Described) -> Predictor:
         return predictor
     labels = (False, True) if column.variable.kind == "boolean" else tuple(map(plain_number, keys))
     return replace(predictor, levels=Levels(labels, np.array(keys), (0, 1)), is_indicator=True)
+
+
+def _is_known(column: Described, predictor: Predictor, rows: Rows) -> Array:
+    """In new rows, a number that had two values may have a third, which counts as a gap."""
+    if predictor.is_indicator and predictor.levels:
+        return np.isin(rows.columns[column.variable.name], predictor.levels.keys)
+    return column.is_known(rows)
 
 
 def _some_values(column: Described, rows: Rows) -> Counts:

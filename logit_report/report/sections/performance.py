@@ -51,7 +51,7 @@ def resamples_of(context: Context) -> int:
     """The number of resamples is that of `bootstrap=`, or else the usual one if most can be fitted."""
     if context.bootstrap is not None:
         return context.bootstrap
-    count = optimism.usual_resamples(context.model)
+    count = optimism.usual_resamples(context.model, context.for_journal)
     try:
         return count if count and optimism.optimism(context.model, count, 0) else 0
     except LogitReportError:

@@ -132,7 +132,7 @@ def _group_titles(context: Context, described: Description) -> tuple[str, list[s
         subject = labels.subject(context, grouping)
         titles = [labels.group(context, grouping, code) for code in described.codes]
     if titles == ["0", "1"]:
-        titles = [words("name.false"), words("name.true")]
+        titles = [words("table_one.without"), words("table_one.with")]
     if grouping and grouping.cut_points:  # A narrow column may break before the range, but not within it.
         titles = [title.replace(" ", "\u00a0").replace("\u00a0(", " (") for title in titles]
     return names.expression(subject), titles
@@ -211,10 +211,11 @@ def _note(context: Context, described: Description) -> Iterator[str]:
         yield words("table_one.tests", tests=list(dict.fromkeys(named)))
     if is_marked:
         yield _EXACT + words("table_one.exact")
-    if context.test in ("p", "statistic") and any(
-        one.is_compared and not test.name for one, test in zip(everything, described.tests, strict=True)
-    ):
-        yield words("paper.table_one.untested")
+    if context.test in ("p", "statistic"):
+        tested = zip(everything, described.tests, strict=True)
+        if untested := [one.subject for one, test in tested if one.is_compared and not test.name]:
+            are_matched = all(map(described.is_matched_on, untested))
+            yield words("table_one.matched_on" if are_matched else "paper.table_one.untested")
     if context.test == "smd" and len(described.codes) > 2:
         yield words("table_one.largest_smd")
     yield from abbreviations(context, everything, context.test == "smd")
@@ -237,7 +238,11 @@ def _category_rows(context: Context, one: Characteristic) -> list[Row]:
     names, predictor, levels = context.names, one.subject.predictor, one.subject.levels
     assert one.counts is not None and one.shares is not None and levels is not None
     label, rows = context.words("data.shares", name=names.expression(one.subject.expression)), []
-    for code in levels.natural:
+    # An order that is only alphabetical gives way to that of the odds ratios, which start with the reference.
+    spelt = [levels.labels[code] for code in levels.natural]
+    is_alphabetical = all(isinstance(label, str) for label in spelt) and spelt == sorted(spelt)
+    codes = range(len(levels)) if predictor and is_alphabetical else levels.natural
+    for code in codes:
         cells = [
             numerals.combined("{} ({})", numerals.whole(count), numerals.percent(share))
             if math.isfinite(share)
@@ -249,7 +254,7 @@ def _category_rows(context: Context, one: Characteristic) -> list[Row]:
         )
     is_trials = predictor is None and context.model.options.trials
     if names.is_yes_no(predictor) if predictor else names.has_yes_no_outcome and not is_trials:
-        return [Row(label, rows[levels.natural.index(1)].cells)]
+        return [Row(label, rows[codes.index(1)].cells)]
     return [Row(label, [Cell()] * len(one.nobs), role="heading"), *rows]
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
-from logit_report.inference.performance import optimism
 from logit_report.inference.results.evaluation import Validation
 from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
@@ -33,8 +32,6 @@ def parts(context: Context, validation: Validation | None) -> Parts:
             "With validation=, Table 1 compares the two sets by standardised differences. Leave out by= and "
             "test=, or give test='none'."
         )
-    if context.bootstrap is None:
-        context = replace(context, bootstrap=optimism.resamples_for_publication(model) or None)
     study = Study(context, validation)
     if study.page and study.page.is_of_fitted_rows:
         raise LogitReportError(

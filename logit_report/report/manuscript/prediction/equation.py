@@ -12,6 +12,7 @@ from logit_report.formula.expressions import ColumnRef
 from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.prediction.equation import equation_of, level_tests
 from logit_report.report.context import Context
+from logit_report.report.document.citations import cite_table
 from logit_report.report.document.table import Cell, Table
 from logit_report.report.sections import equation
 from logit_report.report.wording import captions, numerals
@@ -19,13 +20,14 @@ from logit_report.report.wording.capitals import capitalised
 from logit_report.report.wording.names import printable
 
 _SPARE_DIGITS = 4  # Without these, a risk is still right to about 0.1 of a percentage point.
-_SIGNS = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤", " - ": " − ", " * ": " × ", "log(": "ln("}
+_SIGNS = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤", " - ": " − ", " * ": " × "}
 
 
 def equation_table(context: Context) -> Table:
     """The analyst's table of the equation, with labels for its columns and mathematics for its code."""
-    model, table, readable = context.model, equation.equation_table(context), _translator(context)
+    model, table = context.model, equation.equation_table(context)
     digits = equation_of(model).digits - _SPARE_DIGITS
+    readable = _translator(context, digits)
     rows = [
         replace(
             row,
@@ -40,22 +42,30 @@ def equation_table(context: Context) -> Table:
         "levels": any(p.levels and not p.is_indicator for p in context.predictors)
         or any(re.search("[<>≤≥]", row.label) for row in rows),
         "positive_part": any("₊" in row.label for row in rows),
+        "log": any("log(" in row.label for row in rows),
         "date": "date" in kinds,
         "duration": "duration" in kinds,
         "groups": "group_sd" in model.figures,
         "infinite": model.separation,
     }
     spread = numerals.significant(model.figures.get("group_sd", math.nan), 4)
-    note = " ".join(captions.applicable(context, "prediction.equation", applicable, sd=spread))
+    note = " ".join(
+        captions.applicable(
+            context, "prediction.equation", applicable, sd=spread, table=cite_table("odds_ratios")
+        )
+    )
     title = context.words("prediction.equation.title", outcome=captions.outcome_phrase(context))
     return replace(table, title=title, rows=rows, notes=[note])
 
 
 def _rounded(cell: Cell, digits: int) -> Cell:
-    return numerals.significant(cell.values[0], digits) if cell.values else cell
+    """A column of coefficients is easier to read and to copy without powers of ten."""
+    if not (cell.values and 1e-10 < abs(value := cell.values[0]) < math.inf):
+        return cell
+    return numerals.fixed(value, max(digits - 1 - math.floor(math.log10(abs(value))), 0))
 
 
-def _translator(context: Context) -> Callable[[str], str]:
+def _translator(context: Context, digits: int) -> Callable[[str], str]:
     """Replaces each piece of a term in one sweep, so that a label is never taken for code."""
     names, words, model = context.names, context.words, context.model
     pieces = {text_of(tree_of(ColumnRef(name))): names.variable(name) for name in model.dataset.variables}
@@ -78,8 +88,11 @@ def _translator(context: Context) -> Callable[[str], str]:
     known = "|".join(map(re.escape, sorted(pieces, key=len, reverse=True)))
     signs = "|".join(map(re.escape, _SIGNS))
     pattern = rf"(?<![\w.])(?P<piece>{known})(?![\w(])|(?P<sign>{signs})|\^(?P<power>\d+)(?![\d.])"
+    pattern += r"|(?P<knot>\d+\.\d{5,})"
 
     def spelt(found: re.Match[str]) -> str:
+        if found["knot"]:
+            return numerals.plain(float(f"{float(found['knot']):.{digits + 1}g}"))
         if found["power"]:
             return found["power"].translate(numerals.SUPERSCRIPTS)
         return pieces[found["piece"]] if found["piece"] else _SIGNS[found["sign"]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from logit_report.inference.performance import calibration
@@ -14,12 +15,24 @@ from logit_report.report.sections.performance import figure_cell
 
 
 def charts(study: Study) -> list[Chart]:
-    dataset, found = study.context.model.dataset, [study.nomogram] if study.nomogram else []
-    if dataset.rows_used < dataset.rows_read:
-        found.append(replace(flow_chart(study.context), caption=study.say("figure.flow")))
+    found = [*_flows(study), *filter(None, [study.nomogram])]
     if study.is_binary:
         return [*found, _roc(study), _calibration(study), _decisions(study)]
-    return found + (_of_each_outcome(study) if len(dataset.outcome) <= MOST_SERIES else [])
+    return found + (_of_each_outcome(study) if study.context.model.family.outcomes <= MOST_SERIES else [])
+
+
+def _flows(study: Study) -> Iterator[Chart]:
+    """A set gets a flow diagram if it lost rows before they reached the model."""
+    context = study.context
+    for name, results in study.sets.items():
+        dataset, own = results._sample.dataset, context
+        if not (dataset.rows_outside or dataset.rows_incomplete):
+            continue
+        if name == "validation":
+            model = replace(context.model, dataset=dataset, figures={})
+            own = replace(context, estimates=replace(context.estimates, model=model))
+        caption = study.say(f"figure.flow_{name}" if study.page else "figure.flow")
+        yield replace(flow_chart(own), name=f"flow_{name}", caption=caption)
 
 
 def _roc(study: Study) -> Chart:

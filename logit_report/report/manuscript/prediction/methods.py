@@ -24,6 +24,7 @@ def development(study: Study) -> Iterator[str]:
         "predictors": predictors,
     }
     yield study.say("methods.developed" if study.page else "methods.model", **fields)
+    yield study.say("methods.ratios")
     yield from methods.outcome_coding(context)
     yield from methods.covariate_forms(context, model.design.factors)
 
@@ -36,6 +37,8 @@ def assessment(study: Study) -> list[str]:
         "bootstrap": study.is_corrected,
         "imputed": study.is_corrected and context.model.imputations,
         "validation": page,
+        "complete": page and page.sample.dataset.rows_incomplete,
+        "compared": page and context.test == "smd",
         "averaged": context.model.options.group,
         study.discrimination: True,
         "delong": study.is_binary

@@ -6,6 +6,8 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
 
+import numpy as np
+
 from logit_report.data.dataset import Dataset
 from logit_report.inference.performance.decisions import RATES
 from logit_report.inference.performance.metrics import miscalibrated
@@ -17,18 +19,16 @@ from logit_report.report.paper import labels
 from logit_report.report.paper.phrases import Lead
 from logit_report.report.sections.performance import discrimination_name, figure_cell
 from logit_report.report.wording import numerals
-from logit_report.report.wording.capitals import capitalised
 
 _NOTABLE_SMD = 0.1
 _MOST_NAMED = 3
-_SHORTEST_RANGE = 3  # consecutive thresholds
+_SHORTEST_RANGE = 3  # A benefit is stated only if it holds at so many thresholds in a row.
 
 
 def participants(study: Study) -> Iterator[str]:
     context, page = study.context, study.page
     for name, results in study.sets.items():
-        yield _size(study, name, results._sample.dataset)
-        yield _outcomes(study, results._sample.dataset)
+        yield _participants(study, name, results._sample.dataset)
     if not page:
         yield study.say("results.described", table=cite_table("characteristics"))
         return
@@ -50,9 +50,9 @@ def participants(study: Study) -> Iterator[str]:
 def model(study: Study) -> Iterator[str]:
     context = study.context
     ratio = numerals.fixed(context.statistics["events_per_parameter"], 1)
-    yield study.say(
-        "results.model", count=len(context.predictors), ratio=ratio, table=cite_table("odds_ratios")
-    )
+    counts_events = study.is_binary and np.argmin(context.model.dataset.frequency) == 1
+    key = "results.model" if counts_events else "results.model_by_outcomes"
+    yield study.say(key, count=len(context.predictors), ratio=ratio, table=cite_table("odds_ratios"))
     yield from factor_findings.adjusted(context, Lead("", ""))
     key = "equation_and_nomogram" if study.nomogram else "equation"
     yield study.say(f"results.{key}", table=cite_table("equation"), figure=cite_figure("nomogram"))
@@ -65,13 +65,14 @@ def performance(study: Study) -> Iterator[str]:
         "table": cite_table("performance"),
         "figure": cite_figure("roc"),
     }
-    apparent, corrected = (_stated(study, study.own, name) for name in (measure, f"{measure}_corrected"))
-    key = "corrected" if study.is_corrected else "apparent"
+    key = ("corrected" if study.is_corrected else "apparent") + ("" if page else "_alone")
+    apparent = _stated(study, {measure: study.own[measure]} if study.is_corrected else study.own, measure)
+    corrected = _stated(study, study.own, f"{measure}_corrected")
     yield study.say(f"results.{key}", apparent=apparent, corrected=corrected, **fields)
     if math.isfinite(study.own.get("calibration_slope_corrected", math.nan)):
         yield study.say("results.shrinkage", slope=_stated(study, study.own, "calibration_slope_corrected"))
     if not page:
-        yield study.say("results.own_calibration", figure=cite_figure("calibration"))
+        yield study.say("results.own_curves", roc=cite_figure("roc"), calibration=cite_figure("calibration"))
         return
     if math.isfinite(page.figures[measure]):
         yield study.say("results.validated", value=_stated(study, page.figures, measure), **fields)
@@ -101,7 +102,7 @@ def decisions(study: Study) -> Iterator[str]:
 PARAGRAPHS: list[Callable[[Study], Iterator[str]]] = [participants, model, performance, decisions]
 
 
-def _size(study: Study, name: str, dataset: Dataset) -> str:
+def _participants(study: Study, name: str, dataset: Dataset) -> str:
     unpredicted = study.validation._new.rows_unpredicted if study.validation and name == "validation" else 0
     counts = {
         "ineligible": dataset.rows_outside,
@@ -109,9 +110,14 @@ def _size(study: Study, name: str, dataset: Dataset) -> str:
         "unpredicted": unpredicted,
     }
     reasons = [study.say(f"results.{reason}", count=count) for reason, count in counts.items() if count]
-    key = "size" if not reasons else "size_in_flow" if name == "development" else "size_after"
-    fields = {"set": study.say(f"the.{name}"), "count": dataset.nobs, "figure": cite_figure("flow")}
-    return study.say(f"results.{key}", reasons=reasons, **fields)
+    return study.say(
+        "results.size_after" if reasons else "results.size",
+        set=study.say(f"the.{name if study.page else 'sample'}"),
+        count=dataset.nobs,
+        reasons=reasons,
+        figure=cite_figure(f"flow_{name}"),
+        outcomes=_outcomes(study, dataset),
+    )
 
 
 def _outcomes(study: Study, dataset: Dataset) -> str:
@@ -121,16 +127,11 @@ def _outcomes(study: Study, dataset: Dataset) -> str:
         study.say(f"results.{key}", count=round(count), percent=numerals.percent(share))
         for count, share in zip(dataset.frequency, shares, strict=True)
     ]
-    names, outcome = context.names, dataset.formula.outcome
     if study.is_binary:
-        sentence = study.say("results.events", outcome=labels.outcome(context), events=counts[1])
-    else:
-        values = [names.level_in_sentence(outcome, label) for label in dataset.outcome.labels]
-        parts = [
-            study.say("results.value_in", value=values[k], count=counts[k]) for k in dataset.outcome.natural
-        ]
-        sentence = study.say("results.values", outcome=names.outcome, values=parts)
-    return capitalised(sentence, context.words)
+        return study.say("results.events", outcome=labels.outcome(context), events=counts[1])
+    values = [context.names.level_in_sentence(dataset.formula.outcome, one) for one in dataset.outcome.labels]
+    parts = [study.say("results.value_in", value=values[k], count=counts[k]) for k in dataset.outcome.natural]
+    return study.say("results.values", outcome=context.names.outcome, values=parts)
 
 
 def _calibration(study: Study) -> Iterator[str]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from logit_report.errors import LogitReportError
-from logit_report.inference.performance import decisions, metrics
+from logit_report.inference.performance import decisions, metrics, optimism
 from logit_report.inference.performance.sample import fitted_rows
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.inference.results.evaluation import Validation
@@ -43,7 +43,8 @@ class Study:
 
     @property
     def measures(self) -> list[str]:
-        calibration = metrics.CALIBRATION if self.is_binary else ["calibration_slope"]
+        """On its own rows, a model is calibrated on average by construction."""
+        calibration = metrics.CALIBRATION if self.is_binary and self.validation else ["calibration_slope"]
         return [self.discrimination, "brier", *calibration]
 
     @cached_property
@@ -66,10 +67,16 @@ class Study:
 
     @cached_property
     def own(self) -> dict[str, float]:
-        """The figures in the development set, apparent and corrected."""
-        model = self.context.model
-        figures = performance.own_figures(self.context, self.measures, reported_outcomes(model))
-        return figures | (decisions.rates(fitted_rows(model), 1, self.threshold) if self.threshold else {})
+        """The apparent and corrected figures. The apparent ones have limits only if optimism is slight."""
+        context, sample = self.context, fitted_rows(self.context.model)
+        codes, is_fair = reported_outcomes(context.model), not optimism.is_material(context.model)
+        figures = performance.own_figures(context, self.measures, codes)
+        if is_fair:
+            figures |= metrics.figures(sample, [self.discrimination], codes, context.level)
+        if self.threshold:
+            has_limits = is_fair and sample.estimator and not isinstance(context.threshold, str)
+            figures |= decisions.rates(sample, 1, self.threshold, context.level if has_limits else None)
+        return figures
 
     @property
     def is_corrected(self) -> bool:
@@ -78,7 +85,7 @@ class Study:
     @cached_property
     def characteristics(self) -> list[Characteristic]:
         assert self.validation is not None
-        return side_by_side(self.context.model, self.validation._new.rows)
+        return side_by_side(self.context.model, self.validation._new.rows, self.validation._new.unfamiliar)
 
     @cached_property
     def nomogram(self) -> Chart | None:
