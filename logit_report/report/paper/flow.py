@@ -61,9 +61,12 @@ def sample_sentences(context: Context, cites_figure: bool = True) -> list[str]:
     sample = analysed_size(context)
     if _has_cases(context):
         sample = _with_groups(context, _cases_and_controls(context), -1)
+    read = size(context, dataset.rows_read)
+    if len(set(dataset.groups)) > 1:  # Otherwise the sentence would count the same groups twice.
+        read = _with_groups(context, read, 0)
     fields = {
         "sample": sample,
-        "read": _with_groups(context, size(context, dataset.rows_read), 0),
+        "read": read,
         "reasons": reasons,
         "figure": words("paper.sample.figure", figure=cite_figure("flow")) if cites_figure else "",
     }
@@ -79,7 +82,7 @@ def rows_are_people(context: Context) -> bool:
     """Rows are taken for people unless their groups may be people, whose visits they would then be."""
     if not context.model.dataset.groups or study_type(context.model).is_survey or _has_cases(context):
         return True
-    return _group_kind(context) in _GROUPS_OF_PEOPLE
+    return group_kind(context) in _GROUPS_OF_PEOPLE
 
 
 def size(context: Context, rows: int) -> str:
@@ -98,10 +101,10 @@ def _with_groups(context: Context, rows: str, stage: int) -> str:
     groups = context.model.dataset.groups
     if not groups or study_type(context.model).is_survey:
         return rows
-    return context.words(f"paper.groups.{_group_kind(context)}", rows=rows, count=groups[stage])
+    return context.words(f"paper.groups.{group_kind(context)}", rows=rows, count=groups[stage])
 
 
-def _group_kind(context: Context) -> str:
+def group_kind(context: Context) -> str:
     """Tell what the groups are from the label or name of their column, or of the last of several."""
     options = context.model.options
     role = next(role for role in ("group", "matched", "cluster") if role in options.roles)
