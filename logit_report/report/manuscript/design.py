@@ -76,7 +76,7 @@ def kind(context: Context) -> str:
     study = study_type(context.model)
     if study.is_case_control and context.model.options.matched:
         return "matched"
-    if study.kind == "trial" and context.model.dataset.groups and flow._group_kind(context) in _CENTRES:
+    if study.kind == "trial" and context.model.dataset.groups and flow.group_kind(context) in _CENTRES:
         return "multicentre"
     return "survey" if study.is_survey and study.kind == "cross-sectional" else str(study.kind)
 
