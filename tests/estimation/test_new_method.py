@@ -76,6 +76,7 @@ def test_it_gets_a_whole_report(ridge, tmp_path):
     assert "shrunk by a ridge penalty" in text
     assert f"{ridge_ratios('smoke')[0]:.2f} (" in text
     assert "statsmodels has no counterpart" in text
+    assert "Firth" not in text
 
 
 def test_an_unknown_method_and_an_unsuitable_design_are_refused(ridge):

@@ -42,7 +42,7 @@ def _collinearity(context: Context) -> str:
     worst = int(np.nanargmax(factors))
     return context.words(
         "diagnostics.collinearity",
-        name=context.names.term(context.model.terms[worst]),
+        name=context.names.term_in_sentence(context.model.terms[worst]),
         factor=numerals.visible(factors[worst], 2),
         table=cite_table("collinearity"),
     )
@@ -55,7 +55,7 @@ def _linearity(context: Context) -> str:
     name, p_value = tests.sort_values("p_value", kind="stable")[["term", "p_value"]].to_numpy()[0]
     return context.words(
         "diagnostics.linearity" if len(tests) > 1 else "diagnostics.one_linearity",
-        name=context.names.variable(name),
+        name=context.names.column_in_sentence(name),
         count=len(tests),
         p=context.numerals.p_phrase(p_value),
         table=cite_table("linearity"),
