@@ -20,12 +20,20 @@ from logit_report.inference.estimates.intervals import estimate_contrasts
 from logit_report.inference.estimates.predictors import find_predictor, variables_of
 from logit_report.inference.hypotheses.classical import TESTS, joint_test
 from logit_report.inference.prediction.effects import marginal_effects
+from logit_report.inference.propensity.effects import effects_of
 from logit_report.support.linalg import Array
 from logit_report.validation.scenarios import EFFECT, SLOPE, Scenario
 
 LEVEL = 0.05
 MAIN_TERMS, NULL_TERMS = "x + t + z + g", "u * g"
 _STEP = 1e-5
+# How each approach weights a person with the propensity e. Matching drops the exposed who lack a partner.
+_TILTS: Mapping[str, Callable[[Array], Array]] = {
+    "ate": np.ones_like,
+    "att": lambda e: e,
+    "overlap": lambda e: e * (1 - e),
+    "match": lambda e: np.minimum(e, 1 - e),
+}
 
 
 @dataclass(frozen=True)
@@ -35,30 +43,26 @@ class Replicate:
 
     @cached_property
     def model(self) -> FittedModel:
-        return self._fitted(MAIN_TERMS)
+        return self.fitted(MAIN_TERMS)
 
     @cached_property
     def null_model(self) -> FittedModel:
         """None of its terms has an effect."""
-        return self._fitted(NULL_TERMS)
+        return self.fitted(NULL_TERMS)
 
     @cached_property
     def risks(self) -> pd.Series[Any]:
         """Of the last outcome, with everyone's t set to 1."""
         return Fit(self.model).adjusted_risks("t").iloc[-1]
 
-    def true_risk(self, t: int | None = None, shift: float = 0.0) -> float:
-        """The mean over this very sample, since the delta method takes the predictors as fixed."""
-        eta: Array = self.table["eta"].to_numpy() + SLOPE * shift
-        if t is not None:
-            eta = eta + EFFECT * (t - self.table["t"].to_numpy(int))
-        weights = self.table["weight"] if "weights" in self.scenario.options else None
-        return float(np.average(self.scenario.risk(eta), weights=weights))
+    @cached_property
+    def exposure_model(self) -> FittedModel:
+        return self.fitted("x + t + z", exposure="t")
 
-    def _fitted(self, terms: str) -> FittedModel:
+    def fitted(self, terms: str, **options: Any) -> FittedModel:
         if self.scenario.has_random_intercept:
             terms += " + (1 | group)"
-        return fit_models([f"y ~ {terms}"], self.table, self.scenario.fit_options)[0]
+        return fit_models([f"y ~ {terms}"], self.table, self.scenario.fit_options.changed(**options))[0]
 
 
 @dataclass(frozen=True)
@@ -98,21 +102,24 @@ def _slope(interval: str, sample: Replicate) -> bool | None:
 def _marginal_effect(sample: Replicate) -> bool | None:
     x = find_predictor("x", variables_of(sample.model))
     found = marginal_effects(sample.model, [x], 1 - LEVEL).iloc[-1]
-    truth = (sample.true_risk(shift=_STEP) - sample.true_risk()) / _STEP
+    # The delta method takes the predictors as fixed, so the truth is the mean slope in this very sample.
+    eta, scenario = sample.table["eta"].to_numpy(), sample.scenario
+    slopes = (scenario.risk(eta + SLOPE * _STEP) - scenario.risk(eta)) / _STEP
+    truth = np.average(slopes, weights=sample.table["weight"] if "weights" in scenario.options else None)
     return _misses(found["conf_low"], found["conf_high"], truth)
 
 
 def _risk(sample: Replicate) -> bool | None:
-    return _misses(sample.risks["conf_low"], sample.risks["conf_high"], sample.true_risk(1))
+    return _misses(sample.risks["conf_low"], sample.risks["conf_high"], sample.scenario.population_risk(1))
 
 
 def _risk_difference(sample: Replicate) -> bool | None:
-    truth = sample.true_risk(1) - sample.true_risk(0)
+    truth = sample.scenario.population_risk(1) - sample.scenario.population_risk(0)
     return _misses(sample.risks["difference_low"], sample.risks["difference_high"], truth)
 
 
 def _risk_ratio(sample: Replicate) -> bool | None:
-    truth = sample.true_risk(1) / sample.true_risk(0)
+    truth = sample.scenario.population_risk(1) / sample.scenario.population_risk(0)
     return _misses(sample.risks["ratio_low"], sample.risks["ratio_high"], truth)
 
 
@@ -140,9 +147,28 @@ def _group_sd(sample: Replicate) -> bool | None:
     return _misses(found["conf_low"], found["conf_high"], sample.scenario.group_sd)
 
 
+def _group_level(sample: Replicate) -> bool | None:
+    return _rejects(Fit(sample.fitted("x + t + v")).coefficients().set_index("term")["p_value"]["v"])
+
+
+def _propensity(approach: str, sample: Replicate) -> bool | None:
+    """The interval of the risk difference, in the population that the approach describes."""
+    low, high = effects_of(sample.exposure_model, approach).measures.limits(1 - LEVEL)
+    unexposed, exposed = (sample.scenario.population_risk(t, _TILTS[approach]) for t in (0, 1))
+    return _misses(low[0], high[0], exposed - unexposed)
+
+
+def _reri(sample: Replicate) -> bool | None:
+    """Since u has no effect, the true excess risk is zero."""
+    found = Fit(sample.fitted("x + t * I(u > 0)")).joint_effects("t", "I(u > 0)").set_index("measure")
+    return _misses(found["conf_low"]["reri"], found["conf_high"]["reri"], 0.0)
+
+
 MEASURES: Mapping[str, Measure] = {
     **{test: Measure(partial(_term, "z", test), need) for test, need in TESTS.items()},
     **{f"joint_{test}": Measure(partial(_term, "g", test), need) for test, need in TESTS.items()},
+    "joint_auto": Measure(partial(_term, "g", "auto")),
+    "group_level": Measure(_group_level, suits=lambda model: model.options.cluster or model.options.group),
     **{f"global_{test}": Measure(partial(_global, test), need) for test, need in TESTS.items()},
     **{f"interaction_{test}": Measure(partial(_term, "u:g", test), TESTS[test]) for test in ("wald", "lr")},
     "linearity": Measure(_linearity),
@@ -156,4 +182,7 @@ MEASURES: Mapping[str, Measure] = {
     "risk_difference": Measure(_risk_difference, Need.PROBABILITIES),
     "risk_ratio": Measure(_risk_ratio, Need.PROBABILITIES),
     "prediction": Measure(_prediction, Need.PROBABILITIES),
+    **{approach: Measure(partial(_propensity, approach)) for approach in ("ate", "att", "overlap")},
+    "match": Measure(partial(_propensity, "match"), suits=lambda model: model.estimator.is_independent),
+    "reri": Measure(_reri),
 }

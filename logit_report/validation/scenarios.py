@@ -1,17 +1,19 @@
 """Known models that the simulation draws its samples from.
 
-The measurement x and the two-level factor t have effects; the measurements z and u and the factor g do not.
+The measurement x and the two-level factor t have effects, and x confounds t. The measurements z and u, the
+factor g and the groups' own property v have no effect.
 """
 
 from __future__ import annotations
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import hadamard
 from scipy.special import expit, ndtr, softmax
 
 from logit_report.options import Options
@@ -21,6 +23,7 @@ SLOPE, EFFECT = 0.6, 0.7  # of x and of t
 CORRELATION = 0.2  # within a group: of each predictor but z, and of the outcome's latent noise
 MISSING_SHARE = 0.2
 _CUTS = {"binary": [0.8], "ordinal": [-1.6, -0.3, 0.9, 1.2, 2.2]}  # one of the ordered outcomes is rare
+_REPLICATES = 16
 _MULTINOMIAL_INTERCEPTS = [-0.3, -0.8]
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(21)
 
@@ -30,7 +33,14 @@ _LIKELIHOOD = frozenset({"lr", "joint_lr", "global_lr", "interaction_lr", "profi
 _DELTA_METHOD = frozenset({"marginal_effect", "risk", "risk_difference", "risk_ratio"})
 _SINGLE_WALD = frozenset({"wald", "interval", "prediction"})
 _UNCORRECTED = _JOINT_WALD | _SINGLE_WALD | _DELTA_METHOD  # under a sandwich without a leverage correction
+_OF_EXPOSURE = frozenset({"ate", "att", "overlap", "match", "reri"})
+_OF_DESIGN = frozenset({"interval", "joint_auto", "group_level", "risk", "risk_difference", "risk_ratio"})
 _OF_FORM = frozenset({"linearity", "proportional_odds"})
+
+
+def propensity(x: Array) -> Array:
+    """The chance that t is 1."""
+    return np.asarray(expit(0.7 * x - 0.5))
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,10 @@ class Scenario:
     conservative: frozenset[str] = frozenset()
     liberal: frozenset[str] = frozenset()
     effort: float = 1.0  # the share of the plan's replicates, for a scenario that is slow to fit
+    only: frozenset[str] = frozenset()  # the measures to try; by default, all but those of an exposure
+
+    def tries(self, measure: str) -> bool:
+        return measure in self.only if self.only else measure not in _OF_EXPOSURE
 
     @property
     def has_random_intercept(self) -> bool:
@@ -66,7 +80,8 @@ class Scenario:
             shared, own = random.normal(size=count)[group], random.normal(size=self.rows)
             return np.asarray(np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * own)
 
-        x, t = normal(), (normal() > 0.3).astype(int)
+        x = normal()
+        t = (ndtr(normal()) < propensity(x)).astype(int)
         eta = SLOPE * x + EFFECT * t + self.group_sd * normal(1)
         chance = ndtr(normal(0 if self.group_sd else CORRELATION))
         columns = {
@@ -76,6 +91,7 @@ class Scenario:
             "z": x / 2 + normal(0.9),  # mostly a property of the group
             "u": normal(),
             "g": pd.Categorical(np.digitize(normal(), [-0.6, 0, 0.7])),
+            "v": group % 2,
             "group": group,
             "stratum": group // 2,
             "weight": random.lognormal(0, 0.6, self.rows),
@@ -85,6 +101,9 @@ class Scenario:
             for name in ("x", "u"):
                 is_missing = random.random(self.rows) < MISSING_SHARE * (1 + t) / (1 + t.mean())
                 columns[name] = np.where(is_missing, np.nan, columns[name])
+        if "replicates" in self.options:  # Fay's balanced half-samples, of two units in each stratum
+            factors = 1 + 0.5 * hadamard(_REPLICATES)[1 + group // 2].T * (-1) ** group
+            columns |= {f"rep{r}": columns["weight"] * factor for r, factor in enumerate(factors)}
         return pd.DataFrame(columns | {"lot": random.permutation(group)})
 
     def risk(self, eta: Array) -> Array:
@@ -92,6 +111,11 @@ class Scenario:
         shifted = np.add.outer(eta, self.group_sd * _NODES)
         risks = self._within_group(shifted.ravel())[:, -1].reshape(shifted.shape)
         return np.asarray(risks @ _WEIGHTS / _WEIGHTS.sum())
+
+    def population_risk(self, t: int, tilt: Callable[[Array], Array] = np.ones_like) -> float:
+        """The true risk if everyone had this t. `tilt` weights people by a function of their propensity."""
+        weights = _WEIGHTS * tilt(propensity(_NODES))
+        return float(np.average(self.risk(SLOPE * _NODES + EFFECT * t), weights=weights))
 
     def _within_group(self, eta: Array) -> Array:
         """Rows × outcomes."""
@@ -102,12 +126,15 @@ class Scenario:
         return np.asarray(np.diff(below, prepend=0, append=1))
 
 
-_CLUSTERS: dict[str, Any] = {"options": {"cluster": "group"}, "inequality": 0.7, "liberal": _JOINT_WALD}
+_CLUSTERS: dict[str, Any] = {"options": {"cluster": "group"}, "inequality": 0.7, "conservative": _JOINT_WALD}
 _SURVEY: dict[str, Any] = {
     "options": {"weights": "weight", "strata": "stratum", "cluster": "group"},
     "inequality": 0.3,
     "liberal": _UNCORRECTED,
 }
+_FAY = {"weights": "weight", "replicates": "rep", "replicate_scale": 4 / _REPLICATES}
+_SMALL: dict[str, Any] = {"only": _OF_DESIGN, "conservative": _OF_DESIGN}
+_EXPOSED: dict[str, Any] = {"only": _OF_EXPOSURE, "conservative": frozenset({"match", "reri"})}
 
 SCENARIOS = {
     "independent": (
@@ -173,5 +200,22 @@ SCENARIOS = {
             liberal=_DELTA_METHOD,
             effort=0.5,
         ),
+    ),
+    "few_units": (
+        Scenario(
+            "weighted_clusters", "binary", 200, {"cluster": "group", "weights": "weight"}, 10, 0.9, **_SMALL
+        ),
+        Scenario("six_groups", "binary", 200, groups=6, inequality=0.5, group_sd=0.7, **_SMALL, effort=0.5),
+        Scenario("replicates", "binary", 200, _FAY, groups=30, only=_OF_DESIGN),
+        Scenario("large_replicates", "binary", 2000, _FAY, groups=30, only=_OF_DESIGN),
+        Scenario(
+            "imputed_survey", "binary", 300, {**_SURVEY["options"], "impute": 5}, 30, **_SMALL, effort=0.5
+        ),
+    ),
+    "exposures": (
+        Scenario("exposure", "binary", 200, **_EXPOSED),
+        Scenario("large_exposure", "binary", 2000, **_EXPOSED),
+        Scenario("clustered_exposure", "binary", 400, _CLUSTERS["options"], 20, 0.5, **_EXPOSED, effort=0.5),
+        Scenario("surveyed_exposure", "binary", 400, _SURVEY["options"], 30, **_EXPOSED, effort=0.5),
     ),
 }

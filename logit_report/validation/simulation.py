@@ -53,12 +53,12 @@ class Rate:
 
 
 def rates(scenario: Scenario, replicates: int, measures: Collection[str] = tuple(MEASURES)) -> list[Rate]:
-    """Of the measures that the scenario's fits provide. A refusal counts as an undefined result."""
+    """The error rate of each measure that the scenario's fits provide. A refusal is an undefined result."""
     results: dict[str, list[bool]] = {}
     with computing():
         for seed in range(replicates):
             sample = Replicate(scenario, scenario.draw(seed))
-            for name in measures:
+            for name in filter(scenario.tries, measures):
                 with suppress(LogitReportError):
                     if MEASURES[name].applies(sample.model):
                         defined = results.setdefault(name, [])

@@ -30,7 +30,7 @@ _MOST_GROUPS = 150  # that a plot can tell apart
 
 @SECTIONS.register("design", place=40, honours=["digits"])
 def blocks(context: Context) -> Iterator[Element]:
-    """Nothing for independent, complete rows."""
+    """The section is left out for independent, complete rows."""
     model = context.model
     if model.dataset.strata:
         yield survey_table(context)
@@ -49,7 +49,7 @@ def blocks(context: Context) -> Iterator[Element]:
 
 @FINDINGS.register("design", place=20)
 def findings(context: Context) -> list[str]:
-    """For the summary."""
+    """The summary's sentence on how much the groups differ."""
     if not has_groups(context.model):
         return []
     spread, show = context.results.group_spread(context.level).set_index("term"), context.numerals
@@ -69,7 +69,7 @@ def findings(context: Context) -> list[str]:
 
 
 def methods(context: Context) -> list[str]:
-    """How missing values were imputed, for a manuscript."""
+    """The sentences that say how missing values were imputed."""
     model, words, names = context.model, context.words, context.names
     if not model.imputations:
         return []
@@ -144,12 +144,15 @@ def spread_table(context: Context) -> Table:
     )
     column = captions.interval_column(context, words("design.estimate"))
     title = words("design.groups", name=name, count=count)
-    return Table(title, words("column.statistic"), [column], rows, [words("design.spread_note")])
+    notes = [words("design.spread_note")]
+    if spread[["conf_low", "conf_high"]].isna().any(axis=None):
+        notes.append(words("footnote.unfound_limit"))
+    return Table(title, words("column.statistic"), [column], rows, [" ".join(notes)])
 
 
 @FIGURES.register("groups")
 def groups_chart(context: Context) -> Chart | None:
-    """The groups by rank, never by name. None if they do not differ."""
+    """The groups are shown by rank, never by name. There is no chart if they do not differ."""
     effects, words = context.results.group_effects(context.level), context.words
     if not effects["estimate"].any():
         return None
@@ -200,10 +203,13 @@ def complete_cases_table(context: Context) -> Table:
         for predictor, frame in frames.items():
             comparisons = standard_comparisons(model, predictor)
             own = frame.iloc[equation * len(comparisons) :].to_dict("records")
+            has_heading = any(not comparison.per_unit for comparison in comparisons)
+            if has_heading:
+                rows.append(Row(names.predictor(predictor), role="heading"))
             for comparison, figures in zip(comparisons, own, strict=False):
                 cells = [_ratio(context, figures, ""), numerals.fixed(figures["missing_information"], 2)]
                 cells.append(_ratio(context, figures, "complete_"))
-                rows.append(Row(_label(context, comparison), cells[: len(columns)]))
+                rows.append(Row(_label(context, comparison), cells[: len(columns)], int(has_heading)))
         parts.append(Table(names.against_baseline(equation), words("column.stub"), columns, rows))
     notes = [
         words("design.information_note"),
@@ -220,10 +226,8 @@ def _ratio(context: Context, figures: dict[Any, Any], prefix: str) -> Cell:
 def _label(context: Context, comparison: Contrast) -> str:
     names, predictor = context.names, comparison.value.predictor
     if comparison.per_unit:
-        label = names.per_unit(predictor, comparison.value.value)
+        label = names.per_unit(predictor, comparison.value.value, context.for_journal)
     else:
-        versus = context.words(
-            "name.versus", value=names.value(comparison.value), base=names.value(comparison.reference)
-        )
-        label = f"{names.predictor(predictor)}: {versus}"
+        value, base = names.value(comparison.value), names.value(comparison.reference)
+        label = context.words("name.versus", value=value, base=base)
     return ", ".join([label, *map(names.setting, comparison.stratum)])
