@@ -148,7 +148,8 @@ def _group_sd(sample: Replicate) -> bool | None:
 
 
 def _group_level(sample: Replicate) -> bool | None:
-    return _rejects(Fit(sample.fitted("x + t + v")).coefficients().set_index("term")["p_value"]["v"])
+    model = sample.fitted("x + t + v")
+    return _rejects(joint_test(model, model.terms[-1:], "auto").p_value)
 
 
 def _propensity(approach: str, sample: Replicate) -> bool | None:

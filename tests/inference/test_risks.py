@@ -85,3 +85,16 @@ def test_only_the_variable_that_rests_on_one_cluster_loses_its_limits():
     assert fit.adjusted_risks("dose", [0, 2])[["p_value", "ratio_low"]].isna().all(axis=None)
     assert fit.adjusted_risks("t", [0, 1]).iloc[1].notna().all()
     assert fit.marginal_effects()["std_error"].isna().tolist() == [False, False, True]
+
+
+def test_a_trial_in_a_few_unequal_centres_has_risks_that_agree_with_its_odds_ratio():
+    for seed in range(5):
+        rng, site = np.random.default_rng(seed), np.repeat(range(4), [164, 413, 22, 3])
+        t, z = rng.integers(2, size=602), rng.normal(size=602)
+        y = rng.logistic(size=602) < np.where(site, -2.1, -0.9) - 0.75 * t + 0.4 * z
+        fit = lr.fit("y ~ t + z + (1 | site)", {"y": y, "t": t, "z": z, "site": site})
+        risks = fit.adjusted_risks("t", [0, 1])
+        assert special.ndtri(risks["p_value"][1] / 2) == pytest.approx(
+            fit.coefficients()["statistic"][1], rel=0.12
+        )
+        assert risks["conf_high"].max() < 0.7

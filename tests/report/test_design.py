@@ -102,7 +102,7 @@ def test_the_tables_of_an_imputed_fit():
         words("design.complete", count=300 - int(gaps.sum())),
     )
     for r in fitted("imputed").complete_cases().itertuples():
-        row = r.term if r.comparison == "per 1" else f"{r.term}: {r.comparison}"
+        row = r.term if r.comparison == "per 1" else (r.term, r.comparison)
         expected[at(row, ratio, pooled)] = r.odds_ratio, r.conf_low, r.conf_high
         expected[at(row, words("design.missing_information"), pooled)] = r.missing_information
         expected[at(row, ratio, complete)] = r.complete_odds_ratio, r.complete_conf_low, r.complete_conf_high

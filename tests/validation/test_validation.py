@@ -61,7 +61,9 @@ def test_intervals_that_are_too_narrow_fail(monkeypatch, one_stored_case):
     findings = study.run(replace(TINY, replicates=10))
     assert not findings.failed_trials
     assert not findings.passed
-    assert {"wald", "interval", "risk", "prediction"} <= {r.measure for r in findings.rates if not r.passed}
+    assert {"wald", "interval", "marginal_effect", "prediction"} <= {
+        r.measure for r in findings.rates if not r.passed
+    }
     text = " ".join(str(page.page(findings)).split())
     (rate,) = (rate for rate in findings.rates if rate.measure == "wald")
     assert f"Wald test of z: wrong in {rate.errors} of 10 samples" in text

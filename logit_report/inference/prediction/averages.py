@@ -48,9 +48,6 @@ class Response:
 
     equations: Equations
 
-    def probabilities(self, matrix: Matrix, rows: Rows) -> Array:
-        return self.equations.family.probabilities(self.equations.eta(matrix, rows.offset))
-
     def total(self, matrix: Matrix, rows: Rows) -> Average:
         """The weighted sum of the probabilities."""
         family, eta = self.equations.family, self.equations.eta(matrix, rows.offset)
@@ -58,10 +55,6 @@ class Response:
         by_nuisance = rows.weigh(family.nuisance_jacobian(eta)).sum(axis=2)
         gradient = np.hstack([by_beta.reshape(family.outcomes, -1), by_nuisance])
         return Average(rows.weigh(family.probabilities(eta)).sum(axis=1), gradient)
-
-    def residuals(self, block: Block) -> Array:
-        """What multiplies each row of the design in its score: one residual for each equation."""
-        return self.equations.family.loglik_and_score(self.equations.of(block), block.rows.y)[1]
 
 
 def mean_over(blocks: Source[Block], totals: Callable[[Block], list[Average]]) -> list[Average]:
@@ -76,11 +69,12 @@ def risks_at(
 
     Its gradient is NaN if the setting rests on one cluster.
     """
-    predictor, outcomes = settings[0].predictor, model.family.outcomes
+    predictor = settings[0].predictor
     risk = partial(_risk, model, response, Support.of(model, model.relations), diverges(model, predictor))
     try:
         # The pilot rows usually show that a risk is undefined, which saves a pass over all rows.
-        defined = [one for one in settings if np.isfinite(risk(one, model.dataset.pilot).value).all()]
+        tried = [risk(one, model.dataset.pilot) for one in settings]
+        defined = [one for one, total in zip(settings, tried, strict=True) if np.isfinite(total.value).all()]
         averages = mean_over(blocks, partial(_risks, risk, defined))
     except RowError as error:
         raise LogitReportError(error.problem) from None
@@ -88,7 +82,7 @@ def risks_at(
         if is_lone:
             average.gradient[:] = np.nan
     found = {one.raw: average for one, average in zip(defined, averages, strict=True)}
-    unknown = Average(np.zeros(outcomes), np.zeros((outcomes, len(model.variance.matrix)))) * np.nan
+    unknown = tried[0] * np.nan
     return [found.get(one.raw, unknown) if model.places_of(predictor.terms) else unknown for one in settings]
 
 

@@ -7,7 +7,6 @@ own values, that gives back the observed risk.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -19,6 +18,7 @@ from logit_report.blocks.reducers import Tally
 from logit_report.blocks.rows import Block, Rows
 from logit_report.estimation.likelihood import Equations
 from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.variance.grouped import GroupLevel
 from logit_report.inference.designs.random_intercept import Intercepts, intercepts_of
 from logit_report.inference.prediction.averages import Average, Response
 from logit_report.support.linalg import Array
@@ -34,33 +34,41 @@ class InOwnGroups(Response):
     nodes: Array  # nodes × groups
     posterior: Array  # the same
 
-    def probabilities(self, matrix: Matrix, rows: Rows) -> Array:
-        family = self.equations.family
-        return np.asarray(
-            sum(share * family.probabilities(eta) for eta, share in self._at_nodes(matrix, rows))
-        )
-
     def total(self, matrix: Matrix, rows: Rows) -> Average:
-        """When the parameters change, each group's posterior is taken to move with its mode."""
+        """The gradient ends with the derivatives by each group's intercept.
+
+        When the parameters change, each group's posterior is taken to move with its mode.
+        """
         family, places = self.equations.family, _places(self.intercepts, rows)
-        jacobian = rows.weigh(
-            np.asarray(sum(share * family.jacobian(eta) for eta, share in self._at_nodes(matrix, rows)))
+        eta, value = self.equations.eta(matrix, rows.offset), np.zeros(family.outcomes)
+        jacobian = np.zeros((family.outcomes, *eta.shape))
+        for node, share in zip(self.nodes, self.posterior, strict=True):
+            moved, weights = eta + node[places], rows.weigh(share[places])
+            value += family.probabilities(moved) @ weights
+            jacobian += family.jacobian(moved) * weights
+        by_mode = np.array(
+            [np.bincount(places, own, len(self.intercepts.keys)) for own in jacobian.sum(axis=1)]
         )
-        by_mode = [np.bincount(places, slopes, len(self.intercepts.keys)) for slopes in jacobian.sum(axis=1)]
-        gradient = np.array(by_mode) @ self.intercepts.slopes
+        gradient = by_mode @ self.intercepts.slopes
         direct = matrix.transposed_times(jacobian.reshape(-1, len(rows))).reshape(family.outcomes, -1)
         gradient[:, : direct.shape[1]] += direct
-        return Average(rows.weigh(self.probabilities(matrix, rows)).sum(axis=1), gradient)
+        return Average(value, np.hstack([gradient, by_mode]))
 
-    def residuals(self, block: Block) -> Array:
-        score, at_nodes = self.equations.family.loglik_and_score, self._at_nodes(block.matrix, block.rows)
-        return np.asarray(sum(share * score(eta, block.rows.y)[1] for eta, share in at_nodes))
 
-    def _at_nodes(self, matrix: Matrix, rows: Rows) -> Iterator[tuple[Array, Array]]:
-        """For each node, the rows' linear predictors and their posterior probability."""
-        eta, places = self.equations.eta(matrix, rows.offset), _places(self.intercepts, rows)
-        for node, share in zip(self.nodes, self.posterior, strict=True):
-            yield eta + node[places], share[places]
+def intercepts_parts(model: FittedModel, gradient: Array, in_new_groups: bool) -> list[tuple[Array, Array]]:
+    """What the groups' intercepts add to the variance of some figures, each with its degrees of freedom.
+
+    The own groups' intercepts are uncertain. A risk would also differ in another sample of groups. A
+    comparison of risks is left without that part, so that it agrees with the odds ratio within the groups.
+    """
+    parts = [(gradient**2 @ intercepts_of(model).errors ** 2, np.full(len(gradient), np.inf))]
+    if in_new_groups:
+        freedom = model.variance.freedom
+        assert isinstance(freedom, GroupLevel)
+        df = freedom.groups - freedom.columns or np.nan
+        spread = model.figures["group_sd"] ** 2 * freedom.groups / df
+        parts.append((spread * np.sum(gradient**2, axis=1), np.full(len(gradient), df)))
+    return parts
 
 
 @once_per_model

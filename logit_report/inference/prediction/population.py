@@ -14,20 +14,19 @@ import numpy as np
 
 from logit_report.blocks.rows import Block
 from logit_report.blocks.sources import Source
-from logit_report.errors import LogitReportError
 from logit_report.estimation.model import FittedModel
 from logit_report.estimation.variance import Influence, Variance
 from logit_report.inference.designs.random_intercept import has_groups
 from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.hypotheses.wald import Wald
 from logit_report.inference.prediction.averages import Average, Response, risks_at
-from logit_report.inference.prediction.own_groups import in_own_groups
+from logit_report.inference.prediction.own_groups import in_own_groups, intercepts_parts
 from logit_report.support.linalg import Array, row_quadratics
 
 
 @dataclass(frozen=True)
 class PopulationRisks:
-    """`risks` runs by setting and then by outcome.
+    """The risks run by setting, and then by outcome.
 
     `totals` is the variance of the influences through the coefficients, followed by those through the rows.
     """
@@ -39,26 +38,28 @@ class PopulationRisks:
 
     @classmethod
     def of(
-        cls, model: FittedModel, settings: Sequence[Setting], outcomes: Sequence[int], blocks: Source[Block]
+        cls, model: FittedModel, settings: Sequence[Setting], outcomes: list[int], blocks: Source[Block]
     ) -> PopulationRisks:
-        response = in_own_groups(model) if has_groups(model) else Response(model.equations)
-        chosen = list(outcomes)
-        found = risks_at(model, response, settings, blocks)
-        risks = Average.joined([Average(risk.value[chosen], risk.gradient[chosen]) for risk in found])
-        directions = np.nan_to_num(risks.gradient[:, : len(model.beta)]) @ model.bread
-        weight = blocks.sum(lambda block: block.rows.weights.sum())
-        influence = partial(_influence, model, response, settings, chosen, risks.value, directions, weight)
-        try:
-            totals = model.estimator.of_total(blocks, influence)
-        except LogitReportError:  # a sample of the rows has left the design no degrees of freedom
-            totals = Variance(np.full((2 * len(directions),) * 2, np.nan))
-        return cls(model, risks, len(chosen), totals)
+        def risks_by(response: Response) -> Average:
+            found = risks_at(model, response, settings, blocks)
+            return Average.joined([Average(risk.value[outcomes], risk.gradient[outcomes]) for risk in found])
+
+        risks, weight = (
+            risks_by(Response(model.equations)),
+            blocks.sum(lambda block: block.rows.weights.sum()),
+        )
+        totals = model.estimator.of_total(
+            blocks, partial(_influence, model, settings, outcomes, risks, weight)
+        )
+        return cls(
+            model, risks_by(in_own_groups(model)) if has_groups(model) else risks, len(outcomes), totals
+        )
 
     def themselves(self) -> Wald:
-        return self._of(self.risks.value, np.eye(len(self.risks.value)))
+        return self._of(self.risks.value, np.eye(len(self.risks.value)), in_new_groups=True)
 
     def differences(self) -> Wald:
-        """Of each setting against the first."""
+        """Each setting is compared with the first."""
         return self._against_first(self.risks.value, np.ones(len(self.risks.value)))
 
     def log_ratios(self) -> Wald:
@@ -66,24 +67,28 @@ class PopulationRisks:
 
     def _against_first(self, values: Array, slopes: Array) -> Wald:
         firsts, jacobian = np.arange(len(values)) % self.outcomes, np.diag(slopes)
-        return self._of(values - values[firsts], jacobian - jacobian[firsts])
+        return self._of(values - values[firsts], jacobian - jacobian[firsts], in_new_groups=False)
 
-    def _of(self, values: Array, jacobian: Array) -> Wald:
-        """Functions of the risks, with these derivatives by them."""
+    def _of(self, values: Array, jacobian: Array, in_new_groups: bool) -> Wald:
+        """The errors of functions of the risks, which have these derivatives by them."""
         is_unknown = (jacobian != 0) @ np.isnan(self.risks.gradient).any(axis=1)
         gradient = np.where(is_unknown[:, None], np.nan, jacobian @ np.nan_to_num(self.risks.gradient))
-        fitted = coefficients_part(self.model, Average(values, gradient))
+        by_parameters, by_intercepts = np.split(gradient, [len(self.model.variance.matrix)], axis=1)
+        fitted = coefficients_part(self.model, Average(values, by_parameters))
         zeros, matrix = np.zeros_like(jacobian), self.totals.matrix
         by_fit, by_rows = np.hstack([jacobian, zeros]), np.hstack([zeros, jacobian])
-        sampled = np.maximum(row_quadratics(by_rows, matrix), 0)
-        # The fit's own variance of the coefficients is the better one, as the jackknife knows each cluster's
-        # leverage. So the influences give only the regression of one part on the other.
+        rows_df = np.fmin(self.totals.errors(by_rows)[1], self.totals.df)
+        parts = [(fitted.error**2, fitted.df), (np.maximum(row_quadratics(by_rows, matrix), 0), rows_df)]
+        if has_groups(self.model):
+            parts += intercepts_parts(self.model, by_intercepts, in_new_groups)
+        variances, df = np.swapaxes(parts, 0, 1)
+        # The fit knows the variance through the coefficients best, as the jackknife has each cluster's
+        # leverage. So the influences give only the correlation with the part through the rows.
         shared = np.sum(by_fit @ matrix * by_rows, axis=1) / np.sqrt(row_quadratics(by_fit, matrix))
-        variance = fitted.error**2 + sampled + 2 * fitted.error * np.nan_to_num(shared, posinf=0, neginf=0)
-        # Welch's degrees of freedom for the sum, but no more than either part has.
-        df = np.fmin(self.totals.errors(by_rows)[1], self.totals.df)
-        welch = (fitted.error**2 + sampled) ** 2 / (fitted.error**4 / fitted.df + sampled**2 / df)
-        return Wald(values, np.sqrt(variance), np.minimum(welch, np.maximum(fitted.df, df)), fitted.widening)
+        variance = variances.sum(axis=0) + 2 * fitted.error * np.nan_to_num(shared, posinf=0, neginf=0)
+        # The degrees of freedom are Welch's, but parts from the same clusters have no more than the best one.
+        welch = variances.sum(axis=0) ** 2 / np.sum(variances**2 / df, axis=0)
+        return Wald(values, np.sqrt(variance), np.minimum(welch, df.max(axis=0)), fitted.widening)
 
 
 def coefficients_part(model: FittedModel, average: Average) -> Wald:
@@ -98,22 +103,20 @@ def coefficients_part(model: FittedModel, average: Average) -> Wald:
 
 def _influence(
     model: FittedModel,
-    response: Response,
     settings: Sequence[Setting],
     outcomes: list[int],
-    risks: Array,
-    directions: Array,
+    risks: Average,
     weight: float,
     block: Block,
 ) -> Influence:
-    rows, equations = block.unencoded().detached(), model.family.equations
-    shifts = block.matrix.times(directions.reshape(len(risks) * equations, -1))
-    through_fit = np.einsum(
-        "kan,an->kn", shifts.reshape(len(risks), equations, -1), response.residuals(block)
-    )
-    own = np.zeros((len(settings), len(outcomes), len(rows)))
-    for place, (setting, means) in enumerate(zip(settings, risks.reshape(len(settings), -1), strict=True)):
+    rows, equations, count = block.unencoded().detached(), model.equations, len(risks.value)
+    through_fit, own = np.zeros((count, len(rows))), np.zeros((len(settings), len(outcomes), len(rows)))
+    if not has_groups(model):  # under a random intercept, the model says that the parts are uncorrelated
+        directions = (np.nan_to_num(risks.gradient) @ model.bread).reshape(-1, model.design.width)
+        shifts = block.matrix.times(directions).reshape(count, -1, len(rows))
+        through_fit = np.einsum("kan,an->kn", shifts, Influence.scores(equations, block).multiples)
+    for place, (setting, means) in enumerate(zip(settings, risks.value.reshape(len(own), -1), strict=True)):
         if np.isfinite(means).all():
-            matrix = model.design.matrix(rows.setting(setting.columns))
-            own[place] = (response.probabilities(matrix, rows)[outcomes] - means[:, None]) / weight
-    return Influence.of(block.rows, np.vstack([through_fit, own.reshape(len(risks), -1)]))
+            eta = equations.eta(model.design.matrix(rows.setting(setting.columns)), rows.offset)
+            own[place] = (equations.family.probabilities(eta)[outcomes] - means[:, None]) / weight
+    return Influence.of(block.rows, np.vstack([through_fit, own.reshape(count, -1)]))
