@@ -51,13 +51,8 @@ def paragraphs(*sentences: Iterable[str]) -> list[Paragraph]:
 def assemble(context: Context, parts: Parts) -> Document:
     """Tables and figures are numbered in the order in which Results cites them, as journals ask."""
     sentences, tables = design.supplement(context)
-    parts = (
-        Parts(methods=paragraphs(design.sample(context)))
-        + parts
-        + Parts(
-            methods=paragraphs(design.inference(context)), results=paragraphs(sentences), supplement=tables
-        )
-    )
+    closing = Parts("", paragraphs(design.inference(context)), paragraphs(sentences), supplement=tables)
+    parts = Parts(methods=paragraphs(design.sample(context))) + parts + closing
     results = " ".join(block.text for block in parts.results if isinstance(block, Paragraph))
 
     def first_mention(citation: str) -> int:

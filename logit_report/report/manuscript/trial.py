@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -17,7 +17,7 @@ from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.manuscript import exposure
 from logit_report.report.manuscript.parts import Parts, paragraphs
 from logit_report.report.paper import findings, flow, labels, methods, results, risks
-from logit_report.report.paper.models import stages
+from logit_report.report.paper.models import left_out_interactions, stages
 from logit_report.report.paper.phrases import among, is_unnamed_arm
 from logit_report.report.tables.characteristics import characteristics_table
 from logit_report.report.tables.odds_ratios import ratio_cell
@@ -67,6 +67,7 @@ def _analysis(context: Context) -> Iterator[str]:
     yield words("manuscript.trial.model", model=methods.model_name(context), **fields)
     if len(study.stages) > 1:
         yield from labels.adjustments(context)
+    yield from left_out_interactions(context)
     yield from methods.forms(context)
     yield words("manuscript.trial.inverse")
     yield from methods.risks_and_subgroups(context)
@@ -149,53 +150,47 @@ def number_needed_to_treat(risk: pd.Series[float]) -> list[Cell]:
 
 def effects_table(context: Context, arms: Grouping) -> Table:
     """Table 2, which has the arms across and the measures of effect down."""
-    model, words, show = context.model, context.words, context.numerals
-    codes, fitted, frame = _treated_first(arms), stages(context), risks_of(model, context.level)
-    counts, weights = group_counts(model)
+    words, codes, fitted = context.words, _treated_first(arms), stages(context)
+    counts, weights = group_counts(context.model)
     events = [captions.events_cell(context, counts[code], weights[code], 0) for code in codes]
-    rows = [Row(words("column.events"), events)]
-    for number, stage in enumerate(fitted, 1):
-        assert stage.groups is not None
-        estimates = [stage.groups[0][code - 1] for code in codes[:-1]]
-        key = (
-            "ratio"
-            if len(fitted) == 1
-            else "crude"
-            if number == 1
-            else "adjusted"
-            if len(fitted) == 2
-            else "model"
-        )
-        ratios = [*(ratio_cell(context, one) for one in estimates), Cell(words("table.reference"), (1.0,))]
-        rows.append(Row(show.interval_title(words(f"manuscript.trial.row.{key}", number=number)), ratios))
-        rows.append(Row(words("column.p"), [captions.p_cell(context, one) for one in estimates], 1))
-    by_arm = [frame.iloc[code] for code in codes]
-    differences, ratios = map(
-        list, zip(*(risks.compared(context, frame.iloc[k], k) for k in codes), strict=True)
-    )
-    needed = [number_needed_to_treat(risk) for risk in by_arm[:-1]]
-    absolute = {
-        "risk": [show.probability(*risk[["risk", "conf_low", "conf_high"]]) for risk in by_arm],
-        "difference": differences,
-        "risk_ratio": ratios,
-        "needed": [show.interval(*cells) if cells else Cell(numerals.UNDEFINED) for cells in needed],
-    }
-    for key, cells in absolute.items():
-        name = words(f"manuscript.trial.row.{'adjusted_risk' if key == 'risk' and len(fitted) > 1 else key}")
-        rows.append(Row(show.interval_title(name), cells))
+    rows = [Row(words("column.events"), events), *_ratio_rows(context, codes), *_risk_rows(context, codes)]
+    over = labels.exposure_heading(context) if among(context, arms, 0).kind != "treatment" else ""
+    columns = [Column(labels.group(context, arms, code), group=over) for code in codes]
+    title = words("manuscript.trial.title", event=labels.outcome(context))
+    table = Table(title, words("manuscript.trial.stub"), columns, rows, key="models")
     covariates = labels.in_full(context, labels.covariates(context, fitted[-1].covariates))
-    conditions = {"standardised": covariates, "no_number": not all(needed)}
+    conditions = {"standardised": covariates, "no_number": not all(cell.values for cell in rows[-1].cells)}
     note = [*labels.abbreviations(context), *(labels.adjustments(context) if len(fitted) > 2 else ())]
     note += captions.applicable(context, "manuscript.trial", conditions, covariates=covariates)
-    over = labels.exposure_heading(context) if among(context, arms, 0).kind != "treatment" else ""
-    table = Table(
-        words("manuscript.trial.title", event=labels.outcome(context)),
-        words("manuscript.trial.stub"),
-        [Column(labels.group(context, arms, code), group=over) for code in codes],
-        rows,
-        key="models",
-    )
-    return replace(
-        table,
-        notes=[" ".join([*note, *labels.counting(context, counts)]), *captions.cell_notes(context, table)],
-    )
+    note += labels.counting(context, counts)
+    return replace(table, notes=[" ".join(note), *captions.cell_notes(context, table)])
+
+
+def _ratio_rows(context: Context, codes: Sequence[int]) -> Iterator[Row]:
+    """Each model's odds ratios and their P values. The last code is the control arm's."""
+    words, fitted = context.words, stages(context)
+    keys = {1: ["ratio"], 2: ["crude", "adjusted"]}.get(len(fitted), ["crude", *["model"] * len(fitted)])
+    for number, (stage, key) in enumerate(zip(fitted, keys, strict=False), 1):
+        assert stage.groups is not None
+        estimates = [stage.groups[0][code - 1] for code in codes[:-1]]
+        ratios = [*(ratio_cell(context, one) for one in estimates), Cell(words("table.reference"), (1.0,))]
+        yield Row(
+            context.numerals.interval_title(words(f"manuscript.trial.row.{key}", number=number)), ratios
+        )
+        yield Row(words("column.p"), [captions.p_cell(context, one) for one in estimates], 1)
+
+
+def _risk_rows(context: Context, codes: Sequence[int]) -> Iterator[Row]:
+    show, frame = context.numerals, risks_of(context.model, context.level)
+    by_arm = [frame.iloc[code] for code in codes]
+    contrasts = [risks.compared(context, frame.iloc[code], code) for code in codes]
+    shares = [show.probability(*risk[["risk", "conf_low", "conf_high"]]) for risk in by_arm]
+    needed = map(number_needed_to_treat, by_arm[:-1])
+    rows = {
+        "adjusted_risk" if stages(context)[-1].covariates else "risk": shares,
+        "difference": [difference for difference, _ in contrasts],
+        "risk_ratio": [ratio for _, ratio in contrasts],
+        "needed": [show.interval(*cells) if cells else Cell(numerals.UNDEFINED) for cells in needed],
+    }
+    for key, cells in rows.items():
+        yield Row(show.interval_title(context.words(f"manuscript.trial.row.{key}")), cells)
