@@ -11,7 +11,8 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from logit_report.api import Fit, fit
+from logit_report.api.fitted import Fit
+from logit_report.api.functions import fit
 from logit_report.errors import LogitReportError, optional_module, require_choice
 from logit_report.formula.parser import OTHER_COLUMNS, parse, quoted
 from logit_report.options import Options

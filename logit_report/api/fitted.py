@@ -25,12 +25,9 @@ from logit_report.report.choices import require_honoured
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Document, Section
 from logit_report.report.output import Output
-from logit_report.report.record import as_json, fit_record
-from logit_report.report.sections.appendix import crosscheck_block
 from logit_report.report.wording import remarks
 from logit_report.report.wording.names import printable
 from logit_report.report.writers.files import checked_target, write_atomically
-from logit_report.report.writers.spreadsheets import frame_csv
 from logit_report.report.writers.terminal import for_stdout
 from logit_report.support.questions import Question, QuestionError
 
@@ -71,6 +68,8 @@ class Fit(Results):
         Example:
             >>> fit.crosscheck().status
         """
+        from logit_report.report.sections.appendix import crosscheck_block
+
         context = context_of(self._model, {**choices, "check": full or choices.get("check", False)})
         require_honoured(context.requests, [], "a cross-check")
         verdict = context.verdict()
@@ -99,8 +98,7 @@ class Fit(Results):
         context = context_of(self._model, choices)
         table = contents.table(context, name)
         document = Document.of(replace(table, title=printable(title or table.title)))
-        exports = {".json": lambda: as_json(self._record(context))}
-        return Output(document, context.words, self._inputs, exports)
+        return Output(document, context.words, self._inputs, {".json": lambda: self._json(context)})
 
     @public(Choices)
     def report(
@@ -122,7 +120,7 @@ class Fit(Results):
             >>> fit.report("report.html", lang="ko")
         """
         context = context_of(self._model, choices)
-        return _page(contents.report(context, title, sections), context, path)
+        return self._page(contents.report(context, title, sections), context, path)
 
     @public(Choices)
     def manuscript(
@@ -154,7 +152,7 @@ class Fit(Results):
         context = context_of(self._model, {**paper.usual_choices(self._model, bool(evaluation)), **choices})
         models = {str(name): fit._model for name, fit in others.items()}
         document = paper.manuscript(context, title, validation=evaluation, sensitivity=models)
-        return _page(document, context, path, evaluation._inputs if evaluation else ())
+        return self._page(document, context, path, evaluation._inputs if evaluation else ())
 
     @public(Choices)
     def textbook(
@@ -185,7 +183,7 @@ class Fit(Results):
 
         context = context_of(self._model, {"style": "textbook", **choices})
         document = textbook.page(context, title, standardise, learning_rate, sections, answers)
-        return _page(document, context, path, suffixes=textbook.SUFFIXES)
+        return self._page(document, context, path, suffixes=textbook.SUFFIXES)
 
     @public(Choices)
     def figure(self, name: str = "forest", **choices: Unpack[Choices]) -> Figure:
@@ -302,8 +300,23 @@ class Fit(Results):
         """The files that no output may overwrite."""
         return [self._model.dataset.path]
 
-    def _record(self, context: Context) -> dict[str, Any]:
-        return fit_record(context)
+    def _page(
+        self,
+        document: Document,
+        context: Context,
+        path: PathName | None,
+        inputs: Sequence[Path | None] = (),
+        suffixes: Sequence[str] | None = None,
+    ) -> Output:
+        from logit_report.report.writers.spreadsheets import frame_csv
+
+        exports = {".csv": lambda: frame_csv(context.estimates.frame), ".json": lambda: self._json(context)}
+        return Output(document, context.words, [*self._inputs, *inputs], exports, suffixes).saved(path)
+
+    def _json(self, context: Context) -> bytes:
+        from logit_report.report.record import as_json, fit_record
+
+        return as_json(fit_record(context))
 
     if not TYPE_CHECKING:  # Type checkers would otherwise accept every misspelt attribute.
 
@@ -339,18 +352,3 @@ class Fit(Results):
 
     def _repr_markdown_(self) -> str:
         return self.table().to_markdown()
-
-
-def _page(
-    document: Document,
-    context: Context,
-    path: PathName | None,
-    inputs: Sequence[Path | None] = (),
-    **limits: Any,
-) -> Output:
-    exports = {
-        ".csv": lambda: frame_csv(context.estimates.frame),
-        ".json": lambda: as_json(fit_record(context)),
-    }
-    page = Output(document, context.words, [context.model.dataset.path, *inputs], exports, **limits)
-    return page.saved(path)

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from logit_report.api.comparison import Comparison, compare
 from logit_report.api.fitted import Fit
-from logit_report.data.arrays import as_table
 from logit_report.errors import LogitReportError
 from logit_report.estimation import fitting
-from logit_report.inference.exposure.study import check_study
 from logit_report.inference.public import public
 from logit_report.options import Options
 from logit_report.options.of_fit import FitOptions, ReadingOptions
+
+if TYPE_CHECKING:
+    from logit_report.api.comparison import Comparison
 
 
 @public(FitOptions)
@@ -52,6 +52,8 @@ def fit_arrays(
     Example:
         >>> lr.fit_arrays([1, 2, 3, 4, 5], [0, 1, 0, 1, 1], names=["dose"])
     """
+    from logit_report.data.arrays import as_table
+
     formula, table, named = as_table(X, y, names, intercept, options)
     return fit(formula, table, **named)
 
@@ -67,6 +69,8 @@ def fit_models(formulas: Sequence[str], data: Any, **options: Unpack[FitOptions]
     Example:
         >>> lr.fit_models(["low ~ smoke", "low ~ smoke + race"], "examples/birthwt.csv").statistics()
     """
+    from logit_report.api.comparison import compare
+
     if isinstance(formulas, str) or len(formulas) < 2:
         raise LogitReportError("fit_models() takes a list of two or more formulas. For one, use fit().")
     return compare(*fit_each(formulas, data, Options.of(options)))
@@ -98,7 +102,9 @@ def whole_formulas(formulas: Sequence[str]) -> list[str]:
 
 
 def fit_each(formulas: Sequence[str], data: Any, options: Options) -> list[Fit]:
+    from logit_report.inference.exposure.study import check_study
+
     models = fitting.fit_models(whole_formulas(formulas), data, options)
-    for model in models:
+    for model in models if options.exposure else ():
         check_study(model)
     return list(map(Fit, models))

@@ -52,9 +52,11 @@ class LoadedFit(Fit):
     def _inputs(self) -> list[Path | None]:
         return [*super()._inputs, self._file]
 
-    def _record(self, context: Context) -> dict[str, Any]:
+    def _json(self, context: Context) -> bytes:
+        from logit_report.report.record import as_json
+
         level = context.level
-        return {
+        record = {
             "formula": self.formula,
             "family": self.family,
             "outcomes": self.outcomes,
@@ -65,6 +67,7 @@ class LoadedFit(Fit):
             "covariance": self.covariance().to_numpy(),
             "statistics": self.statistics(),
         }
+        return as_json(record)
 
     def __repr__(self) -> str:
         return super().__repr__().removesuffix(">") + ", loaded without its rows>"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -14,7 +15,12 @@ REFUSED, DIFFERS, INTERRUPTED = 1, 3, 130
 
 
 def launch() -> NoReturn:
-    sys.exit(main())
+    # Importing makes many objects and no garbage, so the collector's usual searches are wasted, both on the
+    # way and at exit. They take a fifth of a small job's time.
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -9,10 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from logit_report.api.evaluation import Evaluation
+import logit_report as lr
 from logit_report.api.fitted import Fit
 from logit_report.api.functions import fit_each, whole_formulas
-from logit_report.api.loaded import load
 from logit_report.cli import documents, frames
 from logit_report.cli.invocation import Invocation
 from logit_report.data.readers import open_table
@@ -36,9 +35,10 @@ def run(invocation: Invocation) -> bool:
 
         describe_data(invocation)
         return True
-    offered = frames.results_of(Evaluation if given.evaluate else Fit)
-    if given.result and given.result[0] not in offered:
-        invocation.parser.error(f"--result takes one of {', '.join(offered)}")
+    if given.result:
+        offered = frames.results_of(lr.Evaluation if given.evaluate else Fit)
+        if given.result[0] not in offered:
+            invocation.parser.error(f"--result takes one of {', '.join(offered)}")
     choices = _choices(invocation)
     inputs = _inputs(given)
     written = _checked_outputs(given, inputs)
@@ -153,7 +153,7 @@ def _loaded(invocation: Invocation) -> Fit:
             )
     if given.check:
         raise LogitReportError("check=True needs the fitted rows, and a saved model has none. Leave it out.")
-    fit = load(given.load)
+    fit = lr.load(given.load)
     if not (given.predict and options):
         return fit
     # Predictions read a file by the model's own options, and use its sheet only for its own path.

@@ -10,8 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from logit_report.api.comparison import compare
-from logit_report.api.evaluation import Evaluation
+import logit_report as lr
 from logit_report.api.fitted import Fit
 from logit_report.errors import LogitReportError
 from logit_report.options.of_presentation import Choices
@@ -26,7 +25,6 @@ from logit_report.report.registry import (
     Part,
     honoured_by,
 )
-from logit_report.report.tables.comparison import honoured
 from logit_report.report.writers.files import checked_target, write_atomically
 from logit_report.report.writers.formats import WRITERS
 
@@ -56,6 +54,8 @@ def require_choices_honoured(given: argparse.Namespace, choices: Choices) -> Non
 
 def _honoured(given: argparse.Namespace) -> Collection[str]:
     """The choices that change any of what the command is to print or write."""
+    from logit_report.report.tables.comparison import honoured
+
     if len(given.formulas) > 1:
         return honoured(given.style)
     if given.figure:
@@ -78,7 +78,7 @@ def of_fits(fits: Sequence[Fit], given: argparse.Namespace, choices: Choices) ->
     fit, title = fits[0], given.title
     if given.figure:
         return _drawn(fit.figure(given.figure, **choices), given.output)
-    comparison = compare(*fits, **choices) if len(fits) > 1 else None
+    comparison = lr.compare(*fits, **choices) if len(fits) > 1 else None
     if comparison:
         table = comparison.table(title=title)
     else:
@@ -113,13 +113,13 @@ def write_manuscript(
 ) -> None:
     additions = {"validation": given.validation, "sensitivity": sensitivity}
     additions = {name: value for name, value in additions.items() if value}
-    study: Any = compare(*fits) if len(fits) > 1 else fits[0]
+    study: Any = lr.compare(*fits) if len(fits) > 1 else fits[0]
     manuscript = study.manuscript(title=given.title, **additions, **choices)
     for path in given.manuscript:
         manuscript.save(path)
 
 
-def of_evaluation(evaluation: Evaluation, given: argparse.Namespace, choices: Mapping[str, Any]) -> str:
+def of_evaluation(evaluation: lr.Evaluation, given: argparse.Namespace, choices: Mapping[str, Any]) -> str:
     """Writes the files, and gives the text to print."""
     if given.figure:
         return _drawn(evaluation.figure(given.figure, **choices), given.output)

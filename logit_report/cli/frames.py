@@ -11,9 +11,7 @@ import pandas as pd
 
 from logit_report.errors import LogitReportError
 from logit_report.options.kinds import key_and_value, literal
-from logit_report.report.record import as_json
 from logit_report.report.writers.files import checked_target, write_atomically
-from logit_report.report.writers.spreadsheets import frame_csv
 
 SUFFIXES = (".csv", ".json")
 _MOST_PRINTED = 20  # rows, when a file has them all
@@ -55,6 +53,9 @@ def result(
 
 def written(frame: pd.DataFrame, paths: Sequence[str], inputs: Sequence[Path]) -> str:
     """Gives the text to print."""
+    from logit_report.report.record import as_json
+    from logit_report.report.writers.spreadsheets import frame_csv
+
     has_labels = any(frame.index.names)
     for path in paths:
         if Path(path).suffix.lower() == ".csv":

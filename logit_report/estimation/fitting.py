@@ -20,7 +20,6 @@ from logit_report.data.sample.roles import is_missing
 from logit_report.data.sample.selection import pilot_rows
 from logit_report.errors import LogitReportError
 from logit_report.estimation.described import described
-from logit_report.estimation.imputation.copies import fit_imputed
 from logit_report.estimation.imputation.pooling import Copy, fit_copies
 from logit_report.estimation.model import FittedModel, once_per_model
 from logit_report.estimation.single import Terms, design_of, encoded, fit_blocks, fit_rows, terms_of
@@ -89,6 +88,8 @@ def complete_case_model(model: FittedModel) -> FittedModel | None:
 
 
 def _fit(dataset: Dataset, rows: Source[Rows]) -> FittedModel:
+    from logit_report.estimation.imputation.copies import fit_imputed
+
     if dataset.options.impute or dataset.options.imputed:
         return fit_imputed(dataset, rows)
     design = design_of(dataset, terms_of(dataset, rows), dataset.formula.intercept)

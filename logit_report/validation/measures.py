@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from logit_report.api import Fit
+from logit_report.api.fitted import Fit
 from logit_report.estimation.fitting import fit_models
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel

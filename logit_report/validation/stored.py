@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from logit_report.api import Fit, fit
+from logit_report.api.fitted import Fit
+from logit_report.api.functions import fit
 from logit_report.errors import LogitReportError
 from logit_report.inference.statsmodels.peers import shipped_data
 

@@ -15,22 +15,14 @@ import pandas as pd
 from logit_report.data.new_data import Unseen
 from logit_report.errors import LogitReportError, require_choice
 from logit_report.estimation.solver.convergence import history_frame
-from logit_report.inference.designs import imputed_values, matched_sets, random_intercept
-from logit_report.inference.diagnostics import weak_spots
 from logit_report.inference.diagnostics.fit_statistics import fit_statistics
-from logit_report.inference.estimates import contrasts, frames, intervals
+from logit_report.inference.estimates import contrasts, intervals
 from logit_report.inference.estimates.contrasts import Setting
-from logit_report.inference.estimates.joint_effects import joint_effects, pair_named
 from logit_report.inference.estimates.predictors import find_predictor, variables_of
-from logit_report.inference.exposure.models import exposure_frame
-from logit_report.inference.exposure.subgroups import subgroup_frame
 from logit_report.inference.hypotheses import classical
-from logit_report.inference.performance import optimism
-from logit_report.inference.prediction import effects, probabilities
 from logit_report.inference.public import public
 from logit_report.inference.results.arrays import Arrays, arrays_of
 from logit_report.inference.results.judged import Judged, Threshold
-from logit_report.inference.table1.descriptives import describe
 
 
 class Results(Judged):
@@ -62,6 +54,8 @@ class Results(Judged):
         Example:
             >>> fit.odds_ratios(level=0.9)
         """
+        from logit_report.inference.estimates import frames
+
         return frames.of_coefficients(self._model, level, interval)
 
     @public()
@@ -75,6 +69,8 @@ class Results(Judged):
         Example:
             >>> fit.contrasts()
         """
+        from logit_report.inference.estimates import frames
+
         return frames.adjusted(self._model, level, interval)
 
     @public()
@@ -90,6 +86,8 @@ class Results(Judged):
         Example:
             >>> fit.crude()
         """
+        from logit_report.inference.estimates import frames
+
         return frames.crude(self._model, level, interval)
 
     @public()
@@ -103,6 +101,8 @@ class Results(Judged):
         Example:
             >>> lr.fit("low ~ race * smoke", "examples/birthwt.csv").overall()
         """
+        from logit_report.inference.estimates import frames
+
         return frames.overall(self._model, level, interval)
 
     @public()
@@ -115,6 +115,8 @@ class Results(Judged):
         Example:
             >>> lr.fit("low ~ rcs(lwt, 4)", "examples/birthwt.csv").curve_tests()
         """
+        from logit_report.inference.estimates import frames
+
         return frames.curve_tests(self._model, test)
 
     @public()
@@ -140,6 +142,8 @@ class Results(Judged):
         Example:
             >>> fit.odds_ratio("race", "black", "other")
         """
+        from logit_report.inference.estimates import frames
+
         comparison = contrasts.chosen_comparison(
             variables_of(self._model), variable, value, reference, at or {}
         )
@@ -164,6 +168,8 @@ class Results(Judged):
         Example:
             >>> lr.fit("low ~ smoke + ui + age", "examples/birthwt.csv").joint_effects("smoke", "ui")
         """
+        from logit_report.inference.estimates.joint_effects import joint_effects, pair_named
+
         return joint_effects(self._model, pair_named(self._model, first, second), level, interval).frame()
 
     @public()
@@ -173,6 +179,8 @@ class Results(Judged):
         Example:
             >>> fit.covariance()
         """
+        from logit_report.inference.diagnostics import weak_spots
+
         labels = weak_spots.parameter_index(self._model)
         return pd.DataFrame(intervals.covariance(self._model), labels, labels)
 
@@ -244,6 +252,8 @@ class Results(Judged):
         Example:
             >>> fit.predict({"age": 25, "lwt": 120, "race": "white", "smoke": "no"}, interval=True)
         """
+        from logit_report.inference.prediction import probabilities
+
         require_choice("unseen", unseen, ("error", "missing"))
         return probabilities.predict(self._model, data, level if interval else None, unseen)
 
@@ -257,6 +267,8 @@ class Results(Judged):
         Example:
             >>> fit.marginal_effects()
         """
+        from logit_report.inference.prediction import effects
+
         return effects.marginal_effects(self._model, variables_of(self._model), level)
 
     @public()
@@ -273,6 +285,8 @@ class Results(Judged):
         Example:
             >>> fit.adjusted_risks("smoke")
         """
+        from logit_report.inference.prediction import effects
+
         predictor = find_predictor(variable, variables_of(self._model))
         if values is None and predictor.levels:
             values = predictor.levels.labels
@@ -304,6 +318,8 @@ class Results(Judged):
         Example:
             >>> fit.performance(bootstrap=50)
         """
+        from logit_report.inference.performance import optimism
+
         found = self._summary(outcome, level, threshold)
         if bootstrap:
             codes = self._outcome_codes("performance", outcome)
@@ -323,6 +339,8 @@ class Results(Judged):
         Example:
             >>> fit.characteristics(by="smoke")
         """
+        from logit_report.inference.table1.descriptives import describe
+
         return describe(self._model, by).frame()
 
     @public()
@@ -338,6 +356,8 @@ class Results(Judged):
         Example:
             >>> lr.fit("low ~ lwt + age + smoke", "examples/birthwt.csv", exposure="lwt").exposure_models()
         """
+        from logit_report.inference.exposure.models import exposure_frame
+
         return exposure_frame(self._model, level, interval)
 
     @public()
@@ -354,6 +374,8 @@ class Results(Judged):
             >>> fit = lr.fit("low ~ lwt + age", "examples/birthwt.csv", exposure="lwt", subgroups=["smoke"])
             >>> fit.subgroups()
         """
+        from logit_report.inference.exposure.subgroups import subgroup_frame
+
         return subgroup_frame(self._model, level, interval)
 
     @public()
@@ -397,6 +419,8 @@ class Results(Judged):
         Example:
             >>> lr.fit("case ~ spontaneous", "examples/infert.csv", matched="set").matched_sets()
         """
+        from logit_report.inference.designs import matched_sets
+
         return matched_sets.matched_sets(self._model)
 
     @public()
@@ -411,6 +435,8 @@ class Results(Judged):
         Example:
             >>> lr.fit("present ~ week + (1 | child)", "examples/bacteria.csv").group_spread()
         """
+        from logit_report.inference.designs import random_intercept
+
         return random_intercept.group_spread(self._model, level).copy()
 
     @public()
@@ -423,6 +449,8 @@ class Results(Judged):
         Example:
             >>> lr.fit("present ~ week + (1 | child)", "examples/bacteria.csv").group_effects()
         """
+        from logit_report.inference.designs import random_intercept
+
         return random_intercept.group_effects(self._model, level)
 
     @public()
@@ -435,6 +463,8 @@ class Results(Judged):
         Example:
             >>> lr.fit("diabetes ~ glu + bp", "examples/pima_gaps.csv", impute=5).complete_cases()
         """
+        from logit_report.inference.designs import imputed_values
+
         return imputed_values.complete_cases(self._model, level)
 
     # Diagnostics
@@ -446,6 +476,8 @@ class Results(Judged):
         Example:
             >>> fit.vif()
         """
+        from logit_report.inference.diagnostics import weak_spots
+
         return weak_spots.variance_inflation(self._model).copy()
 
     @public()
@@ -455,6 +487,8 @@ class Results(Judged):
         Example:
             >>> fit.linearity()
         """
+        from logit_report.inference.diagnostics import weak_spots
+
         return weak_spots.linearity(self._model).copy()
 
     @public()
@@ -464,6 +498,8 @@ class Results(Judged):
         Example:
             >>> fit.influence().nlargest(3, "cooks_distance")
         """
+        from logit_report.inference.diagnostics import weak_spots
+
         return weak_spots.influence(self._model)
 
     @public()
@@ -473,6 +509,8 @@ class Results(Judged):
         Example:
             >>> fit.dfbetas().abs().max()
         """
+        from logit_report.inference.diagnostics import weak_spots
+
         return weak_spots.dfbetas(self._model)
 
     @public()

@@ -13,9 +13,7 @@ import pandas as pd
 
 from logit_report.errors import LogitReportError
 from logit_report.estimation.model import FittedModel
-from logit_report.inference.performance import calibration, decisions, metrics
-from logit_report.inference.performance.sample import Sample, fitted_rows
-from logit_report.inference.prediction import probabilities
+from logit_report.inference.performance.sample import Sample
 from logit_report.inference.public import public
 from logit_report.support.names import find_level, require_level
 
@@ -72,6 +70,8 @@ class Judged:
         Example:
             >>> fit.calibration(groups=5)
         """
+        from logit_report.inference.performance import calibration
+
         return self._per_outcome(
             "calibration", outcome, lambda code: calibration.in_groups(self._sample, code, groups, level)
         )
@@ -109,6 +109,8 @@ class Judged:
         Example:
             >>> fit.decision_curve([0.2, 0.3, 0.4])
         """
+        from logit_report.inference.performance import decisions
+
         self._refuse_table("decision_curve", thresholds)
         return self._per_outcome(
             "decision_curve",
@@ -118,16 +120,24 @@ class Judged:
 
     @property
     def _sample(self) -> Sample:
+        from logit_report.inference.performance.sample import fitted_rows
+
         return fitted_rows(self._model)
 
     def _threshold(self, chosen: Threshold) -> float:
+        from logit_report.inference.performance import decisions
+
         return decisions.threshold_for(self._sample, self._model.dataset, chosen)
 
     def _summary(self, outcome: Any, level: float, threshold: Threshold) -> dict[str, float]:
+        from logit_report.inference.performance import metrics
+
         codes = self._outcome_codes("performance", outcome)
         return metrics.summary(self._sample, codes, level, self._threshold(threshold))
 
     def _outcome_codes(self, method: str, outcome: Any) -> list[int]:
+        from logit_report.inference.prediction import probabilities
+
         if outcome is None:
             return probabilities.reported_outcomes(self._model)
         self._refuse_table(method, outcome)

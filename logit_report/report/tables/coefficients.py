@@ -13,7 +13,6 @@ from logit_report.encoding.coding import Term
 from logit_report.inference.estimates.main_table import Estimate
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
-from logit_report.report.tables.beneath import OF_SIZE_AND_FIT, Standing, statistic_rows
 from logit_report.report.wording import captions, numerals
 
 STARS = (0.1, 0.05, 0.01)
@@ -121,6 +120,8 @@ def _narrowed(context: Context, table: Table) -> Table:
 
 
 def economics_table(context: Context) -> Table:
+    from logit_report.report.tables.beneath import OF_SIZE_AND_FIT, Standing, statistic_rows
+
     parts = economics_parts(context)
     if 1 < len(parts) <= _MOST_ECONOMICS_COLUMNS:
         table = replace(side_by_side(parts), columns=[Column(part.title) for part in parts])
