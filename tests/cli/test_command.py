@@ -139,10 +139,11 @@ def test_every_result_prints_and_saves(run, tmp_path, name):
         "odds_ratio": ["variable=race", "value=black", "reference=white"],
         "wald_test": ["hypothesis=race[T.other] = race[T.white]"],
         "adjusted_risks": ["variable=race"],
+        "joint_effects": ["first=smoke", "second=ui"],
     }
     study = next(
         (arguments for word, arguments in STUDIES.items() if word in name),
-        [BIRTHS, "low ~ lwt + rcs(age, 3) + race + smoke", "--exposure", "smoke", "--subgroups", "race"],
+        [BIRTHS, "low ~ lwt + rcs(age, 3) + race + smoke + ui", "--exposure", "smoke", "--subgroups", "race"],
     )
     assert run(*study, "--result", name, *needs.get(name, []), "-o", "r.csv", "-o", "r.json").strip()
     assert len(pd.read_csv("r.csv")) == len(json.loads((tmp_path / "r.json").read_text())) > 0
