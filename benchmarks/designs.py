@@ -41,6 +41,34 @@ def survey(rng):
     yield _row(task, seconds, ours, "R svyglm", *_in_r(table, "survey", work))
 
 
+def replicates(rng):
+    table, formula = _survey(rng, 100_000, 20)
+    signs = rng.choice([-1, 1], (200, 80))[table["h"]] * (-1) ** table[["psu"]].to_numpy()
+    table = table.join(pd.DataFrame(table[["w"]].to_numpy() * (1 + signs / 2)).add_prefix("rep"))
+    work = f"""
+    design <- svrepdesign(data = d, weights = ~w, repweights = "^rep", type = "Fay", rho = .5, mse = TRUE)
+    SE(svyglm({formula}, design, family = quasibinomial()))
+    """
+    seconds, ours = _ours(formula, table, weights="w", replicates="rep", replicate_scale=0.05)
+    errors = ours.assign(estimate=ours["std_error"])  # the replicates affect nothing else
+    yield _row("80 replicates of 100,000 × 20", seconds, errors, "R svyglm", *_in_r(table, "survey", work))
+
+
+def clusters(rng):
+    """The jackknife and its degrees of freedom should add at most twice the time of the plain fit."""
+    table, eta, formula = _predictors(rng, 1_000_000, 20)
+    for count in (50, 1000, 100_000):
+        table["g"] = rng.integers(count, size=len(table))
+        table["y"] = _outcome(rng, eta + rng.normal(0, 0.5, count)[table["g"]])
+        with tempfile.TemporaryDirectory() as folder:
+            table.to_parquet(path := Path(folder, "table.parquet"), row_group_size=100_000)
+            for how, data, options in (("", table, {}), (", streamed", path, {"memory": "20MB"})):
+                plain_seconds, plain = _ours(formula, data, **options)
+                ours = _ours(formula, data, cluster="g", **options)
+                task = f"Jackknife, 1,000,000 × 20, {count:,} clusters{how}"
+                yield _row(task, *ours, "Our fit without clusters", plain_seconds, plain["estimate"])
+
+
 def matched(rng):
     table, eta, formula = _predictors(rng, 200_000, 12)
     utility = (eta + rng.gumbel(size=len(eta))).reshape(-1, 5)
@@ -127,7 +155,10 @@ def paper(rng):
     yield _row(task, best_time(whole_set), ours, "R svyglm", *_in_r(table, "survey", work))
 
 
-TASKS = {task.__name__: task for task in (survey, matched, random_intercept, imputation, bootstrap, paper)}
+TASKS = {
+    task.__name__: task
+    for task in (survey, replicates, clusters, matched, random_intercept, imputation, bootstrap, paper)
+}
 
 
 def _predictors(rng, rows, count):

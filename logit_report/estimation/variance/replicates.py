@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 _TOLERANCE = 1e-6  # of a refit, as a share of its distance from the full estimates
 _RUNAWAY = 10.0  # a refit that moves some row's log-odds this far has run into separation
-_CELLS_AT_ONCE = 65_536  # rows × replicates that stay in the processor's cache
+_CELLS_AT_ONCE = 32_768  # rows × replicates that stay in the processor's cache
 
 
 class Replicated(Estimator):
@@ -42,10 +42,13 @@ class Replicated(Estimator):
         """From a refit under each replicate's weights. One that has no maximum takes a single Newton step."""
         assert point.inverse is not None and point.curvature is not None
         scores = partial(Influence.scores, likelihood.equations(point.beta))
-        steps = likelihood.blocks.sum(lambda block: _changes(scores(block))) @ point.inverse
+        changes = likelihood.blocks.sum(lambda block: _changes(scores(block)))
+        steps = changes @ point.inverse
         linearised = replace(self._spread(steps), model_based=point.inverse)
 
         def gradients(betas: Array, chosen: Array) -> Array:
+            if np.all(betas == point.beta):  # the first pass has been made already
+                return np.asarray(changes[chosen] - point.full_gradient)
             return likelihood.blocks.sum(partial(_gradients, likelihood, betas, chosen))
 
         tolerance = _TOLERANCE * np.sqrt(np.mean(np.sum(steps @ point.curvature * steps, axis=1))) + 1e-10
@@ -81,11 +84,12 @@ def _gradients(likelihood: Likelihood, betas: Array, chosen: Array, block: Block
         blocks = (replace(block, rows=replace(block.rows, weight=own)) for own in weights[chosen])
         pairs = zip(map(likelihood.equations, betas), blocks, strict=True)
         return np.array([block_sums(equations, False, own)[1].ravel() for equations, own in pairs])
-    step = max(_CELLS_AT_ONCE // len(block.rows), 1)
-    some = (slice(first, first + step) for first in range(0, len(betas), step))
-    return np.vstack(
-        [scores_together(likelihood.family, betas[s], chosen[s], (block, weights)) for s in some]
-    )
+    total, step = np.zeros_like(betas), max(_CELLS_AT_ONCE // len(betas), 256)
+    for first in range(0, len(block.rows), step):
+        rows = slice(first, first + step)
+        some = Block(block.rows.take(rows), block.matrix.take(rows), {})
+        total += scores_together(likelihood.family, betas, chosen, (some, weights[:, rows]))
+    return total
 
 
 def _has_run_away(likelihood: Likelihood, move: Array) -> bool:
