@@ -30,7 +30,7 @@ MODULES = [path for path in sorted(PACKAGE.rglob("*.py")) if "templates" not in 
 def imports(path):
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
+            yield from ([*alias.name.split("."), "__init__"] for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             yield from ([*node.module.split("."), alias.name] for alias in node.names)
 

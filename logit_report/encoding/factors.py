@@ -146,10 +146,14 @@ def _categories(
     reference = chosen_reference(part, options.reference)
     if reference is not None:
         levels = levels.with_first(require_level(reference, levels.labels, name, "reference="))
-    elif options.study and name == options.exposure and order is None and len(levels) == 2:
-        # A study is about those who have the exposure, even where a survey codes yes as 1 and no as 2.
+    elif options.study and order is None and len(levels) == 2 and not _has_typed_order(part, dataset):
+        # A paper compares those who have a factor with those who lack it, even if yes is 1 and no is 2.
         levels = levels.with_first(int(affirmative_of(name, levels.labels, options) == 0))
     return Factor(part, levels)
+
+
+def _has_typed_order(part: Expression, dataset: Dataset) -> bool:
+    return part.column is not None and dataset.variables[part.column].order == "type"
 
 
 def _refuse_identifier(name: str, count: int, nobs: int) -> None:

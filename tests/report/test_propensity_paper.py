@@ -73,7 +73,9 @@ def test_each_groups_events_are_counted():
     table = FIT.table("propensity", propensity="overlap")
     assert row(table, "Events/N with smoking") == ["30/74"] * 2
     assert row(table, "Events/N without smoking") == ["29/115"] * 2
-    assert "numbered 74 with smoking and 115 without." in prose(FIT.manuscript(propensity="att"))
+    assert "There were 74 participants with smoking and 115 without." in prose(
+        FIT.manuscript(propensity="att")
+    )
 
 
 @pytest.mark.parametrize(("yes", "no"), [("Yes", "No"), ("Drug", "Placebo"), ("시험약", "위약")])
