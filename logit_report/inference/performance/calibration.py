@@ -107,13 +107,13 @@ def recalibration(sample: Sample, target: Target, basis: Basis | None) -> Recali
 def slopes(sample: Sample, target: Target, scores: Array, counts: Array) -> Array:
     """The calibration slopes of other models on the sample, whose cells are stacked along the first axis."""
     found = np.full(len(scores), np.nan)
-    own = recalibration(sample, target, straight)
-    if own and np.abs(scores).max() < CERTAIN / counts.shape[1]:
+    if own := recalibration(sample, target, straight):
         gradients = partial(_line_gradients, own.likelihood.family, scores, counts)
         found = maximise_together(gradients, own.beta, own.bread, len(scores), _SLOPE_TOLERANCE)[:, -1]
-    for place in np.flatnonzero(np.isnan(found)):
-        if fitted := Recalibration.of(scores[place], counts[place], straight):
-            found[place] = fitted.beta[-1]
+    # A model that did not settle, or that predicts with certainty, needs a fit of its own.
+    for place in np.flatnonzero(np.isnan(found) | (np.abs(scores).max(axis=1) >= CERTAIN / counts.shape[1])):
+        fitted = Recalibration.of(scores[place], counts[place], straight)
+        found[place] = fitted.beta[-1] if fitted else np.nan
     return found
 
 

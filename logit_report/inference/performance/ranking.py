@@ -102,7 +102,10 @@ def rankings(
 def cells_of(scorer: Scorer, scores: Array, block: Block) -> Array:
     """Each row's place among a ranking's flattened cells."""
     own, classes = scorer(block)
-    return np.asarray(classes * len(scores) + np.searchsorted(scores, own, side="right") - 1)
+    # A search among many scores is several times quicker in order, since it then stays in the cache.
+    order, places = np.argsort(own), np.empty(len(own), np.intp)
+    places[order] = np.searchsorted(scores, own[order], side="right") - 1
+    return np.asarray(classes * len(scores) + places)
 
 
 def by_log_odds(equations: Equations, blocks: Source[Block], target: Target) -> tuple[Scorer, int]:
