@@ -88,16 +88,13 @@ class LogitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, codes = np.unique(values, return_inverse=True)
         if hasattr(X, "columns"):
             y = self._take_outcome_from(table, y, codes, options)
-        terms = self.formula or " + ".join(
-            quoted(name) for name in table.columns if name not in _roles(options)
-        )
+        roles = _roles(options)
+        terms = self.formula or " + ".join(quoted(name) for name in table.columns if name not in roles)
         if self.formula is None:  # Here a number is a number, and never a code for no answer.
             options.setdefault("missing", [])
         name = getattr(y, "name", None)
-        outcome, weights = (
-            _unused(name if isinstance(name, str) else "y", table),
-            self._weights(values, sample_weight),
-        )
+        outcome = _unused(name if isinstance(name, str) else "y", table)
+        weights = self._weights(values, sample_weight)
         self._labels, order = _labels_and_order(y, codes, options.get("ordinal"))
         table[outcome] = pd.Categorical(self._labels[codes], order, ordered=bool(options.get("ordinal")))
         present = set(self._labels[codes if weights is None else codes[weights != 0]])

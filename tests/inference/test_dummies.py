@@ -18,6 +18,7 @@ ROWS = ROWS.assign(
     took_low=np.where(ROWS["given_low"], "yes", "no"),
     took_high=np.where(ROWS["given_high"], "yes", "no"),
     score=ROWS[["hour", "stage", "crp"]].mean(axis=1),
+    reversed_score=(ROWS["hour"] + 4 - ROWS["stage"]) / 2,
     total=ROWS[["hour", "stage", "crp"]].sum(axis=1),
 )
 
@@ -40,6 +41,7 @@ def is_merged(fit):
         ("y ~ given_low + given_high + given_placebo + age", "y ~ arm + age", {}),
         ("grade ~ (low + high) * age + sex", "grade ~ arm * age + sex", {}),
         ("y ~ mean(hour, stage, crp) + age", "y ~ score + age", {}),
+        ("y ~ mean(4 - stage, hour) + age", "y ~ reversed_score + age", {}),
         ("y ~ rcs(sum(hour, stage, crp), 3) * sex + age", "y ~ rcs(total, 3) * sex + age", {}),
     ],
 )

@@ -117,11 +117,34 @@ class Score(Predictor):
 
     @property
     def slope_factor(self) -> float:
-        assert isinstance(self.expression.node, Call)
-        return len(self.moves) if self.expression.node.name == "mean" else 1.0
+        _, direction = self._items[0]
+        return self._items_per_unit / direction
 
     def columns_at(self, raw: Any) -> dict[str, Any]:
-        return dict.fromkeys(self.moves, raw * self.slope_factor / len(self.moves))
+        each = raw * self._items_per_unit / len(self.moves)
+        items = zip(self.moves, self._items, strict=True)
+        return {name: (each - origin) / direction for name, (origin, direction) in items}
+
+    @property
+    def _items_per_unit(self) -> int:
+        """The items' total rises by so much when the score rises by 1."""
+        assert isinstance(self.expression.node, Call)
+        return len(self.moves) if self.expression.node.name == "mean" else 1
+
+    @property
+    def _items(self) -> list[tuple[float, float]]:
+        assert isinstance(self.expression.node, Call)
+        return list(filter(None, map(_as_item, self.expression.node.arguments)))
+
+
+def _as_item(node: Node) -> tuple[float, float] | None:
+    """An item is a column q or its reverse, such as 6 - q. Return its value at q = 0, and its direction."""
+    match tree_of(node):
+        case ("column", _):
+            return 0, 1
+        case ("-", ("value", top), ("column", _)):
+            return top, -1
+    return None
 
 
 @once_per_model
@@ -180,7 +203,8 @@ def _scores(singles: Mapping[str, Predictor]) -> Iterator[Score]:
 
 def _scores_and_columns(node: Node) -> Iterator[Node]:
     if isinstance(node, Call):
-        if node.name in SCORES and node.arguments == tuple(map(ColumnRef, variables_in(node))):
+        is_score = node.name in SCORES and all(map(_as_item, node.arguments))
+        if is_score and len(variables_in(node)) == len(node.arguments):
             yield node
         else:
             yield from (part for argument in node.arguments for part in _scores_and_columns(argument))
