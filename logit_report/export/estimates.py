@@ -12,6 +12,7 @@ from scipy.linalg import block_diag
 
 from logit_report.encoding.coding import Coding, code
 from logit_report.encoding.encoder import Design
+from logit_report.estimation.dummies import DummySet
 from logit_report.estimation.gaps import Gap, Need, needs_rows
 from logit_report.estimation.methods import method_for
 from logit_report.estimation.methods.marginal_likelihood import LARGEST_SD
@@ -28,7 +29,6 @@ from logit_report.export.terms import Functions, restored_terms
 from logit_report.families import Family, family_for
 from logit_report.families.averaged import Averaged
 from logit_report.inference.diagnostics.fit_statistics import fit_statistics
-from logit_report.inference.estimates.dummies import DummySet
 from logit_report.inference.estimates.main_table import score_tests
 from logit_report.inference.estimates.predictors import (
     displayed,

@@ -15,13 +15,13 @@ from logit_report.data.levels import Levels, labels_of, raw_values
 from logit_report.encoding.coding import Term
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, listed, suggestion
+from logit_report.estimation.dummies import DummySet, are_no_and_yes, dummy_sets_among
 from logit_report.estimation.model import FittedModel, Model, kept_in_file, once_per_model
 from logit_report.formula.arithmetic import text_of, tree_of
 from logit_report.formula.expressions import Call, ColumnRef, Node, is_condition, variables_in
 from logit_report.formula.functions import SCORES
 from logit_report.formula.parser import Expression
-from logit_report.inference.estimates.dummies import DummySet, dummy_sets_among
-from logit_report.support.answers import side_of
+from logit_report.inference.estimates.rarity import rows_and_units
 from logit_report.support.linalg import Array
 from logit_report.support.names import fold_name
 from logit_report.support.notes import Note
@@ -160,14 +160,17 @@ def variables_of(model: Model) -> list[Predictor]:
 def dummy_sets(model: FittedModel) -> list[DummySet]:
     confirmed = set(map(fold_name, model.options.confirmed))
     candidates = (p for p in single_variables(model) if is_dummy(p) and fold_name(p.name) not in confirmed)
-    return dummy_sets_among(model, {predictor.name: predictor.values for predictor in candidates})
+    readers = {predictor.name: predictor.values for predictor in candidates}
+    # Another program may have imputed the dummies one at a time, so only the complete rows count.
+    rows = model.original or model.rows
+    return dummy_sets_among(readers, model.dataset.pilot, rows, lambda: rows_and_units(model))
 
 
 def is_dummy(predictor: Predictor) -> bool:
     """Tell whether it is a column of 0 and 1, or of no and yes, with the first as its reference."""
     if not (predictor.expression.column and predictor.levels and predictor.levels.keys.tolist() == [0, 1]):
         return False
-    return all(label == k or side_of(label) == k for k, label in enumerate(predictor.levels.labels))
+    return are_no_and_yes(predictor.levels.labels)
 
 
 def _of_dummies(model: Model, dummies: DummySet, singles: Mapping[str, Predictor]) -> Dummies:

@@ -12,6 +12,7 @@ import numpy as np
 
 from logit_report.encoding.coding import Term
 from logit_report.encoding.factors import Factor
+from logit_report.estimation.dummies import DummySet
 from logit_report.estimation.model import FittedModel
 from logit_report.families import Parameter
 from logit_report.formula.bands import Bands, QuantileBands
@@ -19,7 +20,6 @@ from logit_report.formula.expressions import Call, ColumnRef
 from logit_report.formula.learnt import bands_of, curve_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.contrasts import Setting
-from logit_report.inference.estimates.dummies import DummySet
 from logit_report.inference.estimates.predictors import Predictor
 from logit_report.report.wording.capitals import uncapitalised, uncapitalised_level
 from logit_report.report.wording.catalogue import Words

@@ -10,13 +10,14 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import gammaln
 
 from logit_report.blocks.rows import Rows
-from logit_report.estimation.model import FittedModel
-from logit_report.inference.estimates.rarity import rows_and_units
+from logit_report.blocks.sources import Source
+from logit_report.support.answers import side_of
 from logit_report.support.linalg import Array
 
 _CHANCE = 1e-3  # This bounds the chance of merging any unrelated columns of a model.
@@ -72,22 +73,32 @@ class _Overlaps:
         return not np.triu(self.observations[np.ix_(columns, columns)], 1).any()
 
 
-def dummy_sets_among(model: FittedModel, readers: Readers) -> list[DummySet]:
-    """Find the sets among the candidates. Each of `readers` gives one candidate's zeros and ones."""
+def are_no_and_yes(labels: Sequence[Any]) -> bool:
+    """Tell whether the levels are a dummy's: 0 and 1, or words for no and yes, in that order."""
+    return len(labels) == 2 and all(label == k or side_of(label) == k for k, label in enumerate(labels))
+
+
+def dummy_sets_among(
+    readers: Readers, pilot: Rows, rows: Source[Rows], in_units: Callable[[], tuple[Rows, Array | None]]
+) -> list[DummySet]:
+    """Find the sets among the candidates. Each of `readers` gives one candidate's zeros and ones.
+
+    `rows` must have no gap or imputed value in them. `in_units` gives rows, with the code of each one's unit.
+    """
     if len(readers) < 2:
         return []
     # Most columns meet every other in the pilot rows already, so most models need no pass.
-    apart = _both(readers, model.dataset.pilot)[0] == 0
+    apart = _both(readers, pilot)[0] == 0
     readers = {name: readers[name] for name, row in zip(readers, apart, strict=True) if row.any()}
     if len(readers) < 2:
         return []
-    names, overlaps = list(readers), _overlaps(model, readers)
+    names, overlaps = list(readers), _overlaps(readers, rows, *in_units())
     waiting = [column for column in range(len(names)) if overlaps.observations[column, column]]
     found = list(_named_alike(names, overlaps, waiting))
     waiting = [column for column in waiting if not any(column in columns for columns in found)]
     found += _proven(overlaps, waiting, np.log(_CHANCE / len(apart) ** 2))
     sets = [{names[k]: readers[names[k]] for k in sorted(columns)} for columns in found]
-    return [DummySet(tuple(own), not model.rows.sum(partial(_count_without_any, own))) for own in sets]
+    return [DummySet(tuple(own), not rows.sum(partial(_count_without_any, own))) for own in sets]
 
 
 def _named_alike(names: Sequence[str], overlaps: _Overlaps, waiting: Sequence[int]) -> Iterator[list[int]]:
@@ -122,10 +133,8 @@ def _proven(overlaps: _Overlaps, waiting: Sequence[int], log_chance: float) -> I
         waiting = [column for column in waiting[1:] if len(columns) < 2 or column not in columns]
 
 
-def _overlaps(model: FittedModel, readers: Readers) -> _Overlaps:
-    # Imputing one dummy at a time may set two of them in a row, so only the complete rows count.
-    observations, total = (model.original or model.rows).sum(partial(_both, readers))
-    rows, units = rows_and_units(model)
+def _overlaps(readers: Readers, source: Source[Rows], rows: Rows, units: Array | None) -> _Overlaps:
+    observations, total = source.sum(partial(_both, readers))
     if units is None:
         return _Overlaps(observations, total, observations, 0, np.zeros(len(readers), bool))
     means = np.array([np.bincount(units, read(rows)) for read in readers.values()]) / np.bincount(units)
