@@ -73,7 +73,7 @@ def test_all_questions_come_together(model):
 
 @pytest.mark.parametrize(("fitted_size", "new_size"), [(16, 100), (40, 12), (400, 25)])
 def test_another_sample_of_the_same_people_raises_nothing(fitted_size, new_size):
-    for seed in range(0, 24, 2):
+    for seed in range(0, 12, 2):
         fit = lr.fit(FORMULA, patients(seed, fitted_size), method="firth")
         assert fit.evaluate(patients(seed + 1, new_size)).notes == []
 

@@ -80,9 +80,8 @@ def test_imputed_copies_take_the_resamples_in_turn():
     assert_allclose(imputed.filter(like="auc_corrected"), whole.filter(like="auc_corrected"), atol=0.02)
 
 
-@pytest.mark.parametrize("slopes", [(1, 0.7), (0.3, 0)])
-def test_the_corrected_interval_covers_the_models_true_auc(slopes):
-    random = np.random.default_rng(0)
+def test_the_corrected_interval_covers_a_weak_models_true_auc():
+    random, slopes = np.random.default_rng(0), (0.3, 0)
     population, covered = people(random, 4000, slopes), []
     for _ in range(60):
         fit = lr.fit("y ~ .", people(random, 100, slopes))

@@ -137,7 +137,7 @@ def test_intervals_keep_their_level(clusters):
         x = 1.5 * random.normal(size=size)
         shift = random.normal(size=count)[group] if clusters else 0
         rows = {"x": x, "y": 1 * (random.random(size) < expit(np.log(2) * (x - 1) + shift)), "g": group}
-        evaluation = fit.evaluate(rows, cluster="g" if clusters else None, confirmed=["x"])
+        evaluation = fit.evaluate(rows, cluster="g" if count < size else None, confirmed=["x"])
         benefit = evaluation.decision_curve([0.3]).iloc[0]
         names = {"net_benefit": "benefit", "conf_low": "benefit_low", "conf_high": "benefit_high"}
         return pd.concat([evaluation.performance(threshold=0.3), benefit[list(names)].rename(names)])
@@ -153,6 +153,13 @@ def test_intervals_keep_their_level(clusters):
     # One share of 120 has a standard error of 2 points.
     assert min(covered.values()) > 0.88, covered
     assert 0.92 < np.mean(list(covered.values())) < 0.98
+
+
+@pytest.mark.parametrize("design", [{}, {"weights": "bmi"}, {"cluster": "age"}])
+def test_a_lone_event_gives_the_auc_no_interval(design):
+    rows = table("pima_test")
+    rows["diabetes"] = rows["diabetes"].iloc[[0, *[1] * 331]].to_numpy()
+    assert with_limits(pima().evaluate(rows, **design).performance(), "auc").isna().tolist() == [0, 1, 1]
 
 
 def test_hosmer_lemeshow_is_withheld_where_a_group_of_new_rows_expects_almost_nothing():

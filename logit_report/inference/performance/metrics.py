@@ -129,7 +129,9 @@ def _concordance(sample: Sample, targets: Sequence[Target]) -> Figure:
     """The mean over several outcomes has an error only on new rows."""
     rankings = list(map(sample.ranking, targets))
     estimate = float(np.mean([ranking.concordance for ranking in rankings]))
-    if len(rankings) > 1 and not sample.is_new:
+    # A lone event has no spread of its own to measure, though it makes up nearly all of the error.
+    is_lone = targets[0] is not None and min(_sizes(sample, target).min() for target in targets) < 2
+    if is_lone or (len(rankings) > 1 and not sample.is_new):
         return Figure(estimate)
     influences = [delong_influence(sample, ranking) / len(rankings) for ranking in rankings]
     if len(rankings) == 1:
@@ -143,14 +145,16 @@ def _concordance(sample: Sample, targets: Sequence[Target]) -> Figure:
     return figure._replace(df=min(figure.df, welch))
 
 
+def _sizes(sample: Sample, target: Target) -> Array:
+    """Count the observations of each class, without their weights."""
+    frequency = sample.dataset.frequency
+    return frequency if target is None else np.array([frequency.sum() - frequency[target], frequency[target]])
+
+
 def _welch_df(sample: Sample, target: Target, influence: Array) -> float:
     """The variance has a component from each class, and that of a rare class is itself uncertain."""
-    frequency = sample.dataset.frequency
-    sizes = (
-        frequency if target is None else np.array([frequency.sum() - frequency[target], frequency[target]])
-    )
     components = np.sum(sample.ranking(target).counts * influence**2, axis=1)
-    return float(components.sum() ** 2 / np.sum(components**2 / np.maximum(sizes - 1, 1)))
+    return float(components.sum() ** 2 / np.sum(components**2 / np.maximum(_sizes(sample, target) - 1, 1)))
 
 
 def _summed_influence(parts: Sequence[tuple[Scorer, Array, Array]], block: Block) -> Influence:
