@@ -158,3 +158,40 @@ def test_numbers_are_imputed_with_observed_values_and_keep_their_zeros():
     for copy in copies_of(lr.fit("y ~ log1p(packs) + z", table, impute=2)):
         assert_array_equal(np.unique(copy.packs), np.unique(table.packs.dropna()))
         assert abs(np.mean(copy.packs == 0) - np.mean(packs == 0)) < 0.04
+
+
+def with_dummies(rows=1500, sites=None):
+    rng = np.random.default_rng(7)
+    site = np.arange(rows) % (sites or rows)
+    z = rng.normal(size=rows)[site]
+    level = np.digitize(z + rng.logistic(size=rows)[site], [-0.7, 0.7])
+    whole = pd.DataFrame({"z": z, "site": site, "y": events(rng, (level == 2) - z / 2)})
+    return rng, whole.assign(**{name: (level == k) * 1.0 for k, name in enumerate(["none", "low", "high"])})
+
+
+@pytest.mark.parametrize("names", [["low", "high"], ["low", "high", "none"]], ids=str)
+@pytest.mark.parametrize("lost", ["together", "apart", "only one", "as words", "by site"])
+def test_dummies_are_imputed_as_their_factor(names, lost):
+    rng, whole = with_dummies(sites=300 if lost == "by site" else None)
+    gaps = rng.random((1500, len(names) if lost == "apart" else 1)) < 0.3
+    table, masked = whole.copy(), names[:1] if lost == "only one" else names
+    table[masked] = np.where(gaps[whole.site], np.nan, whole[masked])
+    given = table.replace({name: {0: "no", 1: "yes"} for name in names}) if lost == "as words" else table
+    options = {"cluster": "site"} if lost == "by site" else {}
+    copies = copies_of(lr.fit("y ~ z + " + " + ".join(names), given, impute=5, **options))
+    for copy in copies:
+        drawn = copy[names].round()
+        assert set(drawn.sum(axis=1)) == set(whole[names].sum(axis=1))
+        assert_array_equal(drawn.where(table[names].notna()), table[names])
+        assert (drawn.groupby(whole.site).nunique() == 1).all(axis=None)
+    assert_allclose(pd.concat(copies)[names].mean(), whole[names].mean(), atol=0.04)
+
+
+def test_dummies_that_are_missing_together_give_what_their_factor_gives():
+    rng, whole = with_dummies(600)
+    table = whole.assign(level=whole.low + 2 * whole.high)
+    table.loc[rng.random(600) < np.where(whole.y & (whole.z > 0), 0.6, 0.1), ["low", "high", "level"]] = (
+        np.nan
+    )
+    ours, theirs = (lr.fit(f"y ~ z * {part}", table, impute=5) for part in ("(low + high)", "C(level)"))
+    assert_allclose(ours.coefficients()["estimate"], theirs.coefficients()["estimate"], atol=0.15)

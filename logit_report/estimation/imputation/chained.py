@@ -17,9 +17,10 @@ from logit_report.data.dataset import Dataset
 from logit_report.data.sample.roles import is_missing
 from logit_report.errors import LogitReportError
 from logit_report.estimation.imputation.deduction import Deduced, deduce
-from logit_report.estimation.imputation.draws import Logistic, MeanMatching
-from logit_report.estimation.imputation.groups import Groups, groupings
+from logit_report.estimation.imputation.draws import Logistic, MeanMatching, standardised
+from logit_report.estimation.imputation.groups import Groups, GroupTerms, groupings
 from logit_report.estimation.imputation.models import Models, imputation_models
+from logit_report.estimation.imputation.targets import Target, targets_of
 from logit_report.estimation.single import Terms
 from logit_report.support.linalg import Array
 from logit_report.support.progress import track
@@ -57,7 +58,8 @@ def completed_copies(dataset: Dataset, rows: Rows, gaps: Mapping[str, Array], te
     filled = filled_at_random(deduced.rows, deduced.gaps, np.random.default_rng(seed))
     models = imputation_models(dataset, filled, deduced, terms)
     groups = [Groups.of(codes) for codes in groupings(rows)]
-    chain = _Chain(filled.setting(models.columns), deduced, models, groups[-1] if groups else None)
+    targets = targets_of(dataset, deduced)
+    chain = _Chain(filled.setting(models.columns), targets, deduced, models, groups[-1] if groups else None)
     seeds = track([np.random.default_rng([seed, copy]) for copy in copies], "Imputations")
     return [
         replace(rows, columns={**rows.columns, **{name: copy.columns[name] for name in gaps}})
@@ -70,97 +72,95 @@ class _Chain:
     """A chain completes copies of `rows`, whose gaps hold any values. `groups` are the design's smallest."""
 
     rows: Rows
+    targets: Sequence[Target]
     deduced: Deduced
     models: Models
     groups: Groups | None
 
     @cached_property
-    def first_sweep(self) -> dict[str, list[str]]:
-        """Order the variables by their numbers of gaps, each with those that its model leaves out.
+    def first_sweep(self) -> dict[Target, list[Target]]:
+        """Give each target, in its turn, those that its model leaves out.
 
         At first these are all that have yet to be drawn. Two close relatives that are missing together would
         otherwise hold each other at their random start for many sweeps.
         """
-        gaps = self.deduced.gaps
-        names = sorted(gaps, key=lambda name: len(gaps[name]))
-        return {name: names[place:] for place, name in enumerate(names, 1)}
+        return {target: list(self.targets[place:]) for place, target in enumerate(self.targets, 1)}
 
     @cached_property
-    def later_sweeps(self) -> dict[str, list[str]]:
-        """Later, a model leaves out only the variables that are missing wherever its own is.
+    def later_sweeps(self) -> dict[Target, list[Target]]:
+        """Later, a model leaves out only the targets that are missing wherever its own is.
 
         If that changes nothing, the gaps are monotone, and one sweep is enough.
         """
-        gaps = self.deduced.gaps
         return {
-            name: [other for other in later if np.isin(gaps[name], gaps[other]).all()]
-            for name, later in self.first_sweep.items()
+            target: [other for other in later if np.isin(target.gaps, other.gaps).all()]
+            for target, later in self.first_sweep.items()
         }
 
     def run(self, random: np.random.Generator) -> Rows:
-        gaps, design = self.deduced.gaps, self.models.design
-        rows = filled_at_random(self.rows, gaps, random)
-        matrix = design.matrix(rows).to_dense()
+        drawn = {name: target.gaps for target in self.targets for name in target.names}
+        rows = filled_at_random(self.rows, drawn, random)
+        matrix = self.models.design.matrix(rows).to_dense()
         centre, spread = _centre_and_spread(matrix)
         matrix = (matrix - centre) / spread
-        turns = [self._step(name, matrix, without) for name, without in self.first_sweep.items()]
+        turns = [(target, self._step(target, matrix, some)) for target, some in self.first_sweep.items()]
         if self.first_sweep != self.later_sweeps:
-            turns += [self._step(name, matrix, some) for name, some in self.later_sweeps.items()] * (
-                SWEEPS - 1
-            )
-        for step in turns:
-            places = gaps[step.name]
-            rows.columns[step.name][places] = step.draw(matrix, random)
-            matrix[:, places] = (design.matrix(rows.take(places)).to_dense() - centre) / spread
+            later = [(target, self._step(target, matrix, some)) for target, some in self.later_sweeps.items()]
+            turns += later * (SWEEPS - 1)
+        parts = {target: self.models.involving(target.names) for target in self.targets}
+        for target, step in turns:
+            target.fill(rows, step.draw(matrix, random))
+            columns, design = parts[target]
+            changed = design.matrix(rows.take(target.gaps)).dense
+            matrix[np.ix_(columns, target.gaps)] = (changed - centre[columns]) / spread[columns]
         return rows
 
-    def _step(self, name: str, matrix: Array, without: Sequence[str]) -> _RowStep | _GroupStep:
-        values, gaps = self.rows.columns[name], self.deduced.gaps[name]
-        columns = np.array(self.models.predictors(name, without))
-        if name in self.deduced.groups:
-            groups = Groups.of(self.deduced.groups[name])
-            lacking, places = np.unique(groups.codes[gaps], return_inverse=True)
-            drawer = self._drawer(name, values[groups.members], lacking, np.zeros(len(groups.sizes)))
-            usable = groups.for_whole_groups(matrix[columns], len(groups.sizes) - len(lacking))
-            return _GroupStep(name, drawer, columns[usable], groups, places)
+    def _step(self, target: Target, matrix: Array, without: Sequence[Target]) -> _RowStep | _GroupStep:
+        values, gaps, names = target.values, target.gaps, target.names
+        # A source says nothing where it is missing too, and would only echo the target's last draw.
+        sources = [source for name in names for source in self.deduced.sources.get(name, ())]
+        barred = {*names, *sources, *(name for other in without for name in other.names)}
+        columns = np.array(self.models.predictors(names, barred))
+        is_category, allowed = not self.models.categorical.isdisjoint(names), target.allowed()
+        drawer: Logistic | MeanMatching
+        if self.deduced.groups.keys() >= set(names):
+            groups = Groups.of(max((self.deduced.groups[name] for name in names), key=np.max))
+            lacking, first, places = np.unique(groups.codes[gaps], return_index=True, return_inverse=True)
+            values, known = values[groups.members], np.delete(np.arange(len(groups.sizes)), lacking)
+            if is_category:
+                drawer = Logistic(values, known, lacking, None if allowed is None else allowed[:, first])
+            else:
+                drawer = MeanMatching(values, known, lacking, np.zeros(len(values)))
+            usable = groups.for_whole_groups(matrix[columns], len(known))
+            return _GroupStep(drawer, columns[usable], groups, places)
         known = np.delete(np.arange(len(values)), gaps)
-        is_category = name in self.models.categorical
-        targets = _standardised(np.unique(values)[1:, None] == values if is_category else values[None])
-        return _RowStep(
-            name, self._drawer(name, values, gaps, self.rows.y), columns, self.groups, targets, known
-        )
-
-    def _drawer(self, name: str, values: Array, gaps: Array, outcome: Array) -> Logistic | MeanMatching:
-        known = np.delete(np.arange(len(values)), gaps)
-        if name in self.models.categorical:
-            return Logistic(values, known, gaps)
-        return MeanMatching(values, known, gaps, outcome)
+        if is_category:
+            drawer, lines = (
+                Logistic(values, known, gaps, allowed),
+                np.unique(values[known])[1:, None] == values,
+            )
+        else:
+            drawer, lines = MeanMatching(values, known, gaps, self.rows.y), values[None]
+        return _RowStep(drawer, columns, self.groups and GroupTerms.of(self.groups, lines, known, gaps))
 
 
 @dataclass(frozen=True)
 class _RowStep:
-    """Draws a value for each row that lacks one. `targets` hold the variable, or its levels' indicators."""
+    """Draws a value for each row that lacks one."""
 
-    name: str
     drawer: Logistic | MeanMatching
     columns: Array
-    groups: Groups | None
-    targets: Array
-    known: Array
+    of_groups: GroupTerms | None
 
     def draw(self, matrix: Array, random: np.random.Generator) -> Array:
         x = matrix[self.columns]
-        if self.groups:
-            x = self.groups.with_means(x)
-            x = np.vstack([x, _standardised(self.groups.intercepts(x, self.targets, self.known, random))])
-        return self.drawer.draw(x, random)
+        return self.drawer.draw(self.of_groups.added_to(x, random) if self.of_groups else x, random)
 
 
 @dataclass(frozen=True)
 class _GroupStep:
     """Draws a property once for each group that lacks it. `places` gives each gap's group among those."""
 
-    name: str
     drawer: Logistic | MeanMatching
     columns: Array
     groups: Groups
@@ -168,7 +168,7 @@ class _GroupStep:
 
     def draw(self, matrix: Array, random: np.random.Generator) -> Array:
         x = self.groups.means(matrix[self.columns])
-        x[1:] = _standardised(x[1:])
+        x[1:] = standardised(x[1:])
         return np.asarray(self.drawer.draw(x, random)[self.places])
 
 
@@ -177,7 +177,3 @@ def _centre_and_spread(matrix: Array) -> tuple[Array, Array]:
     centre, spread = matrix.mean(axis=1, keepdims=True), matrix.std(axis=1, keepdims=True)
     centre[0], spread[spread == 0] = 0, 1
     return centre, spread
-
-
-def _standardised(x: Array) -> Array:
-    return np.asarray((x - x.mean(axis=1, keepdims=True)) / np.maximum(x.std(axis=1, keepdims=True), 1e-100))

@@ -18,10 +18,16 @@ from logit_report.estimation.solver.descent import Preconditioned, descend
 from logit_report.families import Binary, Multinomial
 from logit_report.support.linalg import Array, invert
 
+RIDGE = 1e-3  # This keeps a model solvable whose standardised columns repeat each other.
 _DONORS = 5
 _FEWEST_WITH_OUTCOME = 25  # With fewer donors of the same outcome, those of other outcomes serve too.
 _HEAP = 0.05  # A value is heaped if a larger share of the rows has it.
 _PULL = 1 / 2.5**2  # A normal prior on each coefficient keeps it finite under separation.
+
+
+def standardised(x: Array, weights: Array | None = None) -> Array:
+    centred = x - np.average(x, 1, weights)[:, None]
+    return np.asarray(centred / np.maximum(np.sqrt(np.average(centred**2, 1, weights)), 1e-100)[:, None])
 
 
 @dataclass
@@ -36,10 +42,12 @@ class MeanMatching:
     def draw(self, x: Array, random: np.random.Generator) -> Array:
         # A resample carries the uncertainty of both the regression and the donors.
         resample = random.choice(self.known, len(self.known))
-        times = np.bincount(resample, minlength=x.shape[1])
-        target = times * (self.values - self.values[self.known[0]])
-        gram = Matrix(x, (), np.arange(len(x))).gram(times)
-        predicted = invert(gram + 1e-3 * np.eye(len(x))) @ (x @ target) @ x
+        times = np.bincount(resample)
+        used = np.flatnonzero(times)
+        roots, weighted = np.sqrt(times[used]), x.take(used, axis=1)
+        weighted *= roots
+        target = roots * (self.values[used] - self.values[used[0]])
+        predicted = invert(np.dot(weighted, weighted.T) + RIDGE * np.eye(len(x))) @ (weighted @ target) @ x
         donors = np.empty(len(self.gaps), int)
         for outcome in np.unique(self.outcome[self.gaps]):
             # Donors with the same outcome keep any curve between this variable and the outcome.
@@ -82,10 +90,14 @@ def _donors(offered: Array, wanted: Array, random: np.random.Generator) -> Array
 
 
 class Logistic:
-    """Draws a category from a logistic model, whose coefficients it draws from their posterior."""
+    """Draws a category from a logistic model, whose coefficients it draws from their posterior.
 
-    def __init__(self, values: Array, known: Array, gaps: Array) -> None:
+    If `allowed` is given, it has a line for each value from 0 up, which marks the gaps that may take it.
+    """
+
+    def __init__(self, values: Array, known: Array, gaps: Array, allowed: Array | None) -> None:
         self._keys, codes = np.unique(values[known], return_inverse=True)
+        self._allowed = True if allowed is None else allowed[self._keys]
         self._rows, self._gaps = Rows({}, known, codes), gaps
         self._family = Binary() if len(self._keys) == 2 else Multinomial(len(self._keys))
         self._last: tuple[Array, Array | None] | None = None  # Each sweep starts from the last one's fit.
@@ -111,6 +123,5 @@ class Logistic:
         self._last = beta, inverse
         drawn = beta + np.linalg.cholesky(inverse) @ random.standard_normal(len(beta))
         chances = family.probabilities(drawn.reshape(-1, width) @ x[:, self._gaps])
-        return np.asarray(
-            self._keys[(chances[:-1].cumsum(axis=0) < random.random(len(self._gaps))).sum(axis=0)]
-        )
+        bounds = np.cumsum(chances * self._allowed, axis=0)
+        return np.asarray(self._keys[np.sum(bounds < bounds[-1] * random.random(len(self._gaps)), axis=0)])

@@ -13,11 +13,11 @@ import numpy as np
 from logit_report.blocks.reducers import coded
 from logit_report.blocks.rows import Rows
 from logit_report.data.strata import unit_of
+from logit_report.estimation.imputation.draws import RIDGE, standardised
 from logit_report.support.linalg import Array, invert
 
 _GROUPS_PER_COLUMN = 3
 _ROUNDS = 3
-_RIDGE = 1e-3  # This keeps a model solvable whose standardised columns repeat each other.
 _ROUNDING = 1e-9
 
 
@@ -45,38 +45,69 @@ class Groups:
         """Pick one row of each group."""
         return np.unique(self.codes, return_index=True)[1]
 
-    def means(self, x: Array) -> Array:
-        totals = np.array([np.bincount(self.codes, line, len(self.sizes)) for line in x])
-        return np.asarray(totals / np.maximum(self.sizes, 1))
+    def totals(self, x: Array, rows: Array | slice = slice(None)) -> Array:
+        """Add up each group's values, where `x` holds just these rows."""
+        codes = self.codes[rows]
+        return np.array([np.bincount(codes, line, len(self.sizes)) for line in x])
 
-    def with_means(self, x: Array) -> Array:
-        """Add the group means of as many lines of `x` as the number of groups can bear."""
-        means = self.means(x)
-        is_constant = np.einsum("ij,ij->i", x, x) - means**2 @ self.sizes < _ROUNDING * len(self.codes)
-        room = max(len(self.sizes) // _GROUPS_PER_COLUMN - int(is_constant.sum()), 0)
-        return np.vstack(
-            [x, means[~is_constant & (means.std(axis=1) > _ROUNDING)][:room].take(self.codes, axis=1)]
-        )
+    def means(self, x: Array) -> Array:
+        return np.asarray(self.totals(x) / self.sizes)
 
     def for_whole_groups(self, x: Array, known: int) -> Array:
         """Choose the lines of `x` that a model of so many whole groups can take, with the intercept first."""
         varying = np.flatnonzero(self.means(x).std(axis=1) > _ROUNDING)
         return np.append(0, varying[: max(known // _GROUPS_PER_COLUMN, 1)])
 
-    def intercepts(self, x: Array, targets: Array, known: Array, random: np.random.Generator) -> Array:
-        """Draw each row's random intercept from its posterior, in a linear model of each target on `x`.
 
-        Only the `known` rows inform it. The other members' imputed values would feed back into each other.
+@dataclass(frozen=True)
+class GroupTerms:
+    """The terms that groups add to the model of a variable that differs within them.
+
+    `targets` hold the variable, or its levels' indicators. They are zero at the `gaps`, because only known
+    rows may inform the random intercepts: imputed values would feed back into each other.
+    """
+
+    groups: Groups
+    targets: Array
+    gaps: Array
+
+    @classmethod
+    def of(cls, groups: Groups, values: Array, known: Array, gaps: Array) -> GroupTerms:
+        targets = np.zeros(values.shape)
+        targets[:, known] = standardised(values[:, known])
+        return cls(groups, targets, gaps)
+
+    def added_to(self, x: Array, random: np.random.Generator) -> Array:
+        """Add as many group means of `x` as the number of groups can bear, and a drawn random intercept."""
+        sizes, totals, squares = self.groups.sizes, self.groups.totals(x), x @ x.T
+        means = totals / sizes
+        is_constant = squares.diagonal() - means**2 @ sizes < _ROUNDING * x.shape[1]
+        room = max(len(sizes) // _GROUPS_PER_COLUMN - int(is_constant.sum()), 0)
+        means = means[~is_constant & (means.std(axis=1) > _ROUNDING)][:room]
+        intercepts = standardised(self._intercepts(x, totals, squares, means, random), sizes)
+        extended = np.empty((len(x) + len(means) + len(intercepts), x.shape[1]))
+        extended[: len(x)] = x
+        # In its default mode, `take` would first write to a buffer.
+        np.vstack([means, intercepts]).take(self.groups.codes, axis=1, out=extended[len(x) :], mode="clip")
+        return extended
+
+    def _intercepts(
+        self, x: Array, totals: Array, squares: Array, of_groups: Array, random: np.random.Generator
+    ) -> Array:
+        """Draw the groups' intercepts in a linear model of each target on `x` and the means `of_groups`.
+
+        The known rows' sums are those of all rows, `totals` and `squares`, less those of the gaps.
         """
-        seen = Groups(self.codes[known], np.bincount(self.codes[known], minlength=len(self.sizes)))
-        both = np.vstack([x, targets]).take(known, axis=1)
-        means = seen.means(both)
-        within = both @ both.T - means * seen.sizes @ means.T
-        drawn = np.zeros((len(targets), len(self.sizes)))
-        for place in range(len(targets)):
-            own = [*range(len(x)), len(x) + place]
-            drawn[place] = _drawn_intercepts(seen.sizes, means[own], within[np.ix_(own, own)], random)
-        return drawn.take(self.codes, axis=1)
+        groups, lost = self.groups, x[:, self.gaps]
+        sizes = groups.sizes - np.bincount(groups.codes[self.gaps], minlength=len(groups.sizes))
+        totals, squares = totals - groups.totals(lost, self.gaps), squares - lost @ lost.T
+        drawn = np.zeros((len(self.targets), len(sizes)))
+        for place, (target, total) in enumerate(zip(self.targets, groups.totals(self.targets), strict=True)):
+            means, crossed = np.vstack([totals, total]) / np.maximum(sizes, 1), (x @ target)[:, None]
+            within = np.block([[squares, crossed], [crossed.T, target @ target]]) - means * sizes @ means.T
+            within = np.pad(within, (len(of_groups), 0))  # The group means do not vary within groups.
+            drawn[place] = _drawn_intercepts(sizes, np.vstack([of_groups, means]), within, random)
+        return drawn
 
 
 def _drawn_intercepts(sizes: Array, means: Array, within: Array, random: np.random.Generator) -> Array:
@@ -96,7 +127,7 @@ def _drawn_intercepts(sizes: Array, means: Array, within: Array, random: np.rand
     reliability = np.zeros(len(sizes))
     for _ in range(_ROUNDS):
         gram = within + means * (sizes * (1 - reliability)) @ means.T
-        inverse = invert(gram[:-1, :-1] + _RIDGE * np.eye(width))
+        inverse = invert(gram[:-1, :-1] + RIDGE * np.eye(width))
         to_residual = np.append(-inverse @ gram[:-1, -1], 1)
         noise = max(to_residual @ within @ to_residual, _ROUNDING * rows) / random.chisquare(within_df)
         mean_square = sizes @ (to_residual @ means) ** 2 / random.chisquare(between_df)

@@ -7,7 +7,7 @@ the interactions that a study of an exposure goes on to test.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -47,10 +47,17 @@ class Models:
     terms: Mapping[str, Sequence[Term]]
     categorical: set[str]
 
-    def predictors(self, name: str, without: Sequence[str] = ()) -> list[int]:
-        """The design's columns in a variable's model, apart from any that involve the variables `without`."""
-        terms = (term for term in self.terms[name] if set(without).isdisjoint(term.variables))
-        return [0, *(column for term in terms for column in term.columns)]
+    def predictors(self, names: Collection[str], barred: Set[str]) -> list[int]:
+        """List the design's columns in these variables' models, apart from any with a `barred` variable."""
+        terms = (term for name in names for term in self.terms.get(name, ()))
+        return sorted({0, *(k for term in terms if barred.isdisjoint(term.variables) for k in term.columns)})
+
+    def involving(self, names: Collection[str]) -> tuple[list[int], Design]:
+        """List the columns that change with these variables, and give a design that builds only those."""
+        terms = (term for term in self.design.coding.terms if not set(names).isdisjoint(term.variables))
+        own = {column for term in terms for column in term.columns}
+        products = tuple(product for product in self.design.dense if own.intersection(product.columns))
+        return [k for product in products for k in product.columns], replace(self.design, dense=products)
 
 
 def imputation_models(dataset: Dataset, filled: Rows, deduced: Deduced, terms: Terms) -> Models:
@@ -78,11 +85,8 @@ def imputation_models(dataset: Dataset, filled: Rows, deduced: Deduced, terms: T
     design = Design.of(code(sorted(every, key=len), True, 1), pilot, 0)
     held = {}
     for name in deduced.gaps:
-        # A source says nothing where it is missing too, and would only echo the variable's last draw.
-        usable, barred = {*shared, *crossed[name]}, {name, *deduced.sources.get(name, ())}
-        held[name] = [
-            t for t in design.coding.terms if t.factors in usable and barred.isdisjoint(t.variables)
-        ]
+        usable = {*shared, *crossed[name]}
+        held[name] = [t for t in design.coding.terms if t.factors in usable and name not in t.variables]
         if sum(len(term.columns) for term in held[name]) * len(mains[name].levels or [0]) > limits.PARAMETERS:
             raise LogitReportError(f"The model that imputes {name!r} is too large. Group its levels.")
     return Models(design, columns, held, {name for name in deduced.gaps if mains[name].levels})
