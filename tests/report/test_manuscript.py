@@ -159,7 +159,7 @@ def test_the_risk_factors_results_quote_the_frames():
         quoted = numbers(rf"higher with .*?increasing {names[term]} \(OR (\S+) per {step};(.*?)\)", text)
         assert_prints(quoted, *adjusted.loc[term, FIGURES])
     used = rows().dropna(subset="smoker")
-    assert_prints(numbers(r"Death was recorded in (.*?\))", text), used["y"].sum(), 100 * used["y"].mean())
+    assert_prints(numbers(r"Death occurred in (.*?\))", text), used["y"].sum(), 100 * used["y"].mean())
     crude = numbers("In crude analyses, death was significantly associated with (.*?) \\(", text)
     for term, name in {**names, "crp": "C-reactive protein"}.items():
         assert (name in crude) == (lr.fit(f"y ~ {term}", used).term_tests()["p_value"][0] < 0.05)
@@ -245,13 +245,21 @@ def test_an_association_differs_only_after_holms_correction_and_then_has_its_rat
     frame, text = fitted("measured").subgroups().set_index("level"), prose(paper("measured"), "Results")
     p_value = frame["p_interaction"]["f"]
     assert_prints(numbers(r"differed by sex \((.*?)\)", text), p_value, 4 * p_value)
-    quoted = numbers(r"stronger in women \((.*?)\) than in men \((.*?)\)", text)
+    quoted = numbers(r"The OR was (.*?\)) in women and (.*?\)) in men", text)
     assert_prints(quoted, *frame.loc[["f", "m"], FIGURES[:3]].to_numpy().ravel())
     more = ["sex", "smoker", "region", "dose", "arm"]
     assert len(more) * p_value > 0.05
     text = prose(lr.fit("y ~ bmi + age + sex + crp", rows(), exposure="bmi", subgroups=more).manuscript())
     assert "association differed" not in text
     assert_prints(numbers(r"with sex \((.*?)\) was not significant after Holm", text), p_value)
+
+
+def test_only_ratios_on_one_side_of_1_are_called_stronger():
+    table = bent(lambda x: 0.2 * x).assign(sex=lambda t: np.where(t["z"] > 0, "Men", "Women"))
+    table["y"] |= (table["sex"] == "Men") & (table["x"] > 9)
+    fit = lr.fit("y ~ x", table, exposure="x", subgroups=["sex"])
+    quoted = numbers(r"stronger in men \((.*?)\) than in women \((.*?)\)", prose(fit.manuscript()))
+    assert_prints(quoted, *fit.subgroups()[FIGURES[:3]].to_numpy().ravel())
 
 
 def test_a_matched_study_is_written_as_one():
@@ -264,7 +272,7 @@ def test_a_matched_study_is_written_as_one():
     counts = pd.crosstab(table["estrogen"], table["cancer"])[[1, 0]]
     shares = 100 * counts / counts.sum()
     exposed = [(counts[k]["Yes"], counts[k].sum(), shares[k]["Yes"]) for k in (1, 0)]
-    assert_prints(numbers(r"recorded in (.*?controls \S+)", text), *np.ravel(exposed))
+    assert_prints(numbers(r"recorded estrogen in (.*?controls \S+)", text), *np.ravel(exposed))
     expected = {
         at(level, f"{name}, n (%)"): (counts[k][level], shares[k][level])
         for level in counts.index

@@ -32,6 +32,10 @@ class _Line:
     ratios: Mapping[str, Estimate]
 
     @property
+    def quoted_name(self) -> str:
+        return self.context.words("name.quoted", text=self.name)
+
+    @property
     def target(self) -> str:
         return self.context.names.target(self.equation)
 
@@ -170,12 +174,12 @@ def _findings(context: Context, lines: Sequence[_Line]) -> Iterator[str]:
     elif same:
         yield words("manuscript.sensitivity.one", ratio=quoted(context, same[0][1], "bracketed"), cite=cite)
     if len(same) > 1 and direction(estimates[0]) != "unclear":
-        lost = [
-            words("name.quoted", text=line.name)
-            for line, one in same
-            if direction(one) != direction(estimates[0])
-        ]
-        yield words("manuscript.sensitivity.lost" if lost else "manuscript.sensitivity.kept", names=lost)
+        changed = [(line, direction(one)) for line, one in same if direction(one) != direction(estimates[0])]
+        for key, is_unclear in (("lost", True), ("reversed", False)):
+            if names := [line.quoted_name for line, way in changed if (way == "unclear") == is_unclear]:
+                yield words(f"manuscript.sensitivity.{key}", names=names)
+        if not changed:
+            yield words("manuscript.sensitivity.kept")
     for place, (line, estimate) in enumerate(pair for pair in pairs if pair[0].target != main.target):
         ratio = quoted(context, estimate, "bracketed")
         yield words(

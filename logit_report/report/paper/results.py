@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from logit_report.inference.study_type import study_type
@@ -43,7 +44,15 @@ def _outcomes(context: Context) -> Iterator[str]:
         return words(key, percent=numerals.percent(shares[code]))
 
     if len(counts) == 2:
-        key = {"cross-sectional": "present", None: "recorded"}.get(study.kind, "events")
+        # Only an event can be said to have occurred. Without follow-up, the outcome may be a state.
+        is_event = context.names.event in re.findall(r":(\S+)", words("event.nouns"))
+        key = (
+            "present"
+            if study.kind == "cross-sectional"
+            else "events"
+            if study.kind or is_event
+            else "recorded"
+        )
         yield words(
             f"paper.results.{key}", event=labels.outcome(context), count=counts[1], percent=percent(1)
         )

@@ -132,12 +132,7 @@ def _where_it_differs(context: Context, division: Division) -> Iterator[str]:
     if groups and _contrasts(context)[1:]:
         value, base = (among(context, groups, code) for code in (last, 0))
         yield words("paper.finding.level_by_subgroup", value=value, base=base, ratios=ratios)
-    # "Stronger" is never said of associations that are significant in opposite directions.
-    elif (
-        len(named) == 2
-        and direction(strong) != "unclear"
-        and direction(weak) in ("unclear", direction(strong))
-    ):
+    elif len(named) == 2 and direction(strong) != "unclear" and weak.value * strong.value > 0:
         figures = {"strong": quoted(context, strong, "brief"), "weak": quoted(context, weak, "brief")}
         yield words("paper.finding.stronger", here=here, there=there, **figures)
     else:
