@@ -84,8 +84,6 @@ def test_models_of_different_outcomes_are_headed_by_their_outcomes():
     assert rows_of(both.table())[0] == ["Low birth weight", "Hypertension"]
     assert "The model of hypertension, with age and weight, was" in results_of(both.manuscript())
     assert row(both.table(), "Events") == ["59", "12"]
-    assert re.search(
-        r"Low birth weight [a-z ]+ 59 .* Hypertension [a-z ]+ 12 ", results_of(both.manuscript())
-    )
+    assert re.search(r"low birth weight in 59 .* hypertension in 12 ", results_of(both.manuscript()))
     assert list(both.statistics()["model"]) == ["Model 1", "Model 2"]
     assert rows_of(lr.compare(*fits, names=["A", "B"]).table())[0] == ["A", "B"]
