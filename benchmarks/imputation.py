@@ -54,6 +54,14 @@ def plain(names, rows=300, product=0.0):
     return draw
 
 
+def dummies(rng):
+    t = people(rng, 300)
+    level = np.digitize(t.z + rng.logistic(size=300), [-0.7, 0.7])
+    t = t.assign(low=(level == 1) * 1, high=(level == 2) * 1)
+    t["y"] = events(rng, -0.5 + 0.3 * t.low + 0.8 * t.high - 0.5 * t.z)
+    return misleading(rng, t, ["low", "high"])
+
+
 def matched(name, sets, size):
     def draw(rng):
         t = people(rng, sets * size).assign(set=np.arange(sets * size) // size)
@@ -142,6 +150,7 @@ SCENARIOS = {
     "A number, 150 rows": Scenario(plain("x", 150), "y ~ x + b + z", -0.5),
     "A category": Scenario(plain("b"), B_LAST, 0.6),
     "Both": Scenario(plain("xb"), X_LAST, 0.7),
+    "Two dummies of a factor": Scenario(dummies, "y ~ z + low + high", 0.8),
     "A number in an interaction": Scenario(plain("x", product=-0.7), "y ~ z + x * b", -0.7),
     "A number cut into quartiles": Scenario(quartiles, "y ~ z + quantiles(x, 4)", 1.2),
     "A category, in a survey": Scenario(

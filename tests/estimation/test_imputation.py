@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import optimize, stats
 
 import logit_report as lr
 
@@ -36,10 +36,28 @@ def pooled(frames, estimate, complete_df):
     added = (1 + 1 / len(frames)) * values.var(axis=0, ddof=1)
     total = (errors**2).mean(axis=0) + added
     df = (len(frames) - 1) * (total / added) ** 2
-    if complete_df:
-        observed = (complete_df + 1) / (complete_df + 3) * complete_df * (1 - added / total)
-        df = df * observed / (df + observed)
-    return values.mean(axis=0), np.sqrt(total), df, added / total
+    observed = (1 - 2 / (complete_df + 3)) * complete_df * (1 - added / total)
+    return values.mean(axis=0), np.sqrt(total), 1 / (1 / df + 1 / observed), added / total
+
+
+def reference_of(estimates):
+    """Read each row's degrees of freedom, and the factor on its error, off its 50% and 95% intervals."""
+    narrow, wide = (estimates(level).eval("(conf_high - estimate) / std_error") for level in (0.5, 0.95))
+
+    def excess(inverse, ratio):
+        return stats.t.ppf(0.975, 1 / inverse) / stats.t.ppf(0.75, 1 / inverse) - ratio
+
+    df = np.array(
+        [1 / optimize.bisect(excess, 1e-9, 1, r) if excess(1e-9, r) < 0 else np.inf for r in wide / narrow]
+    )
+    return df, wide.to_numpy() / stats.t.ppf(0.975, df)
+
+
+def of_intercept(fit, groups=4):
+    """Its weight is twice the share of its variance that would remain if the slopes were known."""
+    covariance = fit.covariance().to_numpy()
+    weight = min(2 / np.linalg.inv(covariance)[0, 0] / covariance[0, 0], 1)
+    return (groups - 1) / weight**2, np.sqrt(1 + weight / (groups - 1))
 
 
 @pytest.mark.parametrize(
@@ -61,15 +79,18 @@ def test_everything_is_pooled_by_rubins_rules(formula, options):
     fits = [lr.fit(formula, table[table["copy"] == number], **options) for number in range(1, 5)]
     for method in ["coefficients"] if "matched" in options else ["coefficients", "marginal_effects"]:
         frames = [getattr(one, method)() for one in fits]
-        mean, error, df, _ = pooled(frames, "estimate", fits[0].statistics().get("design_df"))
-        expected = [mean, error, mean + stats.t.ppf(0.975, df) * error, 2 * stats.t.sf(abs(mean / error), df)]
+        complete_df, widening = fits[0].statistics().get("design_df", np.inf), 1
+        if "|" in formula:  # What involves the intercept has degrees of freedom of its own.
+            dfs, (widening, *_) = zip(*(reference_of(getattr(one, method)) for one in fits), strict=True)
+            complete_df = dfs[0] if method == "coefficients" else np.min(dfs, axis=0)
+            assert method != "coefficients" or (dfs[0][0], widening[0]) == pytest.approx(
+                of_intercept(fits[0])
+            )
+        mean, error, df, _ = pooled(frames, "estimate", complete_df)
+        limit = mean + stats.t.ppf(0.975, df) * widening * error
+        expected = [mean, error, limit, 2 * stats.t.sf(abs(mean / error / widening), df)]
         found = getattr(fit, method)()[["estimate", "std_error", "conf_high", "p_value"]]
-        assert_allclose(found.T[:2], expected[:2], rtol=2e-5, atol=1e-8)
-        # Under a random intercept, what involves the intercept has degrees of freedom of its own.
-        plain = (
-            slice(None) if "|" not in formula else slice(1, None) if method == "coefficients" else slice(2)
-        )
-        assert_allclose(found[plain].T, np.array(expected)[:, plain], rtol=2e-5, atol=1e-8)
+        assert_allclose(found.T, expected, rtol=2e-5, atol=1e-8)
     assert fit.statistics()[["nobs", "imputations"]].tolist() == [300, 4]
     assert fit.statistics()[["loglik", "aic", "lr_p_value"]].isna().all()
 
@@ -83,7 +104,7 @@ def test_crude_ratios_complete_cases_and_missing_information():
     assert_allclose(found.loc[:, "complete_odds_ratio":], dropped.contrasts().iloc[:, 3:], rtol=1e-6)
     assert set(found["complete_nobs"]) == {dropped.statistics()["nobs"]}
     frames = [lr.fit(FORMULA, table[table["copy"] == number]).coefficients()[1:] for number in range(1, 5)]
-    *_, df, share = pooled(frames, "estimate", None)
+    *_, df, share = pooled(frames, "estimate", np.inf)
     increase = share / (1 - share)
     assert_allclose(found["missing_information"], (increase + 2 / (df + 3)) / (increase + 1), rtol=1e-5)
     assert fit.term_tests()["p_value"][0] == pytest.approx(fit.coefficients()["p_value"][1])

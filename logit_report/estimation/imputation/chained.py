@@ -112,7 +112,7 @@ class _Chain:
             target.fill(rows, step.draw(matrix, random))
             columns, design = parts[target]
             changed = design.matrix(rows.take(target.gaps)).dense
-            matrix[np.ix_(columns, target.gaps)] = (changed - centre[columns]) / spread[columns]
+            matrix[columns[:, None], target.gaps] = (changed - centre[columns]) / spread[columns]
         return rows
 
     def _step(self, target: Target, matrix: Array, without: Sequence[Target]) -> _RowStep | _GroupStep:
@@ -141,7 +141,8 @@ class _Chain:
             )
         else:
             drawer, lines = MeanMatching(values, known, gaps, self.rows.y), values[None]
-        return _RowStep(drawer, columns, self.groups and GroupTerms.of(self.groups, lines, known, gaps))
+        of_groups = GroupTerms.of(self.groups, lines, known, gaps) if self.groups else None
+        return _RowStep(drawer, columns, of_groups)
 
 
 @dataclass(frozen=True)

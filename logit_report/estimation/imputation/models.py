@@ -52,12 +52,12 @@ class Models:
         terms = (term for name in names for term in self.terms.get(name, ()))
         return sorted({0, *(k for term in terms if barred.isdisjoint(term.variables) for k in term.columns)})
 
-    def involving(self, names: Collection[str]) -> tuple[list[int], Design]:
+    def involving(self, names: Collection[str]) -> tuple[Array, Design]:
         """List the columns that change with these variables, and give a design that builds only those."""
         terms = (term for term in self.design.coding.terms if not set(names).isdisjoint(term.variables))
         own = {column for term in terms for column in term.columns}
         products = tuple(product for product in self.design.dense if own.intersection(product.columns))
-        return [k for product in products for k in product.columns], replace(self.design, dense=products)
+        return np.concatenate([product.columns for product in products]), replace(self.design, dense=products)
 
 
 def imputation_models(dataset: Dataset, filled: Rows, deduced: Deduced, terms: Terms) -> Models:
