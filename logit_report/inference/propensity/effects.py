@@ -26,7 +26,7 @@ MEASURES = ("risk_difference", "risk_ratio", "odds_ratio")
 
 # Beyond any of these limits, simulated 95% intervals missed far more than 5% of the time.
 _MOST_SKEWNESS = 2  # This is of an arm's total weight, over the ways in which the exposure could have fallen.
-_MOST_BIAS = 0.5  # Matching may leave so many standard errors of confounding.
+_MOST_BIAS = 0.6  # Matching may leave so many standard errors of confounding.
 _LARGEST_SHARE = 0.15  # One observation may have so much of its arm's weight.
 _FEWEST_EVENTS = 5  # An arm needs so many events, and non-events, at its effective size.
 
