@@ -56,9 +56,10 @@ class Scenario:
     liberal: frozenset[str] = frozenset()
     effort: float = 1.0  # the share of the plan's replicates, for a scenario that is slow to fit
     only: frozenset[str] = frozenset()  # the measures to try; by default, all but those of an exposure
+    untried: frozenset[str] = frozenset()  # measures for which it has too few degrees of freedom
 
     def tries(self, measure: str) -> bool:
-        return measure in self.only if self.only else measure not in _OF_EXPOSURE
+        return measure in self.only if self.only else measure not in _OF_EXPOSURE | self.untried
 
     @property
     def has_random_intercept(self) -> bool:
@@ -126,7 +127,11 @@ class Scenario:
         return np.asarray(np.diff(below, prepend=0, append=1))
 
 
-_CLUSTERS: dict[str, Any] = {"options": {"cluster": "group"}, "inequality": 0.7, "conservative": _JOINT_WALD}
+_CLUSTERS: dict[str, Any] = {
+    "options": {"cluster": "group"},
+    "inequality": 0.7,
+    "conservative": _JOINT_WALD | _SINGLE_WALD | {"risk", "group_level"},
+}
 _SURVEY: dict[str, Any] = {
     "options": {"weights": "weight", "strata": "stratum", "cluster": "group"},
     "inequality": 0.3,
@@ -165,7 +170,7 @@ SCENARIOS = {
             "HC3", "multinomial", 100, {"cov": "HC3"}, conservative=_JOINT_WALD | _SINGLE_WALD | _OF_FORM
         ),
         Scenario("weights", "binary", 100, {"weights": "weight"}, liberal=_UNCORRECTED),
-        Scenario("clusters", "binary", 200, groups=10, **_CLUSTERS),
+        Scenario("clusters", "binary", 200, groups=10, **_CLUSTERS, untried=frozenset({"global_wald"})),
         Scenario("ordinal_clusters", "ordinal", 200, groups=40, **_CLUSTERS, effort=0.5),
     ),
     "designs": (

@@ -170,16 +170,16 @@ class _Roots:
     def folded(self) -> Iterator[tuple[int, Any]]:
         places = np.concatenate([places for places, _ in self._parts])
         order = np.argsort(places, kind="stable")
-        places, rows = places[order], _joined([rows for _, rows in self._parts], axis=0)
+        places, rows = places[order], _joined([rows for _, rows in self._parts], axis=0)[order]
         edges = np.flatnonzero(np.diff(places, prepend=-1, append=-1)).tolist()
         for start, end in pairwise(edges):
-            yield int(places[start]), _fewest_rows(rows[order[start:end]])
+            yield int(places[start]), _fewest_rows(rows[start:end])
 
 
 def _fewest_rows(rows: Any) -> Any:
     """Rows with the same Gram matrix, and no more of them than the columns that they use."""
     if not isinstance(rows, np.ndarray):
-        columns = np.unique(rows.indices)
+        columns = np.flatnonzero(np.bincount(rows.indices))
         if rows.shape[0] <= len(columns):
             return rows
         root = sparse.csr_array(_fewest_rows(rows[:, columns].toarray()))

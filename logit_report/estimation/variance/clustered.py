@@ -95,7 +95,7 @@ class ClusterJackknife(ClusterSandwich):
         return self._described(variance, "CR3")
 
     def of_score(self, likelihood: Likelihood, point: Point) -> Variance:
-        """From the plain spread of the clusters' scores, which is what Hotelling's F assumes.
+        """A score test takes the plain spread of the clusters' scores, which Hotelling's F assumes.
 
         With the jackknife's larger spread, a test on a few dozen clusters would hardly ever reject.
         """

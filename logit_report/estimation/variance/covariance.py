@@ -38,6 +38,7 @@ class Freedom(ABC):
         """The degrees of freedom of the whole covariance matrix."""
 
     def widening(self, contrasts: Array) -> Array:
+        """What multiplies each contrast's standard error in its interval and its test."""
         return np.ones(len(contrasts))
 
     def test(self, statistic: float, count: int) -> HypothesisTest:

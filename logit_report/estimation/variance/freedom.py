@@ -23,7 +23,7 @@ from logit_report.support.linalg import Array, row_quadratics, thin_product
 
 _CELLS_AT_ONCE = 2_000_000
 _MOST_PAIRED = 200  # clusters
-_MOST_PRODUCTS = 10_000_000  # of numbers, in pairing them
+_MOST_PRODUCTS = 4_000_000  # of numbers, in pairing them
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class OfCoefficients(Freedom):
         These terms are smaller than the others by a factor of the leverage. They are therefore taken
         from just as many clusters, of the highest leverage, as are quick to pair.
         """
-        _, count, _ = loads.shape
+        count = loads.shape[1]
         affordable = math.ceil(math.sqrt(_MOST_PRODUCTS / max(count**2 * self.roots.shape[1], 1)))
         clusters = min(len(self.multiplicity), _MOST_PAIRED, affordable)
         used = int(np.searchsorted(self.owners, clusters))

@@ -120,7 +120,7 @@ def _risk(
 ) -> Average:
     """The sum of the rows' probabilities under the setting."""
     matrix = model.design.matrix(rows.setting(setting.columns))
-    total, is_undefined = response.total(matrix, rows), support.breaks_relation(matrix).any()
+    total, is_undefined = response.total(matrix, rows), bool(support.breaks_relation(matrix).any())
     if diverges:
         eta = support.equations.eta(matrix, rows.offset)
         probabilities = support.equations.family.probabilities(eta)
