@@ -25,12 +25,12 @@ from logit_report.support.linalg import Array
 
 @dataclass(frozen=True)
 class Strata:
-    """One entry per stratum, in the order of `keys`. A design without strata has one."""
+    """Each array has one entry per stratum, in the order of `keys`. An unstratified design has one."""
 
     keys: Array
     labels: tuple[Any, ...]
     units: Array
-    population: Array  # infinite without fpc=
+    population: Array  # It is infinite without fpc=.
 
     @cached_property
     def factors(self) -> Array:
@@ -68,7 +68,7 @@ def read_strata(table: Source[Rows], variables: Mapping[str, Variable], options:
 
 
 def _tally(variables: Mapping[str, Variable], options: Options, rows: Rows) -> tuple[Tally, Tally | None]:
-    """The observations in each unit, and the distinct pairs of a stratum and its population."""
+    """Count each unit's observations, and collect the distinct pairs of a stratum and its population."""
     rows = _sampled(rows, variables, options)
     rows = replace(rows, roles=role_values(rows, options))
     observations = np.ones(len(rows))

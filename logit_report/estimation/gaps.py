@@ -8,17 +8,19 @@ from enum import Enum, auto
 
 
 class Need(Enum):
-    ROWS = auto()  # those that were fitted, which a loaded model lacks
+    """A result asks `model.provides(need)`. A method or estimator lists the needs that it cannot meet."""
+
+    ROWS = auto()  # A loaded model lacks the rows that were fitted.
     LOGLIK = auto()
-    CRITERIA = auto()  # AIC, BIC and pseudo-R²
-    LR_TESTS = auto()  # and profile intervals
+    CRITERIA = auto()  # These are AIC, BIC and pseudo-R².
+    LR_TESTS = auto()  # Profile intervals need the same.
     SCORE_TESTS = auto()
-    NESTED_TESTS = auto()  # between two fits
+    NESTED_TESTS = auto()  # These compare the likelihoods of two fits.
     PROBABILITIES = auto()
-    INDEPENDENT_ROWS = auto()  # for the bootstrap, and shortcuts that treat rows alike
+    INDEPENDENT_ROWS = auto()  # Some shortcuts and paired tests treat all rows alike.
     INFLUENCE = auto()
-    PEER = auto()  # a model in statsmodels to cross-check with
-    FIRTH = auto()  # Firth's method as a way out of separation
+    PEER = auto()  # statsmodels has a model to cross-check with.
+    FIRTH = auto()  # Firth's method is available as a way out of separation.
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,16 @@ from logit_report.blocks.rows import Block
 from logit_report.estimation.likelihood import Equations, predictor_covariance
 from logit_report.support.linalg import Array
 
-_INDISPENSABLE = 1e-10  # of 1 − leverage: without such an observation, some coefficient has no estimate
+_INDISPENSABLE = 1e-10  # A leverage this near 1 means that some coefficient rests on that one observation.
 
 
 @dataclass(frozen=True)
 class Leverage:
-    """For one observation of each row."""
+    """The figures are for a single observation, also where a row stands for several."""
 
     value: Array
-    score: Array  # as it would be with that observation left out of the fit
-    spread: Array  # the covariance of its linear predictors
+    score: Array  # This is its score under a fit that leaves it out.
+    spread: Array  # This is the covariance of its linear predictors.
 
     @property
     def shift(self) -> Array:

@@ -23,7 +23,8 @@ from logit_report.families import Family
 
 Terms = Sequence[tuple[Factor, ...]]
 
-_MOST_INFLATION = 3e9  # of a variance; beyond this, rounding reaches the sixth digit of standard errors
+# If collinearity inflates a variance more than this, rounding reaches the sixth digit of its error.
+_MOST_INFLATION = 3e9
 
 
 def terms_of(dataset: Dataset, rows: Source[Rows]) -> Terms:

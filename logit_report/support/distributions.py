@@ -24,7 +24,7 @@ class HypothesisTest:
 
     @classmethod
     def of(cls, statistic: float, df: int, variance_df: float = math.inf) -> HypothesisTest:
-        """Against χ² or, if the variance has only `variance_df` degrees of freedom, by Hotelling's F."""
+        """Refer a statistic to χ², or to Hotelling's F if its variance has finite degrees of freedom."""
         left = variance_df - df + 1
         if df <= 0 or left <= 0:
             return cls(statistic, df)

@@ -17,7 +17,7 @@ from logit_report.validation.problems import Specimen
 
 SOLVERS = CHOICES["solver"]
 PLAIN_STEPS = 20_000  # a few badly conditioned problems would otherwise take most of the time
-LEAST_COMPARED = 0.8  # of each solver's fits; otherwise a solver that never finished would pass
+LEAST_COMPARED = 0.8  # Without this least share of compared fits, a solver that never finished would pass
 
 Result = Literal["agrees", "differs", "refused", "unfinished", "separated", "peer_failed"]
 FAILURES = ("differs", "refused")
@@ -54,7 +54,7 @@ def _run_trial(problem: Specimen, solver: str) -> Trial:
 
 
 def worst_differences(trials: Sequence[Trial]) -> pd.DataFrame:
-    """By quantity: the tolerance, and one column per solver. The trials must share their tolerances."""
+    """Each quantity's tolerance and each solver's largest difference. All trials share the tolerances."""
     tables = [trial.differences.assign(solver=trial.solver) for trial in trials if len(trial.differences)]
     if not tables:
         return pd.DataFrame()

@@ -52,7 +52,7 @@ class Replicate:
 
     @cached_property
     def risks(self) -> pd.Series[Any]:
-        """Of the last outcome, with everyone's t set to 1."""
+        """The adjusted risk of the last outcome, with everyone's t set to 1."""
         return Fit(self.model).adjusted_risks("t").iloc[-1]
 
     @cached_property
@@ -137,7 +137,7 @@ def _proportional_odds(sample: Replicate) -> bool | None:
 
 
 def _group_test(sample: Replicate) -> bool | None:
-    """Of groups that are drawn by lot, and so have no spread."""
+    """The groups are drawn afresh by lot, so that their true spread is zero."""
     table = sample.table.assign(group=sample.table["lot"])
     return _rejects(Fit(Replicate(sample.scenario, table).null_model).group_spread()["p_value"][0])
 

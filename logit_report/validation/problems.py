@@ -26,7 +26,7 @@ PREDICTORS = (1, 2, 4, 8)
 OUTCOMES = (2, 2, 2, 3, 4, 6)
 CORRELATIONS = (0.0, 0.5, 0.9)
 RARE_SHARE = 0.03
-WIDEST_SCALE = 6  # units range from 10 to the minus this to 10 to the plus this
+WIDEST_SCALE = 6  # Units range from 10⁻⁶ to 10⁶.
 # Seeded designs take these in turn. Half of them stay plain.
 VARIANTS: Mapping[str, Mapping[str, Any]] = {
     "plain": {},

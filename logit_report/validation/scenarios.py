@@ -51,7 +51,7 @@ class Scenario:
     options: Mapping[str, Any] = field(default_factory=dict)
     groups: int = 0  # clusters, sampling units, matched sets or groups with an intercept of their own
     inequality: float = 0.0  # the standard deviation of the logarithms of the groups' expected sizes
-    group_sd: float = 0.0  # of their intercepts. Without it, groups correlate the outcomes but leave the odds
+    group_sd: float = 0.0  # If the intercepts do not vary, the groups correlate the outcomes' noise instead.
     conservative: frozenset[str] = frozenset()
     liberal: frozenset[str] = frozenset()
     effort: float = 1.0  # the share of the plan's replicates, for a scenario that is slow to fit
@@ -119,7 +119,7 @@ class Scenario:
         return float(np.average(self.risk(SLOPE * _NODES + EFFECT * t), weights=weights))
 
     def _within_group(self, eta: Array) -> Array:
-        """Rows × outcomes."""
+        """Each row's probability of each outcome, given its group's intercept."""
         if self.family == "multinomial":
             log_odds = np.pad(np.add.outer(eta, _MULTINOMIAL_INTERCEPTS), ((0, 0), (1, 0)))
             return np.asarray(softmax(log_odds, axis=1))
@@ -219,7 +219,7 @@ SCENARIOS = {
     ),
     "exposures": (
         Scenario("exposure", "binary", 200, **_EXPOSED),
-        Scenario("large_exposure", "binary", 2000, **_EXPOSED),
+        Scenario("large_exposure", "binary", 2000, **_EXPOSED, liberal=frozenset({"match"})),
         Scenario("clustered_exposure", "binary", 400, _CLUSTERS["options"], 20, 0.5, **_EXPOSED, effort=0.5),
         Scenario("surveyed_exposure", "binary", 400, _SURVEY["options"], 30, **_EXPOSED, effort=0.5),
     ),

@@ -25,6 +25,7 @@ from logit_report.families import Curvature
 from logit_report.support.linalg import Array
 
 _BACKLOG = 4_000_000  # cells of rows that may wait to be folded into the roots
+_FEW_ROWS = 8  # clusters of so few rows are their own roots, and gain nothing from sparse algebra
 _SPARSE_FROM = 12  # columns for each one that a row fills
 
 
@@ -56,14 +57,15 @@ class Clusters:
     parts: Source[_Part]
     count: int
     size: int  # the number of coefficients
+    rows: int
 
     @classmethod
     def of(cls, likelihood: Likelihood, beta: Array, cluster_of: Callable[[Rows], Array]) -> Clusters:
         blocks = likelihood.blocks
-        found = blocks.sum(lambda block: [pd.unique(cluster_of(block.rows))])
+        found, rows = blocks.sum(lambda block: ([pd.unique(cluster_of(block.rows))], len(block.rows)))
         keys = np.sort(pd.unique(np.concatenate(found)))
         parts = blocks.map(partial(_part, likelihood.equations(beta), cluster_of, keys))
-        return cls(parts, len(keys), likelihood.size)
+        return cls(parts, len(keys), likelihood.size, rows)
 
     def scores(self) -> Array:
         """Every cluster's score s_g, one in each row."""
@@ -81,7 +83,7 @@ class Clusters:
         """The roots of the clusters at these places. They are sparse if the design is mostly dummies."""
         is_wanted = np.zeros(self.count, bool)
         is_wanted[places] = True
-        found = dict(self.parts.sum(partial(_roots, is_wanted)).folded())
+        found = dict(self.parts.sum(partial(_roots, is_wanted, self.rows > _FEW_ROWS * self.count)).folded())
         return [found.get(place, np.zeros((0, self.size))) for place in places.tolist()]
 
 
@@ -141,10 +143,11 @@ class _Totals:
         return self._values
 
 
-def _roots(is_wanted: Array, part: _Part) -> _Roots:
+def _roots(is_wanted: Array, are_long: bool, part: _Part) -> _Roots:
     chosen = slice(None) if is_wanted.all() else np.flatnonzero(is_wanted[part.places])
     matrix, places, found = part.matrix.take(chosen), part.places[chosen], []
-    x: Any = matrix.to_sparse() if _is_mostly_dummies(matrix) else np.ascontiguousarray(matrix.to_dense().T)
+    is_sparse = are_long and _is_mostly_dummies(matrix)
+    x: Any = matrix.to_sparse() if is_sparse else np.ascontiguousarray(matrix.to_dense().T)
     for factors in _cholesky_columns({pair: weights[chosen] for pair, weights in part.curvature.items()}):
         used = factors.any(axis=0)
         some = x if used.all() else x[used]

@@ -97,7 +97,7 @@ def pooled_test(tests: Sequence[HypothesisTest]) -> HypothesisTest:
     copies, count = len(tests), tests[0].df
     if copies == 1 or not count:
         return tests[0]
-    # From the P values, so that each copy's own reference distribution carries over.
+    # The statistics are taken from the P values, so that each copy's degrees of freedom carry over.
     statistics = np.array([special.chdtri(count, max(test.p_value, 1e-300)) for test in tests])
     increase = (1 + 1 / copies) * np.sqrt(statistics).var(ddof=1)
     statistic = np.maximum(statistics.mean() - count * increase * (copies + 1) / (copies - 1), 0) / (

@@ -27,7 +27,7 @@ from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array, row_space
 from logit_report.support.progress import track
 
-TESTS = {"wald": None, "lr": Need.LR_TESTS, "score": Need.SCORE_TESTS}  # and what each needs
+TESTS = {"wald": None, "lr": Need.LR_TESTS, "score": Need.SCORE_TESTS}  # Each test has its need.
 
 
 def term_tests(model: Model, test: str) -> pd.DataFrame:
@@ -148,7 +148,7 @@ def score_tests(
     """
     assert point.curvature is not None and point.inverse is not None
     added = np.hstack(additions)
-    # Measured against what rounding error scales with, a direction without information stays small.
+    # Scale by the Hessian's diagonal, as rounding error does, so that one threshold finds empty directions.
     added = added / np.sqrt((point.curvature.diagonal() + 1e-12) @ added**2)
     efficient = added - point.inverse @ (point.curvature @ added)
     score = point.full_gradient @ efficient

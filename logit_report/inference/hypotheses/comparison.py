@@ -45,7 +45,7 @@ class Discrimination:
 
 
 def compare_aucs(models: Sequence[FittedModel]) -> list[Discrimination]:
-    """For two outcomes and independent rows. Pairing needs a figure per row, so those must be in memory."""
+    """DeLong's test needs two outcomes and independent rows, which must be in memory to be paired."""
     found = []
     for before, model in zip([None, *models], models, strict=False):
         auc = fitted_rows(model).ranking(1).concordance if _has_auc(model) else math.nan
@@ -77,7 +77,7 @@ def compare_models(models: Sequence[FittedModel]) -> tuple[bool, list[NestedTest
 
 
 def _same_rows(first: _Prints, second: _Prints) -> bool:
-    """The same people with the same outcomes, and equal values in the variables that the models share."""
+    """Whether the fits have the same people and outcomes, and equal values in their shared variables."""
     return all(_alike(first[name], second[name]) for name in first.keys() & second.keys() - {_OFFSET})
 
 
@@ -104,7 +104,7 @@ def _grouping(model: FittedModel) -> list[str | None]:
 
 
 def _is_nested(smaller: FittedModel, larger: FittedModel) -> bool:
-    """Decided on the data, so that `age` is found within `bs(age)` and within `C(age)`."""
+    """Nesting is decided on the data, so that `age` is found within `bs(age)` and within `C(age)`."""
     known = larger.dataset.variables
     if (
         smaller.family != larger.family
@@ -131,7 +131,7 @@ def _is_nested(smaller: FittedModel, larger: FittedModel) -> bool:
 def _regression_sums(
     smaller: Design, recoding: Mapping[str, Array], block: Block
 ) -> tuple[Array, Array, float]:
-    """For the regression of a generic mix of the smaller model's columns on the larger model's."""
+    """The sums that regress an arbitrary mix of the smaller model's columns on the larger model's."""
     rows = block.unencoded()
     rows = rows.setting({name: codes[rows.columns[name]] for name, codes in recoding.items()})
     mix = smaller.matrix(rows).times(2 + np.cos(np.arange(smaller.width))[None])

@@ -52,7 +52,7 @@ def _squeezed(name: str) -> str:
 
 
 def _linear(node: ast.expr, size: int) -> Array:
-    """The weight of each coefficient, then the constant."""
+    """Evaluate a linear expression to each coefficient's weight, followed by its constant."""
     match node:
         case ast.Constant(int(number) | float(number)):
             return np.append(np.zeros(size), float(number))

@@ -48,8 +48,9 @@ def wald_of(model: Model, contrasts: Array, estimable: Array) -> Wald:
 
 
 def wald_test(model: Model, contrasts: Array, values: Array | None = None) -> HypothesisTest:
-    """That the contrasts have these values, or are zero. Undefined if one of them diverges."""
-    basis = row_space(contrasts)  # orthonormal, since raw year and year² are nearly the same contrast
+    """Test that the contrasts have these values, or are zero. There is no test if one of them diverges."""
+    # An orthonormal basis keeps the digits where contrasts are nearly parallel, as year and year² are.
+    basis = row_space(contrasts)
     if model.diverges(contrasts):
         return HypothesisTest(df=len(basis))
     target = np.zeros(len(basis))

@@ -131,7 +131,7 @@ def _risk(
 
 
 def _doubts_any(support: Support, matrix: Matrix, probabilities: Array, eta: Array) -> bool:
-    """One row stands for all that share its likeliest outcome and its place along the loose directions."""
+    """Whether separation leaves any row's probability undetermined. Rows that are alike are tried once."""
     assert support.loose is not None
     direction = support.loose @ generic_direction(support.loose.shape[1])
     keys = matrix.times(direction.reshape(len(eta), -1)).sum(axis=0) + np.pi * probabilities.argmax(axis=0)

@@ -27,7 +27,8 @@ from logit_report.inference.prediction.probabilities import Support, reported_ou
 from logit_report.support.linalg import Array
 from logit_report.support.progress import track
 
-_STEP = 1e-100  # imaginary: f(x + ih) has the imaginary part h · f′(x), without cancellation
+# Derivatives take a complex step: the imaginary part of f(x + ih) is h · f′(x), without cancellation.
+_STEP = 1e-100
 
 
 def marginal_effects(
