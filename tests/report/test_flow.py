@@ -100,3 +100,13 @@ def test_a_criterion_on_zeros_and_ones_outside_the_formula_is_a_yes_or_no(condit
     table = visits().assign(preg=lambda t: (t.index % 10 == 0) * 1)
     boxes, _ = told(lr.fit("died ~ vent", table, subset=condition, labels={"preg": "Pregnancy"}))
     assert (boxes[0][1], boxes[1][0]) == (["Excluded: pregnancy (n = 40)"], "No pregnancy\n(n = 360)")
+
+
+@pytest.mark.parametrize("role", ["counts", "trials"])
+def test_rows_that_stand_for_several_people_still_add_up(role):
+    table = visits().assign(k=lambda t: 1 + t.index % 3)
+    used = table.dropna(subset="x")
+    boxes, sentence = told(lr.fit("died ~ x", table, **{role: "k"}), unit="patients")
+    left = f"{len(used)} records representing {used.k.sum()} patients"
+    assert sentence == f"Of 400 records, {400 - len(used)} had missing data, which left {left} for analysis."
+    assert left in boxes[-1][0]

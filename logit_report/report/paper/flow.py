@@ -61,6 +61,10 @@ def sample_sentences(context: Context, cites_figure: bool = True) -> list[str]:
     sample = analysed_size(context)
     if _has_cases(context):
         sample = _with_groups(context, _cases_and_controls(context), -1)
+    if (
+        reasons and dataset.nobs != dataset.rows_used
+    ):  # The exclusions count rows, and not whom they stand for.
+        sample = words("paper.sample.in_rows", rows=size(context, dataset.rows_used), sample=sample)
     read = size(context, dataset.rows_read)
     if len(set(dataset.groups)) > 1:  # Otherwise the sentence would count the same groups twice.
         read = _with_groups(context, read, 0)
@@ -169,6 +173,10 @@ def _analysed(context: Context) -> list[str]:
     dataset = model.dataset
     has_groups = dataset.groups and not study_type(model).is_survey
     sample = analysed_size(context) if has_groups else words("paper.flow.n", count=dataset.nobs)
+    if dataset.nobs != dataset.rows_used:
+        sample = words(
+            "paper.sample.in_rows", rows=size(context, dataset.rows_used), sample=analysed_size(context)
+        )
     lines = [words("paper.flow.analysed", size=sample, count=dataset.nobs)]
     if _has_cases(context):
         lines.append(_cases_and_controls(context))
