@@ -258,3 +258,13 @@ def test_new_rows_carry_the_described_columns_that_they_have():
     assert list(rows.columns) == ["x", "bmi", "ward"]
     assert_array_equal(rows.columns["bmi"], new.bmi)
     assert_array_equal(rows.columns["ward"], new.ward.map({"general": 1, "icu": 2}).fillna(-1))
+
+
+def test_the_advice_on_new_rows_keeps_every_criterion():
+    table = people()
+    fit = lr.fit("y ~ x", table, subset=["age >= 20", "bmi > 30 or x > 0"])
+    inside, condition = fit.statistics()["nobs"], "(age >= 20) and (bmi > 30 or x > 0)"
+    with pytest.raises(lr.LogitReportError) as raised:
+        fit.evaluate(table)
+    assert f"{inside:.0f} of the 400" in str(raised.value) and f"subset={condition!r}" in str(raised.value)
+    assert_allclose(*(fit.evaluate(table, subset=some).performance() for some in (condition, True)))

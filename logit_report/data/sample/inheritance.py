@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from logit_report.data.cells import Chunk
 from logit_report.data.cleaning.columns import Columns, read_rows
 from logit_report.data.cleaning.declarations import declarations_for
@@ -156,22 +158,24 @@ def inherited_steps(
     uses = declarations_for([conditions], options)
     # A criterion may name a level, such as a site, that the new rows lack.
     levels = {name: _with_absent(variables[name].levels, use.compared) for name, use in uses.items()}
-    met = []
-    for step in (step.bound(levels) for step in steps):
-        inside = columns.chunks.sum(partial(_count_inside, Criteria([step], variables), columns.readers))
-        if 0 < inside < columns.rows:
-            raise LogitReportError(
-                f"The model was fitted to rows where {step.condition.name}, and {inside:,} of the "
-                f"{columns.rows:,} new rows are such. Say which to use: subset={step.condition.name!r}, "
-                "another condition, or subset=False for all."
-            )
-        if inside:
-            met.append(step)
+
+    def count_inside(some: Sequence[Step]) -> int:
+        return columns.chunks.sum(partial(_count_inside, Criteria(some, variables), columns.readers))
+
+    met = [step for step in (step.bound(levels) for step in steps) if count_inside([step])]
+    if met and (inside := count_inside(met)) < columns.rows:
+        texts = [step.condition.name for step in met]
+        condition = texts[0] if len(met) == 1 else " and ".join(f"({text})" for text in texts)
+        raise LogitReportError(
+            f"The model was fitted to rows where {condition}, and {inside:,} of the {columns.rows:,} new "
+            f"rows are such. Say which to use: subset={condition!r}, another condition, or subset=False for "
+            "all."
+        )
     return met
 
 
 def _count_inside(criteria: Criteria, readers: Mapping[str, Reader], chunk: Chunk) -> int:
-    return int(criteria.judge(read_rows(readers, chunk)).met.sum())
+    return int(np.sum(criteria.judge(read_rows(readers, chunk)).met == len(criteria.steps)))
 
 
 def _with_absent(levels: tuple[Any, ...] | None, named: Sequence[Any]) -> tuple[Any, ...] | None:
