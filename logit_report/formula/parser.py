@@ -111,9 +111,7 @@ def parse(text: str, functions: Mapping[str, Callable[..., Any]], others: Sequen
     if len(text) > limits.FORMULA_CHARACTERS:
         raise LogitReportError(f"The formula is longer than {limits.FORMULA_CHARACTERS:,} characters.")
     outcome, predictors, group, aliases = _parts(text, ())
-    if others:
-        if not (others := [name for name in others if name != group]):
-            raise LogitReportError("The data has no other columns for '.' to stand for. Write 1 instead.")
+    if others := [name for name in others if name != group]:
         outcome, predictors, group, aliases = _parts(text, others)
     reader = _Reader(aliases, functions)
     try:
@@ -140,7 +138,7 @@ def parse(text: str, functions: Mapping[str, Callable[..., Any]], others: Sequen
 
 def parse_condition(text: str, functions: Mapping[str, Callable[..., Any]], option: str) -> Expression:
     """The condition of an option such as "subset". Bind its node, then ask `conditions.holds`."""
-    option = f"{option.removesuffix('=')}="
+    asker, option = Answer(option), f"{option}="
     if not isinstance(text, str) or not text.strip():
         raise LogitReportError(f'{option} takes a condition as text, such as "age >= 20".')
     if len(text) > limits.FORMULA_CHARACTERS:
@@ -155,7 +153,6 @@ def parse_condition(text: str, functions: Mapping[str, Callable[..., Any]], opti
         return Expression(text, as_condition(node, option, text))
     except (SyntaxError, RecursionError, MemoryError, OverflowError):
         advice = _first_found(_CONDITION_MISTAKES, re.sub(_QUOTED_TEXT, "", aliased))
-        asker = Answer(option.removesuffix("="))
         raise QuestionError(
             Question("unreadable_condition", option=asker, text=text, advice=advice)
         ) from None

@@ -116,33 +116,39 @@ class _Chain:
         return rows
 
     def _step(self, target: Target, matrix: Array, without: Sequence[Target]) -> _RowStep | _GroupStep:
-        values, gaps, names = target.values, target.gaps, target.names
+        names = target.names
         # A source says nothing where it is missing too, and would only echo the target's last draw.
         sources = [source for name in names for source in self.deduced.sources.get(name, ())]
         barred = {*names, *sources, *(name for other in without for name in other.names)}
         columns = np.array(self.models.predictors(names, barred))
-        is_category, allowed = not self.models.categorical.isdisjoint(names), target.allowed()
-        drawer: Logistic | MeanMatching
         if self.deduced.groups.keys() >= set(names):
-            groups = Groups.of(max((self.deduced.groups[name] for name in names), key=np.max))
-            lacking, first, places = np.unique(groups.codes[gaps], return_index=True, return_inverse=True)
-            values, known = values[groups.members], np.delete(np.arange(len(groups.sizes)), lacking)
-            if is_category:
-                drawer = Logistic(values, known, lacking, None if allowed is None else allowed[:, first])
-            else:
-                drawer = MeanMatching(values, known, lacking, np.zeros(len(values)))
-            usable = groups.for_whole_groups(matrix[columns], len(known))
-            return _GroupStep(drawer, columns[usable], groups, places)
+            return self._group_step(target, matrix, columns)
+        return self._row_step(target, columns)
+
+    def _row_step(self, target: Target, columns: Array) -> _RowStep:
+        values, gaps = target.values, target.gaps
         known = np.delete(np.arange(len(values)), gaps)
-        if is_category:
-            drawer, lines = (
-                Logistic(values, known, gaps, allowed),
-                np.unique(values[known])[1:, None] == values,
-            )
-        else:
+        drawer: Logistic | MeanMatching
+        if self.models.categorical.isdisjoint(target.names):
             drawer, lines = MeanMatching(values, known, gaps, self.rows.y), values[None]
+        else:
+            drawer = Logistic(values, known, gaps, target.allowed(slice(None)))
+            lines = np.unique(values[known])[1:, None] == values
         of_groups = GroupTerms.of(self.groups, lines, known, gaps) if self.groups else None
         return _RowStep(drawer, columns, of_groups)
+
+    def _group_step(self, target: Target, matrix: Array, columns: Array) -> _GroupStep:
+        # If dummies are constant within different kinds of group, their factor belongs to the smallest.
+        groups = Groups.of(max((self.deduced.groups[name] for name in target.names), key=np.max))
+        lacking, first, places = np.unique(groups.codes[target.gaps], return_index=True, return_inverse=True)
+        values, known = target.values[groups.members], np.delete(np.arange(len(groups.sizes)), lacking)
+        drawer: Logistic | MeanMatching
+        if self.models.categorical.isdisjoint(target.names):
+            drawer = MeanMatching(values, known, lacking, np.zeros(len(values)))
+        else:
+            drawer = Logistic(values, known, lacking, target.allowed(first))
+        usable = groups.for_whole_groups(matrix[columns], len(known))
+        return _GroupStep(drawer, columns[usable], groups, places)
 
 
 @dataclass(frozen=True)

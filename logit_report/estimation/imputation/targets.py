@@ -30,8 +30,8 @@ class Target:
     values: Array
     gaps: Array
 
-    def allowed(self) -> Array | None:
-        """Mark the levels that each gap may take, with a line for each level, if any are ruled out."""
+    def allowed(self, gaps: Array | slice) -> Array | None:
+        """Mark the levels that these gaps may take, with a line for each level, if any are ruled out."""
         return None
 
     def fill(self, rows: Rows, drawn: Array) -> None:
@@ -45,9 +45,9 @@ class _Dummies(Target):
     is_one: Array  # Both have a line for each dummy, and a place for each gap.
     is_zero: Array
 
-    def allowed(self) -> Array:
+    def allowed(self, gaps: Array | slice) -> Array:
         ones = self.is_one.sum(axis=0)
-        return np.vstack([ones == 0, ~self.is_zero & (ones == self.is_one)])
+        return np.vstack([ones == 0, ~self.is_zero & (ones == self.is_one)])[:, gaps]
 
     def fill(self, rows: Rows, drawn: Array) -> None:
         for level, name in enumerate(self.names, 1):
