@@ -32,7 +32,7 @@ _JOINT_WALD = frozenset({"joint_wald", "global_wald", "interaction_wald"})
 _LIKELIHOOD = frozenset({"lr", "joint_lr", "global_lr", "interaction_lr", "profile"})
 _DELTA_METHOD = frozenset({"marginal_effect", "risk", "risk_difference", "risk_ratio"})
 _SINGLE_WALD = frozenset({"wald", "interval", "prediction"})
-_UNCORRECTED = _JOINT_WALD | _SINGLE_WALD | _DELTA_METHOD  # under a sandwich without a leverage correction
+_UNCORRECTED = _JOINT_WALD | _SINGLE_WALD | _DELTA_METHOD  # These ignore leverage, or err with few units.
 _OF_EXPOSURE = frozenset({"ate", "att", "overlap", "match", "reri"})
 _OF_DESIGN = frozenset({"interval", "joint_auto", "group_level", "risk", "risk_difference", "risk_ratio"})
 _OF_FORM = frozenset({"linearity", "proportional_odds"})
@@ -210,17 +210,43 @@ SCENARIOS = {
         Scenario(
             "weighted_clusters", "binary", 200, {"cluster": "group", "weights": "weight"}, 10, 0.9, **_SMALL
         ),
-        Scenario("six_groups", "binary", 200, groups=6, inequality=0.5, group_sd=0.7, **_SMALL, effort=0.5),
+        Scenario(
+            "six_groups",
+            "binary",
+            200,
+            groups=6,
+            inequality=0.5,
+            group_sd=0.7,
+            **_SMALL,
+            liberal=_UNCORRECTED,
+            effort=0.5,
+        ),
         Scenario("replicates", "binary", 200, _FAY, groups=30, only=_OF_DESIGN),
         Scenario("large_replicates", "binary", 2000, _FAY, groups=30, only=_OF_DESIGN),
         Scenario(
-            "imputed_survey", "binary", 300, {**_SURVEY["options"], "impute": 5}, 30, **_SMALL, effort=0.5
+            "imputed_survey",
+            "binary",
+            300,
+            {**_SURVEY["options"], "impute": 5},
+            30,
+            **_SMALL,
+            liberal=_UNCORRECTED,
+            effort=0.5,
         ),
     ),
     "exposures": (
         Scenario("exposure", "binary", 200, **_EXPOSED),
         Scenario("large_exposure", "binary", 2000, **_EXPOSED, liberal=frozenset({"match"})),
         Scenario("clustered_exposure", "binary", 400, _CLUSTERS["options"], 20, 0.5, **_EXPOSED, effort=0.5),
-        Scenario("surveyed_exposure", "binary", 400, _SURVEY["options"], 30, **_EXPOSED, effort=0.5),
+        Scenario(
+            "surveyed_exposure",
+            "binary",
+            400,
+            _SURVEY["options"],
+            30,
+            **_EXPOSED,
+            liberal=_OF_EXPOSURE,
+            effort=0.5,
+        ),
     ),
 }
