@@ -17,6 +17,7 @@ from logit_report.blocks.reducers import membership
 from logit_report.support.linalg import Array
 
 _MOST_CELLS = 8192
+_ROWS_AT_ONCE = 1024  # The products of so many rows stay in the cache.
 
 
 @dataclass(frozen=True)
@@ -227,11 +228,10 @@ class Matrix:
 def _dense_grams(dense: Array, weights: Array) -> Array:
     """XᵀWX as ZᵀZ with Z = √W·X, in which BLAS sees a symmetric product and does half the work."""
     count, rows = dense.shape
-    if len(weights) >= max(count, 6):  # With many outcomes, it is faster to multiply the columns only once.
-        grams = np.empty((len(weights), count, count))
-        for j, column in enumerate(dense):
-            grams[:, j, : j + 1] = grams[:, : j + 1, j] = np.dot(weights, (dense[: j + 1] * column).T)
-        return grams
+    if count <= 32 and len(weights) > max(count / 2, 2):  # There are many outcomes and few columns.
+        with np.errstate():  # This restores the buffer's size.
+            np.setbufsize(_ROWS_AT_ONCE)  # numpy would copy shorter rows into its buffer to multiply them.
+            return _grams_from_products(dense, weights)
     rooted = np.empty((count + -count % 4, rows))  # BLAS is up to a fifth faster on whole sets of four.
     rooted[count:] = 0
     grams = np.empty((len(weights), len(rooted), len(rooted)))
@@ -239,6 +239,22 @@ def _dense_grams(dense: Array, weights: Array) -> Array:
         np.multiply(dense, np.sqrt(own), out=rooted[:count])
         np.dot(rooted, rooted.T, out=gram)  # Unlike `@`, `np.dot` always lets other threads run.
     return grams[:, :count, :count]
+
+
+def _grams_from_products(dense: Array, weights: Array) -> Array:
+    """Each product of two columns is formed once, and one multiplication applies all the weights."""
+    count, rows = dense.shape
+    later, earlier = np.tril_indices(count)
+    room, sums = np.empty((len(later), min(rows, _ROWS_AT_ONCE))), np.zeros((len(later), len(weights)))
+    for start in range(0, rows, _ROWS_AT_ONCE):
+        some, their_weights = (array[:, start : start + _ROWS_AT_ONCE] for array in (dense, weights))
+        products = room[:, : some.shape[1]]
+        for j in range(count):
+            np.multiply(some[: j + 1], some[j], out=products[j * (j + 1) // 2 :][: j + 1])
+        sums += products @ their_weights.T
+    grams = np.empty((len(weights), count, count))
+    grams[:, later, earlier] = grams[:, earlier, later] = sums.T
+    return grams
 
 
 def joined_or_none(parts: Sequence[Array | None]) -> Array | None:

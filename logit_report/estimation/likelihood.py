@@ -155,9 +155,13 @@ class Ridge(Likelihood):
 def block_sums(equations: Equations, curvature: bool, block: Block) -> tuple[Any, Array, Array | None]:
     """One block's log-likelihood, score and, if asked for, information."""
     rows, family, eta = block.rows, equations.family, equations.of(block)
-    loglik, score = family.loglik_and_score(eta, rows.y)
+    if rows.weight is None:
+        loglik, score = family.total_loglik_and_score(eta, rows.y)
+    else:
+        by_row, score = family.loglik_and_score(eta, rows.y)
+        loglik = by_row @ rows.weight
     information = block_information(block.matrix, rows, family.curvature(eta, rows.y)) if curvature else None
-    return rows.weigh(loglik).sum(), block.matrix.transposed_times(rows.weigh(score)), information
+    return loglik, block.matrix.transposed_times(rows.weigh(score)), information
 
 
 def block_information(matrix: Matrix, rows: Rows, curvature: Curvature) -> Array:

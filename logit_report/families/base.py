@@ -22,6 +22,9 @@ Curvature = dict[tuple[int, int], Array]
 
 CERTAIN = 800.0  # exp(−800) is exactly zero in floating point
 MARGIN_TOLERANCE = 1e-9
+_LINEAR_FROM = 40.0  # Beyond this, log(1 + exp(x)) equals x in floating point.
+_ROWS_PER_PRODUCT = 16  # A product of so many factors of exp(40) does not overflow.
+_LEAST_MEAN_LOG = 1e-3  # Below this, the rounding of factors near 1 would show in their product's logarithm.
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,11 @@ class Family(ABC):
     @abstractmethod
     def loglik_and_score(self, eta: Array, y: Array) -> tuple[Array, Array]:
         """Each row's log-likelihood, and its derivatives by eta."""
+
+    def total_loglik_and_score(self, eta: Array, y: Array) -> tuple[float, Array]:
+        """The log-likelihood of all these rows together, and each row's score."""
+        loglik, score = self.loglik_and_score(eta, y)
+        return loglik.sum(), score
 
     @abstractmethod
     def curvature(self, eta: Array, y: Array) -> Curvature: ...
@@ -149,6 +157,26 @@ class Family(ABC):
         return np.where(np.abs(drift) > MARGIN_TOLERANCE, np.sign(drift) * CERTAIN, eta)
 
 
+class BaselineLogit(Family):
+    """A family whose eta are log-odds against outcome 0. A row's log-likelihood is linear − log(1 + odds)."""
+
+    @abstractmethod
+    def _parts(self, eta: Array, y: Array) -> tuple[Array, Array, Array]:
+        """Each row's linear part, its odds, which are at most exp(40), and its score."""
+
+    def loglik_and_score(self, eta: Array, y: Array) -> tuple[Array, Array]:
+        linear, odds, score = self._parts(eta, y)
+        return linear - special.log1p(odds), score
+
+    def total_loglik_and_score(self, eta: Array, y: Array) -> tuple[float, Array]:
+        linear, odds, score = self._parts(eta, y)
+        # Logarithms are slow, and one serves for the product of many rows.
+        logs = np.log(np.multiply.reduceat(1 + odds, np.arange(0, len(y), _ROWS_PER_PRODUCT))).sum()
+        if logs < _LEAST_MEAN_LOG * len(y):
+            logs = special.log1p(odds).sum()
+        return linear.sum() - logs, score
+
+
 def own_places(y: Array) -> Array:
     """Where each row's own outcome stands in a flattened array of outcomes × rows."""
     return y.astype(np.intp) * len(y) + np.arange(len(y))
@@ -161,15 +189,22 @@ def sigmoid(eta: Array) -> Array:
     return np.asarray((small * negative + ~negative) / (1 + small))  # `np.where` would be slower
 
 
-def loss_and_residual(against: Array) -> tuple[Array, Array]:
-    """−log p and 1 − p of an event with these log-odds against it, accurate in both tails."""
+def logistic_parts(against: Array) -> tuple[Array, Array, Array]:
+    """For an event with these log-odds against it: `linear`, `odds` and 1 − p, accurate in both tails.
+
+    The event's log-probability is linear − log(1 + odds).
+    """
     # This runs in every pass, so it works in place and avoids the slow `np.where` and `np.logaddexp`.
-    odds = np.minimum(against, 700.0)
+    odds, linear = np.minimum(against, _LINEAR_FROM), np.maximum(against, _LINEAR_FROM)
     np.exp(odds, out=odds)
-    loss = special.log1p(odds)
-    np.maximum(loss, against, out=loss)
-    odds /= 1 + odds
-    return loss, odds
+    residual = 1 + odds
+    return np.subtract(_LINEAR_FROM, linear, out=linear), odds, np.divide(odds, residual, out=residual)
+
+
+def loss_and_residual(against: Array) -> tuple[Array, Array]:
+    """−log p and 1 − p of an event with these log-odds against it."""
+    linear, odds, residual = logistic_parts(against)
+    return special.log1p(odds) - linear, residual
 
 
 def density(eta: Array) -> Array:

@@ -7,13 +7,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from logit_report.families.base import Curvature, Family, density, loss_and_residual, sigmoid
+from logit_report.families.base import BaselineLogit, Curvature, density, logistic_parts, sigmoid
 from logit_report.options import Options
 from logit_report.support.linalg import Array
 
 
 @dataclass(frozen=True)
-class Binary(Family):
+class Binary(BaselineLogit):
     outcomes: int = 2
     name: ClassVar[str] = "binary"
     curvature_bound: ClassVar[float] = 0.25
@@ -32,10 +32,12 @@ class Binary(Family):
         slope = density(eta)
         return np.array([-slope, slope])
 
-    def loglik_and_score(self, eta: Array, y: Array) -> tuple[Array, Array]:
-        sign = y * 2.0 - 1
-        loss, residual = loss_and_residual(-sign * eta[0])
-        return -loss, (sign * residual)[None]
+    def _parts(self, eta: Array, y: Array) -> tuple[Array, Array, Array]:
+        sign = (2 * y - 1).astype(float)
+        against = sign * eta[0]
+        linear, odds, residual = logistic_parts(np.negative(against, out=against))
+        residual *= sign
+        return linear, odds, residual[None]
 
     def curvature(self, eta: Array, y: Array) -> Curvature:
         return {(0, 0): density(eta[0])}
