@@ -85,7 +85,7 @@ def _dummy_sets(dataset: Dataset, rows: Rows) -> list[DummySet]:
         return []
     has_units = not rows.roles.keys().isdisjoint(("cluster", "group", "matched"))
     units = groupings(complete)[-1] if has_units else None
-    readers = {name: partial(_column, name) for name in names}
+    readers = {name: partial(_ones, name) for name in columns}
     return dummy_sets_among(readers, complete, Memory([complete]), lambda: (complete, units))
 
 
@@ -103,5 +103,5 @@ def _indicators(dataset: Dataset, columns: Mapping[str, Array]) -> Iterator[tupl
             yield name, values
 
 
-def _column(name: str, rows: Rows) -> Array:
-    return rows.columns[name]
+def _ones(name: str, rows: Rows) -> Array:
+    return np.asarray(rows.columns[name] == 1)
