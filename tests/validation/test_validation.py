@@ -43,7 +43,7 @@ def test_the_quick_subset_passes_and_writes_its_report(tmp_path, capsys):
     assert main(["--quick", "-o", str(tmp_path / "validation.html")]) == 0
     assert capsys.readouterr().out.startswith("Passed.")
     html = (tmp_path / "validation.html").read_text(encoding="utf-8")
-    for expected in ("Largest difference", "spector", "Monte Carlo error", "Random intercept", "numpy "):
+    for expected in ("Largest difference", "Spector", "Monte Carlo error", "Random intercept", "numpy "):
         assert expected in html
 
 
