@@ -159,7 +159,7 @@ def block_sums(equations: Equations, curvature: bool, block: Block) -> tuple[Any
         loglik, score = family.total_loglik_and_score(eta, rows.y)
     else:
         by_row, score = family.loglik_and_score(eta, rows.y)
-        loglik = by_row @ rows.weight
+        loglik = float(by_row @ rows.weight)
     information = block_information(block.matrix, rows, family.curvature(eta, rows.y)) if curvature else None
     return loglik, block.matrix.transposed_times(rows.weigh(score)), information
 

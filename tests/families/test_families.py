@@ -113,3 +113,20 @@ def test_the_loglik_keeps_its_digits(family, centre, spread, seed):
         loglik, score = family.loglik_and_score(sign * margin[None], (sign > 0).astype(np.int8))
     assert_allclose(loglik, special.log_expit(margin), rtol=1e-13, atol=1e-290)
     assert_allclose(score[0], sign * special.expit(-margin), rtol=1e-13, atol=1e-290)
+
+
+@pytest.mark.parametrize("family", [Binary(), Multinomial(4)], ids=repr)
+@pytest.mark.parametrize(
+    ("centre", "spread"), [(0, 1), (9, 1), (40, 5), (-30, 5), (-100, 1), (0, 1000)], ids="{:g}".format
+)
+def test_the_total_keeps_its_digits(family, centre, spread, seed):
+    """Each row's own outcome leads the others by about `centre`."""
+    rng = np.random.default_rng(seed)
+    y, rows = rng.integers(family.outcomes, size=500), np.arange(500)
+    full = rng.normal(0, spread, (family.outcomes, 500))
+    full[y, rows] += centre
+    against = full - full[y, rows]
+    against[y, rows] = -np.inf
+    with np.errstate(all="ignore"):
+        total, _ = family.total_loglik_and_score(full[1:] - full[0], y.astype(np.int8))
+    assert_allclose(total, special.log_expit(-special.logsumexp(against, axis=0)).sum(), rtol=1e-12)
