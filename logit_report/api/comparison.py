@@ -160,12 +160,12 @@ class Comparison:
     @cached_property
     @computing()
     def _findings(self) -> tuple[bool, list[NestedTest]]:
-        return compare_models([fit._model for fit in self.fits])
+        return compare_models([fit._fitted for fit in self.fits])
 
     @cached_property
     @computing()
     def _aucs(self) -> list[Discrimination]:
-        return compare_aucs([fit._model for fit in self.fits])
+        return compare_aucs([fit._fitted for fit in self.fits])
 
     def _compared(self, choices: Mapping[str, Any]) -> Compared:
         contexts = [context_of(fit._model, {**self.choices, **choices}) for fit in self.fits]

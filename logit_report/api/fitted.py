@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import pandas as pd
 
@@ -15,7 +15,6 @@ from logit_report.data.new_data import Unseen
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import computing
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel
 from logit_report.inference.public import public
 from logit_report.inference.results.fitted import Results
 from logit_report.options.of_fit import NewRowsOptions
@@ -149,8 +148,8 @@ class Fit(Results):
         if not (isinstance(others, Mapping) and all(isinstance(fit, Fit) for fit in others.values())):
             raise LogitReportError("sensitivity= takes fits by name, such as {'Complete cases': other_fit}.")
         evaluation = self._evaluation_of(validation)
-        context = context_of(self._model, {**paper.usual_choices(self._model, bool(evaluation)), **choices})
-        models = {str(name): fit._model for name, fit in others.items()}
+        context = context_of(self._model, {**paper.usual_choices(self._fitted, bool(evaluation)), **choices})
+        models = {str(name): fit._fitted for name, fit in others.items()}
         document = paper.manuscript(context, title, validation=evaluation, sensitivity=models)
         return self._page(document, context, path, evaluation._inputs if evaluation else ())
 
@@ -226,7 +225,7 @@ class Fit(Results):
         from logit_report.report.calculator import SUFFIXES, calculator_page, refuse_unsuitable
 
         refuse_unsuitable(self._model)
-        model = cast(FittedModel, as_saved(self._model, Consent(rare_values, boundary_rows)))
+        model = as_saved(self._model, Consent(rare_values, boundary_rows))
         context = context_of(model, choices)
         page = Output(calculator_page(context, title), context.words, self._inputs, suffixes=SUFFIXES)
         return page.save(path)
@@ -324,7 +323,7 @@ class Fit(Results):
             raise no_attribute(name, dir(self))
 
     def __getstate__(self) -> dict[str, Any]:
-        if self._model.provides(Need.ROWS) and not self._model.blocks.resident:
+        if self._model.provides(Need.ROWS) and not self._fitted.blocks.resident:
             raise LogitReportError(
                 "This fit cannot be pickled, since its rows are in a temporary file or on Dask's workers. "
                 "Use save(), which keeps the model without its rows."

@@ -7,12 +7,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Any, NoReturn, cast
+from typing import Any, NoReturn
 
 from logit_report.api.fitted import Fit
 from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import needs_rows
-from logit_report.estimation.model import FittedModel
 from logit_report.export.reading import read_model
 from logit_report.inference.public import public
 from logit_report.options.of_presentation import PathName
@@ -39,7 +38,7 @@ def load(path: PathName, functions: Mapping[str, Callable[..., Any]] | None = No
         >>> fit.save("model.json")
         >>> lr.load("model.json").predict({"age": 25, "lwt": 120, "race": "white", "smoke": "no"})
     """
-    return LoadedFit(cast(FittedModel, read_model(path, functions)), Path(path).expanduser().resolve())
+    return LoadedFit(read_model(path, functions), Path(path).expanduser().resolve())
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import Model
 from logit_report.inference.estimates.intervals import usual_interval
 from logit_report.inference.estimates.main_table import estimates_of
 from logit_report.options.declaration import checked, defaults
@@ -16,7 +16,7 @@ from logit_report.report.wording.catalogue import Words
 from logit_report.report.wording.names import printable
 
 
-def context_of(model: FittedModel, choices: Mapping[str, Any]) -> Context:
+def context_of(model: Model, choices: Mapping[str, Any]) -> Context:
     chosen = defaults(Choices) | checked(Choices, choices)
     return Context(
         estimates_of(model, chosen["level"], chosen["interval"] or usual_interval(model)),

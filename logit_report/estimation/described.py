@@ -14,9 +14,10 @@ from logit_report.data.sample.roles import is_missing
 from logit_report.data.sample.selection import pilot_rows
 from logit_report.encoding.factors import Factor, learn_factors
 from logit_report.errors import LogitReportError
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
 from logit_report.formula.parser import Expression
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Described:
         return ~is_missing(self.variable, rows.columns[self.variable.name])
 
 
-@once_per_model
+@once
 def described(model: FittedModel) -> list[Described]:
     return [_described(model, part) for part in model.dataset.described]
 

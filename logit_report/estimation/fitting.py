@@ -21,11 +21,12 @@ from logit_report.data.sample.selection import pilot_rows
 from logit_report.errors import LogitReportError
 from logit_report.estimation.described import described
 from logit_report.estimation.imputation.pooling import Copy, fit_copies
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
 from logit_report.estimation.single import Terms, design_of, encoded, fit_blocks, fit_rows, terms_of
 from logit_report.formula.parser import quoted
 from logit_report.options import Options
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 from logit_report.support.questions import Answer, Question, QuestionError
 
 Condition = Callable[[Rows], Array]
@@ -75,7 +76,7 @@ def refit(
     )
 
 
-@once_per_model
+@once
 def complete_case_model(model: FittedModel) -> FittedModel | None:
     """Fit the same model without the rows that had values imputed, or give None if that fails."""
     if model.original is None:

@@ -257,9 +257,6 @@ class FittedModel(Model):
         return self.likelihood.holding(contrasts)
 
 
-once_per_model = once
-
-
 def kept_in_file(function: Callable[[FittedModel], T]) -> Callable[[Model], T]:
     """Mark a result that a fit computes once from its rows, and that a loaded model has from its file."""
     computed = once(function)
@@ -271,7 +268,7 @@ def kept_in_file(function: Callable[[FittedModel], T]) -> Callable[[Model], T]:
     return result
 
 
-@once_per_model
+@once
 def sample_of(model: FittedModel, rows: int | None) -> Source[Block]:
     """Return a sample of about so many rows, or all of them if `rows` is None."""
     if rows is None or rows >= model.dataset.rows_used:

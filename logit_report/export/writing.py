@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -14,7 +14,7 @@ from logit_report.data.new_data import ANY_OTHER
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel, Model
+from logit_report.estimation.model import Model
 from logit_report.estimation.variance.covariance import Freedom
 from logit_report.estimation.variance.freedom import Remembered
 from logit_report.estimation.variance.grouped import GroupLevel
@@ -197,7 +197,7 @@ def _named(model: Model) -> set[str]:
 
 def _worded(model: Model, notes: Iterable[Note]) -> list[dict[str, str]]:
     """Notes are saved as finished sentences, so a later release can print them without our catalogues."""
-    names = {language: Names(cast(FittedModel, model), Words(language)) for language in LANGUAGES}
+    names = {language: Names(model, Words(language)) for language in LANGUAGES}
     return [
         {language: remarks.worded([note], names[language])[0] for language in LANGUAGES}
         for note in notes

@@ -6,8 +6,9 @@ import re
 from dataclasses import dataclass
 
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import Model
 from logit_report.inference.designs.matched_sets import matched_sets
+from logit_report.support.memo import once
 from logit_report.support.names import fold
 
 _CASE = re.compile(r"\W*\d*\W*(cases?|환자군?|사례군?|증례군?)")
@@ -31,8 +32,8 @@ class StudyType:
         return self.kind is not None and not self.is_case_control
 
 
-@once_per_model
-def study_type(model: FittedModel) -> StudyType:
+@once
+def study_type(model: Model) -> StudyType:
     """What `study=` says, or else what the outcome's spelling or the design implies."""
     options = model.options
     is_sampled = bool(options.strata or options.fpc or options.replicates)
@@ -44,7 +45,7 @@ def study_type(model: FittedModel) -> StudyType:
     return StudyType(kind, is_sampled or (kind == "cross-sectional" and bool(options.weights)))
 
 
-def _is_spelt_case_and_control(model: FittedModel) -> bool:
+def _is_spelt_case_and_control(model: Model) -> bool:
     """The spelling is that of the outcome's values, or of the labels that they were given."""
     dataset = model.dataset
     name = dataset.formula.outcome.column or dataset.formula.outcome.name
@@ -53,9 +54,9 @@ def _is_spelt_case_and_control(model: FittedModel) -> bool:
     return all(any(map(word.fullmatch, spellings)) for word in (_CASE, _CONTROL))
 
 
-def _has_one_case_a_set(model: FittedModel) -> bool:
+def _has_one_case_a_set(model: Model) -> bool:
     """A few sets may have lost their case to a missing value. In a panel, most subjects could have none."""
     if not model.options.matched or not model.provides(Need.ROWS):
         return False
-    sets = matched_sets(model).groupby("cases")["sets"].sum()
+    sets = matched_sets(model.fitted).groupby("cases")["sets"].sum()
     return bool(sets.index.max() == 1 and sets[1] > sets.get(0, 0))

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from logit_report.encoding.factors import Factor
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import FittedModel, Model
 from logit_report.inference.diagnostics.checks import Checks, rows_in_sample
 from logit_report.inference.estimates.explanations import aliasing_notes, separation_notes
 from logit_report.inference.estimates.main_table import Estimates
@@ -58,8 +58,13 @@ class Context:
         return Results(self.model)
 
     @property
-    def model(self) -> FittedModel:
+    def model(self) -> Model:
         return self.estimates.model
+
+    @property
+    def fitted(self) -> FittedModel:
+        """The model with its rows. A loaded model has none, and refuses."""
+        return self.model.fitted
 
     @property
     def has_rows(self) -> bool:
@@ -75,7 +80,7 @@ class Context:
         return displayed(self.model)
 
     def verdict(self) -> Verdict:
-        return crosscheck(self.model, self.check)
+        return crosscheck(self.model.fitted, self.check)
 
     @property
     def level(self) -> float:
@@ -91,7 +96,7 @@ class Context:
 
     @cached_property
     def checks(self) -> Checks:
-        return Checks(self.model)
+        return Checks(self.model.fitted)
 
     @cached_property
     def statistics(self) -> dict[str, float]:
@@ -132,10 +137,10 @@ class Context:
         total = self.model.dataset.rows_used
         if total <= max(affordable, 2 * size):
             return None, []
-        drawn = rows_in_sample(self.model, size)
+        drawn = rows_in_sample(self.model.fitted, size)
         return size, [self.words("rows.sample", count=drawn, total=total)]
 
     def rows_for_passes(self, passes: int) -> tuple[int | None, list[str]]:
         """`rows_within` for so many passes over the rows, each of which builds the design matrix anew."""
         cells = len(self.model.design.variables) + 5 * self.model.family.equations**2
-        return self.rows_within(_AFFORDABLE_CELLS / passes / cells / len(self.model.copies))
+        return self.rows_within(_AFFORDABLE_CELLS / passes / cells / len(self.model.fitted.copies))

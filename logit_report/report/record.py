@@ -67,9 +67,9 @@ def fit_record(context: Context) -> dict[str, Any]:
         }
     if model.options.matched:
         record["matched_sets"] = results.matched_sets()
-    if has_groups(model):
+    if has_groups(model.fitted):
         record["group_spread"] = results.group_spread(level)
-    if model.imputations:
+    if model.fitted.imputations:
         record["complete_cases"] = results.complete_cases(level)
     if model.options.exposure:
         record |= {

@@ -7,10 +7,11 @@ import pandas as pd
 
 from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import complete_case_model
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
 from logit_report.estimation.variance.pooled import PooledVariance
 from logit_report.inference.estimates import contrasts
 from logit_report.inference.estimates.predictors import Predictor, displayed
+from logit_report.support.memo import once
 
 
 def imputed_values(model: FittedModel) -> pd.DataFrame:
@@ -31,7 +32,7 @@ def complete_cases(model: FittedModel, level: float) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
 
-@once_per_model
+@once
 def complete_cases_of(model: FittedModel, predictor: Predictor, level: float) -> pd.DataFrame:
     """One variable's pooled odds ratios, beside those of the rows that needed no imputing."""
     if not isinstance(model.variance, PooledVariance):

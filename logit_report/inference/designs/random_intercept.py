@@ -21,7 +21,7 @@ from logit_report.estimation.methods.marginal_likelihood import (
     likeliest_intercepts,
     row_sums,
 )
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
 from logit_report.estimation.solver.allowance import allowance
 from logit_report.estimation.variance.pooled import pooled_test, rubin
 from logit_report.families.averaged import spread_figures
@@ -29,6 +29,7 @@ from logit_report.inference.hypotheses.classical import converged
 from logit_report.inference.hypotheses.wald import Wald
 from logit_report.support.distributions import HypothesisTest, critical_z
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def has_groups(model: FittedModel) -> bool:
     return isinstance(model.likelihood, Marginal)
 
 
-@once_per_model
+@once
 def intercepts_of(model: FittedModel) -> Intercepts:
     by_copy = [
         [np.concatenate(part) for part in _limit(copy).groups.sum(_reader(copy))] for copy in model.copies
@@ -75,7 +76,7 @@ def group_effects(model: FittedModel, level: float) -> pd.DataFrame:
     )
 
 
-@once_per_model
+@once
 def group_spread(model: FittedModel, level: float) -> pd.DataFrame:
     z, fits = critical_z(level), model.copies
     estimates = np.array([[_limit(fit).sd, *_profile_limits(fit, z)] for fit in fits])

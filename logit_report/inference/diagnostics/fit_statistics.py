@@ -10,9 +10,10 @@ import pandas as pd
 
 from logit_report.errors import ConvergenceError
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel, kept_in_file, once_per_model
+from logit_report.estimation.model import FittedModel, kept_in_file
 from logit_report.inference.hypotheses.classical import for_few_groups, joint_test, lowest_loss, lr_test
 from logit_report.support.distributions import HypothesisTest
+from logit_report.support.memo import once
 
 
 def loglik(model: FittedModel) -> float:
@@ -26,7 +27,7 @@ def null_loss(model: FittedModel) -> float:
     return lowest_loss(model, model.to_parameters[model.places_of(model.terms)]) if known is None else known
 
 
-@once_per_model
+@once
 def global_tests(model: FittedModel) -> dict[str, HypothesisTest]:
     """The tests of all slopes together. A model without an intercept has none."""
     if not model.design.coding.intercept:

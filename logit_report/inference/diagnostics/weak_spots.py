@@ -16,19 +16,20 @@ from logit_report.encoding.collinearity import weighted_gram
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.leverage import Leverage
 from logit_report.estimation.likelihood import Equations
-from logit_report.estimation.model import FittedModel, Model, once_per_model
+from logit_report.estimation.model import FittedModel, Model
 from logit_report.estimation.variance.pooled import pooled_test
 from logit_report.inference.hypotheses.classical import score_tests
 from logit_report.inference.prediction.probabilities import input_index
 from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array, invert
+from logit_report.support.memo import once
 from logit_report.support.progress import track
 
 INFLUENCE = ("leverage", "cooks_distance", "pearson_residual", "deviance_residual", "standardized_residual")
 _POWERS_AT_ONCE = 50  # One pass tests at least so many variables.
 
 
-@once_per_model
+@once
 def variance_inflation(model: FittedModel) -> pd.DataFrame:
     """Fox and Monette's generalised VIF, from the correlations of the coefficients.
 
@@ -55,7 +56,7 @@ def variance_inflation(model: FittedModel) -> pd.DataFrame:
     return pd.DataFrame(records, columns=["term", "df", "gvif", "adjusted_gvif"])
 
 
-@once_per_model
+@once
 def linearity(model: FittedModel) -> pd.DataFrame:
     """For each variable that enters as a straight line, the score test of adding its square and cube."""
     estimated = {term.variables for term in model.terms if model.places_of([term])}

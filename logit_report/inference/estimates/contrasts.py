@@ -13,12 +13,13 @@ import pandas as pd
 
 from logit_report.blocks.rows import Rows
 from logit_report.errors import LogitReportError, RowError, listed
-from logit_report.estimation.model import Model, once_per_model
+from logit_report.estimation.model import Model
 from logit_report.formula.learnt import curve_of
 from logit_report.inference.estimates.intervals import estimate_contrasts
 from logit_report.inference.estimates.predictors import Predictor, displayed, find_predictor, moderators
 from logit_report.inference.estimates.summaries import measurements
 from logit_report.support.linalg import Array, thin_product
+from logit_report.support.memo import once
 from logit_report.support.names import find_level, plain_number, require_level
 
 _MOST_COMPARISONS = 240
@@ -76,7 +77,7 @@ class Contrast:
     per_unit: bool = False
 
 
-@once_per_model
+@once
 def standard_comparisons(model: Model, predictor: Predictor) -> list[Contrast]:
     """Return the main table's comparisons, or none if an interaction has too many strata to print."""
     within = plain_comparisons(model, predictor)
@@ -89,7 +90,7 @@ def standard_comparisons(model: Model, predictor: Predictor) -> list[Contrast]:
     return [replace(comparison, stratum=stratum) for stratum in product(*strata) for comparison in within]
 
 
-@once_per_model
+@once
 def plain_comparisons(model: Model, predictor: Predictor) -> list[Contrast]:
     """Return the comparisons that the main table makes within any one stratum."""
     unit = model.options.units.get(predictor.name)

@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from logit_report.errors import LogitReportError, listed
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
 from logit_report.inference.estimates.contrasts import Contrast, Setting, contrast_rows
 from logit_report.inference.estimates.main_table import Estimate, estimates_of, refitted
 from logit_report.inference.estimates.predictors import (
@@ -32,6 +32,7 @@ from logit_report.inference.estimates.predictors import (
 from logit_report.inference.hypotheses.wald import wald_of
 from logit_report.support.distributions import critical_t, two_sided_p
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 
 Cell = tuple[int, int]  # A cell has a level code for each of the two variables.
 # A measure takes the log odds ratios of the first alone, the second alone and both.
@@ -207,7 +208,7 @@ def two_level_variables(model: FittedModel) -> list[Predictor]:
     return [predictor for predictor in variables_of(model) if len(predictor.levels or ()) == 2]
 
 
-@once_per_model
+@once
 def joint_effects(
     model: FittedModel, pair: tuple[Predictor, Predictor], level: float, interval: str
 ) -> JointEffects:

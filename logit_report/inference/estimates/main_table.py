@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, require_choice
 from logit_report.estimation.fitting import refit
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel, Model, kept_in_file, once_per_model
+from logit_report.estimation.model import FittedModel, Model, kept_in_file
 from logit_report.inference.estimates.contrasts import (
     Contrast,
     contrast_rows,
@@ -43,6 +42,7 @@ from logit_report.inference.hypotheses.curves import nonlinearity_test
 from logit_report.inference.hypotheses.interactions import interaction_test
 from logit_report.support.distributions import HypothesisTest, critical_z
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 from logit_report.support.progress import track
 
 
@@ -89,7 +89,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Estimates:
-    model: FittedModel
+    model: Model
     level: float
     interval: str
 
@@ -271,9 +271,9 @@ def _standing_in(by_profile: Estimate) -> Estimate:
     return replace(by_profile, statistic=math.nan, by_likelihood=True)
 
 
-@once_per_model
+@once
 def estimates_of(model: Model, level: float, interval: str) -> Estimates:
-    return Estimates(cast(FittedModel, model), level, interval)
+    return Estimates(model, level, interval)
 
 
 def own_terms(model: Model, predictor: Predictor) -> list[Term]:
@@ -306,7 +306,7 @@ def additive_terms(model: Model, predictor: Predictor) -> tuple[tuple[Factor, ..
     return tuple(sorted(terms.values(), key=len))
 
 
-@once_per_model
+@once
 def refitted(model: FittedModel, terms: tuple[tuple[Factor, ...], ...]) -> FittedModel:
     """Refit other terms. A fully coded factor stands in for an intercept, so a model with one keeps it."""
     has_dummies = any(all(factor.levels for factor in term.factors) for term in model.terms)

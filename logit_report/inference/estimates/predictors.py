@@ -16,13 +16,14 @@ from logit_report.encoding.coding import Term
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, listed, suggestion
 from logit_report.estimation.dummies import DummySet, are_no_and_yes, dummy_sets_among
-from logit_report.estimation.model import FittedModel, Model, kept_in_file, once_per_model
+from logit_report.estimation.model import FittedModel, Model, kept_in_file
 from logit_report.formula.arithmetic import text_of, tree_of
 from logit_report.formula.expressions import Call, ColumnRef, Node, is_condition, variables_in
 from logit_report.formula.functions import SCORES
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.rarity import rows_and_units
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 from logit_report.support.names import fold_name
 from logit_report.support.notes import Note
 
@@ -147,7 +148,7 @@ def _as_item(node: Node) -> tuple[float, float] | None:
     return None
 
 
-@once_per_model
+@once
 def variables_of(model: Model) -> list[Predictor]:
     """List the variables in formula order. A factor's dummies count as one, and so do a score's items."""
     found = {predictor.name: predictor for predictor in single_variables(model)}
@@ -220,7 +221,7 @@ def _factors_and_terms(members: Sequence[Predictor]) -> tuple[tuple[Factor, ...]
     return tuple(dict.fromkeys(factor for member in members for factor in member.factors)), tuple(terms)
 
 
-@once_per_model
+@once
 def single_variables(model: Model) -> list[Predictor]:
     """Return a predictor for each column. One that is only cut into categories is represented by those."""
     users: dict[str, list[Factor]] = {}
@@ -258,7 +259,7 @@ def single_variables(model: Model) -> list[Predictor]:
     return list(found.values())
 
 
-@once_per_model
+@once
 def displayed(model: Model) -> list[Predictor]:
     """For tables, a variable that enters only as one number, such as `log(x)`, is shown as that number."""
     own_scales = {*model.options.units, *model.options.reference}

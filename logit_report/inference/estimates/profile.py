@@ -18,10 +18,11 @@ import numpy as np
 from logit_report.errors import ConvergenceError
 from logit_report.estimation.likelihood import MAX_STEPS, Likelihood
 from logit_report.estimation.methods.rows_by_group import Recent
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
 from logit_report.estimation.solver.allowance import NOT_FOUND, allowance
 from logit_report.estimation.solver.descent import Point, Preconditioned, descend
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 
 _NEARBY = 6  # Within so many standard errors, the tangent is a good start for the fit at zero.
 _ERROR = 3e-7  # A predicted last step may be off by so many standard errors.
@@ -49,7 +50,7 @@ def loss_at_zero(model: FittedModel, contrast: Array) -> float:
         return model.loss + _profile_of(model, _normalised(contrast)[0]).zero.root ** 2 / 2
 
 
-@once_per_model
+@once
 def affords_profiles(model: FittedModel) -> bool:
     """Whether a table has time for the profile limits that it shows without being asked.
 
@@ -69,7 +70,7 @@ def _normalised(contrast: Array) -> tuple[bytes, float]:
     return (contrast / unit + 0.0).tobytes(), unit
 
 
-@once_per_model
+@once
 def _root_and_limits(model: FittedModel, key: bytes, z: float) -> tuple[float, float, float] | None:
     """None if the search fails. That is remembered too, so that no other table repeats the search."""
     with suppress(ConvergenceError), allowance():
@@ -83,7 +84,7 @@ def _profile_of(model: FittedModel, key: bytes) -> _Profile:
     return _latest_profile(model).get(key, lambda: _Profile(model, np.frombuffer(key)))
 
 
-@once_per_model
+@once
 def _latest_profile(model: FittedModel) -> Recent[_Profile]:
     return Recent()
 

@@ -17,8 +17,9 @@ import numpy as np
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sampling import collected
 from logit_report.data.strata import unit_of
-from logit_report.estimation.model import FittedModel, once_per_model, sample_of
+from logit_report.estimation.model import FittedModel, sample_of
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 
 FEWEST_PEOPLE = 5
 _ENOUGH_ROWS = 50_000  # A larger table is sampled, which can only make a value look rarer than it is.
@@ -130,7 +131,7 @@ def _next_above(rising: Array, value: float) -> float:
     return float(rising[min(int(np.searchsorted(rising, value, side="right")), len(rising) - 1)])
 
 
-@once_per_model
+@once
 def rows_and_units(model: FittedModel) -> tuple[Rows, Array | None]:
     """Return the rows, or a sample of many, and the number of each row's cluster, group or set, if any."""
     rows = collected(sample_of(model, _ENOUGH_ROWS)).unencoded()

@@ -9,16 +9,17 @@ from logit_report.errors import LogitReportError
 from logit_report.estimation.described import described
 from logit_report.estimation.fitting import refit
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
 from logit_report.inference.estimates.main_table import Entry, Estimates, JointTest, crude_model, estimates_of
 from logit_report.inference.estimates.predictors import Predictor
+from logit_report.support.memo import once
 
-_crude_model = once_per_model(crude_model)
+_crude_model = once(crude_model)
 
 
 def crude_test(estimates: Estimates, entry: Entry) -> JointTest | None:
     """The joint test of a variable in its crude model. None if that cannot be fitted."""
-    model = _crude_model(estimates.model, entry.predictor)
+    model = _crude_model(estimates.model.fitted, entry.predictor)
     if model is None:
         return None
     own = [term for term in model.terms if set(term.factors) & set(entry.predictor.factors)]
@@ -39,10 +40,12 @@ def of_described(estimates: Estimates) -> list[Estimates]:
     """Each described column alone, on those of the model's rows that have it."""
     if not estimates.model.provides(Need.ROWS):
         return []
-    return [estimates_of(model, estimates.level, estimates.interval) for model in _alone(estimates.model)]
+    return [
+        estimates_of(model, estimates.level, estimates.interval) for model in _alone(estimates.model.fitted)
+    ]
 
 
-@once_per_model
+@once
 def _alone(model: FittedModel) -> list[FittedModel]:
     """A column that cannot be fitted, as when it is constant, has no crude ratio."""
     models = []

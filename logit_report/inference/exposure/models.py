@@ -14,7 +14,7 @@ import pandas as pd
 from logit_report.blocks.quantiles import Distribution
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
 from logit_report.formula.expressions import Call, ColumnRef, evaluate
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.contrasts import Setting
@@ -33,6 +33,7 @@ from logit_report.inference.exposure.study import Covariates, exposure_groups, i
 from logit_report.inference.prediction.effects import adjusted_risks
 from logit_report.inference.table1.partitions import Grouping
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 from logit_report.support.progress import track
 
 
@@ -51,7 +52,7 @@ class Stage:
     shape: Shape | None = None
 
 
-@once_per_model
+@once
 def stages_of(model: FittedModel, level: float, interval: str) -> list[Stage]:
     whole = Estimates(model, level, interval)
     return [_stage(whole, covariates) for covariates in track(study_of(model).stages, "Exposure models")]
@@ -75,7 +76,7 @@ def exposure_frame(model: FittedModel, level: float, interval: str) -> pd.DataFr
     return frame if model.is_multinomial else frame.drop(columns="outcome")
 
 
-@once_per_model
+@once
 def group_counts(model: FittedModel) -> tuple[Array, Array]:
     groups = exposure_groups(model)
     assert groups is not None
@@ -85,21 +86,21 @@ def group_counts(model: FittedModel) -> tuple[Array, Array]:
 def _stage(whole: Estimates, covariates: Covariates) -> Stage:
     """A form of the exposure that cannot be fitted leaves its own cells empty, and no others."""
     model, stage = whole.model, Stage(covariates)
-    study, fitted = study_of(model), partial(ExposureFit.of, whole, covariates=covariates)
+    study, fitted = study_of(model.fitted), partial(ExposureFit.of, whole, covariates=covariates)
     if study.is_measured:
-        stage = replace(stage, linear=no_ratios(model, study.factor))
+        stage = replace(stage, linear=no_ratios(model.fitted, study.factor))
         with suppress(LogitReportError):
             stage = replace(stage, linear=fitted(study.factor).ratios(study.unit))
-    if groups := exposure_groups(model):
-        stage = replace(stage, groups=no_ratios(model, groups.factor), joint=NO_TEST)
+    if groups := exposure_groups(model.fitted):
+        stage = replace(stage, groups=no_ratios(model.fitted, groups.factor), joint=NO_TEST)
         with suppress(LogitReportError):
             fit = fitted(study.as_in_formula(groups.factor))
             stage = replace(stage, groups=fit.ratios(), joint=fit.test())
-    if trend := _trend_factor(model):
+    if trend := _trend_factor(model.fitted):
         stage = replace(stage, trend=NO_TEST)
         with suppress(LogitReportError):
             stage = replace(stage, trend=fitted(trend).test())
-    if spline := spline_of(model):
+    if spline := spline_of(model.fitted):
         stage = replace(stage, nonlinear=NO_TEST, overall=NO_TEST)
         with suppress(LogitReportError):
             fit = fitted(spline.factor)
@@ -126,7 +127,7 @@ def _records(model: FittedModel, stage: Stage) -> Iterator[dict[str, Any]]:
             yield {"contrast": contrast, **count_fields(model, everyone, None), "p_value": test.p_value}
 
 
-@once_per_model
+@once
 def _trend_factor(model: FittedModel) -> Factor | None:
     """The term for the test of trend. It scores each group by its median, or an ordered level by its rank."""
     study, groups = study_of(model), exposure_groups(model)
@@ -156,7 +157,7 @@ def _scores(groups: Grouping, scores: Array, *values: Array) -> Array:
     return np.asarray(scores[groups.levels.codes(keys)])
 
 
-@once_per_model
+@once
 def risks_of(model: FittedModel, level: float) -> pd.DataFrame:
     """`adjusted_risks` in each of the exposure's groups, with the reference first."""
     study, groups = study_of(model), exposure_groups(model)

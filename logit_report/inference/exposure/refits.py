@@ -44,12 +44,12 @@ class ExposureFit:
         model, terms = whole.model, [(factor,), *covariates]
         is_the_fit = set(map(frozenset, terms)) == {frozenset(term.factors) for term in model.terms}
         if where or not (is_the_fit and model.design.coding.intercept):
-            model = refit(model, terms, where)
+            model = refit(model.fitted, terms, where)
         return cls(Estimates(model, whole.level, whole.interval), factor)
 
     @property
     def model(self) -> FittedModel:
-        return self.estimates.model
+        return self.estimates.model.fitted
 
     @property
     def columns(self) -> Array:

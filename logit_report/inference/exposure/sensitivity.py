@@ -27,14 +27,14 @@ def analysis_of(main: Estimates, name: str, other: FittedModel, in_groups: bool)
 
     The same exposure keeps the main study's reference, unit and cut points, to make the ratios comparable.
     """
-    model = other if other is main.model else _with_exposure(name, other, main.model)
-    study, first = study_of(model), study_of(main.model)
+    model = other if other is main.model else _with_exposure(name, other, main.model.fitted)
+    study, first = study_of(model), study_of(main.model.fitted)
     is_the_same = study.is_measured and first.is_measured and study.exposure.name == first.exposure.name
     unit, groups, factor = first.unit if is_the_same else study.unit, None, study.factor
     if not study.is_measured:
-        groups = _against(exposure_groups(model), exposure_groups(main.model))
+        groups = _against(exposure_groups(model), exposure_groups(main.model.fitted))
         factor = study.factor if groups is exposure_groups(model) else groups.factor
-    elif in_groups and is_the_same and (groups := exposure_groups(main.model)):
+    elif in_groups and is_the_same and (groups := exposure_groups(main.model.fitted)):
         unit, factor = 1.0, groups.factor
     fit = ExposureFit.of(replace(main, model=model), factor, study.stages[-1])
     return Analysis(model, groups, unit, fit.ratios(unit))

@@ -11,7 +11,7 @@ from logit_report.data.levels import raw_values
 from logit_report.encoding.factors import Factor
 from logit_report.encoding.transforms import learn
 from logit_report.errors import LogitReportError
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
 from logit_report.formula.expressions import Call, Constant, Node, evaluate
 from logit_report.formula.learnt import Curve, curve_of
 from logit_report.formula.parser import Expression
@@ -24,6 +24,7 @@ from logit_report.inference.hypotheses.classical import contrast_test
 from logit_report.inference.hypotheses.wald import wald_of
 from logit_report.inference.table1.partitions import as_measured
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 
 _POINTS = 81
 _BARS = 40
@@ -54,7 +55,7 @@ class Shape:
     turn: float | None = None
 
 
-@once_per_model
+@once
 def spline_of(model: FittedModel) -> Spline | None:
     """The formula's own rcs(), or else one with four knots. A factor, or too few values, gives None."""
     study = study_of(model)
@@ -81,7 +82,7 @@ def spline_of(model: FittedModel) -> Spline | None:
     return Spline(factor, knots, reference, ends, grid, (basis - basis[:, grid == reference]).T)
 
 
-@once_per_model
+@once
 def histogram_of(model: FittedModel) -> tuple[Array, Array]:
     """Edges over the spline's grid, and the percentage of all observations between them."""
     spline, quantity = spline_of(model), study_of(model).quantity

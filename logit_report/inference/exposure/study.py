@@ -11,7 +11,7 @@ from logit_report.encoding.collinearity import repeated_columns
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, listed, suggestion
 from logit_report.estimation.fitting import computing
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
 from logit_report.formula.expressions import ColumnRef
 from logit_report.formula.learnt import bands_of
 from logit_report.formula.parser import Expression
@@ -19,6 +19,7 @@ from logit_report.inference.estimates.contrasts import readable_unit
 from logit_report.inference.estimates.predictors import Predictor, as_entered, displayed, moderators
 from logit_report.inference.table1.partitions import Grouping, quantile_groups, subgrouping
 from logit_report.support.answers import is_scale
+from logit_report.support.memo import once
 from logit_report.support.names import fold_name
 
 Covariates = tuple[tuple[Factor, ...], ...]  # Each inner tuple is one term.
@@ -65,7 +66,7 @@ def check_study(model: FittedModel) -> None:
         subgroupings(model)
 
 
-@once_per_model
+@once
 def study_of(model: FittedModel) -> Study:
     if not model.options.exposure:
         raise LogitReportError(
@@ -101,7 +102,7 @@ def study_of(model: FittedModel) -> Study:
     )
 
 
-@once_per_model
+@once
 def exposure_groups(model: FittedModel) -> Grouping | None:
     """A factor's levels or, for a measurement, the formula's own bands or else its quartiles."""
     study = study_of(model)
@@ -115,7 +116,7 @@ def exposure_groups(model: FittedModel) -> Grouping | None:
     return quantile_groups(study.quantity, model.rows, 4)
 
 
-@once_per_model
+@once
 def subgroupings(model: FittedModel) -> list[Grouping]:
     """The groupings of subgroups=, and then those of the variables that multiply the exposure."""
     study, parts = study_of(model), list(model.dataset.subgroups)

@@ -20,7 +20,7 @@ from logit_report.blocks.rows import Rows
 from logit_report.data.levels import Levels
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
 from logit_report.inference.estimates.main_table import Estimates, JointTest
 from logit_report.inference.exposure.refits import (
     NO_TEST,
@@ -37,6 +37,7 @@ from logit_report.inference.hypotheses.wald import wald_test
 from logit_report.inference.table1.partitions import Grouping
 from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 from logit_report.support.progress import track
 
 FEWEST_EVENTS = 5
@@ -74,7 +75,7 @@ class Division:
     corrected_p: float = math.nan  # This is the interaction's P after Holm's correction.
 
 
-@once_per_model
+@once
 def divisions_of(model: FittedModel, level: float, interval: str) -> list[Division]:
     whole = Estimates(model, level, interval)
     found = [_division(whole, grouping) for grouping in track(subgroupings(model), "Subgroups")]
@@ -90,7 +91,7 @@ def holm(p_values: Array) -> Array:
     return corrected
 
 
-@once_per_model
+@once
 def counts_by_arm(model: FittedModel, grouping: Grouping) -> tuple[Array, Array]:
     """Observations by the exposure's group, the subgroup and the outcome, without and with weights."""
     arms = exposure_groups(model)
@@ -132,11 +133,13 @@ def _records(model: FittedModel, division: Division) -> Iterator[dict[str, Any]]
 
 def _division(whole: Estimates, grouping: Grouping) -> Division:
     model = whole.model
-    counts, weights = grouping.counts(model)
-    (is_lone,) = in_one_cluster(model, [(grouping.codes, len(grouping))])
-    nothing = no_ratios(model, study_of(model).factor)
+    counts, weights = grouping.counts(model.fitted)
+    (is_lone,) = in_one_cluster(model.fitted, [(grouping.codes, len(grouping))])
+    nothing = no_ratios(model.fitted, study_of(model.fitted).factor)
     subgroups = [
-        Subgroup(code, counts[code], weights[code], nothing, _problem_of(model, counts[code], is_lone[code]))
+        Subgroup(
+            code, counts[code], weights[code], nothing, _problem_of(model.fitted, counts[code], is_lone[code])
+        )
         for code in grouping.levels.natural
     ]
     estimated = _within_matched_sets if model.options.matched else _fitted_apart
@@ -172,13 +175,13 @@ def _fitted_apart(
 
 
 def _own_fit(whole: Estimates, grouping: Grouping, subgroup: Subgroup) -> Subgroup:
-    model, study = whole.model, study_of(whole.model)
+    model, study = whole.model, study_of(whole.model.fitted)
     events, members = (
         model.family.limiting_events(subgroup.counts),
         partial(_is_in, grouping, [subgroup.code]),
     )
     try:
-        fit = ExposureFit.of(whole, study.factor, _within(model, grouping), members)
+        fit = ExposureFit.of(whole, study.factor, _within(model.fitted, grouping), members)
         if events <= len(fit.model.places_of(fit.model.terms)) / len(model.compared_outcomes):
             return replace(subgroup, problem="too_small")
         is_fragile = model.variance.kind in ("survey", "CR1", "HC0", "HC1") and events < FEWEST_FOR_SANDWICH
@@ -205,7 +208,7 @@ def _within_matched_sets(
     except LogitReportError:
         return [replace(one, problem=one.problem or "unfitted") for one in subgroups], NO_TEST
     unit, columns = (
-        study_of(whole.model).unit,
+        study_of(whole.model.fitted).unit,
         {code: fit.columns_where(factor, shown[code]) for code in shown},
     )
     fitted = [
@@ -232,7 +235,7 @@ def _interaction_fit(
     model, levels, codes = whole.model, grouping.levels, [one.code for one in subgroups]
     kept = Levels(tuple(levels.labels[code] for code in codes), levels.keys[codes], tuple(range(len(codes))))
     factor = Factor(replace(grouping.expression, name=f"subgroup({grouping.name})"), kept)
-    exposure, covariates = study_of(model).factor, _within(model, grouping)
+    exposure, covariates = study_of(model.fitted).factor, _within(model.fitted, grouping)
     products = [(*term, factor) for term in [(), *covariates, (exposure,)]] if len(codes) > 1 else []
     is_everyone = math.isclose(sum(one.counts.sum() for one in subgroups), model.dataset.frequency.sum())
     where = None if is_everyone else partial(_is_in, grouping, codes)
@@ -242,7 +245,9 @@ def _interaction_fit(
 def _are_independent(whole: Estimates) -> bool:
     """Whether the subgroups' own fits hold all that Wald's test of their interaction needs."""
     model = whole.model
-    has_shared_parts = model.options.group or model.imputations or model.variance.model_based is not None
+    has_shared_parts = (
+        model.options.group or model.fitted.imputations or model.variance.model_based is not None
+    )
     return whole.interval == "wald" and not has_shared_parts
 
 

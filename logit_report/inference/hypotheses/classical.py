@@ -15,7 +15,7 @@ from logit_report.encoding.coding import Term
 from logit_report.errors import ConvergenceError, LogitReportError, require_choice
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.likelihood import Likelihood
-from logit_report.estimation.model import FittedModel, Model, once_per_model
+from logit_report.estimation.model import FittedModel, Model
 from logit_report.estimation.solver.descent import Descent, Point
 from logit_report.estimation.variance import estimator_for
 from logit_report.estimation.variance.pooled import pooled_test
@@ -25,6 +25,7 @@ from logit_report.inference.hypotheses.constraints import parse_constraints
 from logit_report.inference.hypotheses.wald import wald_test
 from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array, row_space
+from logit_report.support.memo import once
 from logit_report.support.progress import track
 
 TESTS = {"wald": None, "lr": Need.LR_TESTS, "score": Need.SCORE_TESTS}  # Each test has its need.
@@ -50,7 +51,7 @@ def joint_test(model: Model, terms: Sequence[Term], test: str) -> HypothesisTest
     return _joint_test(model, tuple(terms), test)
 
 
-@once_per_model
+@once
 def _joint_test(model: Model, terms: Sequence[Term], test: str) -> HypothesisTest:
     others = [other for other in model.terms if other not in terms]
     relatives = [other for other in others if len(other.factors) > 1 and any(map(other.contains, terms))]
@@ -163,7 +164,7 @@ def score_tests(
     return results
 
 
-@once_per_model
+@once
 def proportional_odds_test(model: FittedModel) -> HypothesisTest:
     """The score test against slopes that differ between the cut points."""
     if not isinstance(model.family, Ordinal):

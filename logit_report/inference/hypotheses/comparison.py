@@ -15,7 +15,7 @@ import pandas as pd
 from logit_report.blocks.rows import Block
 from logit_report.encoding.encoder import Design
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel, Model, once_per_model
+from logit_report.estimation.model import FittedModel, Model
 from logit_report.estimation.variance.grouped import GroupLevel
 from logit_report.inference.hypotheses.classical import lr_test
 from logit_report.inference.performance.paired import paired_auc_test
@@ -23,6 +23,7 @@ from logit_report.inference.performance.sample import fitted_rows
 from logit_report.options import GROUPING_ROLES
 from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array, invert
+from logit_report.support.memo import once
 
 _OUTCOME, _OFFSET = "~outcome", "~offset"
 _Prints = Mapping[str, Array]
@@ -138,7 +139,7 @@ def _regression_sums(
     return block.matrix.gram(), block.matrix.transposed_times(mix)[0], float(mix[0] @ mix[0])
 
 
-@once_per_model
+@once
 def _fingerprints(model: Model) -> dict[str, Array]:
     """Sums with a pseudo-random weight for each row's label. They do not depend on the rows' order."""
     dataset = model.dataset

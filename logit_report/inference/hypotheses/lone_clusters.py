@@ -10,9 +10,10 @@ import numpy as np
 from logit_report.blocks.rows import Rows
 from logit_report.data.strata import unit_of
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel, Model, once_per_model
+from logit_report.estimation.model import FittedModel, Model
 from logit_report.inference.estimates.predictors import variables_of
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 from logit_report.support.notes import Note
 
 Coding = tuple[Callable[[Rows], Array], int]  # each row's level or −1, and the number of levels
@@ -30,7 +31,7 @@ def in_one_cluster(model: FittedModel, codings: Sequence[Coding]) -> list[Array]
     return found
 
 
-@once_per_model
+@once
 def lone_cluster_notes(model: Model) -> list[Note]:
     """Why some of the variables' comparisons have an estimate, but no interval or P."""
     is_lone = model.variance.rests_on_one_cluster(model.to_parameters)

@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 
 from logit_report.encoding.factors import Factor
-from logit_report.estimation.model import Model, once_per_model
+from logit_report.estimation.model import Model
 from logit_report.formula.arithmetic import (
     Pieces,
     Tree,
@@ -26,6 +26,7 @@ from logit_report.formula.expressions import Call, Node, text_levels
 from logit_report.formula.learnt import Curve, bands_of, curve_of
 from logit_report.inference.estimates.summaries import Measurements, measurements
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 
 _FEWEST_DIGITS, _MOST_DIGITS = 8, 17
 
@@ -49,7 +50,7 @@ class _Atom:
     size: float  # This is about the largest value that it takes.
 
 
-@once_per_model
+@once
 def equation_of(model: Model) -> Equation:
     design = model.design
     atoms = {factor: _atoms(factor, measurements(model)) for factor in design.factors}

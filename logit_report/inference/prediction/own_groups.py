@@ -17,11 +17,12 @@ from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.reducers import Tally
 from logit_report.blocks.rows import Block, Rows
 from logit_report.estimation.likelihood import Equations
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
 from logit_report.estimation.variance.grouped import GroupLevel
 from logit_report.inference.designs.random_intercept import Intercepts, intercepts_of
 from logit_report.inference.prediction.averages import Average, Response
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 
 _NODES = 9  # of the adaptive Gauss–Hermite rule
 
@@ -71,7 +72,7 @@ def intercepts_parts(model: FittedModel, gradient: Array, in_new_groups: bool) -
     return parts
 
 
-@once_per_model
+@once
 def in_own_groups(model: FittedModel) -> InOwnGroups:
     found, equations = intercepts_of(model), model.limit.equations(model.beta)
     standard, weights = special.roots_hermitenorm(_NODES)

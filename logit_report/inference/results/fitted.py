@@ -88,7 +88,7 @@ class Results(Judged):
         """
         from logit_report.inference.estimates import frames
 
-        return frames.crude(self._model, level, interval)
+        return frames.crude(self._fitted, level, interval)
 
     @public()
     def overall(self, level: float = 0.95, interval: str = "wald") -> pd.DataFrame:
@@ -103,7 +103,7 @@ class Results(Judged):
         """
         from logit_report.inference.estimates import frames
 
-        return frames.overall(self._model, level, interval)
+        return frames.overall(self._fitted, level, interval)
 
     @public()
     def curve_tests(self, test: str = "auto") -> pd.DataFrame:
@@ -117,7 +117,7 @@ class Results(Judged):
         """
         from logit_report.inference.estimates import frames
 
-        return frames.curve_tests(self._model, test)
+        return frames.curve_tests(self._fitted, test)
 
     @public()
     def odds_ratio(
@@ -170,7 +170,7 @@ class Results(Judged):
         """
         from logit_report.inference.estimates.joint_effects import joint_effects, pair_named
 
-        return joint_effects(self._model, pair_named(self._model, first, second), level, interval).frame()
+        return joint_effects(self._fitted, pair_named(self._fitted, first, second), level, interval).frame()
 
     @public()
     def covariance(self) -> pd.DataFrame:
@@ -229,7 +229,7 @@ class Results(Judged):
         Example:
             >>> lr.fit("PID ~ age", "examples/anes96.csv", ordinal=True).proportional_odds_test()
         """
-        return classical.proportional_odds_test(self._model).series()
+        return classical.proportional_odds_test(self._fitted).series()
 
     # Probabilities
 
@@ -269,7 +269,7 @@ class Results(Judged):
         """
         from logit_report.inference.prediction import effects
 
-        return effects.marginal_effects(self._model, variables_of(self._model), level)
+        return effects.marginal_effects(self._fitted, variables_of(self._model), level)
 
     @public()
     def adjusted_risks(
@@ -294,7 +294,7 @@ class Results(Judged):
             values = contrasts.landmarks(self._model, predictor, [0.25, 0.5, 0.75])
         if np.ndim(values) != 1 or not len(values):
             raise LogitReportError(f"Give the values of {variable!r} as a list, with the reference first.")
-        return effects.adjusted_risks(self._model, [Setting.of(predictor, value) for value in values], level)
+        return effects.adjusted_risks(self._fitted, [Setting.of(predictor, value) for value in values], level)
 
     @public()
     def performance(
@@ -323,7 +323,7 @@ class Results(Judged):
         found = self._summary(outcome, level, threshold)
         if bootstrap:
             codes = self._outcome_codes("performance", outcome)
-            found |= optimism.corrected(self._model, codes, level, bootstrap, seed)
+            found |= optimism.corrected(self._fitted, codes, level, bootstrap, seed)
         return pd.Series(found, dtype=float)
 
     # A paper's numbers
@@ -341,7 +341,7 @@ class Results(Judged):
         """
         from logit_report.inference.table1.descriptives import describe
 
-        return describe(self._model, by).frame()
+        return describe(self._fitted, by).frame()
 
     @public()
     def exposure_models(self, level: float = 0.95, interval: str = "wald") -> pd.DataFrame:
@@ -358,7 +358,7 @@ class Results(Judged):
         """
         from logit_report.inference.exposure.models import exposure_frame
 
-        return exposure_frame(self._model, level, interval)
+        return exposure_frame(self._fitted, level, interval)
 
     @public()
     def subgroups(self, level: float = 0.95, interval: str = "wald") -> pd.DataFrame:
@@ -376,7 +376,7 @@ class Results(Judged):
         """
         from logit_report.inference.exposure.subgroups import subgroup_frame
 
-        return subgroup_frame(self._model, level, interval)
+        return subgroup_frame(self._fitted, level, interval)
 
     @public()
     def propensity(self, approach: str = "ate", level: float = 0.95) -> pd.DataFrame:
@@ -394,7 +394,7 @@ class Results(Judged):
         """
         from logit_report.inference.propensity.effects import effects_frame
 
-        return effects_frame(self._model, approach, level)
+        return effects_frame(self._fitted, approach, level)
 
     @public()
     def balance(self, approach: str = "ate") -> pd.DataFrame:
@@ -408,7 +408,7 @@ class Results(Judged):
         """
         from logit_report.inference.propensity.balance import balance_frame
 
-        return balance_frame(self._model, approach)
+        return balance_frame(self._fitted, approach)
 
     # What only some designs have
 
@@ -421,7 +421,7 @@ class Results(Judged):
         """
         from logit_report.inference.designs import matched_sets
 
-        return matched_sets.matched_sets(self._model)
+        return matched_sets.matched_sets(self._fitted)
 
     @public()
     def group_spread(self, level: float = 0.95) -> pd.DataFrame:
@@ -437,7 +437,7 @@ class Results(Judged):
         """
         from logit_report.inference.designs import random_intercept
 
-        return random_intercept.group_spread(self._model, level).copy()
+        return random_intercept.group_spread(self._fitted, level).copy()
 
     @public()
     def group_effects(self, level: float = 0.95) -> pd.DataFrame:
@@ -451,7 +451,7 @@ class Results(Judged):
         """
         from logit_report.inference.designs import random_intercept
 
-        return random_intercept.group_effects(self._model, level)
+        return random_intercept.group_effects(self._fitted, level)
 
     @public()
     def complete_cases(self, level: float = 0.95) -> pd.DataFrame:
@@ -465,7 +465,7 @@ class Results(Judged):
         """
         from logit_report.inference.designs import imputed_values
 
-        return imputed_values.complete_cases(self._model, level)
+        return imputed_values.complete_cases(self._fitted, level)
 
     # Diagnostics
 
@@ -478,7 +478,7 @@ class Results(Judged):
         """
         from logit_report.inference.diagnostics import weak_spots
 
-        return weak_spots.variance_inflation(self._model).copy()
+        return weak_spots.variance_inflation(self._fitted).copy()
 
     @public()
     def linearity(self) -> pd.DataFrame:
@@ -489,7 +489,7 @@ class Results(Judged):
         """
         from logit_report.inference.diagnostics import weak_spots
 
-        return weak_spots.linearity(self._model).copy()
+        return weak_spots.linearity(self._fitted).copy()
 
     @public()
     def influence(self) -> pd.DataFrame:
@@ -500,7 +500,7 @@ class Results(Judged):
         """
         from logit_report.inference.diagnostics import weak_spots
 
-        return weak_spots.influence(self._model)
+        return weak_spots.influence(self._fitted)
 
     @public()
     def dfbetas(self) -> pd.DataFrame:
@@ -511,7 +511,7 @@ class Results(Judged):
         """
         from logit_report.inference.diagnostics import weak_spots
 
-        return weak_spots.dfbetas(self._model)
+        return weak_spots.dfbetas(self._fitted)
 
     @public()
     def history(self) -> pd.DataFrame:
@@ -520,7 +520,7 @@ class Results(Judged):
         Example:
             >>> fit.history()
         """
-        return history_frame(self._model.history, self._model.dataset.nobs)
+        return history_frame(self._fitted.history, self._model.dataset.nobs)
 
     @public()
     def arrays(self) -> Arrays:
@@ -534,4 +534,4 @@ class Results(Judged):
             >>> rows = fit.arrays()
             >>> rows.x.T @ rows.y
         """
-        return arrays_of(self._model)
+        return arrays_of(self._fitted)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from logit_report.errors import LogitReportError
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import FittedModel, Model
 from logit_report.inference.performance.sample import Sample
 from logit_report.inference.public import public
 from logit_report.support.names import find_level, require_level
@@ -24,7 +24,11 @@ Threshold = float | Literal["youden"] | None
 class Judged:
     """A model and the rows that it is judged by: a fit's own, or an evaluation's new ones."""
 
-    _model: FittedModel
+    _model: Model
+
+    @property
+    def _fitted(self) -> FittedModel:
+        return self._model.fitted
 
     @property
     def formula(self) -> str:
@@ -122,7 +126,7 @@ class Judged:
     def _sample(self) -> Sample:
         from logit_report.inference.performance.sample import fitted_rows
 
-        return fitted_rows(self._model)
+        return fitted_rows(self._fitted)
 
     def _threshold(self, chosen: Threshold) -> float:
         from logit_report.inference.performance import decisions

@@ -9,7 +9,8 @@ from typing import Literal
 
 import pandas as pd
 
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
+from logit_report.support.memo import once
 from logit_report.support.notes import Note
 
 COLUMNS = ["quantity", "term", "logit_report", "statsmodels", "difference", "tolerance"]
@@ -58,7 +59,7 @@ def crosscheck(model: FittedModel, full: bool) -> Verdict:
     return made[full]
 
 
-@once_per_model
+@once
 def verdicts(model: FittedModel) -> dict[bool, Verdict]:
     """The cross-checks made so far, by whether they were asked to be full ones."""
     return {}

@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
 from logit_report.inference.designs.matched_sets import members_by_group
 from logit_report.inference.diagnostics.samples import grouping_role
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 from logit_report.support.notes import Note
 
 # The methods whose objective can be built from statsmodels' models. Any other has no cross-check.
@@ -57,7 +58,7 @@ def grid_step(sd: float, largest_group: float) -> float:
     return 0.7 / math.sqrt(1 + sd**2 * (largest_group + 4) / 4)
 
 
-@once_per_model
+@once
 def group_sizes(model: FittedModel) -> Array:
     """The observations in each matched set or group. Without those, each observation stands alone."""
     role = grouping_role(model)

@@ -19,7 +19,7 @@ from logit_report.data.sample.roles import is_missing
 from logit_report.encoding.factors import Factor
 from logit_report.encoding.transforms import learn
 from logit_report.errors import LogitReportError
-from logit_report.estimation.model import FittedModel, once_per_model
+from logit_report.estimation.model import FittedModel
 from logit_report.formula.conditions import holds
 from logit_report.formula.expressions import CONDITION, Call, ColumnRef, Constant, evaluate, is_condition
 from logit_report.formula.functions import none_true
@@ -27,6 +27,7 @@ from logit_report.formula.learnt import bands_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.predictors import Predictor, variables_of
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 
 MOST_GROUPS = 50
 _GAP = -0.123456789  # No level has this key, so it can stand for a missing value.
@@ -162,7 +163,7 @@ def as_measured(
     return points
 
 
-@once_per_model
+@once
 def has_whole_values(model: FittedModel, column: str) -> bool:
     return not any(
         copy.rows.sum(lambda rows: int((rows.columns[column] % 1 > 0).any())) for copy in model.copies

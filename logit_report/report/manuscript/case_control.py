@@ -21,10 +21,15 @@ def parts(context: Context) -> Parts:
 
 def _exposed(context: Context) -> list[str]:
     """How many of the cases, and of the controls, were exposed."""
-    model, groups = context.model, exposure_groups(context.model)
-    if study_of(model).is_measured or groups is None or len(groups) > 2 or not captions.has_cases(context):
+    model, groups = context.model, exposure_groups(context.fitted)
+    if (
+        study_of(model.fitted).is_measured
+        or groups is None
+        or len(groups) > 2
+        or not captions.has_cases(context)
+    ):
         return []
-    counts, weights = (table[1] for table in group_counts(model))
+    counts, weights = (table[1] for table in group_counts(model.fitted))
     controls, cases = (
         context.words(
             "manuscript.results.of",

@@ -45,7 +45,7 @@ def manuscript(
     sensitivity: Mapping[str, FittedModel] | None = None,
 ) -> Document:
     if context.propensity:
-        arms_of(context.model)  # It refuses, with the reason, a fit that has no propensity analysis.
+        arms_of(context.fitted)  # It refuses, with the reason, a fit that has no propensity analysis.
     predicts = validation is not None or study_type(context.model).kind == "prediction"
     of_association = ["propensity"] if context.model.options.exposure else ["columns"]
     own = ["bootstrap", "threshold"] if predicts else of_association

@@ -43,7 +43,7 @@ def sample(context: Context) -> Iterator[str]:
         yield words(key, criteria="; ".join(criteria))
     elif criteria:
         yield words("manuscript.methods.included", criteria=criteria)
-    if dataset.rows_incomplete and (model.imputations or len(dataset.exclusions) == 1):
+    if dataset.rows_incomplete and (model.fitted.imputations or len(dataset.exclusions) == 1):
         yield words(
             "manuscript.methods.lacking",
             variables=list(map(context.names.column_in_sentence, dataset.exclusions)),
@@ -55,14 +55,14 @@ def sample(context: Context) -> Iterator[str]:
 
 def _imputation(context: Context) -> Iterator[str]:
     model, words, name = context.model, context.words, context.names.column_in_sentence
-    if not model.imputations:
+    if not model.fitted.imputations:
         return
-    variables = list(map(name, imputed_values(model)["variable"]))
+    variables = list(map(name, imputed_values(model.fitted)["variable"]))
     key = "elsewhere" if not model.options.impute else "named" if len(variables) <= _MOST_IMPUTED else "many"
-    yield words(f"manuscript.imputation.{key}", variables=variables, count=len(model.imputations))
+    yield words(f"manuscript.imputation.{key}", variables=variables, count=len(model.fitted.imputations))
     if model.options.impute:
         auxiliary = [name(part.name) for part in model.dataset.auxiliary]
-        is_tested = model.options.exposure and spline_of(model) and subgroupings(model)
+        is_tested = model.options.exposure and spline_of(model.fitted) and subgroupings(model.fitted)
         tested = words("manuscript.imputation.tested") if is_tested else ""
         yield words(
             f"manuscript.imputation.{'helped' if auxiliary else 'held'}", variables=auxiliary, tested=tested
@@ -139,7 +139,7 @@ def _survey(context: Context, notes: set[str]) -> str:
 def supplement(context: Context) -> tuple[list[str], list[Table]]:
     """Sentences for Results on the variation between groups and on imputation, and the tables they cite."""
     model, words, sentences, tables = context.model, context.words, [], []
-    if has_groups(model):
+    if has_groups(model.fitted):
         spread = context.results.group_spread(context.level).set_index("term")["estimate"]
         icc, ratio = numerals.fixed(spread["icc"], 3), numerals.fixed(spread["median_odds_ratio"], 2)
         name = context.names.column_in_sentence(str(model.options.group))
@@ -153,7 +153,7 @@ def supplement(context: Context) -> tuple[list[str], list[Table]]:
                 key="spread",
             )
         )
-    if model.imputations and len(imputed_values(model)):
+    if model.fitted.imputations and len(imputed_values(model.fitted)):
         table = design.complete_cases_table(context)
         if len(table.groups) > 1:  # There were enough complete cases to fit.
             note = " ".join([*labels.abbreviations(context), words("manuscript.imputation.information")])
@@ -166,8 +166,8 @@ def _complete_cases(context: Context) -> str:
     """The exposure's odds ratio in the complete cases if it has just one, or else a pointer to the table."""
     model, table = context.model, cite_table("complete_cases")
     if model.options.exposure and not is_curved(context):
-        study = study_of(model)
-        frame = complete_cases_of(model, study.exposure, context.level).filter(like="complete_")
+        study = study_of(model.fitted)
+        frame = complete_cases_of(model.fitted, study.exposure, context.level).filter(like="complete_")
         if len(frame) == 1 and frame.notna().all(axis=None) and study.forms == [study.factor]:
             count, *figures, _ = frame.iloc[0]
             value, low, high = np.log(figures)

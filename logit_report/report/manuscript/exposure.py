@@ -46,7 +46,7 @@ def flow(context: Context) -> list[Chart]:
 
 
 def subgroup_parts(context: Context) -> Parts:
-    if not subgroupings(context.model):
+    if not subgroupings(context.fitted):
         return Parts()
     sentences = paragraphs(subgroups.interactions(context))
     if chart := subgroups.readable_chart(context):
@@ -56,7 +56,7 @@ def subgroup_parts(context: Context) -> Parts:
 
 def _full_model(context: Context) -> Parts:
     """The covariates' own ratios, which reviewers ask for but which belong in the supplement."""
-    if not study_of(context.model).stages[-1]:
+    if not study_of(context.fitted).stages[-1]:
         return Parts()
     table = odds.main_table(replace(context, columns=["adjusted", "p"]))
     title = context.words(

@@ -41,7 +41,7 @@ class _Line:
 
     @property
     def covariates(self) -> list[str]:
-        return labels.covariates(self.context, study_of(self.context.model).stages[-1])
+        return labels.covariates(self.context, study_of(self.context.fitted).stages[-1])
 
 
 def sensitivity_parts(context: Context, others: Mapping[str, FittedModel]) -> Parts:
@@ -54,7 +54,7 @@ def sensitivity_parts(context: Context, others: Mapping[str, FittedModel]) -> Pa
     # Under a propensity analysis these are still regressions, so they vary the comparison and not the result.
     section = "propensity.sensitivity" if context.propensity else "manuscript.sensitivity"
     lines: list[_Line] = []
-    for name, other in [(words(f"{section}.main"), model), *others.items()]:
+    for name, other in [(words(f"{section}.main"), context.fitted), *others.items()]:
         analysis = analysis_of(context.estimates, name, other, in_groups=is_curved(context))
         own = replace(context, estimates=replace(context.estimates, model=analysis.model))
         compared = _comparisons(context, own, analysis)
@@ -71,7 +71,7 @@ def sensitivity_parts(context: Context, others: Mapping[str, FittedModel]) -> Pa
 
 def _comparisons(main: Context, own: Context, analysis: Analysis) -> list[str]:
     """What each ratio compares. They name their variable only if it is not the main study's."""
-    words, groups, exposure = own.words, analysis.groups, study_of(own.model).exposure
+    words, groups, exposure = own.words, analysis.groups, study_of(own.model.fitted).exposure
     if groups is None:
         texts = [words("manuscript.sensitivity.per", amount=labels.increase(own, exposure, analysis.unit))]
     else:  # Quantile groups are the main study's, and are printed as they are there.
@@ -82,7 +82,7 @@ def _comparisons(main: Context, own: Context, analysis: Analysis) -> list[str]:
             words("name.versus", value=value, base=base.partition(" (")[0] if groups.cut_points else base)
             for value in others
         ]
-    if exposure.name == study_of(main.model).exposure.name:
+    if exposure.name == study_of(main.model.fitted).exposure.name:
         return texts
     return [words("name.has", name=labels.name(own, exposure.expression), value=text) for text in texts]
 
@@ -134,7 +134,7 @@ def _notes(context: Context, lines: Sequence[_Line], shared: str) -> Iterator[st
     words, usual = context.words, lines[0].covariates
     yield from labels.abbreviations(context)
     if shared:
-        key = "each_step" if study_of(context.model).is_measured else "each_comparison"
+        key = "each_step" if study_of(context.fitted).is_measured else "each_comparison"
         yield words(f"manuscript.sensitivity.{key}", comparison=shared, exposure=labels.exposure(context))
     exceptions = {line.name: line.covariates for line in lines if set(line.covariates) != set(usual)}
     if usual:

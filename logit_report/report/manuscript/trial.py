@@ -31,8 +31,8 @@ def parts(context: Context) -> Parts:
     model = context.model
     if not model.options.exposure:
         raise LogitReportError("A trial's manuscript compares its arms. Name their column with exposure=.")
-    arms = exposure_groups(model)
-    if arms is None or study_of(model).is_measured or len(arms) > _MOST_ARMS:
+    arms = exposure_groups(model.fitted)
+    if arms is None or study_of(model.fitted).is_measured or len(arms) > _MOST_ARMS:
         return exposure.parts(context)
     title = _title(context, arms)
     if model.family.outcomes > 2 or not risks.has_risks(context):
@@ -62,7 +62,7 @@ def _title(context: Context, arms: Grouping) -> str:
 
 
 def _analysis(context: Context) -> Iterator[str]:
-    words, study = context.words, study_of(context.model)
+    words, study = context.words, study_of(context.fitted)
     fields = {"outcome": labels.outcome(context), "level": context.numerals.confidence}
     yield words("manuscript.trial.model", model=methods.model_name(context), **fields)
     if len(study.stages) > 1:
@@ -87,7 +87,7 @@ def _baseline_table(context: Context, arms: Grouping) -> Table:
 
 
 def _sizes(context: Context, arms: Grouping) -> str:
-    words, sizes = context.words, group_counts(context.model)[0].sum(axis=1)
+    words, sizes = context.words, group_counts(context.fitted)[0].sum(axis=1)
     each = [
         words("manuscript.trial.size", count=round(sizes[code]), arm=_arm(context, arms, code))
         for code in _treated_first(arms)
@@ -105,7 +105,7 @@ def _arm(context: Context, arms: Grouping, code: int) -> str:
 
 
 def _events(context: Context, arms: Grouping) -> str:
-    words, (counts, weights) = context.words, group_counts(context.model)
+    words, (counts, weights) = context.words, group_counts(context.fitted)
     each = [
         words(
             "manuscript.trial.share",
@@ -120,7 +120,7 @@ def _events(context: Context, arms: Grouping) -> str:
 
 
 def _absolute_effects(context: Context, arms: Grouping) -> Iterator[str]:
-    words, frame = context.words, risks_of(context.model, context.level)
+    words, frame = context.words, risks_of(context.fitted, context.level)
     for code in _treated_first(arms)[:-1]:
         risk, where = frame.iloc[code], among(context, arms, code).where
         opening = words("manuscript.trial.opening", where=where) if len(arms) > 2 else ""
@@ -151,7 +151,7 @@ def number_needed_to_treat(risk: pd.Series[float]) -> list[Cell]:
 def effects_table(context: Context, arms: Grouping) -> Table:
     """Table 2, which has the arms across and the measures of effect down."""
     words, codes, fitted = context.words, _treated_first(arms), stages(context)
-    counts, weights = group_counts(context.model)
+    counts, weights = group_counts(context.fitted)
     events = [captions.events_cell(context, counts[code], weights[code], 0) for code in codes]
     rows = [Row(words("column.events"), events), *_ratio_rows(context, codes), *_risk_rows(context, codes)]
     over = labels.exposure_heading(context) if among(context, arms, 0).kind != "treatment" else ""
@@ -181,7 +181,7 @@ def _ratio_rows(context: Context, codes: Sequence[int]) -> Iterator[Row]:
 
 
 def _risk_rows(context: Context, codes: Sequence[int]) -> Iterator[Row]:
-    show, frame = context.numerals, risks_of(context.model, context.level)
+    show, frame = context.numerals, risks_of(context.fitted, context.level)
     by_arm = [frame.iloc[code] for code in codes]
     contrasts = [risks.compared(context, frame.iloc[code], code) for code in codes]
     shares = [show.probability(*risk[["risk", "conf_low", "conf_high"]]) for risk in by_arm]

@@ -34,7 +34,7 @@ def _summary(context: Context) -> Iterator[Element]:
     yield Paragraph(words("paper.summary.question", count=model.dataset.nobs, **fields), "lead")
     found = [*results.association(context), *subgroups.interactions(context)]
     yield Bullets(words("summary.findings"), found)
-    covariates = labels.covariates(context, study_of(model).stages[-1])
+    covariates = labels.covariates(context, study_of(model.fitted).stages[-1])
     key = "paper.summary.adjusted" if covariates else "paper.summary.crude"
     adjusted = words(key, covariates=labels.in_full(context, covariates), table=cite_table("models"))
     aside = [adjusted, *remarks.conditioning(context.names), *remarks.pooling(context.names)]
@@ -61,7 +61,7 @@ def _association(context: Context) -> Iterator[Element]:
 
 @EXPOSURE_SECTIONS.register("subgroups", place=40, honours=RATIOS)
 def _subgroups(context: Context) -> Iterator[Element]:
-    if subgroupings(context.model):
+    if subgroupings(context.fitted):
         chart = subgroups.readable_chart(context)
         yield Figures([chart]) if chart else subgroups.subgroups_table(context)
 
@@ -96,7 +96,7 @@ def _appendix(context: Context) -> Iterator[Element]:
     if len(context.model.terms) > 1:
         yield diagnostics.collinearity_table(context)
     # The exposure's own linearity has been tested by its spline.
-    if set(context.checks.linearity["term"]) - {study_of(context.model).exposure.name}:
+    if set(context.checks.linearity["term"]) - {study_of(context.fitted).exposure.name}:
         yield diagnostics.linearity_table(context)
     yield appendix.crosscheck_block(context)
     yield Paragraph(context.words("appendix.versions", versions=appendix.versions()))

@@ -27,7 +27,7 @@ _MOST_SEGMENTS = 12
 @FIGURES.register("spline")
 def spline_chart(context: Context) -> Chart | None:
     model, words, names = context.model, context.words, context.names
-    spline, full, quantity = spline_of(model), stages(context)[-1], study_of(model).quantity
+    spline, full, quantity = spline_of(model.fitted), stages(context)[-1], study_of(model.fitted).quantity
     if spline is None or full.curve is None or len(full.curve) > MOST_SERIES:
         return None
     has_bands, series = len(full.curve) <= MOST_BANDS, []
@@ -58,7 +58,7 @@ def spline_chart(context: Context) -> Chart | None:
         _ratio_axis(context, full.curve if has_bands else full.curve[:, 0]),
         series,
         wide=True,
-        histogram=Histogram(*histogram_of(model), words("column.percent")),
+        histogram=Histogram(*histogram_of(model.fitted), words("column.percent")),
         remarks=[
             named_p(context, name, test.p_value)
             for name, test in tests.items()
@@ -70,7 +70,7 @@ def spline_chart(context: Context) -> Chart | None:
 @FIGURES.register("outcomes")
 def outcomes_chart(context: Context) -> Chart | None:
     model, words, names = context.model, context.words, context.names
-    groups = exposure_groups(model)
+    groups = exposure_groups(model.fitted)
     if (
         not model.is_ordinal
         or groups is None
@@ -79,7 +79,7 @@ def outcomes_chart(context: Context) -> Chart | None:
     ):
         return None
     codes = list(groups.levels.natural)
-    counts, weights = (table[codes] for table in group_counts(model))
+    counts, weights = (table[codes] for table in group_counts(model.fitted))
     shares = 100 * weights / weights.sum(axis=1, keepdims=True)
     series = [
         Series("bars", segment, np.arange(len(codes)), label=names.outcome_value(outcome))
@@ -97,9 +97,9 @@ def outcomes_chart(context: Context) -> Chart | None:
 
 
 def knots(context: Context) -> str:
-    spline = spline_of(context.model)
+    spline = spline_of(context.fitted)
     assert spline is not None
-    values = labels.values(context, study_of(context.model).quantity, spline.knots)
+    values = labels.values(context, study_of(context.fitted).quantity, spline.knots)
     return labels.with_unit(context, labels.in_full(context, values))
 
 
@@ -115,7 +115,7 @@ def _ratio_axis(context: Context, logs: Array) -> Axis:
 
 
 def _axis(context: Context, grid: Array) -> Axis:
-    quantity, title = study_of(context.model).quantity, labels.exposure_heading(context)
+    quantity, title = study_of(context.fitted).quantity, labels.exposure_heading(context)
     variable = context.model.dataset.variables.get(quantity.column or "")
     if variable is None or variable.kind != "date":
         return Axis(title)

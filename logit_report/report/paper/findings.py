@@ -21,7 +21,7 @@ from logit_report.report.paper.phrases import Lead, among, direction, has_interv
 
 def association(context: Context) -> Iterator[str]:
     """Sentences on the full model's odds ratios and, where it has just one, on the unadjusted ratio."""
-    words, groups, table = context.words, exposure_groups(context.model), cite_table("models")
+    words, groups, table = context.words, exposure_groups(context.fitted), cite_table("models")
     crude, full = stages(context)[0], stages(context)[-1]
     opening = "" if full is crude else words("paper.results.adjusted")
     if is_curved(context):
@@ -61,7 +61,7 @@ def _per_unit(context: Context, ratios: Ratios, lead: Lead) -> Iterator[str]:
 
 def _trend(context: Context, full: Stage) -> Iterator[str]:
     """A measurement's highest group against its reference, the trend, and the spline's test."""
-    words, groups = context.words, exposure_groups(context.model)
+    words, groups = context.words, exposure_groups(context.fitted)
     if groups and full.groups and full.linear and len(full.groups) == 1:
         highest = [code for code in groups.levels.natural if code][-1]
         places = [(among(context, groups, highest).where, full.groups[0][highest - 1])]
@@ -90,11 +90,11 @@ def _course(groups: Grouping, full: Stage) -> str:
 
 def _curve(context: Context, full: Stage, lead: Lead) -> Iterator[str]:
     model, words = context.model, context.words
-    spline = spline_of(model)
+    spline = spline_of(model.fitted)
     assert spline is not None and full.nonlinear is not None
 
     def amount(value: float) -> str:
-        return labels.with_unit(context, labels.values(context, study_of(model).quantity, [value])[0])
+        return labels.with_unit(context, labels.values(context, study_of(model.fitted).quantity, [value])[0])
 
     shape, exposure = full.shape, labels.exposure(context)
     turn = amount(shape.turn) if shape and shape.turn is not None else ""

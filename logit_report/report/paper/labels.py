@@ -23,12 +23,12 @@ from logit_report.support.names import fold
 
 def exposure(context: Context) -> str:
     """The exposure's name within a sentence."""
-    return name(context, study_of(context.model).quantity)
+    return name(context, study_of(context.fitted).quantity)
 
 
 def exposure_heading(context: Context) -> str:
     """The exposure's name with its unit, for the head of a column or an axis."""
-    return full_name(context, study_of(context.model).quantity)
+    return full_name(context, study_of(context.fitted).quantity)
 
 
 def name(context: Context, expression: Expression) -> str:
@@ -73,13 +73,13 @@ def variable(context: Context, grouping: Grouping) -> str:
 
 def with_unit(context: Context, amounts: str, measurement: Expression | None = None) -> str:
     """Put a measurement's unit, by default the exposure's, after its values."""
-    unit = context.names.unit(measurement or study_of(context.model).quantity)
+    unit = context.names.unit(measurement or study_of(context.fitted).quantity)
     return context.words("name.amount", amount=amounts, measure=unit) if unit else amounts
 
 
 def step(context: Context) -> tuple[str, str]:
     """The measurement without its unit, and the increase that its odds ratio is for."""
-    study = study_of(context.model)
+    study = study_of(context.fitted)
     return name(context, study.exposure.expression), increase(context, study.exposure, study.unit)
 
 
@@ -98,7 +98,7 @@ def values(
     variable = context.model.dataset.all_variables.get(measurement.column or "")
     if variable and variable.kind == "date":
         return [str(np.datetime64(int(np.floor(number)), "D")) for number in numbers]
-    rounded = as_measured(context.model, measurement, numbers, are_cut_points)
+    rounded = as_measured(context.fitted, measurement, numbers, are_cut_points)
     texts = list(map(numerals.plain, rounded))
     decimals = max((len(text.partition(".")[2]) for text in texts if "×" not in text), default=0)
     return [numerals.fixed(value, decimals).text for value in rounded] if decimals else texts
@@ -125,7 +125,7 @@ def _span(context: Context, grouping: Grouping, place: int) -> str:
     words, column = context.words, grouping.subject.column
     points = values(context, grouping.subject, grouping.cut_points, are_cut_points=True)
     low, high = ["", *points, ""][place : place + 2]
-    if low.isdigit() and column and not grouping.is_halves and has_whole_values(context.model, column):
+    if low.isdigit() and column and not grouping.is_halves and has_whole_values(context.fitted, column):
         first = str(int(low) + 1)
         return (
             words("band.cut_last", low=first) if not high else first if first == high else f"{first}–{high}"
@@ -182,18 +182,18 @@ def in_full(context: Context, names: Sequence[str]) -> str:
 
 def has_named_models(context: Context) -> bool:
     """A journal calls two models unadjusted and adjusted, and numbers them only if there are more."""
-    return context.for_journal and len(study_of(context.model).stages) == 2
+    return context.for_journal and len(study_of(context.fitted).stages) == 2
 
 
 def full_model(context: Context) -> str:
-    count = len(study_of(context.model).stages)
+    count = len(study_of(context.fitted).stages)
     key = "only" if count == 1 else "second" if has_named_models(context) else "numbered"
     return context.words(f"paper.model.{key}", number=count)
 
 
 def adjustments(context: Context) -> list[str]:
     """What each model is adjusted for. A model that extends the one before it names only what it adds."""
-    words, study = context.words, study_of(context.model)
+    words, study = context.words, study_of(context.fitted)
     by_model = [covariates(context, terms) for terms in study.stages]
     if has_named_models(context):
         return [words("paper.model.included", covariates=in_full(context, by_model[1]))]
@@ -210,7 +210,7 @@ def adjustments(context: Context) -> list[str]:
 
 def adjusted_for(context: Context) -> list[str]:
     """A sentence on the full model's covariates, if it has any."""
-    names = covariates(context, study_of(context.model).stages[-1])
+    names = covariates(context, study_of(context.fitted).stages[-1])
     return [context.words("paper.note.adjusted", covariates=in_full(context, names))] if names else []
 
 
@@ -236,6 +236,6 @@ def counting(context: Context, counts: Array) -> list[str]:
     model, are_whole = context.model, np.allclose(counts, np.round(counts), 0, 1e-6)
     conditions = {
         "weighted": model.options.is_survey and not model.is_ordinal,
-        "averaged": model.imputations and not are_whole,
+        "averaged": model.fitted.imputations and not are_whole,
     }
     return captions.applicable(context, "paper.note", conditions)

@@ -61,7 +61,7 @@ def outcome_coding(context: Context) -> Iterator[str]:
 def forms(context: Context) -> Iterator[str]:
     """The forms in which the exposure entered the models."""
     model, words = context.model, context.words
-    study, groups, spline = study_of(model), exposure_groups(model), spline_of(model)
+    study, groups, spline = study_of(model.fitted), exposure_groups(model.fitted), spline_of(model.fitted)
     if study.is_measured:
         label, amount = labels.step(context)
         kind = labels.kind_of_groups(groups) if groups else "linear"
@@ -111,14 +111,14 @@ def _form(context: Context, factor: Factor, column: Expression) -> tuple[str, li
 
 
 def risks_and_subgroups(context: Context) -> Iterator[str]:
-    if has_risks(context) and study_of(context.model).stages[-1]:
+    if has_risks(context) and study_of(context.fitted).stages[-1]:
         yield context.words(f"{measure(context)}.method", model=labels.full_model(context))
     yield from subgroup_methods(context)
 
 
 def subgroup_methods(context: Context) -> Iterator[str]:
     words, model = context.words, labels.full_model(context)
-    if found := subgroupings(context.model):
+    if found := subgroupings(context.fitted):
         names = dict.fromkeys(labels.variable(context, one) for one in found)
         key = (
             "paper.methods.subgroups_in_sets" if context.model.options.matched else "paper.methods.subgroups"

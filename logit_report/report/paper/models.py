@@ -19,7 +19,7 @@ from logit_report.support.linalg import Array
 
 
 def stages(context: Context) -> list[Stage]:
-    return stages_of(context.model, context.level, context.estimates.interval)
+    return stages_of(context.fitted, context.level, context.estimates.interval)
 
 
 @TABLES.register("models", honours=RATIOS)
@@ -48,7 +48,7 @@ def models_table(context: Context) -> Table:
 
 def _ratio_rows(context: Context, equation: int) -> Iterator[Row]:
     model, words, fitted = context.model, context.words, stages(context)
-    study, groups = study_of(model), exposure_groups(model)
+    study, groups = study_of(model.fitted), exposure_groups(model.fitted)
     if study.is_measured:
         label, amount = labels.step(context)
         key = "paper.models.per" if study.exposure.expression.column else "paper.models.per_in"
@@ -59,7 +59,7 @@ def _ratio_rows(context: Context, equation: int) -> Iterator[Row]:
         return
     if study.is_measured:
         yield Row(words(f"paper.heading.{labels.kind_of_groups(groups)}"), role="heading")
-    counts, weights = group_counts(model)
+    counts, weights = group_counts(model.fitted)
     for code in groups.levels.natural:
         if code:
             cells = _ratio_cells(context, [s.groups[equation][code - 1] for s in fitted if s.groups])
@@ -98,11 +98,11 @@ def _ratio_cells(context: Context, estimates: Sequence[Estimate]) -> list[Cell]:
 
 def _test_rows(context: Context) -> Iterator[Row]:
     fitted = stages(context)
-    groups = exposure_groups(context.model)
+    groups = exposure_groups(context.fitted)
     is_one_comparison = groups is not None and len(groups) == 2 and not context.model.is_multinomial
     tests = {
         "joint": []
-        if study_of(context.model).is_measured or is_one_comparison
+        if study_of(context.fitted).is_measured or is_one_comparison
         else [s.joint for s in fitted],
         "trend": [stage.trend for stage in fitted],
         "nonlinear": [stage.nonlinear for stage in fitted],
@@ -117,7 +117,7 @@ def _test_rows(context: Context) -> Iterator[Row]:
 
 def _notes(context: Context, table: Table) -> list[str]:
     model, words, full = context.model, context.words, stages(context)[-1]
-    counts = group_counts(model)[0] if exposure_groups(model) else model.dataset.frequency
+    counts = group_counts(model.fitted)[0] if exposure_groups(model.fitted) else model.dataset.frequency
     sentences = [*labels.abbreviations(context), *labels.counting(context, counts)]
     if model.is_ordinal:
         sentences.append(words("footnote.ordinal"))
@@ -126,7 +126,9 @@ def _notes(context: Context, table: Table) -> list[str]:
     if context.for_journal:  # A manuscript's Methods say the rest.
         return [" ".join([*labels.adjustments(context), *sentences]), *captions.cell_notes(context, table)]
     if full.trend:
-        sentences.append(words("paper.note.medians" if study_of(model).is_measured else "paper.note.ranks"))
+        sentences.append(
+            words("paper.note.medians" if study_of(model.fitted).is_measured else "paper.note.ranks")
+        )
     if full.nonlinear:
         sentences.append(words("paper.note.nonlinear"))
     sentences += [*remarks.conditioning(context.names), *captions.methods(context)]
@@ -135,5 +137,5 @@ def _notes(context: Context, table: Table) -> list[str]:
 
 
 def left_out_interactions(context: Context) -> Iterator[str]:
-    if others := [labels.name(context, other.expression) for other in study_of(context.model).moderators]:
+    if others := [labels.name(context, other.expression) for other in study_of(context.fitted).moderators]:
         yield context.words("paper.model.main_effects", exposure=labels.exposure(context), others=others)

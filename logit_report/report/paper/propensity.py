@@ -42,18 +42,18 @@ def approach_of(context: Context) -> str:
 
 
 def effects(context: Context) -> Effects:
-    return effects_of(context.model, approach_of(context))
+    return effects_of(context.fitted, approach_of(context))
 
 
 def say(context: Context, key: str, **fields: object) -> str:
     """Every sentence may name the approach, the population that it is for, and the two groups."""
-    words, approach, arms = context.words, approach_of(context), arms_of(context.model)
+    words, approach, arms = context.words, approach_of(context), arms_of(context.fitted)
     exposed, unexposed = among(context, arms, 1), among(context, arms, 0)
     groups = {"exposed": exposed.where, "unexposed": unexposed.where}
     return words(
         f"propensity.{key}",
         how=words("propensity.matching" if approach == "match" else "propensity.weighting"),
-        covariates=labels.in_full(context, labels.covariates(context, study_of(context.model).stages[-1])),
+        covariates=labels.in_full(context, labels.covariates(context, study_of(context.fitted).stages[-1])),
         population=words(f"propensity.population.{approach}", **groups),
         other=words("paper.where.without") if unexposed.kind == "no" else unexposed.where,
         exposure=labels.exposure(context),
@@ -75,7 +75,7 @@ def _section(context: Context) -> Iterator[Element]:
 @TABLES.register("balance", honours=["propensity", "digits"])
 def balance_table(context: Context) -> Table:
     """Table 1 before and after, side by side."""
-    words, (before, after) = context.words, descriptions(context.model, approach_of(context))
+    words, (before, after) = context.words, descriptions(context.fitted, approach_of(context))
     is_matched = approach_of(context) == "match"
     parts = characteristics.parts_of(context, before.characteristics)
     columns = [
@@ -129,13 +129,13 @@ def _only_percent(cell: Cell) -> Cell:
 @TABLES.register("propensity", honours=["propensity", "digits"])
 def effects_table(context: Context) -> Table:
     words, show, found = context.words, context.numerals, effects(context)
-    regression, arms = risks_of(context.model, context.level), arms_of(context.model)
+    regression, arms = risks_of(context.fitted, context.level), arms_of(context.fitted)
     section, odds, adjusted = risks.measure(context), _odds_ratio(context), _regression_ratio(context)
     rows = [
         Row(words("column.n"), [numerals.whole(sizes.sum()) for sizes in (found.analysed, found.everyone)])
     ]
     for code in arms.levels.natural:
-        events = (found.events, found.analysed), (group_counts(context.model)[0][:, 1], found.everyone)
+        events = (found.events, found.analysed), (group_counts(context.fitted)[0][:, 1], found.everyone)
         cells = [numerals.combined("{}/{}", *(numerals.whole(n[code]) for n in pair)) for pair in events]
         rows.append(Row(say(context, "row.events", where=among(context, arms, code).where), cells))
     if states_risks(context):
@@ -175,7 +175,7 @@ def love_plot(context: Context) -> Chart:
 
 @FIGURES.register("overlap", honours=["propensity"])
 def overlap_chart(context: Context) -> Chart:
-    (edges, shares), arms = overlap(context.model), arms_of(context.model)
+    (edges, shares), arms = overlap(context.fitted), arms_of(context.fitted)
     steps = np.repeat(edges, 2)[1:-1]
     series = [
         Series("line", steps, np.repeat(100 * shares[code], 2), label=_group_name(context, code))
@@ -194,7 +194,7 @@ def method_sentences(context: Context) -> Iterator[str]:
     yield say(context, "method.balance", limit=numerals.plain(BALANCED_BELOW))
     yield say(context, "method.risks" if states_risks(context) else "method.odds")
     yield say(context, "method.pairs" if approach == "match" else "method.stacked")
-    if model.imputations:
+    if model.fitted.imputations:
         yield say(context, "method.imputed")
     yield say(context, "method.regression")
 
@@ -204,7 +204,7 @@ def balance_sentences(context: Context) -> Iterator[str]:
     yield say(context, "result.groups", counts=np.round(found.everyone).astype(int).tolist())
     if approach_of(context) == "match":
         pairs, unmatched = round(found.analysed[1]), np.round(found.everyone - found.analysed).astype(int)
-        key = "result.mean_pairs" if context.model.imputations else "result.pairs"
+        key = "result.mean_pairs" if context.fitted.imputations else "result.pairs"
         yield say(context, key, pairs=pairs, unmatched=unmatched.tolist())
     yield say(context, "result.overlap", figure=cite_figure("overlap"))
     before, after = np.nanmax([pair for _, pair in differences], axis=0)
@@ -217,7 +217,7 @@ def balance_sentences(context: Context) -> Iterator[str]:
 
 
 def still_unbalanced(context: Context) -> list[str]:
-    before, after = descriptions(context.model, approach_of(context))
+    before, after = descriptions(context.fitted, approach_of(context))
     return [
         labels.name(context, pair[0].subject.expression)
         for pair in zip(before.characteristics, after.characteristics, strict=True)
@@ -284,7 +284,7 @@ def _withheld(context: Context) -> list[str]:
 
 def _differences(context: Context) -> list[tuple[str, tuple[float, float]]]:
     """Each variable or level, with its standardised difference before and after."""
-    before, after = descriptions(context.model, approach_of(context))
+    before, after = descriptions(context.fitted, approach_of(context))
     is_crowded = sum(len(subject.levels or "-") for subject in before.subjects) > _MOST_PLOTTED
     found = []
     for pair in zip(before.characteristics, after.characteristics, strict=True):
@@ -301,4 +301,4 @@ def _differences(context: Context) -> list[tuple[str, tuple[float, float]]]:
 
 def _group_name(context: Context, code: int) -> str:
     """A column or a legend has no heading that names the exposure, so a bare yes or no would not do."""
-    return capitalised(among(context, arms_of(context.model), code).noun, context.words)
+    return capitalised(among(context, arms_of(context.fitted), code).noun, context.words)

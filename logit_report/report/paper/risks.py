@@ -31,11 +31,11 @@ def has_risks(context: Context) -> bool:
 
     If the kind of study is unknown, only an analyst gets it: for a factor, and with a warning.
     """
-    model, groups = context.model, exposure_groups(context.model)
+    model, groups = context.model, exposure_groups(context.fitted)
     if not groups or len(groups) * len(reported_outcomes(model)) > _MOST_RISKS:
         return False
     study = study_type(model)
-    is_offered = study.kind is None and not (context.for_journal or study_of(model).is_measured)
+    is_offered = study.kind is None and not (context.for_journal or study_of(model.fitted).is_measured)
     return model.provides(Need.PROBABILITIES) and (study.states_risks or is_offered)
 
 
@@ -47,7 +47,7 @@ def measure(context: Context) -> str:
 @TABLES.register("risks", honours=["digits"], needs=[Need.PROBABILITIES])
 def risks_table(context: Context) -> Table:
     model, words, names, show = context.model, context.words, context.names, context.numerals
-    groups, study, section = exposure_groups(model), study_type(model), measure(context)
+    groups, study, section = exposure_groups(model.fitted), study_type(model), measure(context)
     if study.is_case_control:
         raise LogitReportError(
             "In a case-control study the share of cases was chosen, so the data give no risks. Use the odds "
@@ -57,7 +57,7 @@ def risks_table(context: Context) -> Table:
         raise LogitReportError("The exposure has too few values to be divided. Use adjusted_risks().")
     titles = ("risk", "difference", "ratio")
     columns = [captions.interval_column(context, words(f"{section}.{title}")) for title in titles]
-    frame, outcomes, parts = risks_of(model, context.level), reported_outcomes(model), []
+    frame, outcomes, parts = risks_of(model.fitted, context.level), reported_outcomes(model), []
     for place, outcome in enumerate(outcomes):
         rows = []
         for code in groups.levels.natural:
@@ -69,7 +69,7 @@ def risks_table(context: Context) -> Table:
             rows.append(Row(labels.group(context, groups, code), cells))
         parts.append(Table(names.outcome_setting(outcome), labels.exposure_heading(context), columns, rows))
     target = names.event if len(outcomes) == 1 else words("paper.risks.each_value", outcome=names.outcome)
-    covariates = labels.in_full(context, labels.covariates(context, study_of(model).stages[-1]))
+    covariates = labels.in_full(context, labels.covariates(context, study_of(model.fitted).stages[-1]))
     title = words(
         f"{section}.title", adjusted=_adjusted(context), target=target, exposure=labels.by(context, groups)
     )
@@ -90,10 +90,10 @@ def compared(context: Context, risk: pd.Series[float], code: int) -> tuple[Cell,
 
 def risk_sentences(context: Context) -> Iterator[str]:
     """Each group's risk and, if there are two, their contrast. Risks that are too many to quote are cited."""
-    model, words, groups = context.model, context.words, exposure_groups(context.model)
+    model, words, groups = context.model, context.words, exposure_groups(context.fitted)
     if not (groups and study_type(model).states_risks and has_risks(context)):
         return
-    frame, section, table = risks_of(model, context.level), measure(context), cite_table("risks")
+    frame, section, table = risks_of(model.fitted, context.level), measure(context), cite_table("risks")
     if model.family.outcomes > 2 or len(groups) > MOST_COMPARISONS or frame["risk"].isna().any():
         yield words(f"{section}.shown", adjusted=_adjusted(context), table=table)
         return
@@ -112,7 +112,7 @@ def risk_sentences(context: Context) -> Iterator[str]:
 
 
 def _adjusted(context: Context) -> str:
-    return context.words("paper.risks.adjusted") if study_of(context.model).stages[-1] else ""
+    return context.words("paper.risks.adjusted") if study_of(context.fitted).stages[-1] else ""
 
 
 def difference_sentence(context: Context, risk: pd.Series[float], opening: str = "") -> Iterator[str]:

@@ -40,7 +40,7 @@ _FOREST = -2  # The forest is the last column but one.
 
 
 def divisions(context: Context) -> list[Division]:
-    return divisions_of(context.model, context.level, context.estimates.interval)
+    return divisions_of(context.fitted, context.level, context.estimates.interval)
 
 
 @TABLES.register("subgroups", honours=RATIOS)
@@ -117,7 +117,7 @@ def interactions(context: Context) -> Iterator[str]:
 
 def _where_it_differs(context: Context, division: Division) -> Iterator[str]:
     """The subgroups' ratios. Of an exposure with several levels, those of its last level are quoted."""
-    words, groups = context.words, exposure_groups(context.model)
+    words, groups = context.words, exposure_groups(context.fitted)
     if context.model.is_multinomial:
         return
     last = [code for code in groups.levels.natural if code][-1] if groups and _contrasts(context)[1:] else 1
@@ -140,9 +140,9 @@ def _where_it_differs(context: Context, division: Division) -> Iterator[str]:
 
 
 def _title(context: Context) -> str:
-    model, words, groups = context.model, context.words, exposure_groups(context.model)
+    model, words, groups = context.model, context.words, exposure_groups(context.fitted)
     target = labels.odds_of(context)
-    if groups is None or study_of(model).is_measured:
+    if groups is None or study_of(model.fitted).is_measured:
         label, amount = labels.step(context)
         return words("paper.subgroups.per", target=target, exposure=label, amount=amount)
     if len(groups) > 2 or (kind := among(context, groups, 1).kind) == "yes":
@@ -154,8 +154,8 @@ def _title(context: Context) -> str:
 
 
 def _contrasts(context: Context) -> list[str]:
-    groups = exposure_groups(context.model)
-    if groups is None or study_of(context.model).is_measured:
+    groups = exposure_groups(context.fitted)
+    if groups is None or study_of(context.fitted).is_measured:
         return [""]
     base, *others = (labels.group(context, groups, code) for code in range(len(groups)))
     return [context.words("name.versus", value=value, base=base) for value in others]
@@ -165,7 +165,7 @@ def _arms(context: Context) -> Grouping | None:
     """The exposure's groups, where a trial shows the events in each of them."""
     model = context.model
     is_shown = study_type(model).kind == "trial" and model.family.outcomes == 2
-    return exposure_groups(model) if is_shown and not study_of(model).is_measured else None
+    return exposure_groups(model.fitted) if is_shown and not study_of(model.fitted).is_measured else None
 
 
 def _count_columns(context: Context) -> list[Column]:
@@ -193,7 +193,7 @@ def _rows(context: Context, equation: int, place: int) -> Iterator[Row]:
         if captions.has_cases(context):
             counted = [numerals.combined("{}/{}", *map(numerals.whole, subgroup.counts[::-1]))]
         elif arms:
-            by_arm = counts_by_arm(model, grouping) if grouping else group_counts(model)
+            by_arm = counts_by_arm(model.fitted, grouping) if grouping else group_counts(model.fitted)
             counts, weights = (table[:, subgroup.code] if grouping else table for table in by_arm)
             counted = [captions.events_cell(context, counts[arm], weights[arm], 0) for arm in (place + 1, 0)]
         return [*counted, ratio, Cell(values=ratio.values)]

@@ -36,7 +36,7 @@ def blocks(context: Context) -> Iterator[Element]:
         yield equation_table(context)
     yield covariance_table(context, _MOST_COVARIANCES)
     yield history_table(context)
-    if len(context.model.history) > 1:
+    if len(context.fitted.history) > 1:
         yield Figures([history_chart(context)])
     yield crosscheck_block(context)
     yield Paragraph(context.words("appendix.versions", versions=versions()))
@@ -74,7 +74,7 @@ def history_table(context: Context) -> Table:
         Row(f"{step:,.0f}", [numerals.fixed(loss, 10), numerals.significant(norm, 3)])
         for step, loss, norm in shown
     ]
-    rate = numerals.significant(model.learning_rate or 0, 3)
+    rate = numerals.significant(model.fitted.learning_rate or 0, 3)
     notes = [
         words("summary.limit" if model.separation else "summary.converged", steps=len(history) - 1),
         words("footnote.penalised_loss" if model.method.is_penalised else "footnote.loss"),

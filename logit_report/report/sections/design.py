@@ -36,13 +36,13 @@ def blocks(context: Context) -> Iterator[Element]:
         yield survey_table(context)
     if model.options.matched:
         yield sets_table(context)
-    if has_groups(model):
+    if has_groups(model.fitted):
         yield spread_table(context)
         if chart := groups_chart(context):
             yield Figures([chart])
-    if model.imputations:
+    if model.fitted.imputations:
         yield Paragraph(" ".join(methods(context)))
-        if len(imputed_values(model)):
+        if len(imputed_values(model.fitted)):
             yield gaps_table(context)
         yield complete_cases_table(context)
 
@@ -50,7 +50,7 @@ def blocks(context: Context) -> Iterator[Element]:
 @FINDINGS.register("design", place=20)
 def findings(context: Context) -> list[str]:
     """The summary's sentence on how much the groups differ."""
-    if not has_groups(context.model):
+    if not has_groups(context.fitted):
         return []
     spread, show = context.results.group_spread(context.level).set_index("term"), context.numerals
     icc, ratio, p_value = (
@@ -71,12 +71,14 @@ def findings(context: Context) -> list[str]:
 def methods(context: Context) -> list[str]:
     """The sentences that say how missing values were imputed."""
     model, words, names = context.model, context.words, context.names
-    if not model.imputations:
+    if not model.fitted.imputations:
         return []
     if not model.options.impute:
-        return [words("design.imputed_elsewhere", count=len(model.imputations))]
-    variables = list(map(names.column_in_sentence, imputed_values(model)["variable"]))
-    sentences = [words("design.chained", variables=variables, count=len(model.imputations), sweeps=SWEEPS)]
+        return [words("design.imputed_elsewhere", count=len(model.fitted.imputations))]
+    variables = list(map(names.column_in_sentence, imputed_values(model.fitted)["variable"]))
+    sentences = [
+        words("design.chained", variables=variables, count=len(model.fitted.imputations), sweeps=SWEEPS)
+    ]
     if helping := [names.column_in_sentence(part.name) for part in model.dataset.auxiliary]:
         sentences.append(words("design.auxiliary", variables=helping))
     return [*sentences, words("design.at_random")]
@@ -173,12 +175,12 @@ def groups_chart(context: Context) -> Chart | None:
 
 @TABLES.register("imputed")
 def gaps_table(context: Context) -> Table:
-    if not context.model.imputations:
+    if not context.fitted.imputations:
         raise LogitReportError("This fit has no imputed values. Use impute= or imputed=.")
     words = context.words
     rows = [
         Row(context.names.variable(name), [numerals.whole(missing), numerals.percent(share)])
-        for name, missing, share in imputed_values(context.model).to_numpy()
+        for name, missing, share in imputed_values(context.fitted).to_numpy()
     ]
     columns = [Column(words("design.imputed")), Column(words("column.percent"))]
     return Table(words("design.gaps", count=context.model.dataset.nobs), words("column.stub"), columns, rows)
@@ -188,7 +190,8 @@ def gaps_table(context: Context) -> Table:
 def complete_cases_table(context: Context) -> Table:
     model, words, names = context.model, context.words, context.names
     frames = {
-        predictor: complete_cases_of(model, predictor, context.level) for predictor in context.displayed
+        predictor: complete_cases_of(model.fitted, predictor, context.level)
+        for predictor in context.displayed
     }
     sizes = [frame["complete_nobs"].iloc[0] for frame in frames.values() if len(frame)]
     has_complete = bool(sizes) and not math.isnan(sizes[0])

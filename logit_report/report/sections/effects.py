@@ -60,7 +60,7 @@ def blocks(context: Context) -> Iterator[Element]:
 def tests_table(context: Context) -> Table:
     """Every test that is valid for this fit, unless its refits would be slow."""
     model = context.model
-    work = len(model.terms) * model.dataset.rows_used * (model.rank + model.rank**2 / 25)
+    work = len(model.terms) * model.dataset.rows_used * (model.fitted.rank + model.fitted.rank**2 / 25)
     valid = valid_tests(model)
     tests = [test for test in valid if work <= _AFFORDABLE_REFITS[test]]
     return _tests_table(context, tests, is_complete=tests == valid)
@@ -99,8 +99,12 @@ def effects_table(context: Context) -> Table:
     costly = [p for p in predictors if p.levels or p.name not in model.design.held]
     passes = sum(len(p.levels) if p.levels else 3 for p in costly)
     size, sampled = context.rows_for_passes(passes + 1)
-    slopes = marginal_effects(model, [p for p in predictors if not p.levels], context.level, size)
-    risks = {p: adjusted_risks(model, level_settings(p), context.level, size) for p in predictors if p.levels}
+    slopes = marginal_effects(model.fitted, [p for p in predictors if not p.levels], context.level, size)
+    risks = {
+        p: adjusted_risks(model.fitted, level_settings(p), context.level, size)
+        for p in predictors
+        if p.levels
+    }
     codes = reported_outcomes(model)
     abreast = 1 < len(codes) <= _MOST_OUTCOMES_ABREAST
     kept = [1] if abreast else [0, 1, 3, 2] if risks else [1, 3]

@@ -54,7 +54,9 @@ def statistics_table(context: Context) -> Table:
 def global_tests_table(context: Context, most: int | None = None) -> Table:
     """`most` limits the tests of the null model, which all ask the same question."""
     words = context.words
-    valid = {name: test for name, test in global_tests(context.model).items() if not math.isnan(test.p_value)}
+    valid = {
+        name: test for name, test in global_tests(context.fitted).items() if not math.isnan(test.p_value)
+    }
     tests = {captions.test_name(context, name): valid[name] for name in list(valid)[:most]}
     notes = [
         words("footnote.global_tests_offset" if context.model.options.offset else "footnote.global_tests")

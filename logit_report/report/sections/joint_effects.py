@@ -35,7 +35,7 @@ _RARE = 0.1  # Above this risk, odds ratios overstate risk ratios, and so does t
 
 
 def _pairs(context: Context) -> dict[str, Pair]:
-    return {f"{a.name},{b.name}": (a, b) for a, b in permutations(two_level_variables(context.model), 2)}
+    return {f"{a.name},{b.name}": (a, b) for a, b in permutations(two_level_variables(context.fitted), 2)}
 
 
 @registry.TABLES.register("joint_effects", honours=registry.RATIOS, each=_pairs)
@@ -53,14 +53,14 @@ def _section(context: Context) -> Iterator[Element]:
 def in_formula(context: Context) -> list[JointEffects]:
     """Return the joint effects of the pairs whose product is in the formula, if all four cells have rows."""
     found = []
-    for pair in interacting_pairs(context.model)[:_MOST_PAIRS]:
+    for pair in interacting_pairs(context.fitted)[:_MOST_PAIRS]:
         with suppress(LogitReportError):
             found.append(_effects(context, pair))
     return found
 
 
 def _effects(context: Context, pair: Pair) -> JointEffects:
-    return joint_effects(context.model, pair, context.level, context.estimates.interval).recoded
+    return joint_effects(context.fitted, pair, context.level, context.estimates.interval).recoded
 
 
 def joint_table(context: Context, effects: JointEffects) -> Table:

@@ -51,9 +51,9 @@ def resamples_of(context: Context) -> int:
     """The number of resamples is that of `bootstrap=`, or else the usual one if most can be fitted."""
     if context.bootstrap is not None:
         return context.bootstrap
-    count = optimism.usual_resamples(context.model, context.for_journal)
+    count = optimism.usual_resamples(context.fitted, context.for_journal)
     try:
-        return count if count and optimism.optimism(context.model, count, 0) else 0
+        return count if count and optimism.optimism(context.fitted, count, 0) else 0
     except LogitReportError:
         return 0
 
@@ -64,9 +64,9 @@ def own_figures(context: Context, names: Sequence[str], codes: Sequence[int]) ->
     An interval that optimism would invalidate is left out, unless the user declined the correction.
     """
     model = context.model
-    found = metrics.figures(fitted_rows(model), names, codes, context.level)
+    found = metrics.figures(fitted_rows(model.fitted), names, codes, context.level)
     if count := resamples_of(context):
-        found |= optimism.corrected(model, codes, context.level, count)
+        found |= optimism.corrected(model.fitted, codes, context.level, count)
     if count or _is_uncorrected(context):
         withheld = {f"{name}_{end}" for name in names for end in ("low", "high")}
         return {name: value for name, value in found.items() if name not in withheld}
@@ -78,7 +78,7 @@ def discrimination_sentence(context: Context) -> list[str]:
     model = context.model
     if not (model.provides(Need.PROBABILITIES) and model.terms):
         return []
-    measure = discrimination(fitted_rows(model))
+    measure = discrimination(fitted_rows(model.fitted))
     figures = own_figures(context, [measure], reported_outcomes(model))
     is_corrected = bool(resamples_of(context))
     kind = "corrected" if is_corrected else "optimistic" if _is_uncorrected(context) else "apparent"
@@ -89,7 +89,7 @@ def discrimination_sentence(context: Context) -> list[str]:
 def methods_sentences(context: Context) -> list[str]:
     if not (count := resamples_of(context)):
         return []
-    used = optimism.optimism(context.model, count, 0).resamples
+    used = optimism.optimism(context.fitted, count, 0).resamples
     key = "methods_bootstrap" if _has_risks(context) else "methods_bootstrap_auc"
     return [context.words(f"performance.{key}", count=used)]
 
@@ -99,7 +99,7 @@ def discrimination(sample: Sample) -> str:
 
 
 def discrimination_name(context: Context) -> str:
-    key = "mean_auc" if context.model.is_multinomial else discrimination(fitted_rows(context.model))
+    key = "mean_auc" if context.model.is_multinomial else discrimination(fitted_rows(context.fitted))
     return context.words(f"measure.{key}")
 
 
@@ -113,7 +113,7 @@ def design_key(context: Context, sample: Sample) -> str:
 @TABLES.register("performance", honours=["bootstrap"])
 def performance_table(context: Context) -> Table:
     """Ordered outcomes take one row, since the model ranks them all by one predictor."""
-    words, names, sample = context.words, context.names, fitted_rows(context.model)
+    words, names, sample = context.words, context.names, fitted_rows(context.fitted)
     measure, codes = discrimination(sample), reported_outcomes(context.model)
     apparent = [measure, "brier"] if _has_risks(context) else [measure]
     corrected = [*apparent, "calibration_slope"] if _has_risks(context) else apparent
@@ -227,4 +227,4 @@ def _has_risks(context: Context) -> bool:
 
 def _is_uncorrected(context: Context) -> bool:
     """Whether optimism matters, and the default could not correct for it."""
-    return context.bootstrap is None and not resamples_of(context) and optimism.is_material(context.model)
+    return context.bootstrap is None and not resamples_of(context) and optimism.is_material(context.fitted)

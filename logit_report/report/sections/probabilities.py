@@ -38,7 +38,7 @@ def probability_chart(context: Context, predictor: Predictor) -> Chart | None:
     has_intervals = not model.separation and bool(levels or count <= MOST_BANDS)
     series = []
     for stratum in strata:
-        frame = adjusted_risks(model, settings, context.level, size, stratum)
+        frame = adjusted_risks(model.fitted, settings, context.level, size, stratum)
         figures = 100 * frame[["risk", "conf_low", "conf_high"]].to_numpy(float).reshape(len(values), -1, 3)
         for code, (risk, low, high) in zip(codes, figures.transpose(1, 2, 0), strict=True):
             shown = Series("rows", risk, values + 1) if levels else Series("line", values, risk)
@@ -71,7 +71,7 @@ def level_settings(predictor: Predictor) -> list[Setting]:
 
 def plotted_range(context: Context, predictor: Predictor, points: int) -> Array:
     """Evenly spaced values of a measurement. The extremes are left out, since a curve says little there."""
-    return np.linspace(*central_range(context.model, predictor, context.rows_within(0)[0]), points)
+    return np.linspace(*central_range(context.fitted, predictor, context.rows_within(0)[0]), points)
 
 
 def value_axis(context: Context, predictor: Predictor, values: Array) -> Axis:

@@ -99,7 +99,7 @@ def _incomplete(context: Context) -> Iterator[str]:
     model, dataset = context.model, context.model.dataset
     share = dataset.rows_incomplete / (dataset.rows_read - dataset.rows_outside)
     could_help = dataset.missing.keys() & set(dataset.formula.predictors)
-    is_possible = not (model.imputations or remarks.has_grouped_rows(context.names))
+    is_possible = not (model.fitted.imputations or remarks.has_grouped_rows(context.names))
     if share > _MANY_INCOMPLETE and could_help and is_possible:
         yield context.words("caution.incomplete", percent=numerals.percent(share))
 

@@ -66,7 +66,7 @@ def calibration_test(context: Context) -> HypothesisTest:
     """The Hosmer-Lemeshow test. It is empty unless the model gives the risks of two outcomes."""
     if context.model.family.outcomes > 2 or not _has_risks(context):
         return HypothesisTest()
-    return hosmer_lemeshow(fitted_rows(context.model), 1)
+    return hosmer_lemeshow(fitted_rows(context.fitted), 1)
 
 
 def cut_off(context: Context) -> float:

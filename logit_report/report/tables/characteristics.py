@@ -29,7 +29,9 @@ def description(context: Context) -> Description:
     model = context.model
     is_by_exposure = context.by is None and model.options.exposure
     described = (
-        description_of(model, exposure_groups(model)) if is_by_exposure else describe(model, context.by)
+        description_of(model.fitted, exposure_groups(model.fitted))
+        if is_by_exposure
+        else describe(model.fitted, context.by)
     )
     return described.without_outcome if study_type(model).kind == "trial" else described
 
@@ -188,7 +190,7 @@ def _design_of_tests(context: Context) -> Iterator[str]:
     if estimator.unit_role and estimator.sampling == "clusters":
         name = context.names.column_in_sentence(model.options.roles[estimator.unit_role])
         yield context.words(f"table_one.allow_for.{estimator.unit_role}", name=name)
-    if model.imputations:
+    if model.fitted.imputations:
         yield context.words("paper.table_one.pooled")
 
 

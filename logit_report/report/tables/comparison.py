@@ -169,7 +169,8 @@ def _legend(compared: Compared, beneath: Sequence[Row]) -> list[str]:
         ),
         "footnote.yes_no": any(names.is_yes_no(e.predictor) for names, e in entries)
         and first.style != "economics",
-        "performance.paired": "compare.delong" in keys and len({c.model.rank for c in compared.contexts}) > 1,
+        "performance.paired": "compare.delong" in keys
+        and len({c.model.fitted.rank for c in compared.contexts}) > 1,
         "footnote.cuts": is_textbook and first.model.is_ordinal,
         "footnote.no_units": is_textbook and steps,
     }

@@ -183,7 +183,7 @@ class Layout:
             "curve": any(not c.per_unit and not c.value.predictor.levels for c in first),
             "strata": len(first) < len(entries),
             "weighted_events": has_counts and context.model.options.is_survey,
-            "imputed_events": has_counts and context.model.imputations,
+            "imputed_events": has_counts and context.fitted.imputations,
             "joint_outcomes": "p" in columns and len(self._equations) > 1,
             "joint": "p" in columns
             and len(self._equations) == 1

@@ -74,7 +74,7 @@ def _category_codings(lesson: Lesson) -> Table:
     categories = [p for p in lesson.predictors if p.levels and not p.is_indicator]
     rows, widest, notes = [], 0, [lesson.text("codings_note")]
     for predictor, counts in zip(
-        categories, cross_tabulate(lesson.model, [[p] for p in categories]), strict=True
+        categories, cross_tabulate(lesson.model.fitted, [[p] for p in categories]), strict=True
     ):
         assert predictor.levels
         coded = {
@@ -100,7 +100,7 @@ def _category_codings(lesson: Lesson) -> Table:
 
 
 def _hosmer_lemeshow(lesson: Lesson) -> Iterator[Table]:
-    words, test = lesson.words, hosmer_lemeshow(fitted_rows(lesson.model), 1)
+    words, test = lesson.words, hosmer_lemeshow(fitted_rows(lesson.model.fitted), 1)
     if math.isnan(test.p_value):
         return
     rows = [Row(words("test.hosmer_lemeshow"), captions.test_cells(lesson, test))]

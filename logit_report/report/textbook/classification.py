@@ -44,7 +44,7 @@ class Thresholds:
         values = np.union1d(np.arange(1, 100) / 100, [chosen])
         if model.dataset.frequency[code] < 0.05 * model.dataset.nobs:  # Its probabilities crowd near zero.
             values = np.union1d(values, np.arange(1, 50) / 1000)
-        tallies = model.blocks.sum(partial(_tally, model.equations, code, values))
+        tallies = model.fitted.blocks.sum(partial(_tally, model.equations, code, values))
         below = np.cumsum(tallies, axis=1)[:, :-1]
         counts = np.stack([below, tallies.sum(axis=1, keepdims=True) - below]).T
         return cls(code, values, int(np.searchsorted(values, chosen)), counts.round())
@@ -60,7 +60,9 @@ def classification(lesson: Lesson) -> Iterator[Element]:
     dataset, event = model.dataset, lesson.names.outcome_in_sentence(thresholds.code)
     threshold = numerals.plain(thresholds.values[thresholds.start])
     is_binary = model.family.outcomes == 2
-    confusion = thresholds.counts[thresholds.start] if is_binary else accuracy_of(model).confusion.round()
+    confusion = (
+        thresholds.counts[thresholds.start] if is_binary else accuracy_of(model.fitted).confusion.round()
+    )
     yield lesson.say("classify_binary" if is_binary else "classify_likeliest", threshold=threshold)
     correct = np.trace(confusion)
     added = " + ".join(map(exact, confusion.diagonal())) if len(confusion) <= 10 else exact(correct)
@@ -77,7 +79,9 @@ def classification(lesson: Lesson) -> Iterator[Element]:
         yield lesson.say("one_against_rest", event=event, threshold=threshold)
     yield lesson.say("two_errors", event=event)
     yield Maths([rate_lines(thresholds, thresholds.start)], worked=True)
-    yield lesson.say("roc", area=numerals.fixed(fitted_rows(model).ranking(thresholds.code).concordance, 3))
+    yield lesson.say(
+        "roc", area=numerals.fixed(fitted_rows(model.fitted).ranking(thresholds.code).concordance, 3)
+    )
     yield _explorer(lesson, thresholds)
 
 
@@ -116,7 +120,7 @@ def _explorer(lesson: Lesson, thresholds: Thresholds) -> Explorer:
 
 
 def _roc_chart(lesson: Lesson, code: int, point: list[float]) -> Chart:
-    curve = fitted_rows(lesson.model).ranking(code).roc()
+    curve = fitted_rows(lesson.model.fitted).ranking(code).roc()
     x, y = 100 * (1 - curve["specificity"].to_numpy()), 100 * curve["sensitivity"].to_numpy()
     ends = np.searchsorted(x + y, np.linspace(0, 200, _ROC_POINTS))
     kept = np.unique(np.clip([ends - 1, ends], 0, len(x) - 1))

@@ -84,7 +84,7 @@ def no_minimum(lesson: Lesson) -> Iterator[Element]:
     yield Paragraph(lesson.separation[0], "caution")
     yield lesson.say("separation")
     yield Maths([rf"-\ln(\sigma({t})) = {number(np.log1p(np.exp(-t)))}" for t in (1, 2, 4, 8)], worked=True)
-    lowest = numerals.plain(round(model.loss / model.dataset.nobs, 4))
+    lowest = numerals.plain(round(model.fitted.loss / model.dataset.nobs, 4))
     yield lesson.say("separation_meaning", steps=run.steps, loss=lesson.shown(run.losses[-1]), limit=lowest)
     betas = {
         lesson.text("after_steps", steps=step): walk.objective.to_working @ run.betas[step]
@@ -170,7 +170,7 @@ def _arrival(lesson: Lesson) -> Iterator[Element]:
         ]
         yield Maths([abreast(*values)], worked=True)
     meaning = "arrival_sample" if walk.is_sampled else "arrival" if arrived else "arrival_short"
-    yield lesson.say(meaning, gap=numerals.significant(gap, 2), steps=len(lesson.model.history) - 1)
+    yield lesson.say(meaning, gap=numerals.significant(gap, 2), steps=len(lesson.model.fitted.history) - 1)
 
 
 def _undone(lesson: Lesson, arrived: bool) -> Iterator[Element]:

@@ -185,7 +185,7 @@ def _other_threshold(lesson: Lesson) -> _Exercise | None:
 
 
 def _criterion(lesson: Lesson) -> _Exercise | None:
-    figures, count = lesson.statistics, lesson.model.rank
+    figures, count = lesson.statistics, lesson.model.fitted.rank
     working = rf"-2 \times {operand(number(figures['loglik']))} + 2 \times {count}"
     line = rf"\text{{AIC}} = {working} = {figures['aic']:.2f}"
     return _worded(lesson, "criterion", [line], loglik=lesson.shown(figures["loglik"]), count=count)

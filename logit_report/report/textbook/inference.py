@@ -162,9 +162,9 @@ def _covariance(lesson: Lesson) -> Array:
 
 def _hessian(lesson: Lesson) -> Array:
     """The Hessian of the negative log-likelihood, with respect to the formula's own coefficients."""
-    model, basis = lesson.model, lesson.model.likelihood.basis
+    model, basis = lesson.model, lesson.model.fitted.likelihood.basis
     to_working = basis @ np.linalg.inv(model.to_parameters[model.estimable] @ basis)
-    return np.asarray(to_working.T @ model.curvature @ to_working)
+    return np.asarray(to_working.T @ model.fitted.curvature @ to_working)
 
 
 def _matrix_digits(information: Array) -> int:

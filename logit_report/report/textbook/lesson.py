@@ -128,7 +128,9 @@ class Lesson(Context):
 
     @cached_property
     def walk(self) -> Walk:
-        return Walk.of(self.model, self.standardise, self.learning_rate or self.model.options.learning_rate)
+        return Walk.of(
+            self.model.fitted, self.standardise, self.learning_rate or self.model.options.learning_rate
+        )
 
     @property
     def b(self) -> str:

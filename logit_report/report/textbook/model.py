@@ -168,8 +168,8 @@ def loss(lesson: Lesson) -> Iterator[Element]:
     if not (model.options.offset or model.is_ordinal):
         worked.append(rf"J(0) = -\ln(1 / {outcomes}) = {number(math.log(outcomes))}")
     if not model.separation:
-        quotient = fraction(number(-model.loss), count)
-        worked.append(rf"J(\hat{{\beta}}) = -{quotient} = {number(model.loss / count)}")
+        quotient = fraction(number(-model.fitted.loss), count)
+        worked.append(rf"J(\hat{{\beta}}) = -{quotient} = {number(model.fitted.loss / count)}")
     if worked:
         yield Maths(worked, worked=True)
     yield lesson.say("loss_separated" if model.separation else "loss_meaning")

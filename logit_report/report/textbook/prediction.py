@@ -143,7 +143,7 @@ def fitted_curve(lesson: Lesson, betas: Mapping[str, Array]) -> Chart | None:
         model.dataset.pilot.take(np.zeros(len(grid), int)).setting(predictor.columns_at(grid))
     )
     curves = {
-        label: model.family.probabilities(model.likelihood.equations(beta).eta(matrix, None))
+        label: model.family.probabilities(model.fitted.likelihood.equations(beta).eta(matrix, None))
         for label, beta in betas.items()
     }
     if len(codes) == 1:

@@ -29,7 +29,7 @@ def require_teachable(context: Context, learning_rate: float | None) -> None:
     # These bounds allow a safe rate for the smallest columns that can be fitted, and prevent overflow.
     if learning_rate is not None and abs(math.log10(Positive().check("learning_rate", learning_rate))) > 30:
         raise LogitReportError("learning_rate= takes a number from 1e-30 to 1e30, or None for a safe one.")
-    beyond = _beyond_the_formulas(context.model)
+    beyond = _beyond_the_formulas(context.fitted)
     if not beyond and context.estimates.interval == "profile":
         beyond = ["profile intervals (interval='profile')"]
     if beyond:

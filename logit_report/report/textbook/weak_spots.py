@@ -93,12 +93,12 @@ def _outliers(lesson: Lesson) -> Iterator[Element]:
         yield Maths([r"D = \frac{r^2\,h}{k\,(1 - h)}"])
         h = number(leverage, 4 + max(int(-math.log10(max(1 - leverage, 1e-9))), 0))
         quotient = fraction(
-            rf"{operand(number(abs(residual)))}^2 \times {h}", rf"{model.rank} \times (1 - {h})"
+            rf"{operand(number(abs(residual)))}^2 \times {h}", rf"{model.fitted.rank} \times (1 - {h})"
         )
         yield Maths([f"D = {quotient} = {number(cook)}"], worked=True)
     yield lesson.say("weak.shift", row=str(int(row)))
-    root = rf"\sqrt{{{model.rank} \times {number(cook)}}}"
-    yield Maths([rf"\sqrt{{k\,D}} = {root} = {number(math.sqrt(model.rank * cook))}"], worked=True)
+    root = rf"\sqrt{{{model.fitted.rank} \times {number(cook)}}}"
+    yield Maths([rf"\sqrt{{k\,D}} = {root} = {number(math.sqrt(model.fitted.rank * cook))}"], worked=True)
     yield lesson.say(
         "weak.influential" if cook > HIGH_COOKS_DISTANCE else "weak.not_influential",
         limit=HIGH_COOKS_DISTANCE,

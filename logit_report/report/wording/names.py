@@ -13,7 +13,7 @@ import numpy as np
 from logit_report.encoding.coding import Term
 from logit_report.encoding.factors import Factor
 from logit_report.estimation.dummies import DummySet
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import Model
 from logit_report.families import Parameter
 from logit_report.formula.bands import Bands, QuantileBands
 from logit_report.formula.expressions import Call, ColumnRef
@@ -65,7 +65,7 @@ def _transformed_column(expression: Expression) -> str | None:
 
 @dataclass(frozen=True)
 class Names:
-    model: FittedModel
+    model: Model
     words: Words
     for_journal: bool = False  # an outcome is then a noun such as "death", and never "status = died"
 

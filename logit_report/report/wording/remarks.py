@@ -80,13 +80,13 @@ def conditioning(names: Names) -> list[str]:
 
 
 def pooling(names: Names) -> list[str]:
-    copies = len(names.model.imputations)
+    copies = len(names.model.fitted.imputations)
     return [names.words("summary.imputed", count=copies)] if copies else []
 
 
 def small_sample_tests(names: Names) -> list[str]:
     """Why a P may be larger than a table of χ² gives."""
-    is_f = names.model.imputations or np.isfinite(names.model.variance.df)
+    is_f = names.model.fitted.imputations or np.isfinite(names.model.variance.df)
     return [names.words("footnote.referred_to_f")] if is_f else []
 
 

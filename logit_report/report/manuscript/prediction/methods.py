@@ -35,7 +35,7 @@ def assessment(study: Study) -> list[str]:
     is_youden = isinstance(context.threshold, str)
     applicable = {
         "bootstrap": study.is_corrected,
-        "imputed": study.is_corrected and context.model.imputations,
+        "imputed": study.is_corrected and context.fitted.imputations,
         "validation": page,
         "complete": page and page.sample.dataset.rows_incomplete,
         "compared": page and context.test == "smd",

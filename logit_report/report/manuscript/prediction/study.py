@@ -32,7 +32,7 @@ class Study:
 
     @property
     def discrimination(self) -> str:
-        return performance.discrimination(fitted_rows(self.context.model))
+        return performance.discrimination(fitted_rows(self.context.fitted))
 
     @property
     def sets(self) -> dict[str, Judged]:
@@ -68,8 +68,8 @@ class Study:
     @cached_property
     def own(self) -> dict[str, float]:
         """The apparent and corrected figures. The apparent ones have limits only if optimism is slight."""
-        context, sample = self.context, fitted_rows(self.context.model)
-        codes, is_fair = reported_outcomes(context.model), not optimism.is_material(context.model)
+        context, sample = self.context, fitted_rows(self.context.fitted)
+        codes, is_fair = reported_outcomes(context.model), not optimism.is_material(context.fitted)
         figures = performance.own_figures(context, self.measures, codes)
         if is_fair:
             figures |= metrics.figures(sample, [self.discrimination], codes, context.level)
@@ -85,7 +85,7 @@ class Study:
     @cached_property
     def characteristics(self) -> list[Characteristic]:
         assert self.validation is not None
-        return side_by_side(self.context.model, self.validation._new.rows, self.validation._new.unfamiliar)
+        return side_by_side(self.context.fitted, self.validation._new.rows, self.validation._new.unfamiliar)
 
     @cached_property
     def nomogram(self) -> Chart | None:

@@ -34,7 +34,7 @@ def characteristics(study: Study) -> Table:
     ] * has_smd
     applicable = {
         "weighted": any(dataset.options.is_survey for dataset in datasets),
-        "imputed": context.model.imputations and has_gaps,
+        "imputed": context.fitted.imputations and has_gaps,
         "known": any(one.subject.gaps and one.subject.reading.is_known for one in everything),
     }
     note = [
