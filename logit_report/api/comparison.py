@@ -11,6 +11,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from logit_report.api.display import ShownAsTable
 from logit_report.api.fitted import Fit
 from logit_report.api.presentation import context_of
 from logit_report.errors import LogitReportError
@@ -34,7 +35,7 @@ from logit_report.report.writers.spreadsheets import frame_csv
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(ShownAsTable):
     """Several fits. It prints, displays and saves as its table.
 
     In the methods' examples, `models` is what `compare` or `fit_models` returned.
@@ -147,15 +148,6 @@ class Comparison:
 
     def __repr__(self) -> str:
         return str(self.table())
-
-    def __html__(self) -> str:
-        return self.table().__html__()
-
-    def _repr_html_(self) -> str:
-        return self.__html__()
-
-    def _repr_markdown_(self) -> str:
-        return self.table().to_markdown()
 
     @cached_property
     @computing()

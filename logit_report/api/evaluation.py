@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
+from logit_report.api.display import ShownAsTable
 from logit_report.api.presentation import context_of
 from logit_report.estimation.fitting import computing
 from logit_report.inference.public import public
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Validation):
+class Evaluation(Validation, ShownAsTable):
     """A model's discrimination, calibration and net benefit on new rows. It prints as a table."""
 
     _inputs: Sequence[Path | None]  # No output may overwrite these files.
@@ -88,18 +89,6 @@ class Evaluation(Validation):
 
     def __repr__(self) -> str:
         return f"<Evaluation: {self.formula!r} on {self._sample.dataset.nobs:,} new observations>"
-
-    def __str__(self) -> str:
-        return str(self.table())
-
-    def __html__(self) -> str:
-        return self.table().__html__()
-
-    def _repr_html_(self) -> str:
-        return self.__html__()
-
-    def _repr_markdown_(self) -> str:
-        return self.table().to_markdown()
 
     def _page(self, choices: Mapping[str, Any]) -> Page:
         return Page(context_of(self._model, choices), self)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import pandas as pd
 
+from logit_report.api.display import ShownAsTable
 from logit_report.api.other_names import no_attribute
 from logit_report.api.presentation import context_of
 from logit_report.data.new_data import Unseen
@@ -45,7 +46,7 @@ class CrossCheck(Output):
     table: pd.DataFrame
 
 
-class Fit(Results):
+class Fit(Results, ShownAsTable):
     """A fitted model. It cannot be changed, and every method returns a new object.
 
     In the methods' examples, `fit` is `lr.fit("low ~ age + lwt + race + smoke", "examples/birthwt.csv")`.
@@ -339,15 +340,3 @@ class Fit(Results):
     def __repr__(self) -> str:
         size = f"{self._model.dataset.nobs:,} observations"
         return for_stdout(f"<Fit: {self.family} model {self.formula!r}, {size}>")
-
-    def __str__(self) -> str:
-        return str(self.table())
-
-    def __html__(self) -> str:
-        return self.table().__html__()
-
-    def _repr_html_(self) -> str:
-        return self.__html__()
-
-    def _repr_markdown_(self) -> str:
-        return self.table().to_markdown()

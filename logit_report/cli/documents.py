@@ -46,10 +46,14 @@ def require_choices_honoured(given: argparse.Namespace, choices: Choices) -> Non
             "--exposure takes one formula, the full model. Give its other models with --adjust."
         )
     if requests := requests_in(choices):
-        of_manuscript = (
-            [*ESTIMATES, "by", "test", "threshold", "bootstrap", "propensity"] if given.manuscript else []
-        )
-        require_honoured(requests, [*_honoured(given), *of_manuscript], "these outputs")
+        require_honoured(requests, [*_honoured(given), *_honoured_by_manuscript(given)], "these outputs")
+
+
+def _honoured_by_manuscript(given: argparse.Namespace) -> list[str]:
+    if not given.manuscript:
+        return []
+    predicts = given.validation or given.study == "prediction"
+    return [*ESTIMATES, "by", "test", *(["threshold", "bootstrap"] if predicts else [])]
 
 
 def _honoured(given: argparse.Namespace) -> Collection[str]:
@@ -136,6 +140,8 @@ def of_evaluation(evaluation: lr.Evaluation, given: argparse.Namespace, choices:
 
 def _table_name(given: argparse.Namespace) -> str:
     """A study of one exposure prints that one's table, unless the flags describe the other."""
+    if given.propensity and not given.table:
+        return "propensity"
     is_about_covariates = given.textbook or given.columns or given.style in LAYOUTS
     return str(given.table or ("models" if given.exposure and not is_about_covariates else "odds_ratios"))
 

@@ -37,6 +37,8 @@ def result(
     name, *pairs = request
     method = getattr(owner, name)
     signature = inspect.signature(method)
+    if "approach" in signature.parameters:
+        choices = {"approach" if key == "propensity" else key: value for key, value in choices.items()}
     for key in choices.keys() - signature.parameters.keys() - set(shared):
         raise LogitReportError(f"{key}= would change nothing in --result {name}. Leave it out.")
     keywords = {key: value for key, value in choices.items() if key in signature.parameters}

@@ -110,9 +110,20 @@ def test_a_study_of_an_exposure_prints_its_models(run):
     assert "--exposure" in run(*study, "smokes", status=1)
 
 
+def test_an_approach_prints_its_propensity_table_or_frame(run):
+    study = [BIRTHS, "low ~ smoke + age", "--exposure", "smoke", "--propensity", "match"]
+    fit = lr.fit("low ~ smoke + age", BIRTHS, exposure="smoke")
+    assert run(*study) == f"{fit.table('propensity', propensity='match')}\n"
+    assert fit.propensity("match").to_string(index=False) in run(*study, "--result", "propensity")
+
+
 def test_a_choice_that_no_output_honours_is_refused(run, tmp_path):
     model = [BIRTHS, "low ~ smoke + age"]
-    for outputs in (["--exposure", "smoke", "-o", "paper.html"], ["-o", "table.md"]):
+    for outputs in (
+        ["--exposure", "smoke", "-o", "paper.html"],
+        ["-o", "table.md"],
+        ["--manuscript", "a.docx"],
+    ):
         assert "--bootstrap 5 would change nothing" in run(*model, *outputs, "--bootstrap", "5", status=1)
     assert not list(tmp_path.iterdir())
     run(*model, "--exposure", "smoke", "--bootstrap", "5", "-o", "all.json")
