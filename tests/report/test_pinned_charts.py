@@ -133,7 +133,8 @@ def test_probabilities(case):
             frame = frame[frame["outcome"] == outcome] if "outcome" in frame else frame
             expected = 100 * frame[["risk", "conf_low", "conf_high"]].to_numpy()
             if grid is None:
-                rows = [(variable, str(value)) for value in frame["value"]]
+                levels = list(map(str, frame["value"]))
+                rows = [(variable, level) for level in (["no", "yes"] if levels == ["0", "1"] else levels)]
                 assert chart.x.title == PROBABILITY
                 assert_marks(marks_of(chart, series), dict(zip(rows, expected, strict=True)))
                 continue

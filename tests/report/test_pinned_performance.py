@@ -126,6 +126,8 @@ def test_a_rare_outcome_is_not_classified_at_a_half():
 def test_classification(kind, is_new):
     threshold = 0.3 if kind in BINARY else 0.5
     counts = judged(kind, is_new).classification(threshold)
+    if kind == "binary":
+        counts = counts.rename(index={0: "no", 1: "yes"}, columns={0: "no", 1: "yes"})
     expected = {at(*pair, column("predicted")): count for pair, count in counts.stack().items()}
     for outcome, row in counts.iterrows():
         expected[at(outcome, column("correct"))] = 100 * row[outcome] / row.sum()
@@ -154,7 +156,8 @@ def test_the_rates_under_the_classification(kind, lang, names):
         "ppv": counts.loc[yes, yes] / counts[yes].sum(),
         "npv": counts.loc[no, no] / counts[no].sum(),
     }
-    assert equals(CASES[kind].outcome, yes) in note.lower()
+    event = {"en": "yes", "ko": "예"}[lang] if kind == "binary" else yes
+    assert equals(CASES[kind].outcome, event) in note.lower()
     for name, (key, rate) in zip(names, rates.items(), strict=True):
         assert figures[key] == pytest.approx(rate)
         assert_prints(re.search(rf"{name}\D*([\d.]+)%", note)[1], 100 * rate)

@@ -196,20 +196,41 @@ def test_users_override_partials_and_words(tmp_path):
         sample("binary").table(templates=tmp_path).to_html()
 
 
+# Grammar makes these entries differ. Each has the fields of English alone, and then those of Korean alone.
+OWN_GRAMMAR = {
+    "name.level": ({"name"}, set()),
+    "manuscript.trial.prevent": (set(), {"event"}),
+    "manuscript.trial.cause": (set(), {"event"}),
+    "paper.finding.yes_higher": ({"exposure"}, {"value.where", "reference.noun"}),
+    "paper.finding.yes_lower": ({"exposure"}, {"value.where", "reference.noun"}),
+    "paper.finding.versus_higher": ({"reference.where"}, {"reference.noun"}),
+    "paper.finding.versus_lower": ({"reference.where"}, {"reference.noun"}),
+    "paper.finding.group_higher": ({"reference.where"}, {"reference.noun"}),
+    "paper.finding.group_lower": ({"reference.where"}, {"reference.noun"}),
+    "paper.finding.stronger": ({"here.where", "there.where"}, {"here.noun", "there.noun"}),
+    "propensity.population.att": ({"exposed"}, set()),
+    "propensity.method.att": ({"population"}, set()),
+    "propensity.result.risks": ({"other"}, {"unexposed"}),
+    "propensity.result.prevalence": ({"other"}, {"unexposed"}),
+    "propensity.result.higher": ({"other"}, {"unexposed"}),
+    "propensity.result.lower": ({"other"}, {"unexposed"}),
+    "propensity.result.groups": ({"other"}, {"unexposed"}),
+    "propensity.sensitivity.method": ({"count"}, set()),
+}
+
+
 def test_the_korean_catalogue_is_complete_and_asks_for_no_other_fields():
     english, korean = catalogue("en"), catalogue("ko")
     assert english.keys() - korean.keys() == {"name.measures", "spelling.fixed", "spelling.common"}
-    # A Korean level stands without its variable, and Korean compares groups by nouns where English has "in".
-    own_grammar = re.compile(
-        r"name\.level|paper\.finding\.(yes|versus|group)_|manuscript\.(arm|trial)\.|propensity\."
-    )
-    for key, text in korean.items():
-        if own_grammar.match(key):
-            continue
+    assert korean.keys() - english.keys() == {"list.pair"}
+    differences = {}
+    for key in english.keys() & korean.keys():
         theirs, ours = (
-            {part[1] for part in string.Formatter().parse(t)} - {None} for t in (english[key], text)
+            {part[1] for part in string.Formatter().parse(t)} - {None} for t in (english[key], korean[key])
         )
-        assert ours == theirs, key
+        if ours != theirs:
+            differences[key] = (theirs - ours, ours - theirs)
+    assert differences == OWN_GRAMMAR
 
 
 def test_no_korean_particle_is_fixed_after_a_users_word():

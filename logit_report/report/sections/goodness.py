@@ -11,8 +11,8 @@ from logit_report.report.context import Context
 from logit_report.report.document.elements import Element, Paragraph
 from logit_report.report.document.table import Column, Row, Table
 from logit_report.report.registry import SECTIONS, TABLES
-from logit_report.report.tables.beneath import DECIMALS
-from logit_report.report.wording import captions, numerals, remarks
+from logit_report.report.tables.beneath import DECIMALS, statistic_cell
+from logit_report.report.wording import captions, remarks
 
 _EVENTS = {"binary": "", "multinomial": "_multinomial", "ordinal": "_ordinal"}
 
@@ -28,8 +28,8 @@ def blocks(context: Context) -> Iterator[Element]:
 def statistics_table(context: Context) -> Table:
     words, model, figures = context.words, context.model, context.statistics
     rows = [
-        Row(captions.row_name(context, f"statistic.{name}"), [numerals.fixed(figures[name], decimals)])
-        for name, decimals in DECIMALS.items()
+        Row(captions.row_name(context, f"statistic.{name}"), [statistic_cell(context, name)])
+        for name in DECIMALS
         if name != "loglik" and not math.isnan(figures.get(name, math.nan))
     ]
     conditions = {

@@ -185,12 +185,12 @@ def classification_of(context: Context, results: Judged) -> Table:
     )
     correct = counts.diagonal() / counts.sum(axis=1)
     rows = [
-        Row(names.outcome_value(code), [*map(numerals.whole, own), numerals.percent(share)])
+        Row(names.outcome_answer(code), [*map(numerals.whole, own), numerals.percent(share)])
         for code, own, share in zip(codes, counts, correct, strict=True)
     ]
     overall = numerals.percent(counts.trace() / counts.sum())
     rows.append(Row(words("column.all"), [*[Cell()] * len(codes), overall]))
-    columns = [Column(names.outcome_value(code), group=words("column.predicted")) for code in codes]
+    columns = [Column(names.outcome_answer(code), group=words("column.predicted")) for code in codes]
     notes = [_rule(context, results) if len(codes) == 2 else words("footnote.likeliest")]
     if sample.dataset.options.is_survey:
         notes.append(words("footnote.weighted_counts"))
@@ -212,7 +212,7 @@ def _rule(context: Context, results: Judged) -> str:
     words, threshold = context.words, results._threshold(context.threshold)
     rates = decisions.rates(results._sample, 1, threshold)
     shown = {name: numerals.percent(rate) for name, rate in rates.items()}
-    event, limit = context.names.outcome_setting(1), threshold_text(context, threshold)
+    event, limit = context.names.outcome_stratum(1), threshold_text(context, threshold)
     sentences = [words("performance.threshold", event=event, threshold=limit, **shown)]
     if _has_risks(context):
         known = (name for name in ("ppv", "npv") if shown[name].values)

@@ -60,7 +60,7 @@ def probability_chart(context: Context, predictor: Predictor) -> Chart | None:
     probability = Axis(words("figure.probability_axis"), (0, math.nan))
     if not levels:
         return Chart(name, caption, value_axis(context, predictor, values), probability, series)
-    categories = [names.predictor(predictor), *("\u2003" + names.value(level) for level in levels)]
+    categories = [names.predictor(predictor), *("\u2003" + names.answer(level) for level in levels)]
     is_wide = len(levels) > _MOST_NARROW_LEVELS
     return Chart(name, caption, probability, Axis(), series, categories, headings=[0], wide=is_wide)
 

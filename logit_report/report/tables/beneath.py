@@ -56,6 +56,11 @@ def statistic_rows(models: Sequence[Standing], columns: Sequence[Column], names:
     return [replace(top, role="ruled"), *others]
 
 
+def statistic_cell(context: Context, name: str) -> Cell:
+    value = context.statistics.get(name, math.nan)
+    return context.numerals.r2(value) if name.endswith("_r2") else numerals.fixed(value, DECIMALS[name])
+
+
 def model_test(context: Context) -> HypothesisTest:
     """The likelihood-ratio test of all predictors."""
     statistic, df, p_value = (context.statistics[f"lr_{name}"] for name in ("statistic", "df", "p_value"))
@@ -95,7 +100,7 @@ def _statistic(model: Standing, name: str) -> Cell | HypothesisTest:
                 return Cell()
             classified = context.results.classification(cut_off(context)).to_numpy()
             return numerals.percent(classified.trace() / classified.sum())
-    return numerals.fixed(context.statistics.get(name, math.nan), DECIMALS[name])
+    return statistic_cell(context, name)
 
 
 def _cells(context: Context, figure: Cell | HypothesisTest) -> tuple[list[Cell], Cell]:

@@ -205,6 +205,9 @@ def _note(context: Context, described: Description) -> Iterator[str]:
         "known": any(subject.reading.is_known for subject in gaps),
     }
     yield from captions.applicable(context, "paper.table_one", applicable)
+    counts = [described.nobs, *(one.counts for one in everything if one.counts is not None)]
+    if any(np.any(some.round(6) % 1) for some in counts):  # Once rounded, they may not add up.
+        yield words("footnote.imputed_events")
     if unknown := round(model.dataset.nobs - description(context).nobs[0]):
         yield words("paper.subgroups.unknown", name=_by(context, described), count=unknown)
     used = _tests_used(context, described)
@@ -229,8 +232,6 @@ def _details(context: Context, described: Description) -> Iterator[str]:
         return
     if any(one.subject.excluded for one in described.characteristics):
         yield context.words("paper.table_one.left_out")
-    if any(np.any(one.counts.round(6) % 1) for one in described.characteristics if one.counts is not None):
-        yield context.words("paper.note.averaged")
     if _tests_used(context, described):
         yield from _design_of_tests(context)
 

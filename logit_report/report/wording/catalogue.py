@@ -12,6 +12,8 @@ from logit_report.support.catalogue import Catalogue
 # A Korean number stands directly before a counter. Any other noun needs one, and people have their own.
 _COUNTER = re.compile("[명인건례예회개곳쌍안대편행]|마리|개소|가구|세대")
 _PEOPLE = re.compile("(?:(?<![회검조])사|[자생인부아성년민모명]|[직교]원)$")
+# These mark a setting, a citation, an estimate or a clause.
+_NO_NOUN = re.compile(r"[=:,<>≤≥]|\d[.%]|(?:[은는와과]|에서) ")
 
 
 class Words(Catalogue):
@@ -40,4 +42,8 @@ class Words(Catalogue):
         return self(key, count=whole, unit=self.unit)
 
     def _formatted(self, value: Any, format_spec: str) -> str:
+        # Korean joins two nouns by a particle, and any other list by commas.
+        is_pair = isinstance(value, list | tuple) and len(value) == 2 and format_spec in ("", "and")
+        if is_pair and "list.pair" in self and not any(_NO_NOUN.search(str(item)) for item in value):
+            return self("list.pair", first=str(value[0]), last=str(value[1]))
         return self.counted(value) if format_spec == "unit" else super()._formatted(value, format_spec)

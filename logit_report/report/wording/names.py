@@ -16,7 +16,7 @@ from logit_report.estimation.dummies import DummySet
 from logit_report.estimation.model import Model
 from logit_report.families import Parameter
 from logit_report.formula.bands import Bands, QuantileBands
-from logit_report.formula.expressions import Call, ColumnRef
+from logit_report.formula.expressions import Call, ColumnRef, Constant
 from logit_report.formula.learnt import bands_of, curve_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.contrasts import Setting
@@ -24,7 +24,7 @@ from logit_report.inference.estimates.predictors import Predictor
 from logit_report.report.wording.capitals import uncapitalised, uncapitalised_level
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.wording.events import event_noun, outcome_against
-from logit_report.report.wording.numerals import SUPERSCRIPTS, marks, plain
+from logit_report.report.wording.numerals import SUPERSCRIPTS, marks, plain, typeset
 from logit_report.support.answers import is_denial
 from logit_report.support.names import fold
 
@@ -63,6 +63,18 @@ def _transformed_column(expression: Expression) -> str | None:
     return None
 
 
+def _logarithm(expression: Expression) -> tuple[str, str, float] | None:
+    """The function, the column and the constant of `log(x)` or `log2(x + 1)`."""
+    match expression.node:
+        case Call(name="log" | "log2" | "log10" as function, arguments=(argument,)):
+            match argument:
+                case ColumnRef(name=column):
+                    return function, column, 0
+                case Call(function=np.add, arguments=(ColumnRef(name=column), Constant(value=shift))):
+                    return function, column, float(shift)
+    return None
+
+
 @dataclass(frozen=True)
 class Names:
     model: Model
@@ -76,6 +88,10 @@ class Names:
         if expression.name in self.model.dataset.labels or expression.column:
             known = expression.name in self.model.dataset.labels
             return self.variable(expression.name if known else str(expression.column))
+        if self.for_journal and (logarithm := _logarithm(expression)):
+            function, logged, shift = logarithm
+            label = self.variable(logged) + (f" + {plain(shift)}" if shift else "")
+            return self.words(f"name.{function}", name=label)
         if column := _transformed_column(expression):
             if curve := curve_of(expression.node):
                 key = "name.polynomial" if curve.kind == "poly" else "name.spline"
@@ -98,6 +114,10 @@ class Names:
 
     def in_sentence(self, expression: Expression) -> str:
         """The label without its unit or its capital. A questionnaire's question gives way to its column."""
+        is_unlabelled = expression.name not in self.model.dataset.labels
+        if self.for_journal and is_unlabelled and (logarithm := _logarithm(expression)):
+            function, column, _ = logarithm
+            return self.words(f"paper.name.{function}", name=self.column_in_sentence(column))
         label = self._name_and_unit(expression)[0]
         if expression.column and (_QUESTION.search(label) or len(label) > _LONGEST_IN_SENTENCE):
             return printable(expression.column)
@@ -109,10 +129,10 @@ class Names:
         return self.in_sentence(Expression(name, ColumnRef(name)))
 
     def level_in_sentence(self, expression: Expression, value: Any) -> str:
-        return uncapitalised_level(self.level(expression, value), self.words)
+        return uncapitalised_level(typeset(self.level(expression, value)), self.words)
 
     def value_in_sentence(self, setting: Setting) -> str:
-        return uncapitalised_level(self.value(setting), self.words)
+        return uncapitalised_level(typeset(self.value(setting)), self.words)
 
     def unit(self, expression: Expression) -> str:
         """The "lb" of "Weight (lb)" or "Weight, lb"; empty if the label names no unit."""
@@ -151,7 +171,9 @@ class Names:
             return self._band(bands, bands.levels.index(value))
         if isinstance(value, bool):
             return self.words(f"name.{value}".lower())
-        return re.sub("^-", "−", str(value)) if isinstance(value, int | float) else printable(value)
+        if isinstance(value, int | float):
+            return re.sub("^-", "−", str(value))
+        return typeset(printable(value)) if self.for_journal else printable(value)
 
     def is_yes_no(self, variable: Predictor | Factor) -> bool:
         """Whether a variable needs only one row, under its own name. Levels with labels keep their rows."""
@@ -179,12 +201,14 @@ class Names:
         is_number = unit and not setting.predictor.levels
         return self.words("name.amount", amount=value, measure=unit) if is_number else value
 
+    def answer(self, setting: Setting) -> str:
+        """Like `amount`, but "no" and "yes" stand for a bare 0 and 1."""
+        amount = self.amount(setting)
+        return self._no_or_yes(amount) if self.is_yes_no(setting.predictor) else amount
+
     def stratum(self, setting: Setting) -> str:
-        """Like `setting`, but "no" and "yes" stand for a bare 0 and 1."""
-        if self.is_yes_no(setting.predictor) and self.value(setting) in ("0", "1"):
-            answer = self.words("name.true" if setting.value else "name.false")
-            return self._equals(self.in_sentence(setting.predictor.expression), answer)
-        return self.setting(setting)
+        """A variable with its `answer`, such as "smoker = yes"."""
+        return self._equals(self.in_sentence(setting.predictor.expression), self.answer(setting))
 
     def per_unit(self, predictor: Predictor, unit: float, states_one: bool = False) -> str:
         """A row's label: "Weight, per 10 lb"."""
@@ -239,6 +263,14 @@ class Names:
 
     def outcome_setting(self, code: int) -> str:
         return self._equals(self.outcome, self.outcome_value(code))
+
+    def outcome_answer(self, code: int) -> str:
+        """Like `outcome_value`, but "no" and "yes" stand for a bare 0 and 1."""
+        values = list(map(self.outcome_value, range(self.model.family.outcomes)))
+        return self._no_or_yes(values[code]) if values == ["0", "1"] else values[code]
+
+    def outcome_stratum(self, code: int) -> str:
+        return self._equals(self.outcome, self.outcome_answer(code))
 
     @property
     def event(self) -> str:
@@ -313,6 +345,9 @@ class Names:
             if is_bare
             else self.words("name.level", name=self.outcome, value=value)
         )
+
+    def _no_or_yes(self, value: str) -> str:
+        return {"0": self.words("name.false"), "1": self.words("name.true")}.get(value, value)
 
     def _equals(self, name: str, value: str) -> str:
         has_sign = re.search("[<>=≤≥]", name + value)

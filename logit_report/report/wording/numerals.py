@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ from logit_report.report.wording.catalogue import Words
 UNDEFINED = "—"
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_DECIMALS = 13
+_BOUND = re.compile(r"(?:<=|>=) ?(?=[-−.]?\d)")
+_RANGE = re.compile(r"(\d[\d,]*(?:\.\d+)?) ?- ?(\d[\d,]*(?:\.\d+)?)( ?[^\d-]*)")
 _SMALLEST_PLAIN_RATIO = 1e-4  # smaller ones are written with a power of ten
 
 
@@ -22,6 +25,7 @@ class NumberStyle:
     p_decimals: int = 3
     p_leading_zero: bool = True
     p_bound: str = "{}{}"
+    r2_leading_zero: bool = True
     decimals: int = 3  # Coefficients and standard errors have so many.
 
 
@@ -29,7 +33,9 @@ STYLES = {
     "default": NumberStyle(),
     "jama": NumberStyle(between="-", p_decimals=2, p_leading_zero=False),
     "nejm": NumberStyle(p_decimals=2),
-    "apa": NumberStyle(interval="{} [{}]", between=", ", p_leading_zero=False, p_bound="{} {}"),
+    "apa": NumberStyle(
+        interval="{} [{}]", between=", ", p_leading_zero=False, p_bound="{} {}", r2_leading_zero=False
+    ),
     "economics": NumberStyle(),
     "textbook": NumberStyle(decimals=4),
 }
@@ -74,6 +80,17 @@ def plain(value: float) -> str:
         return significant(value, 3).text.replace(".00×", "×")
     text = f"{value:z{',' if abs(value) >= 10_000 else ''}.{max(11 - len(str(int(abs(value)))), 1)}f}"
     return text.rstrip("0").rstrip(".").replace("-", "−")
+
+
+def typeset(level: str) -> str:
+    """Give a typed limit or range its proper signs: "<=20" becomes "≤20", and "20-50 mm" "20–50 mm"."""
+    if bound := _BOUND.match(level):
+        return ("≤" if level[0] == "<" else "≥") + level[bound.end() :]
+    if span := _RANGE.fullmatch(level):
+        low, high, unit = span.groups()
+        if float(low.replace(",", "")) < float(high.replace(",", "")):  # The month 2024-03 is no range.
+            return f"{low}–{high}{unit}"
+    return level
 
 
 def marks(values: Sequence[float]) -> list[str]:
@@ -121,6 +138,10 @@ class Numerals:
 
     def coefficient(self, value: float) -> Cell:
         return visible(value, self.digits or self.style.decimals)
+
+    def r2(self, value: float) -> Cell:
+        cell = fixed(value, 3)
+        return cell if self.style.r2_leading_zero else Cell(re.sub(r"\b0\.", ".", cell.text), cell.values)
 
     def p(self, value: float) -> Cell:
         if math.isnan(value):

@@ -18,6 +18,7 @@ from logit_report.report.document.table import Table
 from logit_report.report.tables.forest import MOST_FOREST_ROWS, forest_chart, scale_for
 from logit_report.report.wording.capitals import capitalised
 from logit_report.report.wording.catalogue import Words
+from logit_report.report.wording.numerals import typeset
 
 Draws = Literal["everything", "figures", "nothing"]  # "everything" takes in a table's forest column
 
@@ -55,7 +56,10 @@ def _with_capitals(block: Element, words: Words) -> Element:
         block,
         title=up(block.title),
         stub=up(block.stub),
-        columns=[replace(column, title=up(column.title), group=up(column.group)) for column in block.columns],
+        columns=[
+            replace(column, title=up(typeset(column.title)), group=up(column.group))
+            for column in block.columns
+        ],
         rows=[replace(row, label=label) for row, label in zip(block.rows, labels, strict=True)],
     )
 
@@ -75,9 +79,9 @@ def chart_with_capitals(chart: Chart, words: Words) -> Chart:
 
 
 def _all_capitalised(labels: Sequence[str], words: Words) -> list[str]:
-    """Levels that differ only in their capital keep that difference."""
+    """Levels that differ only in a capital or a sign keep that difference."""
     taken = set(labels)
-    return [label if (new := capitalised(label, words)) in taken else new for label in labels]
+    return [label if (new := capitalised(typeset(label), words)) in taken else new for label in labels]
 
 
 def sharing_axes(charts: Sequence[Chart]) -> list[Chart]:
