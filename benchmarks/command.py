@@ -29,7 +29,9 @@ def run(seed):
             ("birthwt.csv, 189 rows", BIRTHWT, "low ~ age + lwt + race + smoke"),
             ("Parquet, 1,000,000 × 20", large, workload.formula),
         ]
-        print_table("The command", (row(*job, page) for job in jobs))
+        print_table(
+            "The command. The targets on small data are 0.55× and 1.4×", (row(*job, page) for job in jobs)
+        )
 
 
 def row(name, data, formula, page):

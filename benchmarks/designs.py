@@ -20,7 +20,10 @@ R_DESIGN = "design <- survey::svydesign(~psu, strata = ~h, weights = ~w, nest = 
 
 def run(seed, *names):
     tasks = [TASKS[name] for name in names or TASKS]
-    print_table("Study designs", (row for task in tasks for row in task(np.random.default_rng(seed))))
+    print_table(
+        "Study designs. The targets are 8× svy for a survey, and 20× svyglm for replicates",
+        (row for task in tasks for row in task(np.random.default_rng(seed))),
+    )
 
 
 def survey(rng):

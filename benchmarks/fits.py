@@ -31,7 +31,7 @@ TARGETS = {  # times statsmodels, and times the fastest peer
     "rare": (28, 10),
     "multinomial": (28, 15),
     "factors": (130, 22),
-    "small": (2, None),
+    "small": (3, None),
 }
 
 
