@@ -84,6 +84,6 @@ def afresh(model, work):
     """The time of some work on a new `Fit`, which has no results kept."""
 
     def unused():
-        return lr.Fit(replace(model, separation=model.separation and replace(model.separation)))
+        return lr.Fit(replace(model, separations=list(map(replace, model.separations))))
 
     return best_time(lambda: work(unused()), runs=1)
