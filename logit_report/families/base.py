@@ -23,6 +23,7 @@ Curvature = dict[tuple[int, int], Array]
 CERTAIN = 800.0  # exp(−800) is exactly zero in floating point
 MARGIN_TOLERANCE = 1e-9
 _LINEAR_FROM = 40.0  # Beyond this, log(1 + exp(x)) equals x in floating point.
+_LOWEST = -700.0  # Further down, exp underflows, which makes it much slower.
 _ROWS_PER_PRODUCT = 16  # A product of so many factors of exp(40) does not overflow.
 _LEAST_MEAN_LOG = 1e-3  # Below this, the rounding of factors near 1 would show in their product's logarithm.
 
@@ -195,8 +196,9 @@ def logistic_parts(against: Array) -> tuple[Array, Array, Array]:
     The event's log-probability is linear − log(1 + odds).
     """
     # This runs in every pass, so it works in place and avoids the slow `np.where` and `np.logaddexp`.
-    odds, linear = np.minimum(against, _LINEAR_FROM), np.maximum(against, _LINEAR_FROM)
+    odds, linear = against.clip(_LOWEST, _LINEAR_FROM), np.maximum(against, _LINEAR_FROM)
     np.exp(odds, out=odds)
+    odds -= np.exp(_LOWEST)  # A certain event's odds are exactly zero.
     residual = 1 + odds
     return np.subtract(_LINEAR_FROM, linear, out=linear), odds, np.divide(odds, residual, out=residual)
 

@@ -43,4 +43,6 @@ class Binary(BaselineLogit):
         return {(0, 0): density(eta[0])}
 
     def penalty_score(self, eta: Array, spread: Array) -> Array:
-        return np.asarray(spread[0] * density(eta) * np.tanh(-eta / 2) / 2)
+        small = np.exp(-np.abs(eta))
+        skew = np.copysign(1 - small, -eta) / (1 + small)  # This is 1 − 2p, without the slow tanh.
+        return np.asarray(spread[0] * small / (1 + small) ** 2 * skew / 2)

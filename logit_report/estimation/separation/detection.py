@@ -51,7 +51,7 @@ class Boundary:
         parts: Array = contrasts @ self.loose
         # Rounding is judged column by column: beside a timestamp, the intercept's contrast is almost all
         # that slope, and a small part that diverges must still count.
-        noise = np.linalg.norm(contrasts * np.where(self.loose.any(axis=1), _NEGLIGIBLE, _ROUNDING), axis=1)
+        noise = np.linalg.norm(contrasts * np.where(self._is_loose, _NEGLIGIBLE, _ROUNDING), axis=1)
         parts[np.linalg.norm(parts, axis=1) <= noise] = 0
         return parts
 
@@ -63,7 +63,12 @@ class Boundary:
     def _cone(self) -> Cone:
         return Cone(self.generators, None)
 
-    @property
+    @cached_property
+    def _is_loose(self) -> Array:
+        """For each coefficient, whether some loose direction moves it."""
+        return np.asarray(self.loose.any(axis=1))
+
+    @cached_property
     def _loose_drift(self) -> Array:
         return np.asarray(self.drift.ravel() @ self.loose)
 
@@ -80,7 +85,7 @@ class Separation(Boundary):
         # A contrast that can go either way takes any value without a change in the limit.
         if not len(moving) or (len(moving) == 1 and np.isnan(self.signs(moving)[0])):
             return self.limit.holding(contrasts[~is_moving]) if len(moving) < len(contrasts) else self.limit
-        fixed = row_space(moving * self.loose.any(axis=1))
+        fixed = row_space(moving * self._is_loose)
         if (wider := self._without_drift_in(fixed)) is not None:
             return wider.holding(contrasts)
         held, drift = whole.holding(contrasts), _separating_direction(whole.rowwise, fixed)
