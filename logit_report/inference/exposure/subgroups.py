@@ -40,8 +40,8 @@ from logit_report.support.linalg import Array
 from logit_report.support.memo import once
 from logit_report.support.progress import track
 
-FEWEST_EVENTS = 5
-FEWEST_FOR_SANDWICH = 20  # With fewer events, a linearised or robust interval tends to be too narrow.
+_FEWEST_EVENTS = 5
+_FEWEST_FOR_SANDWICH = 15
 Problem = Literal[
     "empty", "no_events", "all_events", "lacks_outcome", "too_small", "one_cluster", "separated", "unfitted"
 ]
@@ -56,7 +56,6 @@ class Subgroup:
     weights: Array
     ratios: Ratios
     problem: Problem | None = None
-    is_fragile: bool = False  # It has too few events for its kind of standard error.
     slopes: Slopes | None = None
 
     @property
@@ -81,6 +80,15 @@ def divisions_of(model: FittedModel, level: float, interval: str) -> list[Divisi
     found = [_division(whole, grouping) for grouping in track(subgroupings(model), "Subgroups")]
     corrected = holm(np.array([division.interaction.p_value for division in found]))
     return [replace(division, corrected_p=p) for division, p in zip(found, corrected, strict=True)]
+
+
+def fewest_events(model: FittedModel) -> int:
+    """How many events, and non-events, a subgroup needs to have a ratio and to enter the test.
+
+    A sandwich that ignores leverage needs more. The fit bends towards a few events and shrinks their
+    residuals, so that with under 15 a 95% interval misses up to 12% of the time.
+    """
+    return _FEWEST_FOR_SANDWICH if model.variance.kind in ("survey", "CR1", "HC0", "HC1") else _FEWEST_EVENTS
 
 
 def holm(p_values: Array) -> Array:
@@ -152,7 +160,7 @@ def _problem_of(model: FittedModel, counts: Array, is_lone: bool) -> Problem | N
         return "empty"
     if not counts.all():
         return "lacks_outcome" if len(counts) > 2 else "no_events" if counts[0] else "all_events"
-    if model.family.limiting_events(counts) < FEWEST_EVENTS:
+    if model.family.limiting_events(counts) < fewest_events(model):
         return "too_small"
     return "one_cluster" if is_lone else None
 
@@ -184,10 +192,7 @@ def _own_fit(whole: Estimates, grouping: Grouping, subgroup: Subgroup) -> Subgro
         fit = ExposureFit.of(whole, study.factor, _within(model.fitted, grouping), members)
         if events <= len(fit.model.places_of(fit.model.terms)) / len(model.compared_outcomes):
             return replace(subgroup, problem="too_small")
-        is_fragile = model.variance.kind in ("survey", "CR1", "HC0", "HC1") and events < FEWEST_FOR_SANDWICH
-        return replace(
-            _with_ratios(subgroup, fit.ratios(study.unit)), is_fragile=is_fragile, slopes=fit.slopes()
-        )
+        return replace(_with_ratios(subgroup, fit.ratios(study.unit)), slopes=fit.slopes())
     except LogitReportError:
         return replace(subgroup, problem="unfitted")
 
