@@ -13,12 +13,11 @@ from logit_report.inference.estimates.main_table import Estimate
 from logit_report.inference.exposure.models import group_counts
 from logit_report.inference.exposure.study import exposure_groups, study_of
 from logit_report.inference.exposure.subgroups import (
-    FEWEST_EVENTS,
-    FEWEST_FOR_SANDWICH,
     Division,
     Subgroup,
     counts_by_arm,
     divisions_of,
+    fewest_events,
 )
 from logit_report.inference.study_type import study_type
 from logit_report.inference.table1.partitions import Grouping
@@ -249,8 +248,6 @@ def _explanation(context: Context) -> list[str]:
         "by_arm": _arms(context),
     }
     sentences += captions.applicable(
-        context, "paper.subgroups", conditions, variables=halved, fewest=FEWEST_EVENTS
+        context, "paper.subgroups", conditions, variables=halved, fewest=fewest_events(context.fitted)
     )
-    if any(subgroup.is_fragile for subgroup in subgroups):
-        sentences.append(words("paper.subgroups.fragile", fewest=FEWEST_FOR_SANDWICH))
     return sentences + labels.counting(context, np.array([subgroup.counts for subgroup in subgroups]))
