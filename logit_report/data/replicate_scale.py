@@ -13,10 +13,9 @@ import numpy as np
 
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Source
-from logit_report.data.sample.replicates import replicate_factors
+from logit_report.data.sample.replicates import are_confirmed, replicate_factors
 from logit_report.options import Options
 from logit_report.support.linalg import Array
-from logit_report.support.names import fold
 from logit_report.support.questions import Answer, Question, QuestionError
 
 _WIDEST_RATIO = 3  # calibration and finite populations move the sum by less; the usual slips, by 4 or more
@@ -39,8 +38,7 @@ def check_scale(table: Source[Rows], options: Options) -> None:
     if given is None:
         raise QuestionError(Question("no_scale", option=Answer("replicate_scale"), implied=implied))
     ratio = float(scales_of(options, count) @ squares / changed)
-    is_confirmed = not set(map(fold, options.confirmed)).isdisjoint(map(fold, options.replicates))
-    if not (1 / _WIDEST_RATIO < ratio < _WIDEST_RATIO or is_confirmed):
+    if not (1 / _WIDEST_RATIO < ratio < _WIDEST_RATIO or are_confirmed(options)):
         fields = {"option": Answer("replicate_scale"), "insist": Answer("confirmed", [first])}
         raise QuestionError(Question("wrong_scale", None, None, implied=implied, times=ratio**0.5, **fields))
 

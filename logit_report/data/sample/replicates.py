@@ -50,7 +50,7 @@ def replicate_factors(rows: Rows, options: Options) -> Array:
 def check_replicates(table: Source[Rows], options: Options) -> None:
     """`table` has all rows, since a replicate may well leave a subset empty."""
     totals, weight, off_weights, off_one = table.sum(partial(_checked_totals, options))
-    if not weight or _is_confirmed(options):
+    if not weight or are_confirmed(options):
         return
     ratios = totals / weight
     worst = int(np.argmax(np.abs(np.log(np.abs(ratios)))))
@@ -62,16 +62,17 @@ def check_replicates(table: Source[Rows], options: Options) -> None:
         raise _doubt("replicate_scale", name, total=totals[worst], weights=options.weights, full=weight)
 
 
+def are_confirmed(options: Options) -> bool:
+    """Tell whether the user vouches for the replicates. Naming one of them confirms them all."""
+    return not set(map(fold, options.confirmed)).isdisjoint(map(fold, options.replicates))
+
+
 def _doubt(key: str, column: str, position: int | None = None, **fields: Any) -> QuestionError:
     return QuestionError(Question(key, column, position, insist=Answer("confirmed", [column]), **fields))
 
 
 def _replicates(rows: Rows, options: Options) -> Array:
     return np.array([rows.columns[name] for name in options.replicates], float)
-
-
-def _is_confirmed(options: Options) -> bool:
-    return not set(map(fold, options.confirmed)).isdisjoint(map(fold, options.replicates))
 
 
 def _checked_totals(options: Options, rows: Rows) -> tuple[Array, float, float, float]:
@@ -85,7 +86,7 @@ def _checked_totals(options: Options, rows: Rows) -> tuple[Array, float, float, 
     if not np.isfinite(values).all():
         row, place = np.argwhere(~np.isfinite(values.T))[0]
         raise QuestionError(Question("replicate_gap", options.replicates[place], int(rows.position[row])))
-    if values.min(initial=0) < 0 and not _is_confirmed(options):
+    if values.min(initial=0) < 0 and not are_confirmed(options):
         row, place = np.argwhere(values.T < 0)[0]
         name, value = options.replicates[place], values[place, row]
         raise _doubt("negative_replicate", name, int(rows.position[row]), value=value)
