@@ -412,6 +412,55 @@ def test_an_event_is_named_by_a_noun(outcome, base, value, noun):
     assert event_noun(Words(), outcome, value, base) == noun
 
 
+@pytest.mark.parametrize(("exposure", "multiplicative"), [(None, 0), ("smoker", 0), ("bmi", 1)])
+def test_an_interaction_is_tested_once_on_each_scale(exposure, multiplicative):
+    fit = lr.fit("y ~ smoker * sex + bmi", rows(), labels=LABELS, exposure=exposure)
+    text = prose(fit.manuscript())
+    assert text.count("(ratio of") == text.count("Multiplicative interaction was") == multiplicative
+    assert text.count("(RERI ") == 1 and "clear evidence" not in text
+
+
+@pytest.mark.parametrize(
+    ("outcome", "reference", "said"),
+    [
+        (1, "low", "in 12 of 12 participants with high risk, so the OR for that group is infinite"),
+        (0, "low", "in 0 of 12 participants with high risk, so the OR for that group is zero"),
+        (1, "high", "in 12 of 12 participants with high risk, so ORs that involve that group are zero or"),
+    ],
+)
+def test_an_infinite_ratio_comes_with_the_counts_that_cause_it(outcome, reference, said):
+    table = pd.DataFrame({"y": [outcome] * 12 + [0, 1] * 15, "risk": ["high"] * 12 + ["low"] * 30})
+    fit = lr.fit("y ~ risk", table, reference={"risk": reference})
+    assert said in prose(fit.manuscript(), "Results")
+    assert "12명" in prose(fit.manuscript(lang="ko"))
+
+
+def test_results_say_which_ratios_lose_significance_in_the_complete_cases():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"height": random.normal(size=600), "income": random.normal(size=600)})
+    slope = np.where(table.index < 200, 0, 2)
+    table["y"] = (random.random(600) < 1 / (1 + np.exp(-slope * table["height"]))).astype(int)
+    table.loc[200:, "income"] = np.nan
+    assert lr.fit("y ~ height + income", table).term_tests()["p_value"].min() > 0.05
+    text = prose(lr.fit("y ~ height + income", table, impute=5).manuscript())
+    assert "In the 200 participants with complete data, an OR for height was no longer significant" in text
+    assert "ORs of continuous variables are per unit" in text.partition("Table S1. ")[2]
+
+
+def test_outcomes_without_a_telling_name_keep_their_own_panels():
+    table = rows().assign(event=rows()["cured"])
+    other = {"Other": lr.fit("event ~ smoker", table)}
+    text = prose(lr.fit("y ~ smoker", table, exposure="smoker").manuscript(sensitivity=other))
+    assert "Outcome: y" in text and "Outcome: event" in text
+
+
+def test_each_subgroup_panel_counts_the_two_levels_that_it_compares():
+    fit = lr.fit("y ~ dose", rows(), exposure="dose", reference={"dose": "none"}, subgroups=["sex"])
+    text = fit.table("subgroups").to_text()
+    for (dose, _), y in rows().dropna(subset="y").groupby(["dose", "sex"], observed=True)["y"]:
+        assert text.count(f" {y.sum():.0f}/{len(y)} ") == (2 if dose == "none" else 1)
+
+
 def test_a_users_text_stays_text_in_a_manuscript():
     table = rows().assign(
         region=lambda t: t["region"].map(dict(zip(["east", "north", "west"], HOSTILE, strict=False)))

@@ -142,7 +142,8 @@ def test_the_subgroups_table_and_figure(name):
         if "contrast" not in groups:
             counts = {"ordinal": [row.nobs], "matched": [row.events, row.nobs - row.events]}
             assert_close(next(counted)[:2], counts.get(name, [row.events, row.nobs]))
-    assert_shows(without_counts(table), expected)
+    first_ratio = [column.title for column in table.columns].index(RATIO)
+    assert_shows(table.with_columns(range(first_ratio, len(table.columns))), expected)
     chart = charts_of(paper(name))["subgroups"]
     drawn = marks_of(chart, chart.series[0])
     assert drawn.keys() == marks.keys()

@@ -13,6 +13,7 @@ from logit_report.report.document.elements import Document
 from logit_report.report.manuscript import factor_findings
 from logit_report.report.manuscript.contents import for_journal
 from logit_report.report.manuscript.parts import Parts, assemble, paragraphs
+from logit_report.report.manuscript.separation import separation
 from logit_report.report.paper import labels, methods, results
 from logit_report.report.paper.phrases import Lead
 from logit_report.report.tables.beneath import calibration_test, model_test
@@ -151,7 +152,7 @@ def _results(blocks: Sequence[_Block]) -> Iterator[list[str]]:
             yield [*sentences, *_associations(block), *_lost(block)]
         else:
             ratios = factor_findings.adjusted(block.context, Lead(block.say("opening")))
-            yield [*sentences, *_calibration(block), *ratios]
+            yield [*sentences, *_calibration(block), *separation(block.context), *ratios]
 
 
 def _fit(block: _Block) -> Iterator[str]:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from logit_report.estimation.gaps import Need
 from logit_report.inference.designs.imputed_values import complete_cases_of, imputed_values
 from logit_report.inference.designs.random_intercept import has_groups
 from logit_report.inference.estimates.main_table import Estimate
+from logit_report.inference.estimates.predictors import Predictor
 from logit_report.inference.exposure.spline import spline_of
 from logit_report.inference.exposure.study import study_of, subgroupings
 from logit_report.inference.study_type import study_type
@@ -156,21 +158,62 @@ def supplement(context: Context) -> tuple[list[str], list[Table]]:
     if model.fitted.imputations and len(imputed_values(model.fitted)):
         table = design.complete_cases_table(context)
         if len(table.groups) > 1:  # There were enough complete cases to fit.
-            note = " ".join([*labels.abbreviations(context), words("manuscript.imputation.information")])
+            has_numbers = any(not (p.levels or p.is_curved) for p in context.displayed)
+            note = " ".join(
+                [
+                    *labels.abbreviations(context),
+                    words("manuscript.imputation.information"),
+                    *captions.applicable(context, "footnote", {"per_one": has_numbers}),
+                ]
+            )
             tables.append(replace(table, notes=[note], key="complete_cases"))
             sentences.append(_complete_cases(context))
     return sentences, tables
 
 
 def _complete_cases(context: Context) -> str:
-    """The exposure's odds ratio in the complete cases if it has just one, or else a pointer to the table."""
-    model, table = context.model, cite_table("complete_cases")
-    if model.options.exposure and not is_curved(context):
-        study = study_of(model.fitted)
-        frame = complete_cases_of(model.fitted, study.exposure, context.level).filter(like="complete_")
-        if len(frame) == 1 and frame.notna().all(axis=None) and study.forms == [study.factor]:
-            count, *figures, _ = frame.iloc[0]
-            value, low, high = np.log(figures)
-            ratio = quoted(context, Estimate(True, value, low=low, high=high), "bracketed")
-            return context.words("manuscript.results.complete", count=count, ratio=ratio, table=table)
-    return context.words("manuscript.results.imputed", table=table)
+    """The exposure's odds ratio in the complete cases if it has just one, or else what changes there."""
+    model, words, table = context.model, context.words, cite_table("complete_cases")
+    study = study_of(model.fitted) if model.options.exposure else None
+    if study and (is_curved(context) or study.forms != [study.factor]):
+        return words("manuscript.results.imputed", table=table)
+    compared = [study.exposure] if study else context.displayed
+    frames = {p: f for p in compared if len(f := complete_cases_of(model.fitted, p, context.level))}
+    complete = pd.concat(frames.values()).filter(like="complete_") if frames else pd.DataFrame()
+    if complete.empty or complete.isna().any(axis=None):
+        return words("manuscript.results.imputed", table=table)
+    count, *figures, _ = complete.iloc[0]
+    if study and len(complete) == 1:
+        value, low, high = np.log(figures)
+        ratio = quoted(context, Estimate(True, value, low=low, high=high), "bracketed")
+        return words("manuscript.results.complete", count=count, ratio=ratio, table=table)
+    if changes := _changes(context, frames):
+        return words("manuscript.results.changed", count=count, changes=changes, table=table)
+    key = "same_for" if study else "same"
+    name = labels.exposure(context) if study else ""
+    return words(f"manuscript.results.{key}", count=count, name=name, table=table)
+
+
+def _changes(context: Context, frames: Mapping[Predictor, pd.DataFrame]) -> list[str]:
+    """Clauses on the variables with a ratio whose interval lies otherwise towards 1 in the complete cases."""
+    changed: dict[str, list[str]] = {"reversed": [], "lost": [], "gained": []}
+    for predictor, frame in frames.items():
+        pooled, complete = (
+            (frame[f"{fit}conf_low"] > 1).astype(int) - (frame[f"{fit}conf_high"] < 1)
+            for fit in ("", "complete_")
+        )
+        holds = {
+            "reversed": pooled * complete < 0,
+            "lost": abs(pooled) > abs(complete),
+            "gained": abs(pooled) < abs(complete),
+        }
+        for key, names in changed.items():
+            if holds[key].any():
+                names.append(labels.name(context, predictor.expression))
+    return [
+        context.words(
+            f"manuscript.change.{key}{'_each' if names[1:] else ''}", variables=labels.in_full(context, names)
+        )
+        for key, names in changed.items()
+        if names
+    ]

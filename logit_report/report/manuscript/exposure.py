@@ -10,6 +10,7 @@ from logit_report.report.context import Context
 from logit_report.report.document.chart import Chart
 from logit_report.report.document.citations import cite_table
 from logit_report.report.manuscript.parts import Parts, paragraphs
+from logit_report.report.manuscript.separation import separation
 from logit_report.report.paper import contents, labels, methods, results, subgroups
 from logit_report.report.paper.figures import outcomes_chart, spline_chart
 from logit_report.report.paper.flow import flow_chart
@@ -23,7 +24,7 @@ def parts(context: Context, lead: Sequence[str] = ()) -> Parts:
     """The exposure's set. Any sentences of `lead` open the paragraph on the association."""
     analysis = [*methods.exposure_models(context), *methods.risks_and_subgroups(context)]
     sample = [*results.sample(context), *results.characteristics_of(context)]
-    association = [*lead, *results.association(context)]
+    association = [*lead, *results.association(context), *separation(context)]
     tables = [characteristics_table(context), models_table(context)]
     risks = [risks_table(context)] if has_risks(context) else []
     # The risks of three or more outcomes take a panel each, and go to the supplement.

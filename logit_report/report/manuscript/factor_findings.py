@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
@@ -171,8 +172,10 @@ def _comparison(context: Context, entry: Entry) -> str:
 
 
 def _step(context: Context, entry: Entry) -> str:
-    """What follows "per": "10 years", but just "year" for one."""
-    return labels.increase(context, entry.predictor, entry.comparisons[0].value.value).removeprefix("1 ")
+    """What follows "per": "10 years", and "year" for one, but "1 s", as a lone letter is cryptic."""
+    return re.sub(
+        "^1 (?=..)", "", labels.increase(context, entry.predictor, entry.comparisons[0].value.value)
+    )
 
 
 def _where(context: Context, setting: Setting) -> str:

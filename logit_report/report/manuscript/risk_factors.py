@@ -11,8 +11,9 @@ from logit_report.report.document.chart import Chart
 from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.manuscript import exposure, factor_findings
 from logit_report.report.manuscript.parts import Parts, paragraphs
+from logit_report.report.manuscript.separation import separation
 from logit_report.report.paper import labels, methods, results
-from logit_report.report.paper.phrases import Lead, is_clear
+from logit_report.report.paper.phrases import Lead
 from logit_report.report.sections import odds
 from logit_report.report.tables.characteristics import characteristics_table
 from logit_report.report.tables.forest import MOST_FOREST_ROWS
@@ -29,21 +30,15 @@ def parts(context: Context) -> Parts:
     forest = list(_forest(context))
     cited = [cite_table("odds_ratios"), *(cite_figure(chart.name) for chart in forest)]
     lead = Lead(words("paper.results.adjusted") if context.estimates.is_adjusted else "", cited)
-    # Only a curve that Results describes is drawn.
-    curved = [
-        e.predictor
-        for e in context.estimates.entries
-        if e.predictor.is_curved and is_clear(context, e.test) and not e.interactions
-    ]
-    figures += [
-        *forest,
-        *filter(None, (odds.curve(context, p) for p in curved)),
-    ]
+    found = [*factor_findings.crude(context), *separation(context), *factor_findings.adjusted(context, lead)]
+    # Only a curve that Results cites is drawn.
+    curved = [p for p in context.displayed if cite_figure(f"curve:{p.name}") in " ".join(found)]
+    figures += [*forest, *filter(None, (odds.curve(context, predictor) for predictor in curved))]
     sample = [*results.sample(context), *results.characteristics_of(context, names_differences=False)]
     return Parts(
         words("manuscript.title.factors", outcome=outcome),
         paragraphs(methods.description(context), analysis(context)),
-        paragraphs(sample, [*factor_findings.crude(context), *factor_findings.adjusted(context, lead)]),
+        paragraphs(sample, found),
         [characteristics_table(context), table],
         figures,
     )

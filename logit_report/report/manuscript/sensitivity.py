@@ -18,7 +18,7 @@ from logit_report.report.paper import labels
 from logit_report.report.paper.findings import is_curved
 from logit_report.report.paper.phrases import direction, has_interval, quoted
 from logit_report.report.tables.odds_ratios import ratio_cell
-from logit_report.report.wording import captions, numerals
+from logit_report.report.wording import captions
 from logit_report.report.wording.names import printable
 
 
@@ -37,7 +37,9 @@ class _Line:
 
     @property
     def target(self) -> str:
-        return self.context.names.target(self.equation)
+        """Among several outcomes, one that the paper calls just "the outcome" needs its column's name."""
+        target = self.context.names.target(self.equation)
+        return self.context.names.outcome if target == self.context.words("event.any") else target
 
     @property
     def covariates(self) -> list[str]:
@@ -91,15 +93,13 @@ def _table(context: Context, lines: Sequence[_Line]) -> Table:
     """Analyses of different outcomes stand under those outcomes."""
     words, main = context.words, lines[0]
     has_cases = all(captions.has_cases(line.context) for line in lines)
-    counted = Column(words("paper.subgroups.cases")) if has_cases else captions.events_column(context)
+    counted = labels.count_column(context, has_cases)
     columns = [counted, captions.interval_column(context, words("column.ratio")), Column(words("column.p"))]
     shared = next(iter(main.ratios)) if _are_alike(lines) else ""
     by_target: dict[str, list[Row]] = {}
     for line in lines:
         dataset = line.context.model.dataset
-        count = captions.events_cell(line.context, dataset.frequency, dataset.weights, line.equation)
-        if has_cases:
-            count = numerals.combined("{}/{}", *map(numerals.whole, dataset.frequency[::-1]))
+        count = labels.count_cell(line.context, has_cases, dataset.frequency, dataset.weights, line.equation)
         ratios = {
             label: [ratio_cell(context, one), captions.p_cell(context, one)]
             for label, one in line.ratios.items()
@@ -120,7 +120,9 @@ def _table(context: Context, lines: Sequence[_Line]) -> Table:
         ]
     )
     key = "title" if len(by_target) == 1 else "title_of_outcomes"
-    title = words(f"manuscript.sensitivity.{key}", exposure=labels.exposure(context), target=main.target)
+    title = words(
+        f"manuscript.sensitivity.{key}", exposure=labels.exposure(context), target=labels.odds_of(context)
+    )
     notes = [" ".join(_notes(context, lines, shared)), *captions.cell_notes(context, table)]
     return replace(table, title=title, notes=notes, key="sensitivity")
 
@@ -168,7 +170,7 @@ def _findings(context: Context, lines: Sequence[_Line]) -> Iterator[str]:
             f"manuscript.sensitivity.{'range' if len(same) == len(pairs) else 'range_of'}",
             low=low,
             high=high,
-            target=main.target,
+            target=labels.odds_of(context),
             cite=cite,
         )
     elif same:

@@ -16,6 +16,7 @@ from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.manuscript import exposure
 from logit_report.report.manuscript.parts import Parts, paragraphs
+from logit_report.report.manuscript.separation import separation
 from logit_report.report.paper import findings, flow, labels, methods, results, risks
 from logit_report.report.paper.models import left_out_interactions, stages
 from logit_report.report.paper.phrases import among, is_unnamed_arm
@@ -38,7 +39,7 @@ def parts(context: Context) -> Parts:
     if model.family.outcomes > 2 or not risks.has_risks(context):
         return replace(exposure.parts(context), title=title)
     sample = [*flow.sample_sentences(context), _sizes(context, arms), *results.characteristics_of(context)]
-    effect = [_events(context, arms), *findings.association(context)]
+    effect = [_events(context, arms), *findings.association(context), *separation(context)]
     own = Parts(
         title,
         paragraphs(methods.description(context), _analysis(context)),

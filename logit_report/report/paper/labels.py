@@ -15,6 +15,7 @@ from logit_report.inference.estimates.predictors import Predictor
 from logit_report.inference.exposure.study import Covariates, study_of
 from logit_report.inference.table1.partitions import Grouping, as_measured, has_whole_values
 from logit_report.report.context import Context
+from logit_report.report.document.table import Cell, Column
 from logit_report.report.wording import captions, numerals
 from logit_report.report.wording.conditions import comparison_in, condition_in_words
 from logit_report.support.linalg import Array
@@ -229,6 +230,20 @@ def abbreviations(context: Context) -> list[str]:
     return captions.applicable(
         context, "footnote", {"abbreviations": context.words("footnote.abbreviations")}
     )
+
+
+def count_column(context: Context, has_cases: bool) -> Column:
+    """One column for a group's counts: its cases and controls, or else its events."""
+    words = context.words
+    if has_cases:
+        return Column(words("paper.subgroups.cases"), [words("part.cases"), words("part.controls")])
+    return captions.events_column(context)
+
+
+def count_cell(context: Context, has_cases: bool, counts: Array, weights: Array, equation: int) -> Cell:
+    if has_cases:
+        return numerals.combined("{}/{}", *map(numerals.whole, counts[::-1]))
+    return captions.events_cell(context, counts, weights, equation)
 
 
 def counting(context: Context, counts: Array) -> list[str]:

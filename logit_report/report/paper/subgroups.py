@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -32,7 +32,7 @@ from logit_report.report.paper.phrases import Lead, among, direction, has_interv
 from logit_report.report.registry import FIGURES, RATIOS, TABLES
 from logit_report.report.tables.forest import MOST_FOREST_ROWS, forest_chart, scale_for
 from logit_report.report.tables.odds_ratios import ratio_cell
-from logit_report.report.wording import captions, numerals
+from logit_report.report.wording import captions
 from logit_report.report.wording.capitals import capitalised
 
 _FOREST = -2  # The forest is the last column but one.
@@ -161,24 +161,25 @@ def _contrasts(context: Context) -> list[str]:
 
 
 def _arms(context: Context) -> Grouping | None:
-    """The exposure's groups, where a trial shows the events in each of them."""
+    """The exposure's groups, if each one's events are shown: in a trial, and where each has a panel."""
     model = context.model
-    is_shown = study_type(model).kind == "trial" and model.family.outcomes == 2
-    return exposure_groups(model.fitted) if is_shown and not study_of(model.fitted).is_measured else None
+    if model.family.outcomes > 2 or study_of(model.fitted).is_measured:
+        return None
+    is_shown = study_type(model).kind == "trial" or len(_contrasts(context)) > 1
+    return exposure_groups(model.fitted) if is_shown else None
 
 
 def _count_columns(context: Context) -> list[Column]:
-    words, events, arms = context.words, captions.events_column(context), _arms(context)
-    if captions.has_cases(context):
-        return [Column(words("paper.subgroups.cases"), [words("part.cases"), words("part.controls")])]
+    words, arms = context.words, _arms(context)
+    column = labels.count_column(context, captions.has_cases(context))
     if arms is None:
-        return [events]
+        return [column]
     titles = [labels.group(context, arms, code) for code in (1, 0)]
     if len(arms) > 2:
         titles[0] = words("paper.subgroups.compared")
     elif among(context, arms, 1).kind in ("yes", "grade"):  # A bare "Yes" or "2" would not name the arm.
         titles = [among(context, arms, code).noun for code in (1, 0)]
-    return [replace(events, title=capitalised(title, words)) for title in titles]
+    return [replace(column, title=capitalised(title, words)) for title in titles]
 
 
 def _rows(context: Context, equation: int, place: int) -> Iterator[Row]:
@@ -188,13 +189,12 @@ def _rows(context: Context, equation: int, place: int) -> Iterator[Row]:
 
     def cells(subgroup: Subgroup, grouping: Grouping | None) -> list[Cell]:
         ratio = _ratio_cell(context, subgroup, subgroup.ratios[equation][place])
-        counted: Sequence[Cell] = [captions.events_cell(context, subgroup.counts, subgroup.weights, equation)]
-        if captions.has_cases(context):
-            counted = [numerals.combined("{}/{}", *map(numerals.whole, subgroup.counts[::-1]))]
-        elif arms:
+        tallies = [(subgroup.counts, subgroup.weights)]
+        if arms:
             by_arm = counts_by_arm(model.fitted, grouping) if grouping else group_counts(model.fitted)
             counts, weights = (table[:, subgroup.code] if grouping else table for table in by_arm)
-            counted = [captions.events_cell(context, counts[arm], weights[arm], 0) for arm in (place + 1, 0)]
+            tallies = [(counts[arm], weights[arm]) for arm in (place + 1, 0)]
+        counted = [labels.count_cell(context, captions.has_cases(context), *one, equation) for one in tallies]
         return [*counted, ratio, Cell(values=ratio.values)]
 
     everyone = cells(Subgroup(0, model.dataset.frequency, model.dataset.weights, overall), None)
@@ -245,7 +245,7 @@ def _explanation(context: Context) -> list[str]:
         "one_cluster": "one_cluster" in problems,
         "joint": context.model.is_multinomial or len(_contrasts(context)) > 1,
         "uncorrected": len(found) > 1,
-        "by_arm": _arms(context),
+        "cases_by_arm" if captions.has_cases(context) else "by_arm": _arms(context),
     }
     sentences += captions.applicable(
         context, "paper.subgroups", conditions, variables=halved, fewest=fewest_events(context.fitted)

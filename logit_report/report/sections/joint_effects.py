@@ -93,18 +93,21 @@ def joint_table(context: Context, effects: JointEffects) -> Table:
     return replace(table, notes=captions.footnotes(own, _notes(context, effects), table))
 
 
-def sentences(context: Context, effects: JointEffects) -> Iterator[str]:
+def sentences(context: Context, effects: JointEffects, is_sequel: bool = False) -> Iterator[str]:
+    """A sequel to an account of the interaction adds only the joint ratio and the additive scale."""
     words, show, ratios = context.words, context.numerals, effects.ratios
     groups = zip(map(Grouping.of, effects.pair), effects.cells[3], strict=True)
     first, second = (phrases.among(context, group, code).noun for group, code in groups)
-    table = cite_table(_key(effects))
-    if all(phrases.has_interval(ratios[name]) for name in RATIOS[:3]):
-        quoted = {f"of_{name}": phrases.quoted(context, ratios[name], "bracketed") for name in RATIOS[:3]}
-        target = context.names.target(0)
-        yield words("joint.ratios", first=first, second=second, target=target, table=table, **quoted)
-    else:
-        yield words("joint.shown", first=first, second=second, table=table)
-    if phrases.has_interval(product := ratios["multiplicative"]):
+    has_ratios = all(phrases.has_interval(ratios[name]) for name in RATIOS[:3])
+    yield words(
+        "joint.shown" if not has_ratios else "joint.together" if is_sequel else "joint.ratios",
+        first=first,
+        second=second,
+        target=context.names.target(0),
+        table=cite_table(_key(effects)),
+        **{f"of_{name}": phrases.quoted(context, ratios[name], "bracketed") for name in RATIOS[:3]},
+    )
+    if phrases.has_interval(product := ratios["multiplicative"]) and not is_sequel:
         ratio, low, high = show.ratios(product.value, product.low, product.high)
         yield _verdict(context, "multiplicative", product, ratio, show.limits(low, high))
     if phrases.has_interval(excess := effects.additive["reri"]):
@@ -113,8 +116,8 @@ def sentences(context: Context, effects: JointEffects) -> Iterator[str]:
 
 
 def _verdict(context: Context, scale: str, estimate: Estimate, value: Cell, limits: Cell) -> str:
-    show = context.numerals
-    key, p = f"joint.{scale}.{phrases.direction(estimate)}", show.p_phrase(estimate.p_value)
+    show, key = context.numerals, captions.for_reader(context, f"joint.{scale}.{phrases.direction(estimate)}")
+    p = show.p_phrase(estimate.p_value)
     return context.words(key, value=value, level=show.confidence, limits=limits, p=p)
 
 

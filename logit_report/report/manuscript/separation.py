@@ -1,0 +1,46 @@
+"""Why an odds ratio in Results is zero or infinite, in the data's terms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from logit_report.inference.estimates.explanations import separation_notes
+from logit_report.inference.table1.partitions import Grouping
+from logit_report.report.context import Context
+from logit_report.report.paper import labels
+from logit_report.report.paper.phrases import among
+from logit_report.report.wording import captions, remarks
+from logit_report.support.notes import Note
+
+
+def separation(context: Context) -> Iterator[str]:
+    """The advice on how to refit is for the author's page. Rarer causes are worded as in the report."""
+    if context.fitted.imputations:  # The counts would be those of just one completed copy.
+        return
+    for note in separation_notes(context.model, context.predictors):
+        if note.key in ("cell_all", "cell_none") and context.model.family.outcomes == 2:
+            yield _one_outcome_only(context, note)
+        elif not note.key.startswith("use_firth"):
+            yield from remarks.worded([note], context.names)
+
+
+def _one_outcome_only(context: Context, note: Note) -> str:
+    words, settings = context.words, note.fields["settings"]
+    groups = [among(context, Grouping.of(predictor), code) for predictor, code in settings]
+    # Only a single level other than the reference has a ratio of its own, whose side can be named.
+    own = [
+        ratio.value
+        for entry in context.estimates.entries
+        for comparison, ratio in zip(entry.comparisons, entry.adjusted[0], strict=True)
+        if settings == [(entry.predictor, comparison.value.value)]
+    ]
+    side = "infinite" if own == [math.inf] else "zero" if own == [-math.inf] else "either"
+    return words(
+        f"manuscript.separation.{note.key}{'_of_cases' if captions.has_cases(context) else ''}",
+        event=labels.outcome(context),
+        count=note.fields["count"],
+        where=[group.where for group in groups],
+        groups=[group.noun for group in groups],
+        so=words(f"manuscript.separation.so.{side}"),
+    )
