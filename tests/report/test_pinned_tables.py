@@ -478,7 +478,8 @@ def test_effects(case):
                     [one.risk_difference, one.difference_low, one.difference_high]
                 )
                 figures |= {ratio: (one.risk_ratio, one.ratio_low, one.ratio_high), column("p"): one.p_value}
-            add((variable, one.value), one.outcome, figures)
+            is_bare = [str(each) for each in dict.fromkeys(each.value for each in risks)] == ["0", "1"]
+            add((variable, ("no", "yes")[one.value] if is_bare else one.value), one.outcome, figures)
     if 2 < len(case.fit.outcomes) <= 4:  # side by side, there is room only for the differences
         expected = {place: values for place, values in expected.items() if place.column == effect}
     assert_shows(case.table("effects"), expected)

@@ -28,7 +28,7 @@ def test_a_number_with_two_values_is_two_levels(values):
     low, high = (str(value).replace("-", "−") for value in values)
     assert row(fit.table(), low) == ["45/161 (28.0)", "1 (reference)", "1 (reference)"]
     assert row(fit.table(), high) == row(indicator.table(), "ui")
-    assert row(fit.table("effects"), high) == row(indicator.table("effects"), "1")
+    assert row(fit.table("effects"), high) == row(indicator.table("effects"), "yes")
 
 
 def test_a_number_with_two_values_can_still_be_used_as_an_amount():

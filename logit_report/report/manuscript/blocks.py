@@ -19,7 +19,7 @@ from logit_report.report.paper.phrases import Lead
 from logit_report.report.tables.beneath import calibration_test, model_test
 from logit_report.report.tables.characteristics import characteristics_table
 from logit_report.report.tables.comparison import Compared, comparison_table, honoured
-from logit_report.report.wording import captions, numerals
+from logit_report.report.wording import captions
 from logit_report.report.wording.capitals import uncapitalised
 from logit_report.report.wording.names import printable
 from logit_report.support.distributions import HypothesisTest
@@ -164,7 +164,7 @@ def _fit(block: _Block) -> Iterator[str]:
         test="" if verdict == "untested" else _quoted(context, test),
     )
     if context.model.terms and not math.isnan(r2 := context.statistics["nagelkerke_r2"]):
-        yield block.say("r2", value=numerals.fixed(r2, 3))
+        yield block.say("r2", value=context.numerals.r2(r2))
 
 
 def _associations(block: _Block) -> Iterator[str]:

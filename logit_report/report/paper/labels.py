@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from logit_report.encoding.factors import Factor
-from logit_report.formula.expressions import Call, ColumnRef, Constant, is_condition
+from logit_report.formula.expressions import is_condition
 from logit_report.formula.learnt import bands_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.predictors import Predictor
@@ -36,16 +36,6 @@ def name(context: Context, expression: Expression) -> str:
     """A variable or condition within a sentence, which puts any unit after the numbers."""
     if _is_bare_condition(context, expression):
         return condition_in_words(context.names, expression)
-    match expression.node:
-        case Call(
-            name="log" | "log2" | "log10" as function,
-            arguments=(
-                ColumnRef(name=column)
-                | Call(function=np.add, arguments=(ColumnRef(name=column), Constant())),
-            ),
-        ):
-            if expression.name not in context.model.dataset.labels:
-                return context.words(f"paper.name.{function}", name=context.names.column_in_sentence(column))
     label = context.names.in_sentence(expression)
     return context.words(f"paper.name.{label}") if label in ("male", "female") else label
 

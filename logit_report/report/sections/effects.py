@@ -163,7 +163,7 @@ def _level_rows(context: Context, predictor: Predictor, risks: pd.DataFrame) -> 
                 context, row[["risk_difference", "difference_low", "difference_high"]].to_numpy(float)
             )
             cells += [difference, show.interval(*ratios), show.p(row["p_value"])]
-        yield Row(context.names.value(setting), cells, 1)
+        yield Row(context.names.answer(setting), cells, 1)
 
 
 def _slope_row(context: Context, predictor: Predictor, slope: pd.Series[float]) -> Row:
