@@ -165,10 +165,19 @@ def test_without_overlap_the_interval_is_withheld():
     assert fit.propensity("overlap").notna().all(axis=None)
 
 
-def test_matching_that_leaves_confounding_behind_has_no_interval():
-    """Many partners then lie at the caliper's lower edge, which many rows make plain."""
-    with pytest.warns(UserWarning, match="'overlap'"):
-        assert fitted(cohort(6000, confounding=1.5)).propensity("match")["conf_low"].isna().all()
+def test_confounding_that_matching_leaves_widens_the_interval():
+    """Many partners lie at the caliper's lower edge here, since the exposed outnumber them."""
+    rows = cohort(2000, confounding=2)
+    x, alpha = scores_of(rows)
+    pairs = greedy((x @ alpha).round(9), rows.drug.to_numpy() == 1)
+    events, log_odds = rows.y.to_numpy()[pairs], (x @ alpha)[pairs]
+    arms = np.repeat(np.eye(2), pairs.shape[1], axis=0)
+    slope = sm.OLS(events.ravel(), np.column_stack([log_odds.ravel(), arms])).fit().params[0]
+    bias, variance = slope * np.diff(log_odds, axis=0).mean(), np.diff(events, axis=0).var() / pairs.shape[1]
+    assert bias**2 > 0.09 * variance
+    difference = fitted(rows).propensity("match").iloc[0]
+    margin = stats.norm.ppf(0.975) * np.sqrt(0.91 * variance + bias**2)
+    assert difference["conf_high"] - difference["estimate"] == pytest.approx(margin)
 
 
 def test_a_level_that_nobody_exposed_has_only_stops_the_effect_in_everyone():

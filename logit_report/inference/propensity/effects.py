@@ -26,9 +26,10 @@ MEASURES = ("risk_difference", "risk_ratio", "odds_ratio")
 
 # Beyond any of these limits, simulated 95% intervals missed far more than 5% of the time.
 _MOST_SKEWNESS = 2  # This is of an arm's total weight, over the ways in which the exposure could have fallen.
-_MOST_BIAS = 0.6  # Matching may leave so many standard errors of confounding.
 _LARGEST_SHARE = 0.15  # One observation may have so much of its arm's weight.
 _FEWEST_EVENTS = 5  # An arm needs so many events, and non-events, at its effective size.
+
+_HARMLESS_BIAS = 0.3  # With so many standard errors of bias, a 95% interval still covers 94%.
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Effects:
     effective_sizes: Array  # These are Kish's.
     withheld: str | None  # It says why there are no intervals: "overlap", "weight" or "events".
     overlap_may_help: bool
+    is_widened: bool  # This says that the intervals allow for confounding that matching left.
 
 
 def effects_frame(model: FittedModel, approach: str, level: float) -> pd.DataFrame:
@@ -61,6 +63,7 @@ def effects_frame(model: FittedModel, approach: str, level: float) -> pd.DataFra
 def effects_of(model: FittedModel, approach: str) -> Effects:
     """Each imputed copy has its own scores and estimates, which are pooled by Rubin's rules."""
     estimates, counts, strains = [], [], []
+    is_widened = False
     for copy, source in enumerate(scored_rows(model, approach)):
         sums, largest = source.sum(_sums)
         everyone, analysed, events, weights, weighted_events, squares = sums
@@ -70,9 +73,10 @@ def effects_of(model: FittedModel, approach: str) -> Effects:
                 "Leave out a covariate that is no confounder."
             )
         risks, sizes = weighted_events / weights, weights**2 / squares
-        skewness = bias = 0.0
+        skewness = 0.0
         if approach == "match":
-            variance, bias = _variance_of_pairs(source, pairs(model)[copy])
+            variance, has_bias = _variance_of_pairs(source, pairs(model)[copy])
+            is_widened |= has_bias
         else:
             variance = _stacked_variance(model, copy, source, approach, risks, weights)
             second, third = source.sum(partial(_moments_of_weights, approach))
@@ -81,7 +85,7 @@ def effects_of(model: FittedModel, approach: str) -> Effects:
         estimates.append((figures, *variance.errors(gradients)))
         counts.append((everyone, analysed, events, sizes))
         share = max(extent.high / weight for extent, weight in zip(largest, weights, strict=True))
-        strains.append((skewness, bias, share, np.min(sizes * np.minimum(risks, 1 - risks))))
+        strains.append((skewness, share, np.min(sizes * np.minimum(risks, 1 - risks))))
     estimate, error, df = rubin(*np.swapaxes(estimates, 0, 1))
     withheld = _reason_to_withhold(*np.mean(strains, axis=0))
     error = error * np.nan if withheld else error
@@ -95,12 +99,13 @@ def effects_of(model: FittedModel, approach: str) -> Effects:
         events,
         sizes,
         withheld,
-        withheld is not None and approach != "overlap",
+        withheld is not None and approach in ("ate", "att"),
+        is_widened,
     )
 
 
-def _reason_to_withhold(skewness: float, bias: float, share: float, events: float) -> str | None:
-    if skewness > _MOST_SKEWNESS or bias > _MOST_BIAS:
+def _reason_to_withhold(skewness: float, share: float, events: float) -> str | None:
+    if skewness > _MOST_SKEWNESS:
         return "overlap"
     if share > _LARGEST_SHARE:
         return "weight"
@@ -172,11 +177,12 @@ def _influence(risks: Array, weights: Array, through_scores: Array, scored: Scor
     return Influence.of(scored.block.rows, values).within(scored.arms, 2)
 
 
-def _variance_of_pairs(source: Source[Scored], matched: Array) -> tuple[Variance, float]:
-    """The variance of the two risks, and the bias of their difference in standard errors.
+def _variance_of_pairs(source: Source[Scored], matched: Array) -> tuple[Variance, bool]:
+    """The variance of the two risks, and whether it was widened for the confounding that matching left.
 
     Where the exposed outnumber the unexposed, most partners lie at the caliper's lower edge. The bias is that
-    mean gap in the logit of the score, times the slope of the outcome on it.
+    mean gap in the logit of the score, times the slope of the outcome on it. Adding its square to the
+    variance of the partners' risk restores the intervals' level.
     """
     parts = source.sum(lambda scored: [(scored.block.rows.position, scored.events, scored.log_odds)])
     position, *columns = (np.concatenate(values) for values in zip(*parts, strict=True))
@@ -184,6 +190,8 @@ def _variance_of_pairs(source: Source[Scored], matched: Array) -> tuple[Variance
     events, log_odds = (column[order[np.searchsorted(position, matched, sorter=order)]] for column in columns)
     residuals, deviations = (values - values.mean(axis=1, keepdims=True) for values in (events, log_odds))
     count, slope = matched.shape[1], np.sum(residuals * deviations) / np.sum(deviations**2)
-    bias = slope * np.mean(log_odds[1] - log_odds[0])
-    error = np.linalg.norm(residuals[1] - residuals[0]) / count
-    return Variance(residuals @ residuals.T / count**2), float(np.nan_to_num(abs(bias) / error))
+    covariance, bias = residuals @ residuals.T / count**2, slope * np.mean(log_odds[1] - log_odds[0])
+    of_difference = np.sum((residuals[1] - residuals[0]) ** 2) / count**2
+    excess = np.fmax(bias**2 - _HARMLESS_BIAS**2 * of_difference, 0)
+    covariance[0, 0] += excess
+    return Variance(covariance), bool(excess)

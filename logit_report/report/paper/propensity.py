@@ -194,6 +194,8 @@ def method_sentences(context: Context) -> Iterator[str]:
     yield say(context, "method.balance", limit=numerals.plain(BALANCED_BELOW))
     yield say(context, "method.risks" if states_risks(context) else "method.odds")
     yield say(context, "method.pairs" if approach == "match" else "method.stacked")
+    if effects(context).is_widened:
+        yield say(context, "method.widened")
     if model.fitted.imputations:
         yield say(context, "method.imputed")
     yield say(context, "method.regression")
