@@ -34,10 +34,10 @@ class Described:
 
 @once
 def described(model: FittedModel) -> list[Described]:
-    return [_described(model, part) for part in model.dataset.described]
+    return [described_column(model, part) for part in model.dataset.described]
 
 
-def _described(model: FittedModel, part: Expression) -> Described:
+def described_column(model: FittedModel, part: Expression) -> Described:
     dataset = model.dataset
     variable = dataset.other_variables[part.name]
     known = model.rows.expand(partial(_known_rows, variable))

@@ -461,6 +461,13 @@ def test_each_subgroup_panel_counts_the_two_levels_that_it_compares():
         assert text.count(f" {y.sum():.0f}/{len(y)} ") == (2 if dose == "none" else 1)
 
 
+def test_a_trials_baseline_has_what_its_subgroups_go_by():
+    fit = lr.fit("y ~ drug", rows(), subgroups=["sex", "age >= 60", "site"], cluster="site", **TRIAL)
+    baseline, known = fit.characteristics().drop_duplicates("variable"), rows().dropna(subset="y")
+    assert list(baseline["variable"]) == ["drug", "sex", "age"]
+    assert baseline["mean"].iloc[2] == pytest.approx(known["age"].mean())
+
+
 def test_a_users_text_stays_text_in_a_manuscript():
     table = rows().assign(
         region=lambda t: t["region"].map(dict(zip(["east", "north", "west"], HOSTILE, strict=False)))

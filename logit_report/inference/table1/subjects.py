@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,8 +10,10 @@ import numpy as np
 
 from logit_report.blocks.rows import Rows
 from logit_report.data.levels import Counts, Levels, count_values
-from logit_report.estimation.described import Described, described
+from logit_report.errors import LogitReportError
+from logit_report.estimation.described import Described, described, described_column
 from logit_report.estimation.model import FittedModel
+from logit_report.formula.expressions import ColumnRef
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.predictors import Predictor, as_entered, variables_of
 from logit_report.inference.table1.tabulation import Reading
@@ -58,11 +61,11 @@ def subjects_of(model: FittedModel) -> list[Subject]:
         reading, count = Reading(predictor.values, len(predictor.levels or ())), missing(predictor.expression)
         counts = (0, count) if model.imputations else (count, 0)
         subjects.append(Subject(predictor.expression, predictor.levels, reading, predictor, *counts))
-    for column in described(model):
+    for column in [*described(model), *_subgroup_columns(model)]:
         predictor = _as_predictor(model, column)
-        reading = Reading(
-            predictor.values, len(predictor.levels or ()), partial(_is_known, column, predictor)
-        )
+        is_imputed = model.options.impute and column not in described(model)
+        is_known = None if is_imputed else partial(_is_known, column, predictor)
+        reading = Reading(predictor.values, len(predictor.levels or ()), is_known)
         subjects.append(Subject(predictor.expression, predictor.levels, reading, predictor, gaps=column.gaps))
     reading = Reading(_outcomes, len(dataset.outcome))
     return [*subjects, Subject(outcome, dataset.outcome, reading, None, missing(outcome))]
@@ -79,6 +82,21 @@ def _predictors(model: FittedModel) -> list[Predictor]:
         predictor = entered if len(entered.expression.variables) > 1 else variable
         shown[predictor.name] = predictor
     return sorted(shown.values(), key=lambda one: model.options.exposure not in one.expression.variables)
+
+
+def _subgroup_columns(model: FittedModel) -> list[Described]:
+    """A trial's baseline includes what its subgroups go by, unless that is a part of the design."""
+    dataset, options = model.dataset, model.options
+    if options.study != "trial":
+        return []
+    others = {*(part.name for part in dataset.described), *options.roles.values(), dataset.formula.group}
+    names = dict.fromkeys(name for part in dataset.subgroups for name in part.variables)
+    found = []
+    for name in names:
+        if name in dataset.other_variables and name not in others:
+            with suppress(LogitReportError):  # A condition may rest on a column that cannot be described.
+                found.append(described_column(model, Expression(name, ColumnRef(name))))
+    return found
 
 
 def _as_predictor(model: FittedModel, column: Described) -> Predictor:

@@ -206,13 +206,15 @@ def complete_cases_table(context: Context) -> Table:
         for predictor, frame in frames.items():
             comparisons = standard_comparisons(model, predictor)
             own = frame.iloc[equation * len(comparisons) :].to_dict("records")
-            has_heading = any(not comparison.per_unit for comparison in comparisons)
+            is_one_row = names.is_yes_no(predictor) and len(comparisons) == 1
+            has_heading = not is_one_row and any(not comparison.per_unit for comparison in comparisons)
             if has_heading:
                 rows.append(Row(names.predictor(predictor), role="heading"))
             for comparison, figures in zip(comparisons, own, strict=False):
                 cells = [_ratio(context, figures, ""), numerals.fixed(figures["missing_information"], 2)]
                 cells.append(_ratio(context, figures, "complete_"))
-                rows.append(Row(_label(context, comparison), cells[: len(columns)], int(has_heading)))
+                label = names.predictor(predictor) if is_one_row else _label(context, comparison)
+                rows.append(Row(label, cells[: len(columns)], int(has_heading)))
         parts.append(Table(names.against_baseline(equation), words("column.stub"), columns, rows))
     notes = [
         words("design.information_note"),
