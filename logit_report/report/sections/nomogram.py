@@ -60,9 +60,7 @@ def _rulers(context: Context, scoring: Scoring, predictor: Predictor) -> Iterato
     places = scoring.points(predictor, values) / 100
 
     def ticks(shown: Array) -> list[tuple[float, str]]:
-        texts = [context.names.value(Setting(predictor, value)) for value in shown.tolist()]
-        if predictor.levels and texts == ["0", "1"]:
-            texts = [words("name.false"), words("name.true")]
+        texts = [context.names.answer(Setting(predictor, value)) for value in shown.tolist()]
         texts = [capitalised(text, words) for text in texts] if context.for_journal else texts
         return list(zip((scoring.points(predictor, shown) / 100).tolist(), texts, strict=True))
 

@@ -50,8 +50,8 @@ def outcome_phrase(context: Context) -> str:
     model, names = context.model, context.names
     if context.for_journal and model.family.outcomes == 2 and not model.options.trials:
         return names.event
-    if [names.outcome_value(code) for code in range(model.family.outcomes)] == ["0", "1"]:
-        return names.outcome  # everyone reads 1 as the event
+    if names.has_bare_outcome:
+        return names.outcome  # Everyone reads 1 as the event.
     return context.words(
         "outcome.trials" if model.options.trials else f"outcome.{model.family.name}",
         outcome=names.outcome,

@@ -193,7 +193,7 @@ class Names:
 
     def setting(self, setting: Setting) -> str:
         """A variable with its value, such as "sex = female" or "age = 50 years"."""
-        return self._equals(self.in_sentence(setting.predictor.expression), self.amount(setting))
+        return self._equals(self.in_sentence(setting.predictor.expression), typeset(self.amount(setting)))
 
     def amount(self, setting: Setting) -> str:
         """A value with its unit, if it has one: "50 years"."""
@@ -202,12 +202,14 @@ class Names:
         return self.words("name.amount", amount=value, measure=unit) if is_number else value
 
     def answer(self, setting: Setting) -> str:
-        """Like `amount`, but "no" and "yes" stand for a bare 0 and 1."""
-        amount = self.amount(setting)
-        return self._no_or_yes(amount) if self.is_yes_no(setting.predictor) else amount
+        """Like `value`, but "no" and "yes" stand for a bare 0 and 1."""
+        value = self.value(setting)
+        return self._no_or_yes(value) if self.is_yes_no(setting.predictor) else value
 
     def stratum(self, setting: Setting) -> str:
-        """A variable with its `answer`, such as "smoker = yes"."""
+        """Like `setting`, but "no" and "yes" stand for a bare 0 and 1."""
+        if not self.is_yes_no(setting.predictor):
+            return self.setting(setting)
         return self._equals(self.in_sentence(setting.predictor.expression), self.answer(setting))
 
     def per_unit(self, predictor: Predictor, unit: float, states_one: bool = False) -> str:
@@ -266,8 +268,8 @@ class Names:
 
     def outcome_answer(self, code: int) -> str:
         """Like `outcome_value`, but "no" and "yes" stand for a bare 0 and 1."""
-        values = list(map(self.outcome_value, range(self.model.family.outcomes)))
-        return self._no_or_yes(values[code]) if values == ["0", "1"] else values[code]
+        value = self.outcome_value(code)
+        return self._no_or_yes(value) if self.has_bare_outcome else value
 
     def outcome_stratum(self, code: int) -> str:
         return self._equals(self.outcome, self.outcome_answer(code))
@@ -278,6 +280,11 @@ class Names:
         if self.for_journal and not self.model.options.trials:
             return event_noun(self.words, self.outcome, self.outcome_value(1), self.outcome_value(0))
         return self.outcome if self.has_yes_no_outcome else self.outcome_in_sentence(1)
+
+    @property
+    def has_bare_outcome(self) -> bool:
+        """Whether the outcome's values are 0 and 1, without labels."""
+        return self.model.family.outcomes == 2 and list(map(self.outcome_value, (0, 1))) == ["0", "1"]
 
     @property
     def has_yes_no_outcome(self) -> bool:
