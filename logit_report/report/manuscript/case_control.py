@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from logit_report.inference.exposure.models import group_counts
-from logit_report.inference.exposure.study import exposure_groups, study_of
 from logit_report.report.context import Context
 from logit_report.report.manuscript import exposure
 from logit_report.report.manuscript.parts import Parts
+from logit_report.report.paper.models import exposure_levels
 from logit_report.report.paper.phrases import among
 from logit_report.report.wording import captions, numerals
 
@@ -21,22 +21,13 @@ def parts(context: Context) -> Parts:
 
 def _exposed(context: Context) -> list[str]:
     """How many of the cases, and of the controls, were exposed."""
-    model, groups = context.model, exposure_groups(context.fitted)
-    if (
-        study_of(model.fitted).is_measured
-        or groups is None
-        or len(groups) > 2
-        or not captions.has_cases(context)
-    ):
+    model, groups = context.model, exposure_levels(context)
+    if groups is None or len(groups) > 2 or not captions.has_cases(context):
         return []
     counts, weights = (table[1] for table in group_counts(model.fitted))
     controls, cases = (
-        context.words(
-            "manuscript.results.of",
-            count=round(counts[code]),
-            total=round(model.dataset.frequency[code]),
-        )
-        for code in (0, 1)
+        context.words("manuscript.results.of", count=round(count), total=round(total))
+        for count, total in zip(counts, model.dataset.frequency, strict=True)
     )
     shares = list(map(numerals.percent, weights / model.dataset.weights))
     group = among(context, groups, 1)

@@ -85,12 +85,7 @@ def _by_direction(context: Context, entries: Sequence[Entry], lead: Lead) -> Ite
             if entry.predictor.levels:
                 phrase = words("manuscript.factors.present", name=name, figures=quoted(context, estimate))
             else:
-                figures = quoted(
-                    context,
-                    estimate,
-                    "per",
-                    amount=_step(context, entry),
-                )
+                figures = quoted(context, estimate, "per", amount=_step(context, entry))
                 phrase = words("manuscript.factors.increasing", name=name, figures=figures)
             found[direction(estimate)].append(phrase)
         for key in ("higher", "lower"):
@@ -162,11 +157,7 @@ def _comparison(context: Context, entry: Entry) -> str:
     """What a variable's one ratio is for."""
     words, name = context.words, _name(context, entry.predictor)
     if not entry.predictor.levels:
-        return words(
-            "manuscript.factors.step",
-            name=name,
-            amount=_step(context, entry),
-        )
+        return words("manuscript.factors.step", name=name, amount=_step(context, entry))
     value, base = (among(context, _groups(entry.predictor), code) for code in (1, 0))
     return name if value.kind == "yes" else words("name.versus", value=value.noun, base=base.noun)
 

@@ -60,10 +60,7 @@ def analysis(context: Context) -> Iterator[str]:
     fields = {"outcome": labels.odds_of(context), "level": context.numerals.confidence}
     yield words("manuscript.factors.model", model=methods.model_name(context), **fields)
     yield from methods.outcome_coding(context)
-    conditions = {
-        "both": context.estimates.is_adjusted,
-        "described": model.dataset.described,
-    }
+    conditions = {"both": context.estimates.is_adjusted, "described": model.dataset.described}
     yield from captions.applicable(
         context,
         "manuscript.factors",

@@ -32,18 +32,10 @@ class _Line:
     ratios: Mapping[str, Estimate]
 
     @property
-    def quoted_name(self) -> str:
-        return self.context.words("name.quoted", text=self.name)
-
-    @property
     def target(self) -> str:
         """Among several outcomes, one that the paper calls just "the outcome" needs its column's name."""
         target = self.context.names.target(self.equation)
         return self.context.names.outcome if target == self.context.words("event.any") else target
-
-    @property
-    def covariates(self) -> list[str]:
-        return labels.covariates(self.context, study_of(self.context.fitted).stages[-1])
 
 
 def sensitivity_parts(context: Context, others: Mapping[str, FittedModel]) -> Parts:
@@ -133,12 +125,13 @@ def _are_alike(lines: Sequence[_Line]) -> bool:
 
 
 def _notes(context: Context, lines: Sequence[_Line], shared: str) -> Iterator[str]:
-    words, usual = context.words, lines[0].covariates
+    words, usual = context.words, labels.full_covariates(lines[0].context)
     yield from labels.abbreviations(context)
     if shared:
         key = "each_step" if study_of(context.fitted).is_measured else "each_comparison"
         yield words(f"manuscript.sensitivity.{key}", comparison=shared, exposure=labels.exposure(context))
-    exceptions = {line.name: line.covariates for line in lines if set(line.covariates) != set(usual)}
+    by_name = {line.name: labels.full_covariates(line.context) for line in lines}
+    exceptions = {name: own for name, own in by_name.items() if set(own) != set(usual)}
     if usual:
         yield words(
             "manuscript.sensitivity.adjusted_unless" if exceptions else "manuscript.sensitivity.adjusted"
@@ -166,19 +159,20 @@ def _findings(context: Context, lines: Sequence[_Line]) -> Iterator[str]:
     if len(same) > 1:
         ordered = sorted((estimate for _, estimate in same), key=lambda estimate: estimate.value)
         low, high = (quoted(context, estimate, "bracketed") for estimate in (ordered[0], ordered[-1]))
+        key = "range" if len(same) == len(pairs) else "range_of"
         yield words(
-            f"manuscript.sensitivity.{'range' if len(same) == len(pairs) else 'range_of'}",
-            low=low,
-            high=high,
-            target=labels.odds_of(context),
-            cite=cite,
+            f"manuscript.sensitivity.{key}", low=low, high=high, target=labels.odds_of(context), cite=cite
         )
     elif same:
         yield words("manuscript.sensitivity.one", ratio=quoted(context, same[0][1], "bracketed"), cite=cite)
     if len(same) > 1 and direction(estimates[0]) != "unclear":
-        changed = [(line, direction(one)) for line, one in same if direction(one) != direction(estimates[0])]
+        changed = [
+            (line.name, direction(one)) for line, one in same if direction(one) != direction(estimates[0])
+        ]
         for key, is_unclear in (("lost", True), ("reversed", False)):
-            if names := [line.quoted_name for line, way in changed if (way == "unclear") == is_unclear]:
+            if names := [
+                words("name.quoted", text=name) for name, way in changed if (way == "unclear") == is_unclear
+            ]:
                 yield words(f"manuscript.sensitivity.{key}", names=names)
         if not changed:
             yield words("manuscript.sensitivity.kept")

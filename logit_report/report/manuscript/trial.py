@@ -10,7 +10,7 @@ import pandas as pd
 
 from logit_report.errors import LogitReportError
 from logit_report.inference.exposure.models import group_counts, risks_of
-from logit_report.inference.exposure.study import exposure_groups, study_of
+from logit_report.inference.exposure.study import study_of
 from logit_report.inference.table1.partitions import Grouping
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table
@@ -18,7 +18,7 @@ from logit_report.report.manuscript import exposure
 from logit_report.report.manuscript.parts import Parts, paragraphs
 from logit_report.report.manuscript.separation import separation
 from logit_report.report.paper import findings, flow, labels, methods, results, risks
-from logit_report.report.paper.models import left_out_interactions, stages
+from logit_report.report.paper.models import exposure_levels, left_out_interactions, stages
 from logit_report.report.paper.phrases import among, is_unnamed_arm
 from logit_report.report.tables.characteristics import characteristics_table
 from logit_report.report.tables.odds_ratios import ratio_cell
@@ -32,8 +32,8 @@ def parts(context: Context) -> Parts:
     model = context.model
     if not model.options.exposure:
         raise LogitReportError("A trial's manuscript compares its arms. Name their column with exposure=.")
-    arms = exposure_groups(model.fitted)
-    if arms is None or study_of(model.fitted).is_measured or len(arms) > _MOST_ARMS:
+    arms = exposure_levels(context)
+    if arms is None or len(arms) > _MOST_ARMS:
         return exposure.parts(context)
     title = _title(context, arms)
     if model.family.outcomes > 2 or not risks.has_risks(context):
@@ -159,7 +159,7 @@ def effects_table(context: Context, arms: Grouping) -> Table:
     columns = [Column(labels.group(context, arms, code), group=over) for code in codes]
     title = words("manuscript.trial.title", event=labels.outcome(context))
     table = Table(title, words("manuscript.trial.stub"), columns, rows, key="models")
-    covariates = labels.in_full(context, labels.covariates(context, fitted[-1].covariates))
+    covariates = labels.in_full(context, labels.full_covariates(context))
     conditions = {"standardised": covariates, "no_number": not all(cell.values for cell in rows[-1].cells)}
     note = [*labels.abbreviations(context), *(labels.adjustments(context) if len(fitted) > 2 else ())]
     note += captions.applicable(context, "manuscript.trial", conditions, covariates=covariates)
@@ -185,7 +185,7 @@ def _risk_rows(context: Context, codes: Sequence[int]) -> Iterator[Row]:
     show, frame = context.numerals, risks_of(context.fitted, context.level)
     by_arm = [frame.iloc[code] for code in codes]
     contrasts = [risks.compared(context, frame.iloc[code], code) for code in codes]
-    shares = [show.probability(*risk[["risk", "conf_low", "conf_high"]]) for risk in by_arm]
+    shares = [risks.share(context, risk) for risk in by_arm]
     needed = map(number_needed_to_treat, by_arm[:-1])
     rows = {
         "adjusted_risk" if stages(context)[-1].covariates else "risk": shares,

@@ -34,7 +34,7 @@ def _summary(context: Context) -> Iterator[Element]:
     yield Paragraph(words("paper.summary.question", count=model.dataset.nobs, **fields), "lead")
     found = [*results.association(context), *subgroups.interactions(context)]
     yield Bullets(words("summary.findings"), found)
-    covariates = labels.covariates(context, study_of(model.fitted).stages[-1])
+    covariates = labels.full_covariates(context)
     key = "paper.summary.adjusted" if covariates else "paper.summary.crude"
     adjusted = words(key, covariates=labels.in_full(context, covariates), table=cite_table("models"))
     aside = [adjusted, *remarks.conditioning(context.names), *remarks.pooling(context.names)]

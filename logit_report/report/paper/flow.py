@@ -12,6 +12,7 @@ from logit_report.report.document.chart import Chart, FlowBox
 from logit_report.report.document.citations import cite_figure
 from logit_report.report.registry import FIGURES
 from logit_report.report.wording.capitals import capitalised
+from logit_report.report.wording.captions import has_cases
 from logit_report.report.wording.conditions import condition_in_words
 from logit_report.report.wording.names import printable
 from logit_report.support.names import fold_name
@@ -59,11 +60,10 @@ def sample_sentences(context: Context, cites_figure: bool = True) -> list[str]:
     }
     reasons = [words(f"paper.sample.{reason}", count=count) for reason, count in counts.items() if count]
     sample = analysed_size(context)
-    if _has_cases(context):
+    if has_cases(context):
         sample = _with_groups(context, _cases_and_controls(context), -1)
-    if (
-        reasons and dataset.nobs != dataset.rows_used
-    ):  # The exclusions count rows, and not whom they stand for.
+    # The exclusions count rows, and not whom they stand for.
+    if reasons and dataset.nobs != dataset.rows_used:
         sample = words("paper.sample.in_rows", rows=size(context, dataset.rows_used), sample=sample)
     read = size(context, dataset.rows_read)
     if len(set(dataset.groups)) > 1:  # Otherwise the sentence would count the same groups twice.
@@ -84,7 +84,7 @@ def analysed_size(context: Context) -> str:
 
 def rows_are_people(context: Context) -> bool:
     """Rows are taken for people unless their groups may be people, whose visits they would then be."""
-    if not context.model.dataset.groups or study_type(context.model).is_survey or _has_cases(context):
+    if not context.model.dataset.groups or study_type(context.model).is_survey or has_cases(context):
         return True
     return group_kind(context) in _GROUPS_OF_PEOPLE
 
@@ -117,7 +117,7 @@ def group_kind(context: Context) -> str:
     for kind, pattern in _GROUP_KINDS.items():
         if re.search(pattern, spelt):
             return kind
-    if options.matched and _has_cases(context):
+    if options.matched and has_cases(context):
         return "set"
     return "participant" if fold_name(name) in ("id", "pid") else "cluster" if options.cluster else "group"
 
@@ -178,16 +178,12 @@ def _analysed(context: Context) -> list[str]:
             "paper.sample.in_rows", rows=size(context, dataset.rows_used), sample=analysed_size(context)
         )
     lines = [words("paper.flow.analysed", size=sample, count=dataset.nobs)]
-    if _has_cases(context):
+    if has_cases(context):
         lines.append(_cases_and_controls(context))
     elif model.family.outcomes == 2:
         event = capitalised(context.names.event, words)
         lines.append(words("paper.flow.events", count=round(dataset.frequency[1]), event=event))
     return lines
-
-
-def _has_cases(context: Context) -> bool:
-    return study_type(context.model).is_case_control and context.model.family.outcomes == 2
 
 
 def _cases_and_controls(context: Context) -> str:

@@ -158,6 +158,11 @@ def covariates(context: Context, terms: Covariates) -> list[str]:
     return list(dict.fromkeys(shown))
 
 
+def full_covariates(context: Context) -> list[str]:
+    """What the exposure's last model is adjusted for."""
+    return covariates(context, study_of(context.fitted).stages[-1])
+
+
 def _covariate(context: Context, factor: Factor) -> str:
     column, *others = factor.variables
     is_own = others or is_condition(factor.expression.node)
@@ -201,7 +206,7 @@ def adjustments(context: Context) -> list[str]:
 
 def adjusted_for(context: Context) -> list[str]:
     """A sentence on the full model's covariates, if it has any."""
-    names = covariates(context, study_of(context.fitted).stages[-1])
+    names = full_covariates(context)
     return [context.words("paper.note.adjusted", covariates=in_full(context, names))] if names else []
 
 

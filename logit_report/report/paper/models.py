@@ -8,6 +8,7 @@ from dataclasses import replace
 from logit_report.inference.estimates.main_table import Estimate
 from logit_report.inference.exposure.models import Stage, group_counts, stages_of
 from logit_report.inference.exposure.study import exposure_groups, study_of
+from logit_report.inference.table1.partitions import Grouping
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table, stacked
 from logit_report.report.paper import labels
@@ -20,6 +21,11 @@ from logit_report.support.linalg import Array
 
 def stages(context: Context) -> list[Stage]:
     return stages_of(context.fitted, context.level, context.estimates.interval)
+
+
+def exposure_levels(context: Context) -> Grouping | None:
+    """The groups of a categorical exposure. A measurement's quartiles do not count."""
+    return None if study_of(context.fitted).is_measured else exposure_groups(context.fitted)
 
 
 @TABLES.register("models", honours=RATIOS)
@@ -98,12 +104,10 @@ def _ratio_cells(context: Context, estimates: Sequence[Estimate]) -> list[Cell]:
 
 def _test_rows(context: Context) -> Iterator[Row]:
     fitted = stages(context)
-    groups = exposure_groups(context.fitted)
-    is_one_comparison = groups is not None and len(groups) == 2 and not context.model.is_multinomial
+    levels = exposure_levels(context)
+    has_several_ratios = levels and (len(levels) > 2 or context.model.is_multinomial)
     tests = {
-        "joint": []
-        if study_of(context.fitted).is_measured or is_one_comparison
-        else [s.joint for s in fitted],
+        "joint": [stage.joint for stage in fitted] if has_several_ratios else [],
         "trend": [stage.trend for stage in fitted],
         "nonlinear": [stage.nonlinear for stage in fitted],
     }

@@ -11,7 +11,6 @@ from scipy.special import expit
 
 from logit_report.inference.estimates.main_table import Estimate
 from logit_report.inference.exposure.models import group_counts, risks_of
-from logit_report.inference.exposure.study import study_of
 from logit_report.inference.propensity.balance import descriptions, overlap, standardised_differences
 from logit_report.inference.propensity.effects import Effects, effects_of
 from logit_report.inference.propensity.matching import CALIPER
@@ -53,7 +52,7 @@ def say(context: Context, key: str, **fields: object) -> str:
     return words(
         f"propensity.{key}",
         how=words("propensity.matching" if approach == "match" else "propensity.weighting"),
-        covariates=labels.in_full(context, labels.covariates(context, study_of(context.fitted).stages[-1])),
+        covariates=labels.in_full(context, labels.full_covariates(context)),
         population=words(f"propensity.population.{approach}", **groups),
         other=words("paper.where.without") if unexposed.kind == "no" else unexposed.where,
         exposure=labels.exposure(context),
@@ -141,8 +140,7 @@ def effects_table(context: Context) -> Table:
     if states_risks(context):
         shares = expit(np.array([found.risks.estimate, *found.risks.limits(context.level)]))
         for code in arms.levels.natural:
-            theirs = regression[["risk", "conf_low", "conf_high"]].iloc[code]
-            both = [show.probability(*shares[:, code]), show.probability(*theirs)]
+            both = [show.probability(*shares[:, code]), risks.share(context, regression.iloc[code])]
             rows.append(
                 Row(say(context, f"row.{_kind(context)}", where=among(context, arms, code).where), both)
             )

@@ -46,7 +46,7 @@ def measure(context: Context) -> str:
 
 @TABLES.register("risks", honours=["digits"], needs=[Need.PROBABILITIES])
 def risks_table(context: Context) -> Table:
-    model, words, names, show = context.model, context.words, context.names, context.numerals
+    model, words, names = context.model, context.words, context.names
     groups, study, section = exposure_groups(model.fitted), study_type(model), measure(context)
     if study.is_case_control:
         raise LogitReportError(
@@ -62,14 +62,11 @@ def risks_table(context: Context) -> Table:
         rows = []
         for code in groups.levels.natural:
             risk = frame.iloc[code * len(outcomes) + place]
-            cells = [
-                show.probability(*risk[["risk", "conf_low", "conf_high"]]),
-                *compared(context, risk, code),
-            ]
+            cells = [share(context, risk), *compared(context, risk, code)]
             rows.append(Row(labels.group(context, groups, code), cells))
         parts.append(Table(names.outcome_setting(outcome), labels.exposure_heading(context), columns, rows))
     target = names.event if len(outcomes) == 1 else words("paper.risks.each_value", outcome=names.outcome)
-    covariates = labels.in_full(context, labels.covariates(context, study_of(model.fitted).stages[-1]))
+    covariates = labels.in_full(context, labels.full_covariates(context))
     title = words(
         f"{section}.title", adjusted=_adjusted(context), target=target, exposure=labels.by(context, groups)
     )
@@ -78,6 +75,10 @@ def risks_table(context: Context) -> Table:
     if not context.for_journal:
         note += [words("paper.risks.delta"), *remarks.covariance(names)]
     return replace(stacked(parts), title=title, notes=[" ".join(note)], key="risks")
+
+
+def share(context: Context, risk: pd.Series[float]) -> Cell:
+    return context.numerals.probability(*risk[["risk", "conf_low", "conf_high"]])
 
 
 def compared(context: Context, risk: pd.Series[float], code: int) -> tuple[Cell, Cell]:

@@ -11,7 +11,6 @@ import numpy as np
 from logit_report.errors import LogitReportError
 from logit_report.inference.estimates.main_table import Estimate
 from logit_report.inference.exposure.models import group_counts
-from logit_report.inference.exposure.study import exposure_groups, study_of
 from logit_report.inference.exposure.subgroups import (
     Division,
     Subgroup,
@@ -27,7 +26,7 @@ from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.document.table import Cell, Column, Row, Table, stacked
 from logit_report.report.paper import comparisons, labels
 from logit_report.report.paper.findings import is_curved
-from logit_report.report.paper.models import stages
+from logit_report.report.paper.models import exposure_levels, stages
 from logit_report.report.paper.phrases import Lead, among, direction, has_interval, is_clear, named_p, quoted
 from logit_report.report.registry import FIGURES, RATIOS, TABLES
 from logit_report.report.tables.forest import MOST_FOREST_ROWS, forest_chart, scale_for
@@ -85,15 +84,12 @@ def readable_chart(context: Context) -> Chart | None:
     return chart if chart and len(chart.categories) <= MOST_FOREST_ROWS else None
 
 
-def citation(context: Context) -> str:
-    return cite_figure("subgroups") if readable_chart(context) else cite_table("subgroups")
-
-
 def interactions(context: Context) -> Iterator[str]:
     """An association is said to differ only if its interaction survives Holm's correction."""
     words, alpha = context.words, 1 - context.level
     tested = [division for division in divisions(context) if not math.isnan(division.interaction.p_value)]
-    lead, unclear = Lead(cited=[citation(context)]), []
+    citation = cite_figure("subgroups") if readable_chart(context) else cite_table("subgroups")
+    lead, unclear = Lead(cited=[citation]), []
     for division in sorted(tested, key=lambda division: division.corrected_p >= alpha):
         name = labels.variable(context, division.grouping)
         p = named_p(context, "interaction", division.interaction.p_value)
@@ -116,10 +112,10 @@ def interactions(context: Context) -> Iterator[str]:
 
 def _where_it_differs(context: Context, division: Division) -> Iterator[str]:
     """The subgroups' ratios. Of an exposure with several levels, those of its last level are quoted."""
-    words, groups = context.words, exposure_groups(context.fitted)
+    words, groups = context.words, exposure_levels(context)
     if context.model.is_multinomial:
         return
-    last = [code for code in groups.levels.natural if code][-1] if groups and _contrasts(context)[1:] else 1
+    last = [code for code in groups.levels.natural if code][-1] if groups else 1
     named = [
         (among(context, division.grouping, one.code), one.ratios[0][last - 1]) for one in division.subgroups
     ]
@@ -128,7 +124,7 @@ def _where_it_differs(context: Context, division: Division) -> Iterator[str]:
     if not 0 < len(named) <= comparisons.MOST_COMPARISONS:
         return
     (there, weak), (here, strong) = (pick(named, key=lambda pair: abs(pair[1].value)) for pick in (min, max))
-    if groups and _contrasts(context)[1:]:
+    if groups and len(groups) > 2:
         value, base = (among(context, groups, code) for code in (last, 0))
         yield words("paper.finding.level_by_subgroup", value=value, base=base, ratios=ratios)
     elif len(named) == 2 and direction(strong) != "unclear" and weak.value * strong.value > 0:
@@ -139,9 +135,8 @@ def _where_it_differs(context: Context, division: Division) -> Iterator[str]:
 
 
 def _title(context: Context) -> str:
-    model, words, groups = context.model, context.words, exposure_groups(context.fitted)
-    target = labels.odds_of(context)
-    if groups is None or study_of(model.fitted).is_measured:
+    words, groups, target = context.words, exposure_levels(context), labels.odds_of(context)
+    if groups is None:
         label, amount = labels.step(context)
         return words("paper.subgroups.per", target=target, exposure=label, amount=amount)
     if len(groups) > 2 or (kind := among(context, groups, 1).kind) == "yes":
@@ -153,8 +148,7 @@ def _title(context: Context) -> str:
 
 
 def _contrasts(context: Context) -> list[str]:
-    groups = exposure_groups(context.fitted)
-    if groups is None or study_of(context.fitted).is_measured:
+    if (groups := exposure_levels(context)) is None:
         return [""]
     base, *others = (labels.group(context, groups, code) for code in range(len(groups)))
     return [context.words("name.versus", value=value, base=base) for value in others]
@@ -162,11 +156,8 @@ def _contrasts(context: Context) -> list[str]:
 
 def _arms(context: Context) -> Grouping | None:
     """The exposure's groups, if each one's events are shown: in a trial, and where each has a panel."""
-    model = context.model
-    if model.family.outcomes > 2 or study_of(model.fitted).is_measured:
-        return None
-    is_shown = study_type(model).kind == "trial" or len(_contrasts(context)) > 1
-    return exposure_groups(model.fitted) if is_shown else None
+    is_shown = study_type(context.model).kind == "trial" or len(_contrasts(context)) > 1
+    return exposure_levels(context) if is_shown and context.model.family.outcomes == 2 else None
 
 
 def _count_columns(context: Context) -> list[Column]:
@@ -221,10 +212,7 @@ def _explanation(context: Context) -> list[str]:
     words, found, is_brief = context.words, divisions(context), context.for_journal
     subgroups = [subgroup for division in found for subgroup in division.subgroups]
     problems = {subgroup.problem for subgroup in subgroups}
-    sentences, covariates = (
-        labels.adjusted_for(context),
-        labels.covariates(context, stages(context)[-1].covariates),
-    )
+    sentences, covariates = labels.adjusted_for(context), labels.full_covariates(context)
     if sentences and not is_brief:
         key = "paper.subgroups.in_sets" if context.model.options.matched else "paper.subgroups.adjusted"
         sentences = [words(key, adjusted=sentences[0])]
