@@ -115,10 +115,12 @@ class Matrix:
     def sums_by(self, codes: Array, size: int, weights: Array) -> Array:
         """The weighted sum of the rows of data that share each code."""
         parts = [membership(codes, size, weights) @ self.dense.T]
+        if self._is_plain:
+            return np.asarray(parts[0])
         for group in self.groups:
             cells = codes * group.width + group.codes
             parts.append(np.bincount(cells, group.scaled(weights), size * group.width).reshape(size, -1))
-        return np.asarray(np.hstack(parts)[:, self.layout])
+        return np.hstack(parts).take(self.layout, axis=1)
 
     def to_sparse(self) -> sparse.csr_array:
         """The matrix in the usual orientation, with one row per row of data."""
