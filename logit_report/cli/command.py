@@ -170,4 +170,4 @@ def _result(owner: Any, given: argparse.Namespace, choices: Mapping[str, Any], i
 
 
 def _differs(fit: Fit) -> bool:
-    return any(verdict.status == "differs" for verdict in verdicts(fit._model.fitted).values())
+    return any(verdict.status == "differs" for verdict in verdicts(fit._model).values())

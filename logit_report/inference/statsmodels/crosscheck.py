@@ -9,7 +9,7 @@ from typing import Literal
 
 import pandas as pd
 
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import FittedModel, Model
 from logit_report.support.memo import once
 from logit_report.support.notes import Note
 
@@ -60,6 +60,6 @@ def crosscheck(model: FittedModel, full: bool) -> Verdict:
 
 
 @once
-def verdicts(model: FittedModel) -> dict[bool, Verdict]:
+def verdicts(model: Model) -> dict[bool, Verdict]:
     """The cross-checks made so far, by whether they were asked to be full ones."""
     return {}

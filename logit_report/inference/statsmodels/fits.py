@@ -104,7 +104,9 @@ def _maximised(peer: Any, start: Array) -> tuple[float, Array, Array]:
     if isinstance(peer, DiscreteModel):
         with suppress(UnavailableError, np.linalg.LinAlgError):
             return _by_newton(peer, start)
-    near = peer.fit(start, method="bfgs", maxiter=200, gtol=1e-7, skip_hessian=True, disp=0).params
+    # Before statsmodels 0.15, ConditionalLogit fails if it is told to skip the Hessian.
+    skips = not isinstance(peer, ConditionalLogit)
+    near = peer.fit(start, method="bfgs", maxiter=200, gtol=1e-7, skip_hessian=skips, disp=0).params
     return _by_newton(peer, near.ravel("F"))
 
 
