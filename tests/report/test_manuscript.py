@@ -425,7 +425,7 @@ def test_an_interaction_is_tested_once_on_each_scale(exposure, multiplicative):
     [
         (1, "low", "in 12 of 12 participants with high risk, so the OR for that group is infinite"),
         (0, "low", "in 0 of 12 participants with high risk, so the OR for that group is zero"),
-        (1, "high", "in 12 of 12 participants with high risk, so ORs that involve that group are zero or"),
+        (1, "high", "in 12 of 12 participants with high risk, so some ORs that involve that group are zero"),
     ],
 )
 def test_an_infinite_ratio_comes_with_the_counts_that_cause_it(outcome, reference, said):
@@ -466,6 +466,11 @@ def test_a_trials_baseline_has_what_its_subgroups_go_by():
     baseline, known = fit.characteristics().drop_duplicates("variable"), rows().dropna(subset="y")
     assert list(baseline["variable"]) == ["drug", "sex", "age"]
     assert baseline["mean"].iloc[2] == pytest.approx(known["age"].mean())
+
+
+def test_methods_state_what_was_added_before_a_logarithm():
+    fit = lr.fit("y ~ log2(crp + 1)", rows(), labels=LABELS)
+    assert "We log-transformed C-reactive protein after adding 1 mg/L." in prose(fit.manuscript(), "Methods")
 
 
 def test_a_users_text_stays_text_in_a_manuscript():

@@ -19,7 +19,7 @@ def separation(context: Context) -> Iterator[str]:
     if context.fitted.imputations:  # The counts would be those of just one completed copy.
         return
     for note in separation_notes(context.model, context.predictors):
-        if note.key in ("cell_all", "cell_none") and context.model.family.outcomes == 2:
+        if note.key in ("cell_all", "cell_none"):
             yield _one_outcome_only(context, note)
         elif not note.key.startswith("use_firth"):
             yield from remarks.worded([note], context.names)
@@ -27,20 +27,20 @@ def separation(context: Context) -> Iterator[str]:
 
 def _one_outcome_only(context: Context, note: Note) -> str:
     words, settings = context.words, note.fields["settings"]
-    groups = [among(context, Grouping.of(predictor), code) for predictor, code in settings]
+    is_binary = context.model.family.outcomes == 2
+    values = words.joined(list(map(context.names.outcome_in_sentence, note.fields["outcomes"])), "or")
     # Only a single level other than the reference has a ratio of its own, whose side can be named.
     own = [
         ratio.value
         for entry in context.estimates.entries
         for comparison, ratio in zip(entry.comparisons, entry.adjusted[0], strict=True)
-        if settings == [(entry.predictor, comparison.value.value)]
+        if is_binary and settings == [(entry.predictor, comparison.value.value)]
     ]
     side = "infinite" if own == [math.inf] else "zero" if own == [-math.inf] else "either"
     return words(
         f"manuscript.separation.{note.key}{'_of_cases' if captions.has_cases(context) else ''}",
-        event=labels.outcome(context),
+        event=labels.outcome(context) if is_binary else values,
         count=note.fields["count"],
-        where=[group.where for group in groups],
-        groups=[group.noun for group in groups],
+        where=" ".join(among(context, Grouping.of(predictor), code).where for predictor, code in settings),
         so=words(f"manuscript.separation.so.{side}"),
     )

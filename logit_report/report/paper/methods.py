@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from logit_report.encoding.factors import Factor
-from logit_report.formula.expressions import Call, ColumnRef
+from logit_report.formula.expressions import Call, ColumnRef, Constant
 from logit_report.formula.learnt import bands_of, curve_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.exposure.spline import spline_of
@@ -105,6 +107,13 @@ def _form(context: Context, factor: Factor, column: Expression) -> tuple[str, li
     match node:
         case Call(name="log" | "log2" | "log10", arguments=(ColumnRef(),)):
             return "logged", []
+        case Call(
+            name="log" | "log2" | "log10",
+            arguments=(
+                Call(function=np.add, arguments=(ColumnRef(), Constant(value=float(shift) | int(shift)))),
+            ),
+        ):
+            return "shifted", [numerals.plain(shift)]
         case Call(name="mean") if factor.name in context.model.dataset.labels:
             return "score", []
     return None
