@@ -31,7 +31,7 @@ def tasks(workload, seed, folder):
     data, saved, page = (folder / name for name in ("table.parquet", "model.json", "page.html"))
     table.to_parquet(data)
     model = lr.fit(formula, table, exposure="x0", subgroups=["g0", "x1"], study="cohort")._model
-    factors, new_rows = lr.fit(formula, table)._model, workload.table(seed + 1)
+    factors, new_rows = lr.fit(formula, table)._model, workload.table(seed + 1, model_seed=seed)
 
     def call(method, *arguments, model=model):
         """On a new `Fit`, which has nothing cached."""
