@@ -199,10 +199,6 @@ def test_users_override_partials_and_words(tmp_path):
 # Grammar makes these entries differ. Each has the fields of English alone, and then those of Korean alone.
 OWN_GRAMMAR = {
     "name.level": ({"name"}, set()),
-    "manuscript.separation.cell_all": ({"where"}, {"groups"}),
-    "manuscript.separation.cell_none": ({"where"}, {"groups"}),
-    "manuscript.separation.cell_all_of_cases": ({"where"}, {"groups"}),
-    "manuscript.separation.cell_none_of_cases": ({"where"}, {"groups"}),
     "manuscript.trial.prevent": (set(), {"event"}),
     "manuscript.trial.cause": (set(), {"event"}),
     "paper.finding.yes_higher": ({"exposure"}, {"value.where", "reference.noun"}),
