@@ -10,7 +10,7 @@ from logit_report.report.choices import require_honoured
 from logit_report.report.context import Context
 from logit_report.report.document.citations import cite_table
 from logit_report.report.document.elements import Document
-from logit_report.report.manuscript import factor_findings
+from logit_report.report.manuscript import choices, factor_findings
 from logit_report.report.manuscript.contents import for_journal
 from logit_report.report.manuscript.parts import Parts, assemble, paragraphs
 from logit_report.report.manuscript.separation import separation
@@ -18,7 +18,7 @@ from logit_report.report.paper import labels, methods, results
 from logit_report.report.paper.phrases import Lead
 from logit_report.report.tables.beneath import calibration_test, model_test
 from logit_report.report.tables.characteristics import characteristics_table
-from logit_report.report.tables.comparison import Compared, comparison_table, honoured
+from logit_report.report.tables.comparison import Compared, comparison_table
 from logit_report.report.wording import captions
 from logit_report.report.wording.capitals import uncapitalised
 from logit_report.report.wording.names import printable
@@ -56,7 +56,7 @@ def chapter(compared: Compared, title: str | None) -> Document:
     compared = replace(compared, contexts=list(map(for_journal, compared.contexts)))
     blocks = _blocks(compared)
     fullest = max(reversed(compared.contexts), key=lambda context: len(context.model.terms))
-    require_honoured(fullest.requests, [*honoured(fullest.style), "by", "test"], "this manuscript")
+    require_honoured(fullest.requests, choices.of_several_models(fullest.style), "this manuscript")
     outcomes = _outcomes(compared)
     table = comparison_table(compared)
     if _is_hierarchy(blocks):

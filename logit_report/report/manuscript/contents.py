@@ -15,6 +15,7 @@ from logit_report.report.context import Context
 from logit_report.report.document.elements import Document
 from logit_report.report.manuscript import (
     case_control,
+    choices,
     design,
     exposure,
     prediction,
@@ -26,7 +27,6 @@ from logit_report.report.manuscript.joint_effects import joint_parts
 from logit_report.report.manuscript.parts import Parts, assemble
 from logit_report.report.manuscript.sensitivity import sensitivity_parts
 from logit_report.report.paper.flow import rows_are_people
-from logit_report.report.registry import RATIOS
 from logit_report.report.wording.names import printable
 
 
@@ -47,9 +47,8 @@ def manuscript(
     if context.propensity:
         arms_of(context.fitted)  # It refuses, with the reason, a fit that has no propensity analysis.
     predicts = validation is not None or study_type(context.model).kind == "prediction"
-    of_association = ["propensity"] if context.model.options.exposure else ["columns"]
-    own = ["bootstrap", "threshold"] if predicts else of_association
-    require_honoured(context.requests, [*RATIOS, "by", "test", *own], "this manuscript")
+    honoured = choices.of_one_model(predicts=predicts, has_exposure=bool(context.model.options.exposure))
+    require_honoured(context.requests, honoured, "this manuscript")
     context = for_journal(context)
     parts = prediction.parts(context, validation) if predicts else _own_set(context) + joint_parts(context)
     if sensitivity:
