@@ -6,10 +6,12 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from typing import NoReturn
 
 from logit_report.cli.invocation import Invocation
 from logit_report.errors import LogitReportError
+from logit_report.report.wording.advice import RESPELL
 
 REFUSED, DIFFERS, INTERRUPTED = 1, 3, 130
 
@@ -31,7 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         # numpy and pandas are imported only now, so that --help and a slip in the flags answer at once.
         from logit_report.cli.command import run
 
-        return 0 if run(invocation) else DIFFERS
+        context = copy_context()  # The spelling ends with this run, even if Python goes on.
+        context.run(RESPELL.set, invocation.advice)
+        return 0 if context.run(run, invocation) else DIFFERS
 
     return guarded(work, invocation.parser.prog, invocation.worded)
 

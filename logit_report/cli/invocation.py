@@ -57,6 +57,12 @@ class Invocation:
         lang = self.settings.get("lang") or (self.study and self.study.lang)
         return lang if lang in LANGUAGES else "en"
 
+    def advice(self, in_python: str) -> str:
+        """Spell an option such as `impute=20`, or a result such as `roc()`, as this run's user types it."""
+        if in_python.endswith("()"):
+            return f"--result {in_python.removesuffix('()')}"
+        return respelt(in_python, as_key if self.study else as_flag)
+
     def worded(self, refusal: LogitReportError) -> str:
         spell = as_key if self.study else as_flag
         if isinstance(refusal, QuestionError):

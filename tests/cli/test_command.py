@@ -75,7 +75,8 @@ def test_it_prints_the_table_and_writes_each_format(run, tmp_path):
     ],
 )
 def test_flags_mean_what_options_do(run, data, formula, flags, options):
-    assert run(DATA / f"{data}.csv", formula, *flags.split()) == f"{lr.fit(formula, read(data), **options)}\n"
+    expected = f"{lr.fit(formula, read(data), **options)}\n".replace("ordinal=True", "--ordinal")
+    assert run(DATA / f"{data}.csv", formula, *flags.split()) == expected
 
 
 def test_every_option_has_a_flag_and_the_help_is_complete():

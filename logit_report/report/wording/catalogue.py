@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
+from logit_report.report.wording.advice import respelt_entry
 from logit_report.report.wording.capitals import capitalised
 from logit_report.support.catalogue import Catalogue
 
@@ -29,6 +32,10 @@ class Words(Catalogue):
         """A sentence that opens with a field, such as a variable's name, gives that a capital."""
         text, entry = super().__call__(key, **fields), self._entries[key]
         return capitalised(text, self) if entry.startswith("{") and entry.endswith(".") else text
+
+    def vformat(self, format_string: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> str:
+        fill = partial(super().vformat, args=args, kwargs=kwargs)
+        return fill(respelt_entry(format_string, fill))
 
     def counted(self, count: float) -> str:
         """Word a number of observations, as in "189 births"."""
