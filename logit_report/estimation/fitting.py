@@ -64,16 +64,13 @@ def refit(
     survey, all rows that are left out stay in the design. Imputed copies are each refitted, and pooled.
     """
     names = {name for term in terms for factor in term for name in factor.variables}
-    columns, others = (
-        {factor.expression.column for term in terms for factor in term},
-        model.dataset.other_variables,
-    )
-    if outside := [variable for name, variable in others.items() if name in columns]:
+    columns = {factor.expression.column for term in terms for factor in term}
+    if outside := [variable for name, variable in model.dataset.other_variables.items() if name in columns]:
         where = partial(_are_known, outside, where or _every_row)
     copies = [_narrowed(copy.dataset, copy.rows, names, where) for copy in model.copies]
-    return (
-        fit_copies(copies, terms, intercept) if model.imputations else fit_rows(*copies[0], terms, intercept)
-    )
+    if model.imputations:
+        return fit_copies(copies, terms, intercept)
+    return fit_rows(*copies[0], terms, intercept)
 
 
 @once
@@ -89,9 +86,9 @@ def complete_case_model(model: FittedModel) -> FittedModel | None:
 
 
 def _fit(dataset: Dataset, rows: Source[Rows]) -> FittedModel:
-    from logit_report.estimation.imputation.copies import fit_imputed
-
     if dataset.options.impute or dataset.options.imputed:
+        from logit_report.estimation.imputation.copies import fit_imputed
+
         return fit_imputed(dataset, rows)
     design = design_of(dataset, terms_of(dataset, rows), dataset.formula.intercept)
     blocks = encoded(dataset, design, rows)
@@ -103,7 +100,8 @@ def _narrowed(dataset: Dataset, source: Source[Rows], names: set[str], where: Co
     """Keep just these columns of the chosen rows. A refit always uses the default solver."""
     options = dataset.options.changed(solver="preconditioned", learning_rate=None, max_steps=None)
     dataset, rows = replace(dataset, options=options), source.expand(partial(_chosen, names, where))
-    if source.resident and (parts := rows.sum(lambda some: [some])):
+    is_much_narrower = 4 * len(names) <= len(dataset.variables)
+    if source.resident and is_much_narrower and (parts := rows.sum(lambda some: [some])):
         rows = Memory([Rows.joined(parts)])  # Blocks that suit a wide model are too short for a narrow one.
     if where:
         variables = {**dataset.variables, **{name: dataset.all_variables[name] for name in names}}

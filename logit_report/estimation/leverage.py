@@ -33,7 +33,7 @@ class Leverage:
     def of(cls, equations: Equations, bread: Array, block: Block) -> Leverage:
         family, rows, eta = equations.family, block.rows, equations.of(block)
         weight = rows.weights / rows.frequencies
-        score = family.loglik_and_score(eta, rows.y)[1] * weight
+        score = family.score(eta, rows.y) * weight
         spread = predictor_covariance(block.matrix, bread)
         if family.equations == 1:
             value = spread[0, 0] * family.curvature(eta, rows.y)[0, 0] * weight

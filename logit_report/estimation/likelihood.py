@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -125,7 +125,7 @@ class Likelihood:
 
     def _sums(self, beta: Array, curvature: bool) -> tuple[float, Array, Array | None]:
         loglik, score, information = self.blocks.sum(partial(block_sums, self.equations(beta), curvature))
-        return -float(loglik), -score.ravel(), information
+        return -loglik, -score.ravel(), information
 
     def _point(self, beta: Array, loss: float, gradient: Array, curvature: Array | None) -> Point:
         spend()
@@ -152,14 +152,10 @@ class Ridge(Likelihood):
         return self._point(beta, loss, gradient + self.pull * distance, information)
 
 
-def block_sums(equations: Equations, curvature: bool, block: Block) -> tuple[Any, Array, Array | None]:
+def block_sums(equations: Equations, curvature: bool, block: Block) -> tuple[float, Array, Array | None]:
     """One block's log-likelihood, score and, if asked for, information."""
     rows, family, eta = block.rows, equations.family, equations.of(block)
-    if rows.weight is None:
-        loglik, score = family.total_loglik_and_score(eta, rows.y)
-    else:
-        by_row, score = family.loglik_and_score(eta, rows.y)
-        loglik = float(by_row @ rows.weight)
+    loglik, score = family.total_loglik_and_score(eta, rows.y, rows.weight)
     information = block_information(block.matrix, rows, family.curvature(eta, rows.y)) if curvature else None
     return loglik, block.matrix.transposed_times(rows.weigh(score)), information
 

@@ -67,10 +67,13 @@ class Family(ABC):
     def loglik_and_score(self, eta: Array, y: Array) -> tuple[Array, Array]:
         """Each row's log-likelihood, and its derivatives by eta."""
 
-    def total_loglik_and_score(self, eta: Array, y: Array) -> tuple[float, Array]:
-        """The log-likelihood of all these rows together, and each row's score."""
+    def score(self, eta: Array, y: Array) -> Array:
+        return self.loglik_and_score(eta, y)[1]
+
+    def total_loglik_and_score(self, eta: Array, y: Array, weights: Array | None) -> tuple[float, Array]:
+        """The weighted log-likelihood of all these rows together, and each row's unweighted score."""
         loglik, score = self.loglik_and_score(eta, y)
-        return loglik.sum(), score
+        return _total(loglik, weights), score
 
     @abstractmethod
     def curvature(self, eta: Array, y: Array) -> Curvature: ...
@@ -169,13 +172,22 @@ class BaselineLogit(Family):
         linear, odds, score = self._parts(eta, y)
         return linear - special.log1p(odds), score
 
-    def total_loglik_and_score(self, eta: Array, y: Array) -> tuple[float, Array]:
+    def score(self, eta: Array, y: Array) -> Array:
+        return self._parts(eta, y)[2]
+
+    def total_loglik_and_score(self, eta: Array, y: Array, weights: Array | None) -> tuple[float, Array]:
         linear, odds, score = self._parts(eta, y)
-        # Logarithms are slow, and one serves for the product of many rows.
-        logs = np.log(np.multiply.reduceat(1 + odds, np.arange(0, len(y), _ROWS_PER_PRODUCT))).sum()
-        if logs < _LEAST_MEAN_LOG * len(y):
-            logs = special.log1p(odds).sum()
-        return linear.sum() - logs, score
+        factors = 1 + odds
+        if weights is None:  # Logarithms are slow, and one serves for the product of many rows.
+            factors = np.multiply.reduceat(factors, np.arange(0, len(y), _ROWS_PER_PRODUCT))
+        logs = _total(np.log(factors), weights)
+        if logs < _LEAST_MEAN_LOG * (len(y) if weights is None else weights.sum()):
+            logs = _total(special.log1p(odds), weights)
+        return _total(linear, weights) - logs, score
+
+
+def _total(values: Array, weights: Array | None) -> float:
+    return float(values.sum() if weights is None else values @ weights)
 
 
 def own_places(y: Array) -> Array:

@@ -127,6 +127,9 @@ def test_the_total_keeps_its_digits(family, centre, spread, seed):
     full[y, rows] += centre
     against = full - full[y, rows]
     against[y, rows] = -np.inf
+    weights = rng.lognormal(size=500)
     with np.errstate(all="ignore"):
-        total, _ = family.total_loglik_and_score(full[1:] - full[0], y.astype(np.int8))
-    assert_allclose(total, special.log_expit(-special.logsumexp(against, axis=0)).sum(), rtol=1e-12)
+        total, _ = family.total_loglik_and_score(full[1:] - full[0], y.astype(np.int8), None)
+        weighted, _ = family.total_loglik_and_score(full[1:] - full[0], y.astype(np.int8), weights)
+    expected = special.log_expit(-special.logsumexp(against, axis=0))
+    assert_allclose([total, weighted], [expected.sum(), expected @ weights], rtol=1e-12)

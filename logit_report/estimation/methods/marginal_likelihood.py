@@ -242,7 +242,7 @@ def likeliest_intercepts(
     y, mode = groups.block.rows.y, np.clip(start / (sd or 1), -10, 10)
     for _ in range(200):
         moved = eta + groups.spread(sd * mode)
-        slope = sd * groups.totals(family.loglik_and_score(moved, y)[1].sum(axis=0)) - mode
+        slope = sd * groups.totals(family.score(moved, y).sum(axis=0)) - mode
         precision = sd**2 * groups.totals(row_sums(family.curvature(moved, y)).sum(axis=0)) + 1
         reach = 1.5 / max(abs(sd), 1e-9)  # Longer Newton steps can overshoot a logistic curve for ever.
         mode = mode + np.clip(slope / precision, -reach, reach)

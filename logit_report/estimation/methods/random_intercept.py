@@ -140,7 +140,7 @@ def _first_sd(marginal: Marginal, pooled: Point) -> float:
 
 def _excess_variation(equations: Equations, groups: Groups) -> tuple[float, float]:
     family, eta, y = equations.family, equations.of(groups.block), groups.block.rows.y
-    residual = groups.totals(family.loglik_and_score(eta, y)[1].sum(axis=0))
+    residual = groups.totals(family.score(eta, y).sum(axis=0))
     variance = groups.totals(row_sums(family.curvature(eta, y)).sum(axis=0))
     return float(np.sum(residual**2 - variance)), float(np.sum(variance**2))
 

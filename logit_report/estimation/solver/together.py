@@ -46,7 +46,7 @@ def maximise_together(
 def weighted_scores(family: Family, eta: Array, y: Array, weights: Array) -> Array:
     """Each row's weighted score. Like `eta`, it has the shape refits × equations × rows."""
     flat = eta.transpose(1, 0, 2).reshape(family.equations, -1)
-    scores = family.loglik_and_score(flat, np.tile(y, len(eta)))[1] * weights.ravel()
+    scores = family.score(flat, np.tile(y, len(eta))) * weights.ravel()
     return scores.reshape(family.equations, len(eta), -1).transpose(1, 0, 2)
 
 

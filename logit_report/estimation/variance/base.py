@@ -39,6 +39,8 @@ class Estimator(ABC):
     gaps: ClassVar[Gaps] = {**SANDWICH_GAPS, Need.INDEPENDENT_ROWS: DEPENDENT_ROWS}
     sampling: ClassVar[Literal["independent", "clusters", "survey"]] = "survey"
     prefers_score_tests: ClassVar[bool] = False  # for several coefficients at once, in place of Wald's
+    least_design_effect: ClassVar[float] = 0.0  # Strata can truly make a share more precise.
+    allows_for_small_domains: ClassVar[bool] = False  # whether `of_total` widens for a domain of few units
 
     @staticmethod
     @abstractmethod

@@ -91,7 +91,7 @@ def _part(equations: Equations, cluster_of: Callable[[Rows], Array], keys: Array
     rows, family, eta = block.rows, equations.family, equations.of(block)
     distinct, codes = np.unique(cluster_of(rows), return_inverse=True)  # sorted keys are quick to look up
     curvature = {pair: rows.weigh(weights) for pair, weights in family.curvature(eta, rows.y).items()}
-    residuals = rows.weigh(family.loglik_and_score(eta, rows.y)[1])
+    residuals = rows.weigh(family.score(eta, rows.y))
     return _Part(block.matrix, keys.searchsorted(distinct), codes, residuals, curvature)
 
 

@@ -32,6 +32,7 @@ class ClusterSandwich(Estimator):
     """CR1, as Stata gives it. It is too small if the clusters are few or unequal, so it is no default."""
 
     sampling = "clusters"
+    least_design_effect = 1.0  # Clusters that seem to add precision have been lucky.
 
     @staticmethod
     def applies(options: Options) -> bool:
@@ -70,6 +71,7 @@ class ClusterJackknife(ClusterSandwich):
     """CR3: the spread of the estimates as each cluster is left out in turn."""
 
     prefers_score_tests = True
+    allows_for_small_domains = True
 
     @staticmethod
     def applies(options: Options) -> bool:

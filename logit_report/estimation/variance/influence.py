@@ -45,7 +45,7 @@ class Influence:
 
     @classmethod
     def scores(cls, equations: Equations, block: Block) -> Influence:
-        residuals = equations.family.loglik_and_score(equations.of(block), block.rows.y)[1]
+        residuals = equations.family.score(equations.of(block), block.rows.y)
         return cls(block.rows, block.matrix, residuals)
 
     def within(self, domains: Array, count: int) -> Influence:
