@@ -61,6 +61,7 @@ class Dataset:
     rows_outside: int = 0
     steps: Sequence[Step] = ()
     groups: Sequence[int] = ()
+    incomplete_by_arm: Mapping[float, float] = field(default_factory=dict)  # Only a trial has these.
 
     strata: Strata | None = None
     replicates: tuple[str, ...] = ()
@@ -80,6 +81,10 @@ class Dataset:
     @property
     def nobs(self) -> int:
         return round(round(float(self.frequency.sum()), 6))  # A mean over copies may end in exactly .5.
+
+    @property
+    def rows_weightless(self) -> int:
+        return self.rows_read - self.rows_outside - self.rows_incomplete - self.rows_used
 
     @property
     def exclusions(self) -> Mapping[str, int]:
@@ -117,6 +122,7 @@ def row_counts(account: Account, steps: Sequence[Step]) -> dict[str, Any]:
         "rows_used": account.used,
         "steps": with_counts(steps, account.read, account.exclusions),
         "groups": account.group_counts(),
+        "incomplete_by_arm": account.incomplete_by_arm,
     }
 
 

@@ -6,7 +6,8 @@ import pytest
 
 import logit_report as lr
 from logit_report.api.presentation import context_of
-from logit_report.report.paper.flow import flow_chart, rows_are_people, sample_sentences
+from logit_report.report.document.citations import resolved
+from logit_report.report.paper.flow import flow_chart, rows_are_people, sample_sentence
 
 
 def visits():
@@ -20,7 +21,7 @@ def visits():
 
 def told(fit, **choices):
     context = context_of(fit._model, choices)
-    (sentence,) = sample_sentences(context, cites_figure=False)
+    sentence = resolved(sample_sentence(context), {}, str)
     return [(box.text, list(box.excluded)) for box in flow_chart(context).stages], sentence
 
 
@@ -71,6 +72,22 @@ def test_repeated_rows_are_counted_both_ways(formula, options):
         f"환자 {adults.patient.nunique()}명의 {adults.x.count()}건을 분석"
         in told(fit, lang="ko", unit="건")[1]
     )
+
+
+@pytest.mark.parametrize("codes", [["Placebo", "Aspirin"], [0, 1]])
+def test_a_trials_diagram_divides_by_arm(codes):
+    table = visits().assign(drug=lambda t: pd.Series(np.resize(codes, 400)).mask(t.index % 50 == 13))
+    labels = {"drug[0]": "Placebo", "drug[1]": "Aspirin"} if codes[0] == 0 else {}
+    fit = lr.fit("died ~ drug + x", table, study="trial", exposure="drug", subset="age >= 18", labels=labels)
+    adults, last = table[table.age >= 18], flow_chart(context_of(fit._model, {})).stages[-1]
+    assert last.excluded == [f"Excluded for missing data (n = {adults.drug.isna().sum()})"]
+    for branch, name, code in zip(last.branches, ["Aspirin", "Placebo"], codes[::-1], strict=True):
+        arm = adults[adults.drug == code]
+        assert branch == [
+            f"{name}\n(n = {len(arm)})",
+            f"Excluded for missing data (n = {arm.x.isna().sum()})",
+            f"Included in the analysis\n(n = {arm.x.count()})\nDied (n = {arm.dropna().died.sum()})",
+        ]
 
 
 def test_a_case_control_study_has_cases_and_controls():

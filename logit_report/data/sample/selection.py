@@ -38,6 +38,7 @@ class Account:
 
     `exclusions` and `pending` are those of `Verdicts`. `missing` counts each column's gaps inside the subset.
     `groups` holds the keys of the groups that were read, left after each criterion, and used.
+    `incomplete_by_arm` counts a trial's rows with gaps by the raw value of their arm.
     """
 
     read: int
@@ -48,6 +49,7 @@ class Account:
     missing: dict[str, int]
     pending: dict[str, int]
     groups: tuple[list[Array], ...]
+    incomplete_by_arm: Counts
 
     def __add__(self, other: Account) -> Account:
         # `add` fills a dictionary in place, so it is given a copy.
@@ -143,6 +145,7 @@ class Selection:
             missing=missing,
             pending=verdicts.pending,
             groups=self._groups(table, verdicts.met, used),
+            incomplete_by_arm=self._incomplete_by_arm(inside, complete),
         )
         return Selected(used.keeping(self.kept), account, copy)
 
@@ -154,6 +157,13 @@ class Selection:
             if name not in self.required:
                 missing |= complete_rows(self.readers, rows.keeping([name]))[1]
         return rows, missing
+
+    def _incomplete_by_arm(self, rows: Rows, complete: Rows) -> Counts:
+        name = self.options.exposure
+        if self.options.study != "trial" or name not in rows.columns:
+            return {}
+        arms = rows.columns[name][~np.isin(rows.position, complete.position)]
+        return count_values(arms[~is_missing(self.readers[name].variable, arms)], None, limits.OUTCOMES)
 
     def _weighted(self, rows: Rows) -> tuple[Rows, int]:
         """Apply `with_roles`, and add the weights and replicates that a survey's design implies."""

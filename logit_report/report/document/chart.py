@@ -88,10 +88,17 @@ class FlowBox:
     """A box of a flow diagram. A line break in `text` starts a new line, and long lines are wrapped.
 
     `excluded` are the lines of a box to the side, for those who leave on the way to the next stage.
+    `branches` stand side by side beneath the last box, each a column of boxes, as a trial's arms do.
     """
 
     text: str
     excluded: Sequence[str] = ()
+    branches: Sequence[Sequence[str]] = ()
+
+    @property
+    def lines(self) -> list[str]:
+        texts = [self.text, *self.excluded, *(text for branch in self.branches for text in branch)]
+        return "\n".join(texts).split("\n")
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import re
 from logit_report.inference.estimates.predictors import Predictor
 from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
+from logit_report.report.paper.flow import arms_in_flow
 from logit_report.report.sections import summary
 from logit_report.report.wording import captions, remarks
 from logit_report.support.answers import is_scale
@@ -27,7 +28,7 @@ def to_supply(context: Context) -> list[str]:
     conditions = {
         "setting": True,
         "randomisation": kind == "trial",
-        "by_arm": kind == "trial" and model.dataset.rows_used < model.dataset.rows_read,
+        "by_arm": kind == "trial" and _has_unplaced_exclusions(context),
         "selection": kind == "case-control" and not model.options.matched,
         "matching": kind == "case-control" and model.options.matched,
         "weights": model.options.weights and not study_type(model).is_survey,
@@ -44,6 +45,13 @@ def to_look_at(context: Context) -> list[str]:
     """The report's cautions, but for the rows left out, which Results has already counted."""
     counted = remarks.rows_left_out(context.names)
     return [caution for caution in summary.cautions(context) if caution not in counted]
+
+
+def _has_unplaced_exclusions(context: Context) -> bool:
+    """Whether the flow diagram excludes anyone without saying from which arm."""
+    dataset = context.model.dataset
+    placed = sum(dataset.incomplete_by_arm.values()) if arms_in_flow(context) else 0
+    return dataset.rows_read - dataset.rows_used > placed
 
 
 def _unlabelled(context: Context) -> list[str]:

@@ -18,13 +18,11 @@ from logit_report.report.manuscript import exposure
 from logit_report.report.manuscript.parts import Parts, paragraphs
 from logit_report.report.manuscript.separation import separation
 from logit_report.report.paper import findings, flow, labels, methods, results, risks
-from logit_report.report.paper.models import exposure_levels, left_out_interactions, stages
+from logit_report.report.paper.models import exposure_levels, left_out_interactions, stages, treated_first
 from logit_report.report.paper.phrases import among, is_unnamed_arm
 from logit_report.report.tables.characteristics import characteristics_table
 from logit_report.report.tables.odds_ratios import ratio_cell
 from logit_report.report.wording import captions, numerals
-
-_MOST_ARMS = 5  # More would not fit side by side.
 
 
 def parts(context: Context) -> Parts:
@@ -33,12 +31,12 @@ def parts(context: Context) -> Parts:
     if not model.options.exposure:
         raise LogitReportError("A trial's manuscript compares its arms. Name their column with exposure=.")
     arms = exposure_levels(context)
-    if arms is None or len(arms) > _MOST_ARMS:
+    if arms is None or len(arms) > flow.MOST_ARMS:
         return exposure.parts(context)
     title = _title(context, arms)
     if model.family.outcomes > 2 or not risks.has_risks(context):
         return replace(exposure.parts(context), title=title)
-    sample = [*flow.sample_sentences(context), _sizes(context, arms), *results.characteristics_of(context)]
+    sample = [flow.sample_sentence(context), _sizes(context, arms), *results.characteristics_of(context)]
     effect = [_events(context, arms), *findings.association(context), *separation(context)]
     own = Parts(
         title,
@@ -74,16 +72,12 @@ def _analysis(context: Context) -> Iterator[str]:
     yield from methods.risks_and_subgroups(context)
 
 
-def _treated_first(arms: Grouping) -> list[int]:
-    return [*(code for code in arms.levels.natural if code), 0]
-
-
 def _baseline_table(context: Context, arms: Grouping) -> Table:
     """Table 1, with its arms in the order of the other tables. Its first column is everyone."""
     table = characteristics_table(context)
     if context.by:
         return table
-    places = [1 + arms.levels.natural.index(code) for code in _treated_first(arms)]
+    places = [1 + arms.levels.natural.index(code) for code in treated_first(arms)]
     return table.with_columns([0, *places, *range(len(arms) + 1, len(table.columns))])
 
 
@@ -91,7 +85,7 @@ def _sizes(context: Context, arms: Grouping) -> str:
     words, sizes = context.words, group_counts(context.fitted)[0].sum(axis=1)
     each = [
         words("manuscript.trial.size", count=round(sizes[code]), arm=_arm(context, arms, code))
-        for code in _treated_first(arms)
+        for code in treated_first(arms)
     ]
     return words("manuscript.trial.sizes", sizes=each)
 
@@ -115,14 +109,14 @@ def _events(context: Context, arms: Grouping) -> str:
             percent=numerals.percent(weights[code, 1] / weights[code].sum()),
             arm=_arm(context, arms, code),
         )
-        for code in _treated_first(arms)
+        for code in treated_first(arms)
     ]
     return words("manuscript.trial.events", event=labels.outcome(context), shares=each)
 
 
 def _absolute_effects(context: Context, arms: Grouping) -> Iterator[str]:
     words, frame = context.words, risks_of(context.fitted, context.level)
-    for code in _treated_first(arms)[:-1]:
+    for code in treated_first(arms)[:-1]:
         risk, where = frame.iloc[code], among(context, arms, code).where
         opening = words("manuscript.trial.opening", where=where) if len(arms) > 2 else ""
         yield from risks.difference_sentence(context, risk, opening)
@@ -151,7 +145,7 @@ def number_needed_to_treat(risk: pd.Series[float]) -> list[Cell]:
 
 def effects_table(context: Context, arms: Grouping) -> Table:
     """Table 2, which has the arms across and the measures of effect down."""
-    words, codes, fitted = context.words, _treated_first(arms), stages(context)
+    words, codes, fitted = context.words, treated_first(arms), stages(context)
     counts, weights = group_counts(context.fitted)
     events = [captions.events_cell(context, counts[code], weights[code], 0) for code in codes]
     rows = [Row(words("column.events"), events), *_ratio_rows(context, codes), *_risk_rows(context, codes)]

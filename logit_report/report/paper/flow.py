@@ -6,17 +6,23 @@ import re
 from dataclasses import replace
 
 from logit_report.data.sample.criteria import Step
+from logit_report.inference.exposure.models import group_counts
 from logit_report.inference.study_type import study_type
+from logit_report.inference.table1.partitions import Grouping
 from logit_report.report.context import Context
 from logit_report.report.document.chart import Chart, FlowBox
 from logit_report.report.document.citations import cite_figure
+from logit_report.report.paper.models import exposure_levels, treated_first
+from logit_report.report.paper.phrases import among
 from logit_report.report.registry import FIGURES
 from logit_report.report.wording.capitals import capitalised
 from logit_report.report.wording.captions import has_cases
 from logit_report.report.wording.conditions import condition_in_words
 from logit_report.report.wording.names import printable
+from logit_report.support.linalg import Array
 from logit_report.support.names import fold_name
 
+MOST_ARMS = 5  # More would not fit side by side.
 _MOST_REASONS = 8
 # What groups are, by the label or name of their column.
 _GROUP_KINDS = {
@@ -35,51 +41,75 @@ _GROUPS_OF_PEOPLE = {"household", "hospital", "clinic", "school", "centre", "set
 
 @FIGURES.register("flow")
 def flow_chart(context: Context) -> Chart:
-    """Draw a box for the data, for each criterion and for the analysis, with exclusions between them."""
+    """A trial's diagram ends in a column for each arm, as CONSORT asks."""
+    chart = undivided_chart(context)
+    if not (arms := arms_in_flow(context)):
+        return chart
+    dataset, words, (*earlier, eligible, _) = context.model.dataset, context.words, chart.stages
+    lost = [round(dataset.incomplete_by_arm.get(key, 0)) for key in arms.levels.keys.tolist()]
+    unplaced = dataset.rows_incomplete - sum(lost)  # Their arm is unknown, or has no complete row.
+    branches = [_branch(context, arms, code, lost) for code in treated_first(arms)]
+    excluded = [words("paper.flow.incomplete", count=unplaced)] if unplaced else []
+    return replace(chart, wide=True, stages=[*earlier, FlowBox(eligible.text, excluded, branches)])
+
+
+def arms_in_flow(context: Context) -> Grouping | None:
+    """A trial's arms, if they are one column's few values and each row is one observation."""
+    dataset, options = context.model.dataset, context.model.options
+    if options.study != "trial" or not options.exposure or options.counts or options.trials:
+        return None
+    arms = exposure_levels(context)
+    is_plain = arms and arms.subject.column == options.exposure and len(arms) <= MOST_ARMS
+    return arms if is_plain and not dataset.rows_weightless else None
+
+
+def _branch(context: Context, arms: Grouping, code: int, lost: list[int]) -> list[str]:
+    """An arm's boxes: its size, its exclusions if any arm has some, and those who were analysed."""
+    words, counts = context.words, group_counts(context.fitted)[0][code]
+    name, analysed = capitalised(among(context, arms, code).noun, words), round(counts.sum())
+    whole, left = (_counted(context, rows) for rows in (analysed + lost[code], analysed))
+    boxes = [words("paper.flow.criterion", criterion=name, size=whole)]
+    if any(lost):
+        boxes += [
+            words("paper.flow.incomplete", count=lost[code]),
+            words("paper.flow.analysed", size=left, count=analysed),
+        ]
+    return [*boxes[:-1], "\n".join([boxes[-1], *_outcomes(context, counts)])]
+
+
+def undivided_chart(context: Context) -> Chart:
+    """A box for the data, for each criterion and for the analysis, with exclusions between them."""
     dataset, words = context.model.dataset, context.words
-    texts = [words("paper.flow.read", size=_stage_size(context, dataset.rows_read, 0))]
+    texts = [words("paper.flow.read", size=_counted(context, dataset.rows_read, 0))]
     for number, step in enumerate(dataset.steps, 1):
-        size = _stage_size(context, step.remaining, number)
-        texts.append(
-            words("paper.flow.criterion", criterion=capitalised(criterion(context, step), words), size=size)
-        )
+        met, size = capitalised(criterion(context, step), words), _counted(context, step.remaining, number)
+        texts.append(words("paper.flow.criterion", criterion=met, size=size))
     exclusions = [*(_failures(context, step) for step in dataset.steps), _gaps(context)]
     stages = [FlowBox(text, excluded) for text, excluded in zip(texts, exclusions, strict=True)]
-    chart = Chart.flow("flow", words("paper.flow.caption"), [*stages, FlowBox("\n".join(_analysed(context)))])
+    chart = Chart.flow("flow", words("paper.flow.caption"), [*stages, FlowBox(_analysed(context))])
     return replace(chart, wide=any(exclusions))  # One column of boxes is narrow.
 
 
-def sample_sentences(context: Context, cites_figure: bool = True) -> list[str]:
-    """Say who was analysed, from the same counts as the diagram."""
+def sample_sentence(context: Context) -> str:
+    """Who was analysed, from the same counts as the diagram."""
     dataset, words = context.model.dataset, context.words
     unknown = sum(step.unknown for step in dataset.steps)
     counts = {
         "ineligible": dataset.rows_outside - unknown,
         "incomplete": dataset.rows_incomplete + unknown,
-        "weightless": _weightless(context),
+        "weightless": dataset.rows_weightless,
     }
     reasons = [words(f"paper.sample.{reason}", count=count) for reason, count in counts.items() if count]
-    sample = analysed_size(context)
-    if has_cases(context):
-        sample = _with_groups(context, _cases_and_controls(context), -1)
-    # The exclusions count rows, and not whom they stand for.
-    if reasons and dataset.nobs != dataset.rows_used:
-        sample = words("paper.sample.in_rows", rows=size(context, dataset.rows_used), sample=sample)
-    read = size(context, dataset.rows_read)
-    if len(set(dataset.groups)) > 1:  # Otherwise the sentence would count the same groups twice.
-        read = _with_groups(context, read, 0)
-    fields = {
-        "sample": sample,
-        "read": read,
-        "reasons": reasons,
-        "figure": words("paper.sample.figure", figure=cite_figure("flow")) if cites_figure else "",
-    }
-    return [words("paper.sample.some" if reasons else "paper.sample.all", **fields)]
-
-
-def analysed_size(context: Context) -> str:
-    """Repeated rows are counted both ways, as in "444 visits of 111 patients"."""
-    return _with_groups(context, context.words.counted(context.model.dataset.nobs), -1)
+    people = _outcomes(context, dataset.frequency)[0] if has_cases(context) else words.counted(dataset.nobs)
+    sample, read = _with_groups(context, people, -1), _records(context, dataset.rows_read)
+    return words(
+        "paper.sample.some" if reasons else "paper.sample.all",
+        sample=_in_records(context, sample) if reasons else sample,
+        # If no group was lost, the sentence counts the groups only once.
+        read=_with_groups(context, read, 0) if len(set(dataset.groups)) > 1 else read,
+        reasons=reasons,
+        figure=words("paper.sample.figure", figure=cite_figure("flow")),
+    )
 
 
 def rows_are_people(context: Context) -> bool:
@@ -89,19 +119,29 @@ def rows_are_people(context: Context) -> bool:
     return group_kind(context) in _GROUPS_OF_PEOPLE
 
 
-def size(context: Context, rows: int) -> str:
+def _records(context: Context, rows: int) -> str:
     """`unit=` names those who were analysed, so rows that may include others are just records."""
     return context.words("paper.flow.rows", count=rows)
 
 
-def _stage_size(context: Context, rows: int, stage: int) -> str:
+def _in_records(context: Context, sample: str) -> str:
+    """Exclusions count rows. If a row stands for several people, what is left must be given in rows too."""
+    dataset = context.model.dataset
+    if dataset.nobs == dataset.rows_used:
+        return sample
+    return context.words("paper.sample.in_rows", rows=_records(context, dataset.rows_used), sample=sample)
+
+
+def _counted(context: Context, rows: int, stage: int | None = None) -> str:
+    """The size in a box. It is a bare "n = 40" only if the rows are not grouped in any way."""
     options = context.model.options
-    if context.model.dataset.groups or options.counts or options.trials:
-        return _with_groups(context, size(context, rows), stage)
-    return context.words("paper.flow.n", count=rows)
+    if not (context.model.dataset.groups or options.counts or options.trials):
+        return context.words("paper.flow.n", count=rows)
+    return _records(context, rows) if stage is None else _with_groups(context, _records(context, rows), stage)
 
 
 def _with_groups(context: Context, rows: str, stage: int) -> str:
+    """Repeated rows are counted both ways, as in "444 visits of 111 patients"."""
     groups = context.model.dataset.groups
     if not groups or study_type(context.model).is_survey:
         return rows
@@ -151,8 +191,8 @@ def _gaps(context: Context) -> list[str]:
             lines.append(words("paper.flow.more", count=len(gaps) - _MOST_REASONS))
         if sum(count for _, count in gaps) > dataset.rows_incomplete:
             lines.append(words("paper.flow.overlap"))
-    if weightless := _weightless(context):
-        lines.append(words("paper.flow.weightless", count=weightless))
+    if dataset.rows_weightless:
+        lines.append(words("paper.flow.weightless", count=dataset.rows_weightless))
     return lines
 
 
@@ -163,29 +203,19 @@ def _listed(context: Context, counts: dict[str, int]) -> list[str]:
     ]
 
 
-def _weightless(context: Context) -> int:
-    dataset = context.model.dataset
-    return dataset.rows_read - dataset.rows_outside - dataset.rows_incomplete - dataset.rows_used
+def _analysed(context: Context) -> str:
+    dataset, words = context.model.dataset, context.words
+    sample = _in_records(context, _with_groups(context, words.counted(dataset.nobs), -1))
+    size = words("paper.flow.n", count=dataset.nobs) if sample == words.counted(dataset.nobs) else sample
+    opening = words("paper.flow.analysed", size=size, count=dataset.nobs)
+    return "\n".join([opening, *_outcomes(context, dataset.frequency)])
 
 
-def _analysed(context: Context) -> list[str]:
-    model, words = context.model, context.words
-    dataset = model.dataset
-    has_groups = dataset.groups and not study_type(model).is_survey
-    sample = analysed_size(context) if has_groups else words("paper.flow.n", count=dataset.nobs)
-    if dataset.nobs != dataset.rows_used:
-        sample = words(
-            "paper.sample.in_rows", rows=size(context, dataset.rows_used), sample=analysed_size(context)
-        )
-    lines = [words("paper.flow.analysed", size=sample, count=dataset.nobs)]
+def _outcomes(context: Context, counts: Array) -> list[str]:
+    """A line with the cases and controls, or with the events. An outcome of more values has none."""
+    words = context.words
     if has_cases(context):
-        lines.append(_cases_and_controls(context))
-    elif model.family.outcomes == 2:
-        event = capitalised(context.names.event, words)
-        lines.append(words("paper.flow.events", count=round(dataset.frequency[1]), event=event))
-    return lines
-
-
-def _cases_and_controls(context: Context) -> str:
-    controls, cases = map(round, context.model.dataset.frequency)
-    return context.words("paper.sample.cases", cases=cases, controls=controls)
+        return [words("paper.sample.cases", cases=round(counts[1]), controls=round(counts[0]))]
+    if len(counts) > 2:
+        return []
+    return [words("paper.flow.events", count=round(counts[1]), event=capitalised(context.names.event, words))]

@@ -28,6 +28,11 @@ def exposure_levels(context: Context) -> Grouping | None:
     return None if study_of(context.fitted).is_measured else exposure_groups(context.fitted)
 
 
+def treated_first(arms: Grouping) -> list[int]:
+    """The codes of a trial's arms in the order in which they are shown. The control arm's code is 0."""
+    return [*(code for code in arms.levels.natural if code), 0]
+
+
 @TABLES.register("models", honours=RATIOS)
 def models_table(context: Context) -> Table:
     model, words, fitted = context.model, context.words, stages(context)

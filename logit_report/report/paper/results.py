@@ -22,7 +22,7 @@ def association(context: Context) -> list[str]:
 
 
 def sample(context: Context) -> list[str]:
-    return [*flow.sample_sentences(context), *_informative_sets(context), *_outcomes(context)]
+    return [flow.sample_sentence(context), *_informative_sets(context), *_outcomes(context)]
 
 
 def _informative_sets(context: Context) -> Iterator[str]:

@@ -60,8 +60,8 @@ def rows_left_out(names: Names) -> list[str]:
         sentences.append(
             words(f"rows.incomplete{grouped}", count=dataset.rows_incomplete, total=inside, columns=columns)
         )
-    if weightless := inside - dataset.rows_incomplete - dataset.rows_used:
-        sentences.append(words("rows.weightless", count=weightless))
+    if dataset.rows_weightless:
+        sentences.append(words("rows.weightless", count=dataset.rows_weightless))
     return sentences
 
 

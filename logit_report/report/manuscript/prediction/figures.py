@@ -9,7 +9,7 @@ from logit_report.inference.performance import calibration
 from logit_report.report.document.chart import MOST_SERIES, Chart, Series
 from logit_report.report.evaluation.charts import smooth_calibration_chart
 from logit_report.report.manuscript.prediction.study import Study
-from logit_report.report.paper.flow import flow_chart
+from logit_report.report.paper.flow import undivided_chart
 from logit_report.report.sections import performance_charts
 from logit_report.report.sections.performance import figure_cell
 
@@ -32,7 +32,7 @@ def _flows(study: Study) -> Iterator[Chart]:
             model = replace(context.model, dataset=dataset, figures={})
             own = replace(context, estimates=replace(context.estimates, model=model))
         caption = study.say(f"figure.flow_{name}" if study.page else "figure.flow")
-        yield replace(flow_chart(own), name=f"flow_{name}", caption=caption)
+        yield replace(undivided_chart(own), name=f"flow_{name}", caption=caption)
 
 
 def _roc(study: Study) -> Chart:
