@@ -1,5 +1,6 @@
 """How it is drawn: a forest figure, a spline's extras, stacked bars and a flow diagram."""
 
+import io
 import itertools
 import math
 from dataclasses import replace
@@ -9,12 +10,14 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 from samples import sample
+from scipy import ndimage
 
 from logit_report.report.document.chart import Axis, Chart, FlowBox, Histogram, Series
 from logit_report.report.document.nomogram import Nomogram, Ruler
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.tables.forest import forest_chart, in_parts, scale_for
-from logit_report.report.writers import drawing
+from logit_report.report.writers import drawing, picture
+from logit_report.report.writers.sheets import sheet_of
 from logit_report.report.writers.svg import svg
 
 PARTS = ["OR", "Lower", "Upper"]
@@ -138,6 +141,18 @@ def test_a_curve_has_its_knots_reference_and_histogram():
     assert below.get_xlim() == plot.get_xlim() == pytest.approx((10, 40), abs=2)
     assert (below.get_xlabel(), below.get_ylabel(), below.get_yscale()) == ("BMI", "N", "linear")
     assert below.bbox.y1 < plot.bbox.y0
+
+
+@pytest.mark.parametrize("kind", ["forest", "spline"])
+def test_word_s_picture_has_its_ink_where_matplotlib_s_figure_has(kind):
+    curve = replace(spline(0.1), x=Axis("BMI", (15, 35)), histogram=Histogram([10, 20, 90], [5, 80], "N"))
+    chart, saved = forest_chart(SUBGROUPS, "") if kind == "forest" else curve, io.BytesIO()
+    drawing.figure(chart).savefig(saved, format="raw")
+    ours = np.asarray(Image.open(picture.png(sheet_of(chart))))
+    theirs = np.frombuffer(saved.getvalue(), np.uint8).reshape(-1, ours.shape[1], 4)[..., :3]
+    # Each pixel is as dark, in each colour, as one within 3 points of it in the other picture.
+    for one, other in itertools.permutations([ours[: len(theirs)], theirs[: len(ours)]]):
+        assert (ndimage.minimum_filter(other, (25, 25, 1)) <= one.astype(int) + 24).all()
 
 
 @pytest.mark.parametrize(("slope", "side"), [(0.1, "left"), (-0.1, "right")])

@@ -1,4 +1,4 @@
-"""A drawing as plain marks on a sheet, which `svg` and `drawing` then paint.
+"""A drawing as plain marks on a sheet, which `svg`, `picture` and `drawing` then paint.
 
 A chart is laid out once, in inches, so that it looks the same in a page, in Word and in matplotlib, and a
 page needs no matplotlib. A panel is a rectangle of the sheet with two scales. Marks in a panel are placed
@@ -9,8 +9,9 @@ from __future__ import annotations
 
 import math
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -25,6 +26,7 @@ INK, FAINT = "#222222", "#8a8f98"
 COLOURS = ("#2a72b5", "#d55e00", "#00936b", "#b85c9e", "#c48a00", "#56b4e9", "#7f7f7f", "#8c564b")
 SIZE, SMALL = 9.5, 8.5  # These are the sizes of text, in points.
 TICK = 3.5  # A tick is so many points long, and as far from its label.
+DASHES = {"-": None, "--": (3, 1.5), ":": (0.8, 1.4)}  # These are the points of each dash and its gap.
 # The widths of Arial's characters, as shares of the font's size. Any other is as wide as a digit.
 _WIDTHS = {
     character: width
@@ -71,7 +73,7 @@ class Area:
 
 @dataclass(frozen=True)
 class Text:
-    """One line of text, whose baseline is at `y`."""
+    """One line of text, whose baseline passes through (`x`, `y`). A `vertical` one reads upwards."""
 
     x: float
     y: float
@@ -80,6 +82,7 @@ class Text:
     align: Literal["left", "center", "right"] = "left"
     bold: bool = False
     colour: str = INK
+    vertical: bool = False
 
 
 Mark = Line | Area | Text
@@ -122,6 +125,34 @@ class Panel:
     def on_sheet(self, x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
         return self.left + self.width * self.x.share(x), self.top + self.height * (1 - self.y.share(y))
 
+    @property
+    def placed(self) -> Iterator[Line | Area]:
+        """Its marks in inches on the sheet. A point far outside is drawn in, or a painter would overflow."""
+        for mark in self.marks:
+            x, y = np.clip(self.on_sheet(mark.x, mark.y), -1e3, 1e3)
+            yield replace(mark, x=x, y=y)
+
+    @property
+    def axes(self) -> Iterator[tuple[str, list[Mark]]]:
+        """The marks of its axes, in named groups: each axis with its title, and each tick with its label."""
+        left, bottom, tick = self.left, self.top + self.height, TICK / 72
+        stroke = partial(Line, width=0.7)
+        if (scale := self.x).ticks:
+            below = bottom + 3 * tick + 2 * scale.size / 72
+            title = Text(left + self.width / 2, below, scale.title, scale.size, "center")
+            yield "axis-x", [stroke([left, left + self.width], [bottom, bottom]), title]
+            for value, label in scale.ticks:
+                x = left + self.width * float(scale.share(value))
+                text = Text(x, bottom + 2 * tick + scale.size / 96, label, scale.size, "center")
+                yield "tick-x", [stroke([x, x], [bottom, bottom + tick]), text]
+        if (scale := self.y).ticks:
+            title = Text(0.17, bottom - self.height / 2, scale.title, scale.size, "center", vertical=True)
+            yield "axis-y", [stroke([left, left], [self.top, bottom]), title]
+            for value, label in scale.ticks:
+                y = bottom - self.height * float(scale.share(value))
+                text = Text(left - 2 * tick, y + scale.size / 200, label, scale.size, "right")
+                yield "tick-y", [stroke([left - tick, left], [y, y]), text]
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -130,7 +161,7 @@ class Sheet:
     width: float
     height: float
     marks: Sequence[Mark]
-    panels: Sequence[Panel] = field(default_factory=list)
+    panels: Sequence[Panel] = ()
 
 
 def segments(*ends: ArrayLike) -> Array:

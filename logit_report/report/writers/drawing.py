@@ -1,18 +1,13 @@
-"""Paints a chart with matplotlib, as a figure for the user or as a picture for Word."""
+"""Paints a chart as a matplotlib figure with real axes, which its user can go on to change."""
 
 from __future__ import annotations
 
 import io
-import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-from matplotlib import font_manager, lines, patches, text, ticker, transforms
+from matplotlib import lines, patches, text, ticker, transforms
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -23,17 +18,8 @@ from logit_report.report.writers.canvas import INK, TICK, Area, Line, Panel, She
 from logit_report.report.writers.formats import FRAGMENT
 from logit_report.report.writers.sheets import sheet_of
 from logit_report.report.writers.text import display_width
+from logit_report.report.writers.typeface import DOTS_PER_INCH, SETTINGS_LOCK, font, own_settings
 
-_DOTS_PER_INCH = 300
-_JOURNAL_FONTS = ("Arial", "Liberation Sans", "Helvetica")
-_HANGUL_FONTS = (
-    "Malgun Gothic",
-    "Apple SD Gothic Neo",
-    "Noto Sans CJK KR",
-    "Noto Sans CJK JP",
-    "NanumGothic",
-)
-_DEFAULTS = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
 _SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,
     "text.color": INK,
@@ -45,7 +31,6 @@ _SETTINGS: dict[Any, Any] = {
     "xtick.color": INK,
     "ytick.color": INK,
 }
-_settings_lock = threading.RLock()  # matplotlib's settings are global
 
 
 class _Figure(Figure):
@@ -53,11 +38,11 @@ class _Figure(Figure):
 
     def savefig(self, fname: Any, **choices: Any) -> None:
         """Save as journals ask: at 300 dots per inch by default, and with TrueType fonts in a PDF."""
-        choices.setdefault("dpi", _DOTS_PER_INCH)
+        choices.setdefault("dpi", DOTS_PER_INCH)
         texts = "".join(one.get_text() for one in self.findobj(text.Text))
         # Embedded as TrueType, Noto's Korean font makes a PDF that readers find fault with.
         font_type = 3 if display_width(texts) > len(texts) else 42
-        with _settings_lock, mpl.rc_context({"pdf.fonttype": font_type, "ps.fonttype": font_type}):
+        with SETTINGS_LOCK, mpl.rc_context({"pdf.fonttype": font_type, "ps.fonttype": font_type}):
             super().savefig(fname, **choices)
 
     def __html__(self) -> str:
@@ -77,61 +62,21 @@ class _Figure(Figure):
 
 
 def figure(chart: Chart, width: float | None = None) -> Figure:
-    with _styled():
-        return _painted(chart, sheet_of(chart, width))
-
-
-def _painted(chart: Chart, sheet: Sheet) -> Figure:
-    made = _Figure((sheet.width, sheet.height))
-    made.chart = chart
-    for panel in sheet.panels:
-        _add_panel(made, panel, sheet)
-    from_top_left = transforms.Affine2D().scale(1 / sheet.width, -1 / sheet.height).translate(0, 1)
-    place = from_top_left + made.transFigure
-    for mark in sheet.marks:
-        if not isinstance(mark, Text):
-            made.add_artist(_artist(mark)).set_transform(place)
-        elif mark.text:
-            look: dict[str, Any] = {"ha": mark.align, "weight": "bold" if mark.bold else "normal"}
-            made.text(
-                mark.x,
-                mark.y,
-                mark.text,
-                size=_size(mark.size),
-                color=mark.colour,
-                transform=place,
-                **look,
-            )
+    sheet = sheet_of(chart, width)
+    with own_settings(_SETTINGS):
+        made = _Figure((sheet.width, sheet.height))
+        made.chart = chart
+        for panel in sheet.panels:
+            _add_panel(made, panel, sheet)
+        from_top_left = transforms.Affine2D().scale(1 / sheet.width, -1 / sheet.height).translate(0, 1)
+        place = from_top_left + made.transFigure
+        for mark in sheet.marks:
+            if not isinstance(mark, Text):
+                made.add_artist(_artist(mark)).set_transform(place)
+            elif mark.text:
+                face = font(mark.size, mark.bold)
+                made.text(mark.x, mark.y, mark.text, font=face, ha=mark.align, c=mark.colour, transform=place)
     return made
-
-
-def png(chart: Chart, width: float) -> tuple[bytes, float, float]:
-    """The picture, with its width and height in inches. Its labels may need more than the `width` asked."""
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from PIL import Image
-
-    buffer = io.BytesIO()
-    with _styled():
-        made = _painted(chart, sheet_of(chart, width))
-        made.set_dpi(_DOTS_PER_INCH)
-        canvas: Any = FigureCanvasAgg(made)
-        canvas.draw()
-    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    picture.save(buffer, "png", dpi=(_DOTS_PER_INCH,) * 2, compress_level=1)
-    return buffer.getvalue(), made.get_figwidth(), made.get_figheight()
-
-
-@contextmanager
-def _styled() -> Iterator[None]:
-    """Set aside the user's own matplotlib settings, so that the same input gives the same picture."""
-    fonts = [*_first_installed(_JOURNAL_FONTS), "DejaVu Sans", *_first_installed(_HANGUL_FONTS)]
-    with (
-        _settings_lock,
-        mpl.rc_context(_DEFAULTS | _SETTINGS | {"font.family": fonts}),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
 
 
 def _add_panel(made: Figure, panel: Panel, sheet: Sheet) -> None:
@@ -143,8 +88,8 @@ def _add_panel(made: Figure, panel: Panel, sheet: Sheet) -> None:
         axis.set_major_locator(ticker.FixedLocator([value for value, _ in scale.ticks]))
         axis.set_major_formatter(ticker.FixedFormatter([label for _, label in scale.ticks]))
         axis.set_minor_locator(ticker.NullLocator())
-        axis.set_tick_params(labelsize=_size(scale.size), length=TICK, pad=TICK)
-        axis.set_label_text(scale.title, size=_size(scale.size))
+        axis.set_tick_params(labelsize=font(scale.size).get_size(), length=TICK, pad=TICK)
+        axis.set_label_text(scale.title, font=font(scale.size))
         axes.spines[side].set_visible(bool(scale.ticks))
     axes.yaxis.set_label_coords((0.2 - panel.left) / panel.width, 0.5)
     for mark in panel.marks:
@@ -169,14 +114,3 @@ def _artist(mark: Line | Area) -> lines.Line2D | patches.Polygon:
         markeredgewidth=mark.hollow,
         markerfacecolor="white" if mark.hollow else mark.colour,
     )
-
-
-def _size(points: float) -> float:
-    """Sheets are laid out for Arial. Without it, matplotlib's own wider font is set smaller."""
-    return points if _first_installed(_JOURNAL_FONTS) else 0.87 * points
-
-
-@cache
-def _first_installed(fonts: tuple[str, ...]) -> list[str]:
-    installed = set(font_manager.get_font_names())
-    return [name for name in fonts if name in installed][:1]

@@ -7,16 +7,15 @@ units are points.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import escape
 from itertools import groupby
 
 import numpy as np
 
 from logit_report.report.document.chart import Chart
-from logit_report.report.writers.canvas import INK, TICK, Area, Line, Mark, Panel, Text
+from logit_report.report.writers.canvas import DASHES, INK, Area, Line, Mark, Panel, Text
 from logit_report.report.writers.sheets import sheet_of
-from logit_report.support.linalg import Array
 
 _FONTS = "Arial,Liberation Sans,Malgun Gothic,Apple SD Gothic Neo,Noto Sans CJK KR,sans-serif"
 # A browser that darkens a page by force leaves SVG as it is, so dark ink must bring its own white paper.
@@ -25,7 +24,6 @@ _PAPER = (
     '<rect class="paper" width="100%" height="100%" fill="none" '
     'style="fill:rgb(from currentColor 255 255 255 / calc(128 - g))"/>'
 )
-_DASHES = {"-": "", "--": ' stroke-dasharray="3 1.5"', ":": ' stroke-dasharray=".8 1.4"'}
 _ANCHORS = {"left": "", "center": ' text-anchor="middle"', "right": ' text-anchor="end"'}
 # Each marker's outline from its centre, where r is half its size and d the whole.
 _MARKERS = {
@@ -47,7 +45,7 @@ def svg(chart: Chart, width: float | None = None) -> str:
     stages = [f"{line}." for stage in chart.stages for line in (*stage.text.split("\n"), *stage.excluded)]
     label = escape(" ".join([chart.caption, *chart.remarks, *stages]))
     live = f' data-plot="{_plot_area(sheet.panels[0])}"' if any(s.live for s in chart.series) else ""
-    parts = [part for panel in sheet.panels for part in _panel(panel)] + list(map(_on_sheet, sheet.marks))
+    parts = [part for panel in sheet.panels for part in _panel(panel)] + [_marks(sheet.marks)]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{across}pt" height="{up}pt" '
         f'viewBox="0 0 {across} {up}" role="img" aria-label="{label}" fill="currentColor" '
@@ -62,58 +60,29 @@ def _plot_area(panel: Panel) -> str:
 
 
 def _panel(panel: Panel) -> Iterator[str]:
-    marks = "".join(_shape(mark, *panel.on_sheet(mark.x, mark.y)) for mark in panel.marks)
     x, y, width, height = (f"{72 * v:.2f}" for v in (panel.left, panel.top, panel.width, panel.height))
     inner = f'<svg x="{x}" y="{y}" width="{width}" height="{height}" viewBox="{x} {y} {width} {height}">'
-    yield f"{inner}{marks}</svg>" if panel.clips else marks
-    yield from _axes(panel)
+    yield f"{inner}{_marks(panel.placed)}</svg>" if panel.clips else _marks(panel.placed)
+    yield from (f'<g class="{name}">{_marks(marks)}</g>' for name, marks in panel.axes)
 
 
-def _axes(panel: Panel) -> Iterator[str]:
-    left, bottom, tick = panel.left, panel.top + panel.height, TICK / 72
-    if (scale := panel.x).ticks:
-        yield _on_sheet(Line([left, left + panel.width], [bottom, bottom], width=0.7))
-        for value, label in scale.ticks:
-            x, y = left + panel.width * float(scale.share(value)), bottom + 2 * tick + scale.size / 96
-            yield _tick(
-                "x", Line([x, x], [bottom, bottom + tick], width=0.7), Text(x, y, label, scale.size, "center")
-            )
-        y = bottom + 3 * tick + 2 * scale.size / 72
-        yield _text(Text(left + panel.width / 2, y, scale.title, scale.size, "center"))
-    if (scale := panel.y).ticks:
-        yield _on_sheet(Line([left, left], [panel.top, bottom], width=0.7))
-        for value, label in scale.ticks:
-            y = bottom - panel.height * float(scale.share(value))
-            text = Text(left - 2 * tick, y + scale.size / 200, label, scale.size, "right")
-            yield _tick("y", Line([left - tick, left], [y, y], width=0.7), text)
-        title = _text(Text(panel.height / 2 - bottom, 0.17, scale.title, scale.size, "center"))
-        yield f'<g transform="rotate(-90)">{title}</g>'
-
-
-def _tick(axis: str, line: Line, label: Text) -> str:
-    return f'<g class="tick-{axis}">{_on_sheet(line)}{_text(label)}</g>'
-
-
-def _on_sheet(mark: Mark) -> str:
-    if isinstance(mark, Text):
-        return _text(mark)
-    return _shape(mark, np.asarray(mark.x, float), np.asarray(mark.y, float))
+def _marks(marks: Iterable[Mark]) -> str:
+    return "".join(_text(mark) if isinstance(mark, Text) else _shape(mark) for mark in marks)
 
 
 def _text(text: Text) -> str:
     if not text.text:
         return ""
+    x, y = f"{72 * text.x:.1f}", f"{72 * text.y:.1f}"
     look = _ANCHORS[text.align] + ' font-weight="bold"' * text.bold
-    if text.colour != INK:
-        look += f' fill="{text.colour}"'
-    place = f'x="{72 * text.x:.1f}" y="{72 * text.y:.1f}"'
-    return f'<text {place} font-size="{text.size}"{look}>{escape(text.text)}</text>'
+    look += f' fill="{text.colour}"' * (text.colour != INK)
+    look += f' transform="rotate(-90 {x} {y})"' * text.vertical
+    return f'<text x="{x}" y="{y}" font-size="{text.size}"{look}>{escape(text.text)}</text>'
 
 
-def _shape(mark: Line | Area, x: Array, y: Array) -> str:
-    """`x` and `y` are its points on the sheet."""
+def _shape(mark: Line | Area) -> str:
     colour = "currentColor" if mark.colour == INK else mark.colour
-    pairs = zip(*(np.clip(72 * values, -1e5, 1e5).round(2).tolist() for values in (x, y)), strict=True)
+    pairs = (72 * np.column_stack([mark.x, mark.y])).round(2).tolist()
     points = ["" if math.isnan(across + down) else f"{across:g} {down:g}" for across, down in pairs]
     faded = f' opacity="{mark.opacity}"' if mark.opacity < 1 else ""
     if not any(points):
@@ -123,7 +92,9 @@ def _shape(mark: Line | Area, x: Array, y: Array) -> str:
     parts = []
     if mark.width:
         runs = "".join(f"M{' '.join(run)}" for is_known, run in groupby(points, bool) if is_known)
-        pen = f'stroke="{colour}" stroke-width="{mark.width}"{_DASHES[mark.dashes]}'
+        pen = f'stroke="{colour}" stroke-width="{mark.width}"'
+        if dashes := DASHES[mark.dashes]:
+            pen += ' stroke-dasharray="{} {}"'.format(*dashes)
         parts.append(f'<path d="{runs}" fill="none" {pen}/>')
     if mark.marker:
         outline = _MARKERS[mark.marker].format(r=mark.size / 2, d=mark.size, k=round(0.7 * mark.size, 1))

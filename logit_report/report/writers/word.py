@@ -24,6 +24,7 @@ from logit_report.report.document.elements import (
 from logit_report.report.document.table import Table
 from logit_report.report.tables.forest import in_parts
 from logit_report.report.wording.catalogue import Words
+from logit_report.report.writers.sheets import sheet_of
 from logit_report.report.writers.word_styles import add_paragraph, blank, element
 from logit_report.report.writers.word_tables import Room, add_table, fits
 
@@ -143,13 +144,13 @@ def _page_by_page(chart: Chart, words: Words) -> list[Chart]:
 
 
 def _add_chart(frame: Any, caption: Any, chart: Chart, room: Room, is_paired: bool = False) -> None:
-    from logit_report.report.writers import drawing  # a file of tables alone needs no matplotlib
+    from logit_report.report.writers import picture  # A file of tables alone needs no matplotlib.
 
     widest = room.width if chart.wide else room.width / 2 - 12 if is_paired else _LONE_WIDTH
-    picture, width, height = drawing.png(chart, widest / 72)
-    scale = min(widest / Inches(width).pt, (room.height - 72) / Inches(height).pt, 1)
+    sheet = sheet_of(chart, widest / 72)  # Its labels may need more than this width.
+    scale = min(widest / Inches(sheet.width).pt, (room.height - 72) / Inches(sheet.height).pt, 1)
     frame._p.style, caption._p.style = "Figure", "FigureCaption"
-    shape = frame.add_run().add_picture(io.BytesIO(picture), Inches(width * scale))
+    shape = frame.add_run().add_picture(picture.png(sheet), Inches(sheet.width * scale))
     shape._inline.attrib.update({"distL": "0", "distR": "0"})  # LibreOffice insets it by default.
     shape._inline.docPr.set("descr", chart.caption)
     if chart.label:
