@@ -7,34 +7,24 @@ most models meet this rule by themselves. A model that cannot is refused here.
 
 from __future__ import annotations
 
-import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from logit_report.blocks.quantiles import Distribution
-from logit_report.data.levels import raw_values
 from logit_report.data.new_data import ANY_OTHER
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, listed
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel, Model
-from logit_report.formula.bands import QuantileBands
+from logit_report.export.rare_values import rare_levels, rare_measurements
 from logit_report.formula.expressions import CONDITION, Call, ColumnRef, Constant, Node
-from logit_report.formula.learnt import bands_of, curve_of
-from logit_report.formula.parser import Expression
-from logit_report.inference.estimates.predictors import cross_tabulate, single_variables
-from logit_report.inference.estimates.rarity import FEWEST_PEOPLE, Holders, is_round, roundest
+from logit_report.formula.learnt import curve_of
+from logit_report.inference.estimates.rarity import FEWEST_PEOPLE, Holders, roundest
 from logit_report.inference.estimates.summaries import summaries_of
-from logit_report.support.answers import side_of
 from logit_report.support.names import find_level
 
-_NUMBER = re.compile(r"(?<![\w.])\d+\.?\d*(?:[eE][-+]?\d+)?|\.\d+")
-_LARGEST_CODE = 12  # Whole numbers up to this are taken for codes, and not for measurements.
 _MOST_ANSWERS = 5  # A column with no more levels than this holds answers, and not names.
 _OR_ALLOW = "or allow that with rare_values=True"
 
@@ -48,20 +38,30 @@ class Consent:
 
 
 def require_discretion(model: Model, consent: Consent) -> None:
-    """Refuse a model whose levels or separating boundary are somebody's own values."""
-    if not (consent.boundary_rows or consent.rare_values) and (exposed := _exposed_measurements(model)):
+    """Refuse a model from which somebody's own value could be read or worked out."""
+    if consent.rare_values:
+        return
+    if model.provides(Need.ROWS):
+        _refuse_rare_values(model.fitted)
+    if not consent.boundary_rows and (exposed := _exposed_measurements(model)):
         cause = "together separate" if len(exposed) > 1 else "separates"
         raise LogitReportError(
             f"{listed(exposed)} {cause} the outcomes, so this model's predictions rest on the few rows next "
             "to the boundary, and it would give their values away. Fit it with method='firth', or allow "
             "that with boundary_rows=True."
         )
-    if consent.rare_values or not model.provides(Need.ROWS):
-        return
-    if rare := next(_rare_levels(model.fitted), None):
+
+
+def _refuse_rare_values(model: FittedModel) -> None:
+    if rare := next(rare_levels(model), None):
         raise LogitReportError(
             f"Fewer than {FEWEST_PEOPLE} people have the level {rare[1]!r} of {rare[0]!r}, which the model "
             f"would give away. Merge it with another level, list the levels in levels=, {_OR_ALLOW}."
+        )
+    if term := next(rare_measurements(model), None):
+        raise LogitReportError(
+            f"The slope of {term} rests on the values of fewer than {FEWEST_PEOPLE} people, which could be "
+            f"worked out from the model. Leave that term out, use a condition such as I(x > 0), {_OR_ALLOW}."
         )
     for factor in model.design.factors:
         for column, named in _uses_of_text(factor.expression.node):
@@ -70,28 +70,6 @@ def require_discretion(model: Model, consent: Consent) -> None:
                     f"{factor.name} compares two columns, so the model would list every name in "
                     f"{column.name!r}. Add the comparison to the data as a column, {_OR_ALLOW}."
                 )
-
-
-def rare_knots(model: Model, factor: Factor) -> list[float]:
-    """Return the knots or cut points that the data placed on a rare minimum or maximum."""
-    node = factor.expression.node
-    curve, bands = curve_of(node), bands_of(node)
-    knots = curve.knots if curve else bands.cut_points if isinstance(bands, QuantileBands) else ()
-    typed = set(map(float, _NUMBER.findall(factor.name)))
-    if not (knots and model.provides(Need.ROWS)):
-        return []
-    extent = Distribution(model.fitted.rows, _argument_of(factor)).extent()
-    outermost = [
-        knot
-        for knot in knots
-        if abs(knot) not in typed and any(math.isclose(knot, end) for end in (extent.low, extent.high))
-    ]
-    holders = holders_of_argument(model.fitted, factor)
-    return [knot for knot in outermost if not holders.is_common(knot)]
-
-
-def holders_of_argument(model: FittedModel, factor: Factor) -> Holders:
-    return Holders.of(model, _argument_of(factor))
 
 
 def knot_refusal(factor: Factor) -> LogitReportError:
@@ -145,32 +123,6 @@ def _uses_of_text(node: Node) -> Iterator[tuple[ColumnRef, tuple[Any, ...] | Non
                     # Comparing two columns with each other needs all their levels.
                     named = tuple(levels[find_level(value, levels) or 0] for value in typed) or levels
                 yield column, named
-
-
-def _argument_of(factor: Factor) -> partial[Any]:
-    node = factor.expression.node
-    assert isinstance(node, Call)
-    return partial(raw_values, Expression(f"the argument of {factor.name}", node.arguments[0]))
-
-
-def _rare_levels(model: FittedModel) -> Iterator[tuple[str, Any]]:
-    """Yield each rare level with its variable. A yes, a no or a small code says nothing by itself."""
-    categories = [
-        predictor
-        for predictor in single_variables(model)
-        if predictor.levels
-        and not (predictor.is_indicator or bands_of(predictor.expression.node))
-        and not (predictor.expression.levels or predictor.name in model.options.levels)
-    ]
-    for predictor, counts in zip(categories, cross_tabulate(model, [[p] for p in categories]), strict=True):
-        assert predictor.levels is not None
-        holders = Holders.of(model, partial(raw_values, predictor.expression))
-        levels = zip(predictor.levels.labels, predictor.levels.keys.tolist(), counts.sum(axis=1), strict=True)
-        for label, key, count in levels:
-            is_telling = label not in range(-_LARGEST_CODE, _LARGEST_CODE + 1) and side_of(label) is None
-            is_exact = key % 1 and not is_round(key)  # It could be one person's measurement, often repeated.
-            if is_telling and (holders.are_few(key, count) or (is_exact and not holders.is_common(key))):
-                yield predictor.name, label
 
 
 def _exposed_measurements(model: Model) -> list[str]:

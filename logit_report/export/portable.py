@@ -17,23 +17,25 @@ from logit_report.blocks.rows import Block
 from logit_report.encoding.coding import code
 from logit_report.encoding.encoder import Design
 from logit_report.encoding.factors import Factor
+from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import Model
 from logit_report.estimation.separation.cones import directions, in_cone
 from logit_report.estimation.separation.detection import Boundary, Separation
-from logit_report.export.disclosure import Consent, holders_of_argument, knot_refusal, rare_knots
+from logit_report.export.disclosure import Consent, knot_refusal
+from logit_report.export.rare_values import argument_of, rare_knots
 from logit_report.families import Family
 from logit_report.families.base import MARGIN_TOLERANCE
 from logit_report.formula.bases import BSpline
 from logit_report.formula.expressions import Call
-from logit_report.inference.estimates.rarity import roundest
+from logit_report.inference.estimates.rarity import Holders, roundest
 from logit_report.support.linalg import Array
 from logit_report.support.notes import Note
 
 
 def portable(model: Model, consent: Consent) -> Model:
     design, change, notes = model.design, np.eye(model.design.width), list(model.notes)
-    for factor in () if consent.rare_values else model.design.factors:
-        if rare := rare_knots(model, factor):
+    for factor in design.factors if model.provides(Need.ROWS) and not consent.rare_values else ():
+        if rare := rare_knots(model.fitted, factor):
             design, step = _with_spline(model, design, factor, _with_round_bounds(model, factor, rare))
             change, notes = step @ change, [*notes, Note("round_bounds", spline=factor.name)]
     design, shifts = _with_round_centres(design)
@@ -65,7 +67,7 @@ def _with_round_bounds(model: Model, factor: Factor, rare: list[float]) -> BSpli
     if not isinstance(node.function, BSpline) or set(rare) & set(node.function.knots[1:-1]):
         raise knot_refusal(factor)
     lower, *inner, upper = node.function.knots
-    low, high = holders_of_argument(model.fitted, factor).usual_range()
+    low, high = Holders.of(model.fitted, argument_of(factor)).usual_range()
     first, last = min([*inner, high]), max([*inner, low])
     reach = (max(high, last) - min(low, first)) or 1.0
     if lower in rare:

@@ -23,7 +23,8 @@ from logit_report.export import layout
 from logit_report.export.disclosure import Consent, needed_levels, require_discretion
 from logit_report.export.estimates import restored_model
 from logit_report.export.portable import portable
-from logit_report.formula.expressions import text_levels
+from logit_report.export.rare_values import gives_away
+from logit_report.formula.expressions import ColumnRef, text_levels
 from logit_report.formula.learnt import state_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.diagnostics.fit_statistics import fit_statistics
@@ -223,8 +224,10 @@ def _case_mix(model: Model) -> dict[str, Any]:
             for level, share in zip(levels, mix, strict=True):
                 shares[level if level in shares else ANY_OTHER] += share
             entries[name] = {"levels": kept[name], "shares": [shares[level] for level in kept[name]]}
-        # If nearly everyone has one value, the mean would tell the rest.
-        elif summaries[name].low < summaries[name].high:
+        # If nearly everyone has one of two values, the mean and the SD would tell the rest.
+        elif summaries[name].low < summaries[name].high and not (
+            model.provides(Need.ROWS) and gives_away(model.fitted, ColumnRef(name))
+        ):
             entries[name] = {"mean": mix[0], "sd": mix[1]}
     return entries
 

@@ -86,7 +86,7 @@ def test_no_design_or_formula_gives_anyone_away(tmp_path, design, seed):
         text = fit.save(tmp_path / "model.json").read_text("utf-8")
     except lr.LogitReportError as refusal:
         assert re.search("(rare_values|boundary_rows)=True", str(refusal))
-        assert re.search(r"c[rc]\(|C\(", formula) or fit.separated or design == "panel"
+        assert re.search(r"c[rc]\(|payout", formula) or fit.separated or design == "panel"
         with pytest.raises(lr.LogitReportError, match=r"=True|no intercept"):
             fit.calculator(tmp_path / "risk.html")
         assert not list(tmp_path.iterdir())
@@ -188,3 +188,35 @@ def test_a_column_that_is_only_compared_takes_any_other_value(tmp_path, visits):
     shares = loaded.evaluate(new).characteristics().query("variable == 'doctor'")
     share = (visits["doctor"] == "Dr 1").mean()
     np.testing.assert_allclose(shares[["original", "new"]], [[share, 0.1], [1 - share, 0.9]])
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        *("payout", "center(payout)", "I(scale(payout) + age)", "poly(dose, 2)", "standardize(dose)"),
+        *("center(maximum(age - 90, 0) * 20)", "I(ill * pressure)", "ill * pressure", "well * age"),
+    ],
+)
+def test_a_measurement_that_sets_one_person_apart_is_refused(tmp_path, visits, terms):
+    """The centre of `payout` times the rows is that person's payout, and its coefficient tells it too."""
+    rows = visits.assign(dose=visits["payout"].mask(visits["id"] > 60, 50), ill=visits["id"] == 7)
+    rows["well"] = np.where(rows["ill"], "no", "yes")
+    for fit in (
+        lr.fit(f"y ~ {terms}", rows, cluster="id"),
+        lr.fit(f"y ~ {terms}", rows[::6], method="firth"),
+    ):
+        for write, name in ((fit.save, "model.json"), (fit.calculator, "risk.html")):
+            with pytest.raises(lr.LogitReportError, match=r"ewer than 5 people.*rare_values=True"):
+                write(tmp_path / name)
+    assert not list(tmp_path.iterdir())
+    assert fit.save(tmp_path / "model.json", rare_values=True)
+
+
+@pytest.mark.parametrize("terms", ["I(dose > 0)", "cut(dose, [10])", "scale(ill)", "log1p(share) * sex"])
+def test_a_rare_value_that_the_model_does_not_use_is_left_out(tmp_path, visits, terms):
+    rows = visits.assign(dose=visits["payout"].mask(visits["id"] > 60, 50), ill=1 * (visits["id"] == 7))
+    rows["share"] = np.where(rows["id"] % 3, 0, 40)
+    file = json.loads(
+        lr.fit(f"y ~ {terms}", rows[::6], method="firth").save(tmp_path / "m.json").read_bytes()
+    )
+    assert "dose" not in file["case_mix"]  # Its mean and SD would give the one large dose.
