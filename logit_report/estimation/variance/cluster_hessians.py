@@ -7,7 +7,7 @@ applied to a vector in one pass over the rows, or kept as a *root*: a few rows Z
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -18,6 +18,7 @@ from scipy import sparse
 from scipy.linalg import blas, lapack
 
 from logit_report.blocks.matrix import Matrix
+from logit_report.blocks.reducers import coded
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Source
 from logit_report.estimation.likelihood import Equations, Likelihood, predictor_covariance
@@ -43,6 +44,10 @@ class _Part:
     def places(self) -> Array:
         return self.present.take(self.codes)
 
+    def by_row(self) -> _Part:
+        """The same part with each row's values side by side in memory, as sums by cluster read them."""
+        return replace(self, matrix=replace(self.matrix, dense=np.asfortranarray(self.matrix.dense)))
+
     def totals(self, multiples: Array) -> Array:
         """Each present cluster's total of the design's rows, times one multiple for each equation."""
         return np.asarray(
@@ -63,7 +68,8 @@ class Clusters:
     def of(cls, likelihood: Likelihood, beta: Array, cluster_of: Callable[[Rows], Array]) -> Clusters:
         blocks = likelihood.blocks
         found, rows = blocks.sum(lambda block: ([pd.unique(cluster_of(block.rows))], len(block.rows)))
-        keys = np.sort(pd.unique(np.concatenate(found)))
+        keys = pd.Index(np.sort(pd.unique(np.concatenate(found))))
+        assert keys.is_unique  # Asking builds the hash table, before several threads use it.
         parts = blocks.map(partial(_part, likelihood.equations(beta), cluster_of, keys))
         return cls(parts, len(keys), likelihood.size, rows)
 
@@ -87,12 +93,12 @@ class Clusters:
         return [found.get(place, np.zeros((0, self.size))) for place in places.tolist()]
 
 
-def _part(equations: Equations, cluster_of: Callable[[Rows], Array], keys: Array, block: Block) -> _Part:
+def _part(equations: Equations, cluster_of: Callable[[Rows], Array], keys: pd.Index[Any], block: Block) -> _Part:
     rows, family, eta = block.rows, equations.family, equations.of(block)
-    distinct, codes = np.unique(cluster_of(rows), return_inverse=True)  # sorted keys are quick to look up
+    distinct, codes = coded(cluster_of(rows))
     curvature = {pair: rows.weigh(weights) for pair, weights in family.curvature(eta, rows.y).items()}
     residuals = rows.weigh(family.score(eta, rows.y))
-    return _Part(block.matrix, keys.searchsorted(distinct), codes, residuals, curvature)
+    return _Part(block.matrix, keys.get_indexer(distinct), codes, residuals, curvature)
 
 
 def _scores(count: int, part: _Part) -> _Totals:
@@ -106,7 +112,7 @@ def _leverages(count: int, bread: Array, part: _Part) -> _Totals:
 
 
 def _times(vectors: Array, part: _Part) -> _Totals:
-    by_equation = np.split(vectors, len(part.residuals), axis=1)
+    part, by_equation = part.by_row(), np.split(vectors, len(part.residuals), axis=1)
     shifts = np.array([_row_products(part.matrix, own, part.places) for own in by_equation])
     changes = np.zeros_like(shifts)
     for (a, b), weights in part.curvature.items():
@@ -132,7 +138,11 @@ class _Totals:
         self._count, self._places, self._values = count, places, values
 
     def __add__(self, other: _Totals) -> _Totals:
-        self.array()[slice(None) if other._places is None else other._places] += other._values
+        whole = self.array()
+        if other._places is None:
+            whole += other._values
+        else:  # `take` copies whole rows, and is quicker than indexing.
+            whole[other._places] = whole.take(other._places, axis=0) + other._values
         return self
 
     def array(self) -> Array:
@@ -172,8 +182,10 @@ class _Roots:
 
     def folded(self) -> Iterator[tuple[int, Any]]:
         places = np.concatenate([places for places, _ in self._parts])
-        order = np.argsort(places, kind="stable")
-        places, rows = places[order], _joined([rows for _, rows in self._parts], axis=0)[order]
+        # numpy sorts narrow integers by their digits, which is several times as fast.
+        order = np.argsort(places.astype(np.min_scalar_type(places.max(initial=0))), kind="stable")
+        places, rows = places[order], _joined([rows for _, rows in self._parts], axis=0)
+        rows = rows[order] if sparse.issparse(rows) else rows.take(order, axis=0)
         edges = np.flatnonzero(np.diff(places, prepend=-1, append=-1)).tolist()
         for start, end in pairwise(edges):
             yield int(places[start]), _fewest_rows(rows[start:end])

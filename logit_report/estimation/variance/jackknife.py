@@ -22,7 +22,7 @@ from logit_report.estimation.variance.covariance import Variance
 from logit_report.estimation.variance.freedom import OfCoefficients
 from logit_report.support.linalg import Array, invert
 
-_ALL_SOLVED = 600  # up to so many clusters, each gets an exact solution
+_ALL_SOLVED = 1600  # up to so many clusters, each gets an exact solution
 _SAMPLED = 400  # with more, only about so many do
 _HIGH_LEVERAGE = 0.04  # a cluster above this is always among them
 _LONE_GAP = 1e-6  # between an eigenvalue and 1
