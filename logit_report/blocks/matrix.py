@@ -54,6 +54,10 @@ class Matrix:
     groups: tuple[Indicators, ...]
     layout: Array
 
+    @classmethod
+    def of_dense(cls, dense: Array) -> Matrix:
+        return cls(dense, (), np.arange(len(dense)))
+
     @property
     def rows(self) -> int:
         return int(self.dense.shape[1])

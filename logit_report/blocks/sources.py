@@ -87,19 +87,11 @@ class Memory(Source[T]):
         return [self.blocks[start:end] for start, end in pairwise([0, *edges]) if start < end]
 
 
-class _Partitioned(Source[T]):
-    """Partitions that a worker turns into blocks, by applying `steps`, whenever it needs them."""
-
-    def __init__(self, steps: tuple[Step, ...]) -> None:
-        self._steps = steps
-
-
-class Stream(_Partitioned[T]):
-    """Blocks that are read afresh for every pass, a few at a time."""
+class Stream(Source[T]):
+    """Partitions that are read afresh for every pass, a few at a time. The `steps` turn them into blocks."""
 
     def __init__(self, read: Callable[[], Iterable[Any]], *steps: Step) -> None:
-        super().__init__(steps)
-        self._read = read
+        self._read, self._steps = read, steps
 
     def sum(self, function: Callable[[T], U]) -> U:
         abandoned = threading.Event()  # After an error or Ctrl-C, the threads stop at their next block.
@@ -119,12 +111,11 @@ class Stream(_Partitioned[T]):
         return Stream(lambda: spill)
 
 
-class Distributed(_Partitioned[T]):
+class Distributed(Source[T]):
     """Dask partitions. They stay on the workers, which recompute any that are lost."""
 
     def __init__(self, partitions: Sequence[Any], *steps: Step) -> None:
-        super().__init__(steps)
-        self._partitions = partitions
+        self._partitions, self._steps = partitions, steps
 
     def sum(self, function: Callable[[T], U]) -> U:
         total = partial(_sum_partition, self._steps, function)

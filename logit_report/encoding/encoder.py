@@ -87,6 +87,11 @@ class Design:
         """The columns that are not aliased."""
         return [column for column in range(self.width) if column not in self.aliased]
 
+    @property
+    def relations(self) -> Array:
+        """As columns, the combinations of working columns that are zero in every row."""
+        return np.reshape(list(self.aliased.values()), (-1, self.width)).T
+
     @cached_property
     def to_raw(self) -> Array:
         unscale = np.diag(1 / self.scale)

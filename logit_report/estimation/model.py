@@ -33,6 +33,8 @@ from logit_report.support.notes import Note
 
 T = TypeVar("T")
 
+_SAMPLE_CELLS = 4_500_000
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
@@ -273,4 +275,7 @@ def sample_of(model: FittedModel, rows: int | None) -> Source[Block]:
     """Return a sample of about so many rows, or all of them if `rows` is None."""
     if rows is None or rows >= model.dataset.rows_used:
         return model.blocks
-    return Memory([uniform_sample(model.blocks, rows / model.dataset.rows_used)])
+    # A sample lies within every larger one, so rows that are slow to read are read once for all samples.
+    largest = _SAMPLE_CELLS // model.design.stored_width
+    source = model.blocks if model.blocks.resident or rows >= largest else sample_of(model, largest)
+    return Memory([uniform_sample(source, rows / model.dataset.rows_used)])

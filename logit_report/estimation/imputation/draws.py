@@ -109,7 +109,7 @@ class Logistic:
             return np.repeat(self._keys, len(self._gaps))
         anchor = np.zeros((family.equations, width))
         anchor[:, 0] = family.null_predictors(np.bincount(self._rows.y))
-        block = Block(self._rows, Matrix(x.take(self._rows.position, axis=1), (), np.arange(width)), {})
+        block = Block(self._rows, Matrix.of_dense(x.take(self._rows.position, axis=1)), {})
         ridge = Ridge(family, Memory([block]), width, hessian_cost=3, anchor=anchor.ravel(), pull=_PULL)
         beta, inverse = self._last or (anchor.ravel(), None)
         rule = Preconditioned(inverse, ridge.hessian_cost, certify=False, tolerance=0.5)

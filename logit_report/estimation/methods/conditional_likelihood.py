@@ -145,7 +145,7 @@ def _pairs(sets: Sets) -> Iterator[Block]:
 
 def _as_block(x: Array) -> Block:
     rows = Rows({}, np.arange(x.shape[1]), np.ones(x.shape[1], np.int8))
-    return Block(rows, Matrix(x, (), np.arange(len(x))), {})
+    return Block(rows, Matrix.of_dense(x), {})
 
 
 def _set_sums(beta: Array, curvature: bool, sets: Sets) -> tuple[float, Array, Array | None]:

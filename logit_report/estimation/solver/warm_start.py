@@ -70,7 +70,5 @@ def mean_curvature(family: Family, weights: Array) -> Array:
     """The information per observation of a model with intercepts alone."""
     y = np.arange(family.outcomes)
     eta = np.repeat(family.null_predictors(weights)[:, None], len(y), axis=1)
-    intercept = Matrix(np.ones((1, len(y))), (), np.zeros(1, int))
-    return block_information(
-        intercept, Rows({}, y, y, weight=weights / weights.sum()), family.curvature(eta, y)
-    )
+    rows = Rows({}, y, y, weight=weights / weights.sum())
+    return block_information(Matrix.of_dense(np.ones((1, len(y)))), rows, family.curvature(eta, y))

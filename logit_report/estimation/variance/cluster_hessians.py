@@ -93,7 +93,9 @@ class Clusters:
         return [found.get(place, np.zeros((0, self.size))) for place in places.tolist()]
 
 
-def _part(equations: Equations, cluster_of: Callable[[Rows], Array], keys: pd.Index[Any], block: Block) -> _Part:
+def _part(
+    equations: Equations, cluster_of: Callable[[Rows], Array], keys: pd.Index[Any], block: Block
+) -> _Part:
     rows, family, eta = block.rows, equations.family, equations.of(block)
     distinct, codes = coded(cluster_of(rows))
     curvature = {pair: rows.weigh(weights) for pair, weights in family.curvature(eta, rows.y).items()}

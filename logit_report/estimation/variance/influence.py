@@ -33,7 +33,7 @@ class Influence:
     @classmethod
     def of(cls, rows: Rows, values: Array | Matrix) -> Influence:
         """An array has one row for each statistic."""
-        matrix = values if isinstance(values, Matrix) else Matrix(values, (), np.arange(len(values)))
+        matrix = values if isinstance(values, Matrix) else Matrix.of_dense(values)
         return cls(rows, matrix, np.ones((1, len(rows))))
 
     @classmethod
