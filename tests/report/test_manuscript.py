@@ -468,9 +468,34 @@ def test_a_trials_baseline_has_what_its_subgroups_go_by():
     assert baseline["mean"].iloc[2] == pytest.approx(known["age"].mean())
 
 
-def test_methods_state_what_was_added_before_a_logarithm():
-    fit = lr.fit("y ~ log2(crp + 1)", rows(), labels=LABELS)
-    assert "We log-transformed C-reactive protein after adding 1 mg/L." in prose(fit.manuscript(), "Methods")
+@pytest.mark.parametrize(
+    ("term", "method", "row"),
+    [
+        ("log2(crp + 1)", "base-2 logarithm of C-reactive protein, after adding 1 mg/L", "Log₂-transformed"),
+        ("log1p(crp)", "natural logarithm of C-reactive protein, after adding 1 mg/L", "Log-transformed"),
+        ("sqrt(crp)", "square root of C-reactive protein", "Square-root-transformed C"),
+        ("scale(crp)", "standardised C-reactive protein", "Standardised C-reactive protein, per SD"),
+        ("rcs(log(crp), 3)", "log-transformed C-reactive protein with a restricted cubic", "C-reactive"),
+    ],
+)
+def test_a_transformation_is_put_into_words(term, method, row):
+    output = lr.fit(f"y ~ {term}", rows(), labels=LABELS).manuscript()
+    assert method in prose(output, "Methods") and row in prose(output).partition("Table 2. ")[2]
+    assert not re.search(r"\w\(", prose(output))
+
+
+@pytest.mark.parametrize("propensity", [None, "ate"])
+def test_methods_give_every_transformation_of_a_study_of_one_exposure(propensity):
+    exposure = "arm" if propensity else "crp"
+    fit = lr.fit("y ~ arm + log(crp + 1) + sqrt(age)", rows(), exposure=exposure, labels=LABELS)
+    methods = prose(fit.manuscript(propensity=propensity), "Methods")
+    assert "after adding 1 mg/L" in methods and "square root of age" in methods
+
+
+def test_methods_and_table_give_the_same_cut_points():
+    fit = lr.fit("y ~ quantiles(income, 3)", rows(), **SURVEY)
+    low, high = numbers(r"weighted quantiles \((\S+) and (\S+)\)", prose(fit.manuscript())).split()
+    assert f"Q2 (>{low} to {high})" in prose(fit.manuscript())
 
 
 def test_a_users_text_stays_text_in_a_manuscript():

@@ -193,7 +193,7 @@ def test_the_printed_equation_gives_the_predictions():
     labels = {"age": "Age (years)", "crp": "CRP", "arm": "Treated", "region[north]": "The North"}
     fit = lr.fit("y ~ rcs(age, 3) + log(crp) + region + arm", cohort(), labels=labels, study="prediction")
     rows, total = cohort(), 0
-    columns = {"Intercept": 1, "Age (years)": rows.age, "log(CRP)": np.log(rows.crp)}
+    columns = {"Intercept": 1, "Age (years)": rows.age, "ln(CRP)": np.log(rows.crp)}
     columns |= {"Treated (1 = yes, 0 = no)": rows.arm, "Region: The North": rows.region == "north"}
     columns |= {f"Region: {level}": rows.region == level for level in set(rows.region) - {"north"}}
     for row in table("equation", fit.manuscript(bootstrap=0)).rows:
@@ -227,6 +227,7 @@ def test_apparent_figures_have_limits_only_where_optimism_is_slight():
 def test_without_new_rows_the_validation_is_internal():
     output, own = fitted().manuscript(threshold=0.3), fitted().performance(threshold=0.3)
     assert output.document.title.startswith("Development and internal validation")
+    assert "validation" not in fitted().manuscript(bootstrap=0).document.title
     assert "validation set" not in prose(output).lower()
     assert_prints(
         told("threshold_in_development", output)["sensitivity"].partition("(")[0], 100 * own["sensitivity"]

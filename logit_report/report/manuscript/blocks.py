@@ -21,6 +21,7 @@ from logit_report.report.tables.characteristics import characteristics_table
 from logit_report.report.tables.comparison import Compared, comparison_table
 from logit_report.report.wording import captions
 from logit_report.report.wording.capitals import uncapitalised
+from logit_report.report.wording.forms import covariate_forms
 from logit_report.report.wording.names import printable
 from logit_report.support.distributions import HypothesisTest
 
@@ -116,9 +117,9 @@ def _methods(compared: Compared, blocks: Sequence[_Block]) -> Iterator[str]:
     yield from dict.fromkeys(sentence for one in contexts for sentence in methods.outcome_coding(one))
     are_alike = len({frozenset(_terms(one)) for one in contexts}) == 1
     for block in blocks[:1] if are_alike else blocks:
-        terms = labels.in_full(block.context, block.added) or block.say("nothing")
+        terms = block.context.words.in_full(block.added) or block.say("nothing")
         yield block.say("each" if are_alike else "added" if block.before else "held", terms=terms)
-    forms = (methods.covariate_forms(one, one.model.design.factors) for one in contexts)
+    forms = (covariate_forms(one.names, one.model.design.factors) for one in contexts)
     yield from dict.fromkeys(sentence for some in forms for sentence in some)
     if _differ_in_size(blocks):
         yield first.say("own_rows")

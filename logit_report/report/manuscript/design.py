@@ -212,7 +212,7 @@ def _changes(context: Context, frames: Mapping[Predictor, pd.DataFrame]) -> list
                 names.append(labels.name(context, predictor.expression))
     return [
         context.words(
-            f"manuscript.change.{key}{'_each' if names[1:] else ''}", variables=labels.in_full(context, names)
+            f"manuscript.change.{key}{'_each' if names[1:] else ''}", variables=context.words.in_full(names)
         )
         for key, names in changed.items()
         if names

@@ -19,6 +19,7 @@ from logit_report.report.context import Context
 from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.paper import comparisons, labels
 from logit_report.report.paper.phrases import Lead, among, direction, is_clear, named_p, quoted
+from logit_report.report.wording.numerals import plain
 
 _MOST_QUOTED = 10  # Results gives the ratios of so many variables, and only names any others.
 
@@ -31,7 +32,7 @@ def crude(context: Context) -> Iterator[str]:
     yield context.words(
         "manuscript.factors.crude" if clear else "manuscript.factors.no_crude",
         outcome=labels.outcome(context),
-        variables=labels.in_full(context, clear),
+        variables=context.words.in_full(clear),
         table=cite_table("odds_ratios"),
     )
 
@@ -176,7 +177,11 @@ def _where(context: Context, setting: Setting) -> str:
 
 
 def _amount(context: Context, setting: Setting) -> str:
-    return labels.with_unit(context, context.names.value(setting), setting.predictor.expression)
+    """A bare number, as in "compared with 1", would read like an odds ratio."""
+    amount = context.names.amount(setting)
+    return (
+        context.words("manuscript.factors.value", amount=amount) if amount == plain(setting.value) else amount
+    )
 
 
 def _name(context: Context, predictor: Predictor) -> str:

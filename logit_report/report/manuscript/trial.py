@@ -153,7 +153,7 @@ def effects_table(context: Context, arms: Grouping) -> Table:
     columns = [Column(labels.group(context, arms, code), group=over) for code in codes]
     title = words("manuscript.trial.title", event=labels.outcome(context))
     table = Table(title, words("manuscript.trial.stub"), columns, rows, key="models")
-    covariates = labels.in_full(context, labels.full_covariates(context))
+    covariates = context.words.in_full(labels.full_covariates(context))
     conditions = {"standardised": covariates, "no_number": not all(cell.values for cell in rows[-1].cells)}
     note = [*labels.abbreviations(context), *(labels.adjustments(context) if len(fitted) > 2 else ())]
     note += captions.applicable(context, "manuscript.trial", conditions, covariates=covariates)

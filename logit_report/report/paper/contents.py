@@ -36,7 +36,7 @@ def _summary(context: Context) -> Iterator[Element]:
     yield Bullets(words("summary.findings"), found)
     covariates = labels.full_covariates(context)
     key = "paper.summary.adjusted" if covariates else "paper.summary.crude"
-    adjusted = words(key, covariates=labels.in_full(context, covariates), table=cite_table("models"))
+    adjusted = words(key, covariates=context.words.in_full(covariates), table=cite_table("models"))
     aside = [adjusted, *remarks.conditioning(context.names), *remarks.pooling(context.names)]
     yield Paragraph(" ".join([*aside, words("paper.summary.not_risks")]), "aside")
     if cautions := summary.cautions(context):

@@ -100,7 +100,7 @@ def knots(context: Context) -> str:
     spline = spline_of(context.fitted)
     assert spline is not None
     values = labels.values(context, study_of(context.fitted).quantity, spline.knots)
-    return labels.with_unit(context, labels.in_full(context, values))
+    return labels.with_unit(context, context.words.in_full(values))
 
 
 def _ratio_axis(context: Context, logs: Array) -> Axis:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +17,7 @@ from logit_report.inference.table1.partitions import Grouping, as_measured, has_
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column
 from logit_report.report.wording import captions, numerals
-from logit_report.report.wording.conditions import comparison_in, condition_in_words
+from logit_report.report.wording.conditions import comparison_in
 from logit_report.support.linalg import Array
 from logit_report.support.names import fold
 
@@ -29,29 +29,22 @@ def exposure(context: Context) -> str:
 
 def exposure_heading(context: Context) -> str:
     """The exposure's name with its unit, for the head of a column or an axis."""
-    return full_name(context, study_of(context.fitted).quantity)
+    return context.names.expression(study_of(context.fitted).quantity)
 
 
 def name(context: Context, expression: Expression) -> str:
     """A variable or condition within a sentence, which puts any unit after the numbers."""
-    if _is_bare_condition(context, expression):
-        return condition_in_words(context.names, expression)
     label = context.names.in_sentence(expression)
     return context.words(f"paper.name.{label}") if label in ("male", "female") else label
 
 
-def full_name(context: Context, expression: Expression) -> str:
-    is_condition = _is_bare_condition(context, expression)
-    return name(context, expression) if is_condition else context.names.expression(expression)
-
-
-def _is_bare_condition(context: Context, expression: Expression) -> bool:
-    return is_condition(expression.node) and expression.name not in context.model.dataset.labels
-
-
 def subject(context: Context, grouping: Grouping) -> Expression:
     """What the groups are of. For the two sides of a limit, such as age ≥60, it is the measurement."""
-    limit = comparison_in(grouping.subject.node) if _is_bare_condition(context, grouping.subject) else None
+    limit = (
+        None
+        if grouping.subject.name in context.model.dataset.labels
+        else comparison_in(grouping.subject.node)
+    )
     return limit.column if limit and limit.is_limit else grouping.subject
 
 
@@ -62,10 +55,9 @@ def variable(context: Context, grouping: Grouping) -> str:
     return context.words("paper.name.sex") if is_sex else label
 
 
-def with_unit(context: Context, amounts: str, measurement: Expression | None = None) -> str:
-    """Put a measurement's unit, by default the exposure's, after its values."""
-    unit = context.names.unit(measurement or study_of(context.fitted).quantity)
-    return context.words("name.amount", amount=amounts, measure=unit) if unit else amounts
+def with_unit(context: Context, amounts: str) -> str:
+    """Put the exposure's unit after its values."""
+    return context.names.with_unit(amounts, study_of(context.fitted).quantity)
 
 
 def step(context: Context) -> tuple[str, str]:
@@ -158,6 +150,11 @@ def covariates(context: Context, terms: Covariates) -> list[str]:
     return list(dict.fromkeys(shown))
 
 
+def predictors(context: Context) -> list[str]:
+    """The variables and interactions of the whole model."""
+    return covariates(context, tuple(term.factors for term in context.model.terms))
+
+
 def full_covariates(context: Context) -> list[str]:
     """What the exposure's last model is adjusted for."""
     return covariates(context, study_of(context.fitted).stages[-1])
@@ -167,13 +164,6 @@ def _covariate(context: Context, factor: Factor) -> str:
     column, *others = factor.variables
     is_own = others or is_condition(factor.expression.node)
     return name(context, factor.expression) if is_own else context.names.column_in_sentence(column)
-
-
-def in_full(context: Context, names: Sequence[str]) -> str:
-    """Join all the names. A catalogue's own lists are cut short, but a paper must name every covariate."""
-    if len(names) < 2:
-        return "".join(names)
-    return context.words("list.and", first=", ".join(names[:-1]), last=names[-1])
 
 
 def has_named_models(context: Context) -> bool:
@@ -192,14 +182,14 @@ def adjustments(context: Context) -> list[str]:
     words, study = context.words, study_of(context.fitted)
     by_model = [covariates(context, terms) for terms in study.stages]
     if has_named_models(context):
-        return [words("paper.model.included", covariates=in_full(context, by_model[1]))]
+        return [words("paper.model.included", covariates=context.words.in_full(by_model[1]))]
     sentences = [words("paper.model.crude", number=1) if len(by_model) > 1 else words("paper.note.crude")]
     for number, (before, own) in enumerate(pairwise(by_model), 2):
         added = [one for one in own if one not in before]
         is_extension = before and added and len(before) + len(added) == len(own)
         key = "paper.model.further" if is_extension else "paper.model.adjusted"
         sentences.append(
-            words(key, number=number, covariates=in_full(context, added if is_extension else own))
+            words(key, number=number, covariates=context.words.in_full(added if is_extension else own))
         )
     return sentences
 
@@ -207,7 +197,7 @@ def adjustments(context: Context) -> list[str]:
 def adjusted_for(context: Context) -> list[str]:
     """A sentence on the full model's covariates, if it has any."""
     names = full_covariates(context)
-    return [context.words("paper.note.adjusted", covariates=in_full(context, names))] if names else []
+    return [context.words("paper.note.adjusted", covariates=context.words.in_full(names))] if names else []
 
 
 def outcome(context: Context) -> str:

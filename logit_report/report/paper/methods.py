@@ -2,14 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-import numpy as np
-
-from logit_report.encoding.factors import Factor
-from logit_report.formula.expressions import Call, ColumnRef, Constant
-from logit_report.formula.learnt import bands_of, curve_of
-from logit_report.formula.parser import Expression
 from logit_report.inference.exposure.spline import spline_of
 from logit_report.inference.exposure.study import exposure_groups, study_of, subgroupings
 from logit_report.report.context import Context
@@ -20,6 +14,8 @@ from logit_report.report.paper.risks import has_risks, measure
 from logit_report.report.paper.subgroups import divisions
 from logit_report.report.tables import characteristics
 from logit_report.report.wording import captions, numerals
+from logit_report.report.wording.forms import covariate_forms
+from logit_report.report.wording.names import transformation_of
 
 
 def description(context: Context) -> Iterator[str]:
@@ -65,12 +61,14 @@ def forms(context: Context) -> Iterator[str]:
     model, words = context.model, context.words
     study, groups, spline = study_of(model.fitted), exposure_groups(model.fitted), spline_of(model.fitted)
     if study.is_measured:
+        if transformation_of(study.exposure.expression):
+            yield from covariate_forms(context.names, [study.factor])
         label, amount = labels.step(context)
         kind = labels.kind_of_groups(groups) if groups else "linear"
         yield words(f"paper.methods.{kind}", exposure=label, amount=amount)
     if stages(context)[-1].trend:
         yield words("paper.methods.trend_medians" if study.is_measured else "paper.methods.trend_ranks")
-    yield from covariate_forms(context, dict.fromkeys(factor for term in study.stages[-1] for factor in term))
+    yield from adjustment_forms(context)
     if spline:
         is_usual = spline.factor not in study.forms and len(spline.knots) == 4
         key = "usual_knots" if is_usual else "knots" if len(spline.knots) else "spline"
@@ -79,44 +77,9 @@ def forms(context: Context) -> Iterator[str]:
             yield words("paper.methods.weighted_quantiles")
 
 
-def covariate_forms(context: Context, factors: Iterable[Factor]) -> Iterator[str]:
-    """How those variables were modelled that did not enter as they are."""
-    for factor in factors:
-        column = Expression(factor.variables[0], ColumnRef(factor.variables[0]))
-        if found := _form(context, factor, column):
-            key, points = found
-            yield context.words(
-                f"paper.methods.{key}",
-                name=labels.name(context, factor.expression if key == "score" else column),
-                points=labels.with_unit(context, labels.in_full(context, points), column),
-                count=len(factor.variables if key == "score" else factor.suffixes),
-            )
-
-
-def _form(context: Context, factor: Factor, column: Expression) -> tuple[str, list[str]] | None:
-    """The key of the sentence that describes a factor's form, and its knots or cut points."""
-    node = factor.expression.node
-    if (curve := curve_of(node)) and curve.is_of_column and curve.knots:
-        return "rcs" if curve.kind == "rcs" else "other_spline", labels.values(context, column, curve.knots)
-    if curve:
-        return "poly" if curve.kind == "poly" else "some_spline", []
-    if (bands := bands_of(node)) and bands.kind == "quantiles":
-        return "at_quantiles", labels.values(context, column, bands.cut_points, are_cut_points=True)
-    if bands:
-        return "at_cut", list(map(numerals.plain, bands.cut_points))
-    match node:
-        case Call(name="log" | "log2" | "log10", arguments=(ColumnRef(),)):
-            return "logged", []
-        case Call(
-            name="log" | "log2" | "log10",
-            arguments=(
-                Call(function=np.add, arguments=(ColumnRef(), Constant(value=float(shift) | int(shift)))),
-            ),
-        ):
-            return "shifted", [numerals.plain(shift)]
-        case Call(name="mean") if factor.name in context.model.dataset.labels:
-            return "score", []
-    return None
+def adjustment_forms(context: Context) -> Iterator[str]:
+    terms = study_of(context.fitted).stages[-1]
+    return covariate_forms(context.names, dict.fromkeys(factor for term in terms for factor in term))
 
 
 def risks_and_subgroups(context: Context) -> Iterator[str]:
@@ -132,7 +95,7 @@ def subgroup_methods(context: Context) -> Iterator[str]:
         key = (
             "paper.methods.subgroups_in_sets" if context.model.options.matched else "paper.methods.subgroups"
         )
-        yield words(key, model=model, variables=labels.in_full(context, list(names)))
+        yield words(key, model=model, variables=context.words.in_full(list(names)))
         if len(found) > 1:
             yield words("paper.methods.holm")
     yield from _score_tests(context)

@@ -117,7 +117,7 @@ def _people(context: Context, level: str, variable: str = "") -> str | None:
 def _range_with_unit(context: Context, grouping: Grouping, level: str) -> str:
     """The unit follows the last number, unless the level has a word of its own there."""
     parts = re.fullmatch(r"(.*\d)( 이[상하]| 미만| 초과)?", level)
-    return labels.with_unit(context, parts[1], grouping.subject) + (parts[2] or "") if parts else level
+    return context.names.with_unit(parts[1], grouping.subject) + (parts[2] or "") if parts else level
 
 
 def has_interval(estimate: Estimate) -> bool:

@@ -22,7 +22,7 @@ from logit_report.report.document.chart import Axis, Chart, Series
 from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.document.elements import Element, Figures, Paragraph
 from logit_report.report.document.table import Cell, Column, Row, Table
-from logit_report.report.paper import labels, risks
+from logit_report.report.paper import labels, methods, risks
 from logit_report.report.paper.models import stages
 from logit_report.report.paper.phrases import among, direction, has_interval, quoted
 from logit_report.report.registry import EXPOSURE_SECTIONS, FIGURES, TABLES
@@ -52,7 +52,7 @@ def say(context: Context, key: str, **fields: object) -> str:
     return words(
         f"propensity.{key}",
         how=words("propensity.matching" if approach == "match" else "propensity.weighting"),
-        covariates=labels.in_full(context, labels.full_covariates(context)),
+        covariates=context.words.in_full(labels.full_covariates(context)),
         population=words(f"propensity.population.{approach}", **groups),
         other=words("paper.where.without") if unexposed.kind == "no" else unexposed.where,
         exposure=labels.exposure(context),
@@ -186,6 +186,7 @@ def overlap_chart(context: Context) -> Chart:
 def method_sentences(context: Context) -> Iterator[str]:
     model, approach = context.model, approach_of(context)
     yield say(context, "method.score")
+    yield from methods.adjustment_forms(context)
     yield say(context, f"method.{approach}", caliper=numerals.plain(CALIPER))
     if model.options.is_survey:
         yield say(context, "method.sampling_weights")

@@ -66,7 +66,7 @@ def risks_table(context: Context) -> Table:
             rows.append(Row(labels.group(context, groups, code), cells))
         parts.append(Table(names.outcome_setting(outcome), labels.exposure_heading(context), columns, rows))
     target = names.event if len(outcomes) == 1 else words("paper.risks.each_value", outcome=names.outcome)
-    covariates = labels.in_full(context, labels.full_covariates(context))
+    covariates = context.words.in_full(labels.full_covariates(context))
     title = words(
         f"{section}.title", adjusted=_adjusted(context), target=target, exposure=labels.by(context, groups)
     )

@@ -192,7 +192,7 @@ def _rows(context: Context, equation: int, place: int) -> Iterator[Row]:
     yield Row(context.words("paper.subgroups.overall"), everyone)
     for division in divisions(context):
         grouping, test = division.grouping, captions.p_cell(context, division.interaction)
-        name = labels.full_name(context, labels.subject(context, grouping))
+        name = context.names.expression(labels.subject(context, grouping))
         yield Row(name, [*(Cell() for _ in everyone), test], role="heading")
         for subgroup in division.subgroups:
             yield Row(labels.group(context, grouping, subgroup.code), cells(subgroup, grouping), 1)
@@ -220,7 +220,7 @@ def _explanation(context: Context) -> list[str]:
         one.grouping.is_of_values and labels.name(context, one.grouping.subject) in covariates
         for one in found
     ):
-        sentences = [words("paper.subgroups.except_own", covariates=labels.in_full(context, covariates))]
+        sentences = [words("paper.subgroups.except_own", covariates=context.words.in_full(covariates))]
     for one in found:
         if one.unknown:
             name = labels.variable(context, one.grouping)

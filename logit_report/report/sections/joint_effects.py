@@ -137,7 +137,7 @@ def _notes(context: Context, effects: JointEffects) -> list[str]:
         "no_interval": math.isnan(effects.additive["reri"].low),
     }
     return captions.applicable(
-        context, "joint.note", conditions, covariates=labels.in_full(context, covariates)
+        context, "joint.note", conditions, covariates=context.words.in_full(covariates)
     )
 
 

@@ -1,12 +1,10 @@
-"""A paragraph for a manuscript, true of this very fit."""
+"""The report's Methods: one paragraph to paste, which is true of this very fit."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from logit_report.encoding.factors import Factor
 from logit_report.estimation.gaps import Need
-from logit_report.formula.learnt import bands_of, curve_of
 from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
@@ -14,20 +12,17 @@ from logit_report.report.document.elements import Element, Paragraph
 from logit_report.report.registry import SECTIONS
 from logit_report.report.sections import design, performance
 from logit_report.report.wording import captions, remarks
-from logit_report.report.wording.names import cut_points, printable
+from logit_report.report.wording.forms import covariate_forms
 from logit_report.version import VERSION
 
 
 @SECTIONS.register("methods", place=90, honours=["interval", "bootstrap"])
 def blocks(context: Context) -> Iterator[Element]:
-    yield Paragraph(" ".join(sentences(context)))
+    judged = performance.methods_sentences(context) if context.model.provides(Need.PROBABILITIES) else []
+    yield Paragraph(" ".join([*_specification(context), *estimation(context), *judged, *software(context)]))
 
 
-def sentences(context: Context) -> list[str]:
-    return [*specification(context), *estimation(context), *validation(context), *software(context)]
-
-
-def specification(context: Context) -> list[str]:
+def _specification(context: Context) -> list[str]:
     """The model, its variables and their coding."""
     model, names, options = context.model, context.names, context.model.options
     references = [
@@ -51,17 +46,19 @@ def specification(context: Context) -> list[str]:
         references=references,
         name=names.variable(options.counts or ""),
     )
-    entries = context.estimates.entries
+    checks = {"proportional_odds": model.is_ordinal and context.checks.proportional_odds.p_value >= 0}
+    return [*opening, *model_terms(context), *captions.applicable(context, "methods", checks)]
+
+
+def model_terms(context: Context) -> list[str]:
+    """The forms of the model's variables, and how curves and interactions were tested."""
+    model, entries = context.model, context.estimates.entries
     tests = {
         "nonlinearity": any(entry.nonlinearity for entry in entries),
         "interactions": any(entry.interactions for entry in entries),
-        "proportional_odds": model.is_ordinal and context.checks.proportional_odds.p_value >= 0,
     }
     return [
-        *opening,
-        *_curves(context),
-        *remarks.knots(names),
-        *_bands(context),
+        *covariate_forms(context.names, model.design.factors),
         *captions.applicable(context, "methods", tests),
     ]
 
@@ -92,36 +89,9 @@ def estimation(context: Context) -> list[str]:
     ]
 
 
-def validation(context: Context) -> list[str]:
-    return performance.methods_sentences(context) if context.model.provides(Need.PROBABILITIES) else []
-
-
 def software(context: Context) -> list[str]:
     found = [context.words("methods.software", version=VERSION)]
     if (verdict := context.verdict()).status == "agrees":
         is_whole = verdict.complete and "std_error" in set(verdict.table["quantity"])
         found.append(context.words("methods.checked" if is_whole else "methods.partly_checked"))
     return found
-
-
-def _curves(context: Context) -> Iterator[str]:
-    for factor in context.model.design.factors:
-        if curve := curve_of(factor.expression.node):
-            fields = {"count": len(factor.suffixes), "call": printable(factor.name)}
-            yield context.words(f"methods.{curve.kind}", name=_variables(context, factor), **fields)
-
-
-def _bands(context: Context) -> Iterator[str]:
-    for factor in context.model.design.factors:
-        if bands := bands_of(factor.expression.node):
-            key = (
-                "weighted_quantiles"
-                if bands.kind == "quantiles" and context.model.options.is_survey
-                else bands.kind
-            )
-            points = ", ".join(cut_points(bands))
-            yield context.words(f"methods.{key}", name=_variables(context, factor), points=points)
-
-
-def _variables(context: Context, factor: Factor) -> list[str]:
-    return list(map(context.names.column_in_sentence, factor.variables))

@@ -19,7 +19,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 def capitalised(text: str, words: Catalogue) -> str:
     """Give a text its capital: "age" becomes "Age", but "pH" and "log(x)" stay as they are."""
     first = _FIRST_WORD.match(text, len(text) - len(text.lstrip()))
-    if not first or not first[0].islower() or max(first[0]) > "ɏ":  # A capital would change μ or β.
+    if not first or not first[0].islower() or first[0][0] > "ɏ":  # A capital would change μ or β.
         return text
     spelt = _spellings(words("spelling.fixed")).get(first[0], first[0].capitalize())
     return text[: first.start()] + spelt + text[first.end() :]

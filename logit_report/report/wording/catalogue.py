@@ -48,6 +48,12 @@ class Words(Catalogue):
             key = "unit.people" if _PEOPLE.search(self.unit) else "unit.things"
         return self(key, count=whole, unit=self.unit)
 
+    def in_full(self, names: Sequence[str]) -> str:
+        """Join all the names. Other lists are cut short, but a paper must name every covariate."""
+        if len(names) < 2:
+            return "".join(names)
+        return self("list.and", first=", ".join(names[:-1]), last=names[-1])
+
     def _formatted(self, value: Any, format_spec: str) -> str:
         # Korean joins two nouns by a particle, and any other list by commas.
         is_pair = isinstance(value, list | tuple) and len(value) == 2 and format_spec in ("", "and")

@@ -35,10 +35,10 @@ class Comparison:
     def is_limit(self) -> bool:
         return self.sign in _LIMITS
 
-    def limit(self, names: Names, unit: str = "") -> str:
+    def limit(self, names: Names, has_unit: bool = False) -> str:
         """The limit in words, such as "≥60". A date is typed as text, and stays so."""
         amount = printable(self.value) if isinstance(self.value, str) else plain(self.value)
-        amount = names.words("name.amount", amount=amount, measure=unit) if unit else amount
+        amount = names.with_unit(amount, self.column) if has_unit else amount
         return names.words(f"condition.{_LIMITS[self.sign]}", amount=amount)
 
 
@@ -47,14 +47,12 @@ def condition_in_words(names: Names, condition: Expression, holds: bool = True) 
     if text := in_words(names, condition.node, holds):
         return text
     text = names.expression(condition)  # It calculates with its columns, or compares one with another.
-    for code, sign in {">=": "≥", "<=": "≤", "!=": "≠", "==": "="}.items():
-        text = text.replace(code, sign)
     return text if holds else names.words("condition.not", condition=text)
 
 
 def comparison_in(node: Node, holds: bool = True) -> Comparison | None:
     """The condition as a `Comparison`, or None if it is not of one column with one value."""
-    node, holds = _bare(node, holds)
+    node, holds = _unwrapped(node, holds)
     value: Any
     match node:
         case ColumnRef() as column:
@@ -67,16 +65,14 @@ def comparison_in(node: Node, holds: bool = True) -> Comparison | None:
             sign = _MIRRORED.get(_SIGNS.get(op, ""), "")
         case _:
             return None
-    return (
-        Comparison(Expression(column.name, column), sign if holds else _NEGATED[sign], value)
-        if sign
-        else None
-    )
+    if not sign:
+        return None
+    return Comparison(Expression(column.name, column), sign if holds else _NEGATED[sign], value)
 
 
 def in_words(names: Names, node: Node, holds: bool, is_inner: bool = False) -> str | None:
     """The phrase for a condition, or None if any part does more than compare a column with a value."""
-    node, holds = _bare(node, holds)
+    node, holds = _unwrapped(node, holds)
     if not (isinstance(node, Call) and node.function in (all_true, any_true)):
         comparison = comparison_in(node, holds)
         return _of_one_column(names, [comparison], "and") if comparison else None
@@ -90,7 +86,7 @@ def in_words(names: Names, node: Node, holds: bool, is_inner: bool = False) -> s
     return None if None in phrases else f"({text})" if is_inner else text
 
 
-def _bare(node: Node, holds: bool) -> tuple[Node, bool]:
+def _unwrapped(node: Node, holds: bool) -> tuple[Node, bool]:
     """The condition without any I() or `not` around it, and whether that must hold."""
     while isinstance(node, Call) and (node.name == "I" or node.function is none_true):
         holds, node = holds == (node.name == "I"), node.arguments[0]
@@ -104,7 +100,7 @@ def _of_one_column(names: Names, comparisons: Sequence[Comparison], conjunction:
     if last.value is None:
         return words("condition.unknown" if is_denied else "condition.known", name=name)
     if last.is_limit:
-        limits = [*(one.limit(names) for one in others), last.limit(names, names.unit(last.column))]
+        limits = [*(one.limit(names) for one in others), last.limit(names, has_unit=True)]
         return words("condition.range", name=name, range=words.joined(limits, conjunction))
     values = [plain_number(one.value) if isinstance(one.value, float) else one.value for one in comparisons]
     levels = [names.level_in_sentence(last.column, value) for value in values]

@@ -16,7 +16,7 @@ from logit_report.estimation.dummies import DummySet
 from logit_report.estimation.model import Model
 from logit_report.families import Parameter
 from logit_report.formula.bands import Bands, QuantileBands
-from logit_report.formula.expressions import Call, ColumnRef, Constant
+from logit_report.formula.expressions import Call, ColumnRef, Constant, is_condition
 from logit_report.formula.learnt import bands_of, curve_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.contrasts import Setting
@@ -28,6 +28,7 @@ from logit_report.report.wording.numerals import SUPERSCRIPTS, marks, plain, typ
 from logit_report.support.answers import is_denial
 from logit_report.support.names import fold
 
+SIGNS = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤"}
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 _NO_AND_YES = {
     *(("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("absent", "present")),
@@ -55,23 +56,20 @@ def _is_yes_no(labels: Sequence[Any]) -> bool:
     return tuple(fold(str(label)) for label in labels) in _NO_AND_YES
 
 
-def _transformed_column(expression: Expression) -> str | None:
-    """The x of `rcs(x, 4)` or `cut(x, ...)`, but not of `rcs(log(x), 4)`."""
+def transformation_of(expression: Expression) -> tuple[str, ColumnRef, float] | None:
+    """The function, column and added constant of a common transformation, such as `log(x + 1)`."""
     match expression.node:
-        case Call(arguments=(ColumnRef(name=name), *_)):
-            return name
-    return None
-
-
-def _logarithm(expression: Expression) -> tuple[str, str, float] | None:
-    """The function, the column and the constant of `log(x)` or `log2(x + 1)`."""
-    match expression.node:
-        case Call(name="log" | "log2" | "log10" as function, arguments=(argument,)):
+        case Call(name="center" | "scale" | "standardize" as name, arguments=(ColumnRef() as column,)):
+            is_usual = expression.name.startswith(name) and "," not in expression.name  # It has no settings.
+            return ("center" if name == "center" else "scale", column, 0) if is_usual else None
+        case Call(name="log1p", arguments=(ColumnRef() as column,)):
+            return "log", column, 1
+        case Call(name="log" | "log2" | "log10" | "sqrt" as name, arguments=(argument,)):
             match argument:
-                case ColumnRef(name=column):
-                    return function, column, 0
-                case Call(function=np.add, arguments=(ColumnRef(name=column), Constant(value=shift))):
-                    return function, column, float(shift)
+                case ColumnRef():
+                    return name, argument, 0
+                case Call(function=np.add, arguments=(ColumnRef() as column, Constant(value=shift))):
+                    return name, column, float(shift)
     return None
 
 
@@ -85,39 +83,45 @@ class Names:
         return printable(self.model.dataset.labels.get(name, name))
 
     def expression(self, expression: Expression) -> str:
-        if expression.name in self.model.dataset.labels or expression.column:
-            known = expression.name in self.model.dataset.labels
-            return self.variable(expression.name if known else str(expression.column))
-        if self.for_journal and (logarithm := _logarithm(expression)):
-            function, logged, shift = logarithm
-            label = self.variable(logged) + (f" + {plain(shift)}" if shift else "")
-            return self.words(f"name.{function}", name=label)
-        if column := _transformed_column(expression):
-            if curve := curve_of(expression.node):
+        """A variable's label with its unit. What has no label and no usual name stays as it was typed."""
+        if expression.name in self.model.dataset.labels:
+            return self.variable(expression.name)
+        if transformed := self._transformed(expression):
+            return transformed[0]
+        match node := expression.node:
+            case ColumnRef(name=column):
+                return self.variable(column)
+            case Call(arguments=(ColumnRef(name=column), *_)) if curve := curve_of(node):
                 key = "name.polynomial" if curve.kind == "poly" else "name.spline"
                 return self.words(key, name=self.column_in_sentence(column))
-            if bands := bands_of(expression.node):
+            case Call(arguments=(ColumnRef(name=column), *_)) if bands := bands_of(node):
                 return self._banded(self.variable(column), bands)
-        if isinstance(expression.node, Call) and expression.node.name == "mean":
-            items = list(map(self.column_in_sentence, expression.variables))
-            key = "name.mean" if len(items) <= 3 else "name.mean_of_many"
-            return self.words(key, items=items, count=len(items), first=items[0], last=items[-1])
+            case Call(name="mean"):
+                items = list(map(self.column_in_sentence, expression.variables))
+                key = "name.mean" if len(items) <= 3 else "name.mean_of_many"
+                return self.words(key, items=items, count=len(items), first=items[0], last=items[-1])
         # That module words a condition's column and levels through this one.
-        from logit_report.report.wording.conditions import comparison_in, condition_in_words
+        from logit_report.report.wording.conditions import in_words
 
-        if comparison_in(expression.node):
-            return condition_in_words(self, expression)
+        if is_condition(node) and (phrase := in_words(self, node, holds=True)):
+            return phrase
         text = re.sub(r"^[IC]\((.*)\)$", r"\1", expression.name)
+        text = re.sub("[<>!=]=", lambda sign: SIGNS[sign[0]], text)
         names = "|".join(map(re.escape, sorted(expression.variables, key=len, reverse=True)))
         pattern = rf"`?(?<![\w.])(?P<name>{names})(?![\w(])`?| ?(?:\*\*|\^) ?(?P<power>\d+)(?![\d.])|\bnp\."
         return printable(re.sub(pattern, self._readable_part, text))
 
+    def _transformed(self, expression: Expression) -> tuple[str, str] | None:
+        """A journal's name for `log(x)` and the like, with the unit that is left after the transformation."""
+        found = self.for_journal and transformation_of(expression)
+        if not found or expression.name in self.model.dataset.labels:
+            return None
+        function, column = found[0], Expression(found[1].name, found[1])
+        unit = {"center": self.unit(column), "scale": self.words("transformed.sd")}.get(function, "")
+        return self.words(f"transformed.{function}", name=self.in_sentence(column)), unit
+
     def in_sentence(self, expression: Expression) -> str:
         """The label without its unit or its capital. A questionnaire's question gives way to its column."""
-        is_unlabelled = expression.name not in self.model.dataset.labels
-        if self.for_journal and is_unlabelled and (logarithm := _logarithm(expression)):
-            function, column, _ = logarithm
-            return self.words(f"paper.name.{function}", name=self.column_in_sentence(column))
         label = self._name_and_unit(expression)[0]
         if expression.column and (_QUESTION.search(label) or len(label) > _LONGEST_IN_SENTENCE):
             return printable(expression.column)
@@ -138,7 +142,13 @@ class Names:
         """The "lb" of "Weight (lb)" or "Weight, lb"; empty if the label names no unit."""
         return self._name_and_unit(expression)[1]
 
+    def with_unit(self, amounts: str, expression: Expression) -> str:
+        unit = self.unit(expression)
+        return self.words("name.amount", amount=amounts, measure=unit) if unit else amounts
+
     def _name_and_unit(self, expression: Expression) -> tuple[str, str]:
+        if transformed := self._transformed(expression):
+            return transformed
         label = self.expression(expression)
         if split := _UNIT_IN_LABEL.fullmatch(label):
             unit = split[2] or split[3]
@@ -197,9 +207,8 @@ class Names:
 
     def amount(self, setting: Setting) -> str:
         """A value with its unit, if it has one: "50 years"."""
-        value, unit = self.value(setting), self.unit(setting.predictor.expression)
-        is_number = unit and not setting.predictor.levels
-        return self.words("name.amount", amount=value, measure=unit) if is_number else value
+        value, predictor = self.value(setting), setting.predictor
+        return value if predictor.levels else self.with_unit(value, predictor.expression)
 
     def answer(self, setting: Setting) -> str:
         """Like `value`, but "no" and "yes" stand for a bare 0 and 1."""

@@ -12,8 +12,9 @@ from logit_report.formula.learnt import curve_of
 from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.statsmodels.crosscheck import Verdict
 from logit_report.inference.study_type import study_type
+from logit_report.report.wording.forms import knots_of
 from logit_report.report.wording.names import Names, printable
-from logit_report.report.wording.numerals import marks, plain
+from logit_report.report.wording.numerals import plain
 from logit_report.report.wording.subset import subset_sentences
 from logit_report.support.notes import Note
 
@@ -95,16 +96,13 @@ def knots(names: Names) -> list[str]:
     sentences = []
     for factor in names.model.design.factors:
         if (curve := curve_of(factor.expression.node)) and curve.knots:
-            places = marks(curve.knots)
-            if curve.is_of_column and names.model.dataset.variables[str(curve.variable)].kind == "date":
-                places = [str(np.datetime64(round(day), "D")) for day in curve.knots]
             key = "footnote.knots" if curve.is_of_column else "footnote.transformed_knots"
             name = (
-                names.column_in_sentence(str(curve.variable))
+                names.column_in_sentence(factor.variables[0])
                 if curve.is_of_column
                 else printable(factor.name)
             )
-            sentences.append(names.words(key, name=name, knots=", ".join(places)))
+            sentences.append(names.words(key, name=name, knots=", ".join(knots_of(names, curve))))
     return sentences
 
 

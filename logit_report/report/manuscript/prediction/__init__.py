@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
 from logit_report.inference.results.evaluation import Validation
@@ -13,8 +11,8 @@ from logit_report.report.manuscript.parts import Parts, paragraphs
 from logit_report.report.manuscript.prediction import figures, methods, results, tables
 from logit_report.report.manuscript.prediction.equation import equation_table
 from logit_report.report.manuscript.prediction.study import Study
+from logit_report.report.manuscript.risk_factors import ratios_table
 from logit_report.report.paper import labels
-from logit_report.report.sections import odds
 
 
 def parts(context: Context, validation: Validation | None) -> Parts:
@@ -38,17 +36,16 @@ def parts(context: Context, validation: Validation | None) -> Parts:
             "validation= holds the very rows that the model was fitted to. Give other rows, or leave it out "
             "and fit with study='prediction' for a validation by the bootstrap."
         )
-    outcome = labels.outcome(context)
-    ratios = "manuscript.title.both_ratios" if context.estimates.has_crude else "manuscript.title.ratios"
+    title = "title" if validation else "title_internal" if study.is_corrected else "title_unvalidated"
     shown = [
         tables.characteristics(study),
-        replace(odds.main_table(context), title=context.words(ratios, outcome=outcome)),
+        ratios_table(context),
         equation_table(context),
         tables.performance(study),
         *tables.by_outcome(study),
     ]
     return Parts(
-        study.say("title" if validation else "title_internal", outcome=outcome),
+        study.say(title, outcome=labels.outcome(context)),
         paragraphs(methods.development(study), methods.assessment(study)),
         paragraphs(*(write(study) for write in results.PARAGRAPHS)),
         shown,

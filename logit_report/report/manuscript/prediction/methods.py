@@ -9,24 +9,22 @@ from logit_report.report.manuscript.prediction.study import Study
 from logit_report.report.paper import labels, methods
 from logit_report.report.sections.performance import design_key
 from logit_report.report.wording import captions
+from logit_report.report.wording.forms import covariate_forms
 
 
 def development(study: Study) -> Iterator[str]:
     context, model = study.context, study.context.model
     if not study.page:
         yield from methods.description(context)
-    predictors = labels.in_full(
-        context, labels.covariates(context, tuple(term.factors for term in model.terms))
+    yield study.say(
+        "methods.developed" if study.page else "methods.model",
+        model=methods.model_name(context),
+        outcome=labels.outcome(context),
+        predictors=context.words.in_full(labels.predictors(context)),
     )
-    fields = {
-        "model": methods.model_name(context),
-        "outcome": labels.outcome(context),
-        "predictors": predictors,
-    }
-    yield study.say("methods.developed" if study.page else "methods.model", **fields)
-    yield study.say("methods.ratios")
     yield from methods.outcome_coding(context)
-    yield from methods.covariate_forms(context, model.design.factors)
+    yield from covariate_forms(context.names, model.design.factors)
+    yield study.say("methods.ratios")
 
 
 def assessment(study: Study) -> list[str]:
