@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logit_report.blocks.matrix import Matrix
-from logit_report.blocks.rows import Block, Rows
+from logit_report.blocks.rows import Block
 from logit_report.blocks.sampling import balanced_sample, collected
 from logit_report.blocks.sources import THREADS, Distributed, Memory, Source
 from logit_report.data.dataset import Dataset
 from logit_report.encoding.encoder import Design, cache_sized
-from logit_report.estimation.likelihood import Likelihood, Ridge, block_information
+from logit_report.estimation.likelihood import Likelihood, Ridge
 from logit_report.estimation.solver.descent import Point, Preconditioned, descend
 from logit_report.families import Family
 from logit_report.support.linalg import Array
@@ -70,5 +69,7 @@ def mean_curvature(family: Family, weights: Array) -> Array:
     """The information per observation of a model with intercepts alone."""
     y = np.arange(family.outcomes)
     eta = np.repeat(family.null_predictors(weights)[:, None], len(y), axis=1)
-    rows = Rows({}, y, y, weight=weights / weights.sum())
-    return block_information(Matrix.of_dense(np.ones((1, len(y)))), rows, family.curvature(eta, y))
+    information = np.zeros((family.equations, family.equations))
+    for (a, b), by_outcome in family.curvature(eta, y).items():
+        information[a, b] = information[b, a] = by_outcome @ weights / weights.sum()
+    return information
