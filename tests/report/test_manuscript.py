@@ -435,6 +435,25 @@ def test_an_infinite_ratio_comes_with_the_counts_that_cause_it(outcome, referenc
     assert "12명" in prose(fit.manuscript(lang="ko"))
 
 
+@pytest.mark.parametrize(
+    ("study", "others", "these"),
+    [(None, "those without death", "those with death"), ("case-control", "controls", "cases")],
+)
+def test_a_measurement_that_separates_is_put_into_words(study, others, these):
+    table = rows().head(60).assign(y=lambda t: (t["bmi"] > 27) * 1)
+    text = prose(lr.fit("y ~ bmi + age", table, labels=LABELS, study=study).manuscript(), "Results")
+    low, high = table.query("y == 0")["bmi"].max(), table.query("y == 1")["bmi"].min()
+    assert f"at most {low:g} kg/m² in all {others}, and at least {high:g} kg/m² in all {these}." in text
+    assert "association with age could not be tested" in text and "no significant" not in text
+
+
+def test_a_variable_is_reported_if_only_its_joint_test_is_significant():
+    counts = {"y": list("aabbcc"), "smoker": [0, 1] * 3, "n": [50, 50, 60, 40, 40, 60]}
+    fit = lr.fit("y ~ smoker", counts, counts="n", labels={"smoker": "Smoking"})
+    assert fit.contrasts()["p_value"].min() > 0.05 > fit.term_tests()["p_value"][0]
+    assert "The overall test was significant for smoking" in prose(fit.manuscript())
+
+
 def test_results_say_which_ratios_lose_significance_in_the_complete_cases():
     random = np.random.default_rng(0)
     table = pd.DataFrame({"height": random.normal(size=600), "income": random.normal(size=600)})

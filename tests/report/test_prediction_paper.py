@@ -136,10 +136,10 @@ def test_the_results_state_those_figures():
     for name in RATES[:2]:
         assert_prints(found[name], *100 * limits(new, name))
     events = NEW.dropna()["diabetes"]
-    assert "comprised 200 women; diabetes occurred in 68 (34.0%)." in prose(paper())
+    assert "comprised 200 women. Diabetes occurred in 68 women (34.0%)." in prose(paper())
     assert (
-        "327 women, after we excluded 5 records with missing values (Figure 1); "
-        f"diabetes occurred in {events.sum()} ({events.mean():.1%})."
+        "327 women, after we excluded 5 records with missing values (Figure 1). "
+        f"Diabetes occurred in {events.sum()} women ({events.mean():.1%})."
     ) in prose(paper())
     assert "The predicted risks were thus" not in prose(paper())
 

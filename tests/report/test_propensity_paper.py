@@ -65,7 +65,7 @@ def test_balance_is_the_same_in_the_table_the_plot_and_the_text(approach):
 def test_those_left_unmatched_are_counted():
     pairs = FIT.propensity("match")["nobs"][0] // 2
     text = prose(FIT.manuscript(propensity="match"))
-    assert f"{pairs} pairs, and left {74 - pairs} of the exposed and {115 - pairs} of the unexposed" in text
+    assert f"{pairs} pairs. It left {74 - pairs} of the exposed and {115 - pairs} of the unexposed" in text
     assert row(FIT.table("balance", propensity="match"), "N") == ["115", "74", str(pairs), str(pairs)]
 
 

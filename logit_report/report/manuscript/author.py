@@ -19,9 +19,11 @@ _ADJECTIVE = re.compile(r"\w+(al|[^e]ed|ant|ive|ous|ese)")
 def to_supply(context: Context) -> list[str]:
     """The items that no data file can supply, and the names that a reader would not understand."""
     model, kind = context.model, study_type(context.model).kind
+    coded = [p for p in context.predictors if _is_coded(context, p)]
     lists = {
         "labels": _unlabelled(context),
-        "levels": [p.name for p in context.predictors if _is_coded(context, p)],
+        "formulas": [p.name for p in context.displayed if _reads_as_code(context, p)],
+        "levels": [p.name for p in coded],
         "order": [p.name for p in context.predictors if _is_alphabetical(context, p)],
         "nouns": [p.name for p in context.predictors if _reads_badly(context, p)],
     }
@@ -36,9 +38,13 @@ def to_supply(context: Context) -> list[str]:
         "unit": context.unit in (None, context.words("manuscript.unit")) and kind != "case-control",
     }
     items = captions.applicable(context, "manuscript.author", conditions, count=model.dataset.nobs)
-    return items + [
-        context.words(f"manuscript.author.{key}", variables=some) for key, some in lists.items() if some
-    ]
+    example = next((f"{p.name}[{p.levels.labels[0]}]" for p in coded if p.levels), "")
+    named = (
+        context.words(f"manuscript.author.{key}", variables=some, example=example)
+        for key, some in lists.items()
+        if some
+    )
+    return [*items, *named]
 
 
 def to_look_at(context: Context) -> list[str]:
@@ -66,6 +72,12 @@ def _unlabelled(context: Context) -> list[str]:
         for name in dict.fromkeys(shown)
         if name not in dataset.labels and (name.lower() in vague or not _PLAIN_WORD.fullmatch(name))
     ]
+
+
+def _reads_as_code(context: Context, predictor: Predictor) -> bool:
+    """Whether a calculated variable, such as I(a / b), has no label and no usual name."""
+    is_calculated = not predictor.expression.column and predictor.name not in context.model.dataset.labels
+    return is_calculated and bool(re.search(r"\w\(|\*| [-+/] ", context.names.predictor(predictor)))
 
 
 def _is_coded(context: Context, predictor: Predictor) -> bool:

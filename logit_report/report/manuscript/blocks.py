@@ -15,7 +15,7 @@ from logit_report.report.manuscript.contents import for_journal
 from logit_report.report.manuscript.parts import Parts, assemble, paragraphs
 from logit_report.report.manuscript.separation import separation
 from logit_report.report.paper import labels, methods, results
-from logit_report.report.paper.phrases import Lead
+from logit_report.report.paper.phrases import Lead, is_clear
 from logit_report.report.tables.beneath import calibration_test, model_test
 from logit_report.report.tables.characteristics import characteristics_table
 from logit_report.report.tables.comparison import Compared, comparison_table
@@ -33,7 +33,7 @@ class _Block:
     context: Context
     name: str
     before: _Block | None
-    test: HypothesisTest  # It is against `before`, or else against the model without predictors.
+    test: HypothesisTest  # The test is against `before`, or else against the model without predictors.
 
     @property
     def added(self) -> list[str]:
@@ -46,7 +46,7 @@ class _Block:
     def associated(self) -> list[str]:
         """The variables whose joint P is small."""
         context = self.context
-        clear = (entry for entry in context.estimates.entries if entry.test.p_value < 1 - context.level)
+        clear = (entry for entry in context.estimates.entries if is_clear(context, entry.test))
         return [context.names.in_sentence(entry.predictor.expression) for entry in clear]
 
     def say(self, key: str, **fields: object) -> str:
@@ -129,7 +129,7 @@ def _methods(compared: Compared, blocks: Sequence[_Block]) -> Iterator[str]:
         "nagelkerke": any(not math.isnan(context.statistics["nagelkerke_r2"]) for context in contexts),
         "hosmer_lemeshow": any(not math.isnan(calibration_test(one).p_value) for one in contexts),
     }
-    if used := [first.say(measure) for measure, is_used in measures.items() if is_used]:
+    if used := captions.applicable(first.context, "blocks", measures):
         yield first.say("judged", measures=used)
 
 
@@ -150,7 +150,7 @@ def _results(blocks: Sequence[_Block]) -> Iterator[list[str]]:
         sentences = [block.say("table", table=cite_table("comparison"))] if block is blocks[0] else []
         sentences += _fit(block)
         if following and following.before:
-            yield [*sentences, *_associations(block), *_lost(block)]
+            yield [*sentences, *_associations(block)]
         else:
             ratios = factor_findings.adjusted(block.context, Lead(block.say("opening")))
             yield [*sentences, *_calibration(block), *separation(block.context), *ratios]
@@ -171,9 +171,6 @@ def _fit(block: _Block) -> Iterator[str]:
 def _associations(block: _Block) -> Iterator[str]:
     if variables := block.associated:
         yield block.say("associated", variables=variables, outcome=labels.outcome(block.context))
-
-
-def _lost(block: _Block) -> Iterator[str]:
     if block.before and (variables := [v for v in block.before.associated if v not in block.associated]):
         yield block.say("lost", variables=variables)
 
@@ -185,7 +182,7 @@ def _calibration(block: _Block) -> Iterator[str]:
 
 
 def _verdict(context: Context, test: HypothesisTest) -> str:
-    return "clear" if test.p_value < 1 - context.level else "unclear"
+    return "clear" if is_clear(context, test) else "unclear"
 
 
 def _quoted(context: Context, test: HypothesisTest) -> str:

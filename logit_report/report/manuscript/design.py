@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from logit_report.estimation.gaps import Need
 from logit_report.inference.designs.imputed_values import complete_cases_of, imputed_values
 from logit_report.inference.designs.random_intercept import has_groups
 from logit_report.inference.estimates.main_table import Estimate
@@ -23,6 +22,7 @@ from logit_report.report.paper import flow, labels, methods
 from logit_report.report.paper.findings import is_curved
 from logit_report.report.paper.phrases import quoted
 from logit_report.report.sections import design
+from logit_report.report.sections.methods import notes_of_fit, special_cases
 from logit_report.report.wording import captions, numerals, remarks
 from logit_report.version import VERSION
 
@@ -45,13 +45,10 @@ def sample(context: Context) -> Iterator[str]:
         yield words(key, criteria="; ".join(criteria))
     elif criteria:
         yield words("manuscript.methods.included", criteria=criteria)
-    if dataset.rows_incomplete and (model.fitted.imputations or len(dataset.exclusions) == 1):
-        yield words(
-            "manuscript.methods.lacking",
-            variables=list(map(context.names.column_in_sentence, dataset.exclusions)),
-        )
-    elif dataset.rows_incomplete:
-        yield words("manuscript.methods.complete_cases")
+    if dataset.rows_incomplete:
+        lacking = list(map(context.names.column_in_sentence, dataset.exclusions))
+        key = "lacking" if model.fitted.imputations or len(lacking) == 1 else "complete_cases"
+        yield words(f"manuscript.methods.{key}", variables=lacking)
     yield from _imputation(context)
 
 
@@ -85,12 +82,10 @@ def kind(context: Context) -> str:
 
 def _matching(context: Context) -> Iterator[str]:
     """The ratio of controls to cases, in the sets that hold both."""
-    if not context.model.options.matched:
+    if not (column := context.model.options.matched):
         return
     if not study_type(context.model).is_case_control:
-        yield context.words(
-            "manuscript.methods.within", name=context.names.column_in_sentence(context.model.options.matched)
-        )
+        yield context.words("manuscript.methods.within", name=context.names.column_in_sentence(column))
         return
     sets = context.results.matched_sets().query("cases > 0 and controls > 0")
     fewest, most = int(sets["controls"].min()), int(sets["controls"].max())
@@ -100,39 +95,24 @@ def _matching(context: Context) -> Iterator[str]:
 
 def inference(context: Context) -> Iterator[str]:
     """The estimates' standard errors, tests and intervals, and the software."""
-    model, names, is_survey = context.model, context.names, study_type(context.model).is_survey
-    notes = [*model.notes, *(model.variance.notes if captions.has_errors(context) else ())]
+    model, notes, is_survey = context.model, notes_of_fit(context), study_type(context.model).is_survey
     said = _SAID_ELSEWHERE | _SURVEY_NOTES if is_survey else _SAID_ELSEWHERE
     if is_survey:
         yield _survey(context, {note.key for note in notes})
-    for note in notes:
-        if note.key not in said:
-            section = "manuscript.note" if f"manuscript.note.{note.key}" in context.words else "methods.note"
-            yield from remarks.worded([note], names, preferring=section)
-    conditions = {
-        "subpopulation": is_survey and model.dataset.rows_outside + model.dataset.rows_incomplete > 0,
-        "offset": model.options.offset,
-        "aliased": not (model.estimable.all() or model.options.matched),
-        "separated": model.separation,
-        "separated_profile": model.separation and model.provides(Need.LR_TESTS),
-    }
-    yield from captions.applicable(
-        context, "methods", conditions, name=names.variable(model.options.offset or "")
-    )
+    unsaid = (note for note in notes if note.key not in said)
+    yield from remarks.worded(unsaid, context.names, "manuscript.note", "methods.note")
+    yield from special_cases(context, {"aliased": not (model.estimable.all() or model.options.matched)})
     yield from captions.inference(context, in_past=True)
     if study_type(model).kind != "prediction":  # Such a model is judged by its performance, not by tests.
         yield methods.level(context)
-    yield from captions.applicable(context, "methods", {"software": True}, version=VERSION)
+    yield context.words("journal.methods.software", version=VERSION)
 
 
 def _survey(context: Context, notes: set[str]) -> str:
     figures, words = context.model.figures, context.words
     features = [words("manuscript.survey.weights")] if notes & {"weights", "fpc_weights"} else []
-    features += [
-        words(f"manuscript.survey.{name}", count=int(figures[name]))
-        for name in ("strata", "clusters")
-        if name in figures
-    ]
+    counted = (name for name in ("strata", "clusters") if name in figures)
+    features += [words(f"manuscript.survey.{name}", count=int(figures[name])) for name in counted]
     if "fpc" in notes:
         features.append(words("manuscript.survey.fpc"))
     return words("manuscript.survey.accounted", features=features)
@@ -145,28 +125,17 @@ def supplement(context: Context) -> tuple[list[str], list[Table]]:
         spread = context.results.group_spread(context.level).set_index("term")["estimate"]
         icc, ratio = numerals.fixed(spread["icc"], 3), numerals.fixed(spread["median_odds_ratio"], 2)
         name = context.names.column_in_sentence(str(model.options.group))
-        sentences.append(
-            words("manuscript.results.spread", name=name, icc=icc, ratio=ratio, table=cite_table("spread"))
-        )
-        tables.append(
-            replace(
-                design.spread_table(context),
-                title=words("manuscript.title.spread", outcome=labels.odds_of(context), name=name),
-                key="spread",
-            )
-        )
+        cited = cite_table("spread")
+        sentences.append(words("manuscript.results.spread", name=name, icc=icc, ratio=ratio, table=cited))
+        title = words("manuscript.title.spread", outcome=labels.odds_of(context), name=name)
+        tables.append(replace(design.spread_table(context), title=title, key="spread"))
     if model.fitted.imputations and len(imputed_values(model.fitted)):
         table = design.complete_cases_table(context)
         if len(table.groups) > 1:  # There were enough complete cases to fit.
             has_numbers = any(not (p.levels or p.is_curved) for p in context.displayed)
-            note = " ".join(
-                [
-                    *labels.abbreviations(context),
-                    words("manuscript.imputation.information"),
-                    *captions.applicable(context, "footnote", {"per_one": has_numbers}),
-                ]
-            )
-            tables.append(replace(table, notes=[note], key="complete_cases"))
+            note = [*labels.abbreviations(context), words("manuscript.imputation.information")]
+            note += captions.applicable(context, "footnote", {"per_one": has_numbers})
+            tables.append(replace(table, notes=[" ".join(note)], key="complete_cases"))
             sentences.append(_complete_cases(context))
     return sentences, tables
 
@@ -186,19 +155,19 @@ def _complete_cases(context: Context) -> str:
     if study and len(complete) == 1:
         value, low, high = np.log(figures)
         ratio = quoted(context, Estimate(True, value, low=low, high=high), "bracketed")
-        return words("manuscript.results.complete", count=count, ratio=ratio, table=table)
+        key = "propensity.result.complete" if context.propensity else "manuscript.results.complete"
+        return words(key, count=count, ratio=ratio, table=table)
     if changes := _changes(context, frames):
         return words("manuscript.results.changed", count=count, changes=changes, table=table)
-    key = "same_for" if study else "same"
-    name = labels.exposure(context) if study else ""
+    key, name = ("same_for", labels.exposure(context)) if study else ("same", "")
     return words(f"manuscript.results.{key}", count=count, name=name, table=table)
 
 
 def _changes(context: Context, frames: Mapping[Predictor, pd.DataFrame]) -> list[str]:
-    """Clauses on the variables with a ratio whose interval lies otherwise towards 1 in the complete cases."""
+    """Clauses on the variables with a ratio that is reversed, or loses or gains significance."""
     changed: dict[str, list[str]] = {"reversed": [], "lost": [], "gained": []}
     for predictor, frame in frames.items():
-        pooled, complete = (
+        pooled, complete = (  # Each interval is coded 1 if it lies above 1, −1 if below, and else 0.
             (frame[f"{fit}conf_low"] > 1).astype(int) - (frame[f"{fit}conf_high"] < 1)
             for fit in ("", "complete_")
         )

@@ -41,33 +41,39 @@ def adjusted(context: Context, lead: Lead) -> Iterator[str]:
     """The clearest associations with their ratios, then the interactions, and then the rest by name."""
     words, entries = context.words, context.estimates.entries
     alone = [entry for entry in entries if not entry.interactions]
-    clear = [entry for entry in alone if is_clear(context, entry.test)]
+    tested = [entry for entry in alone if _is_tested(entry)]
+    clear = [entry for entry in tested if is_clear(context, entry.test)]
     clearest = sorted(clear, key=lambda entry: entry.test.p_value)[:_MOST_QUOTED]
-    featured = [entry for entry in clear if entry in clearest]
-    # A factor with a significant level cannot just be listed as not significant, whatever its overall test.
-    featured += [e for e in alone if e.test.p_value >= 1 - context.level and _has_clear_level(e)]
+    # A test of several ratios can be significant when none of them is, and the other way round.
+    featured = [e for e in clear if e in clearest and (_has_clear_ratio(e) or not _has_one_ratio(context, e))]
+    featured += [
+        e for e in tested if e not in clear and len(e.predictor.levels or ()) > 2 and _has_clear_ratio(e)
+    ]
     simple = [entry for entry in featured if _has_one_ratio(context, entry)]
-    simple.sort(key=lambda entry: not entry.predictor.levels)  # Or "increasing" would seem to cover a yes.
+    simple.sort(key=lambda entry: not entry.predictor.levels)  # The "increasing" ones come last in a list.
     yield from _by_direction(context, simple, lead)
     for entry in featured:
         if entry not in simple:
             yield from _of_several_ratios(context, entry, lead)
     yield from _interactions(context, [entry for entry in entries if entry.interactions], lead)
     rest = {
-        "also": [entry for entry in clear if entry not in featured],
-        "unclear": [
-            entry for entry in alone if entry.test.p_value >= 1 - context.level and entry not in featured
-        ],
-        "untested": [e for e in alone if math.isnan(e.test.p_value) and not context.model.options.matched],
+        "jointly": [entry for entry in clearest if entry not in featured],
+        "also": [entry for entry in clear if entry not in clearest],
+        "unclear": [entry for entry in tested if entry not in clear + featured],
+        "untested": [entry for entry in alone if entry not in tested and not context.model.options.matched],
     }
     for key, group in rest.items():
         if variables := [_name(context, entry.predictor) for entry in group]:
             yield words(f"manuscript.factors.{key}", variables=variables, **lead.take(context))
 
 
-def _has_clear_level(entry: Entry) -> bool:
-    ratios = (ratio for some in entry.adjusted for ratio in some)
-    return len(entry.predictor.levels or ()) > 2 and any(direction(ratio) != "unclear" for ratio in ratios)
+def _is_tested(entry: Entry) -> bool:
+    """Where other variables separate the outcomes completely, a P of 1 says nothing about this one."""
+    return entry.test.p_value >= 0 and any(not math.isnan(r.value) for some in entry.adjusted for r in some)
+
+
+def _has_clear_ratio(entry: Entry) -> bool:
+    return any(direction(ratio) != "unclear" for some in entry.adjusted for ratio in some)
 
 
 def _has_one_ratio(context: Context, entry: Entry) -> bool:
@@ -128,9 +134,7 @@ def _interactions(context: Context, entries: Sequence[Entry], lead: Lead) -> Ite
         if test is None or math.isnan(test.p_value):
             continue
         yield words(
-            "manuscript.factors.interaction"
-            if is_clear(context, test)
-            else "manuscript.factors.no_interaction",
+            f"manuscript.factors.{'interaction' if is_clear(context, test) else 'no_interaction'}",
             variable=_name(context, pair[0].predictor),
             other=_name(context, pair[1].predictor),
             p=named_p(context, "interaction", test.p_value),
@@ -138,23 +142,18 @@ def _interactions(context: Context, entries: Sequence[Entry], lead: Lead) -> Ite
         )
         for entry in filter(_has_one_ratio_a_stratum, pair):
             strata = zip(entry.comparisons, entry.adjusted[0], strict=True)
-            if ratios := comparisons.listed(
-                context, [(_where(context, c.stratum[0]), ratio) for c, ratio in strata]
-            ):
-                yield words(
-                    "manuscript.factors.strata", comparison=_comparison(context, entry), ratios=ratios
-                )
+            places = [(_where(context, one.stratum[0]), ratio) for one, ratio in strata]
+            if ratios := comparisons.listed(context, places):
+                yield words("manuscript.factors.strata", comparison=_compared(context, entry), ratios=ratios)
 
 
 def _has_one_ratio_a_stratum(entry: Entry) -> bool:
-    is_few = (
-        len(entry.adjusted) == len(entry.interactions) == 1
-        and len(entry.comparisons) <= comparisons.MOST_COMPARISONS
-    )
-    return is_few and len({one.value for one in entry.comparisons}) == 1 and not entry.predictor.is_curved
+    is_simple = len(entry.adjusted) == len(entry.interactions) == 1 and not entry.predictor.is_curved
+    values = [one.value for one in entry.comparisons]
+    return is_simple and len(set(values)) == 1 and len(values) <= comparisons.MOST_COMPARISONS
 
 
-def _comparison(context: Context, entry: Entry) -> str:
+def _compared(context: Context, entry: Entry) -> str:
     """What a variable's one ratio is for."""
     words, name = context.words, _name(context, entry.predictor)
     if not entry.predictor.levels:
@@ -165,9 +164,8 @@ def _comparison(context: Context, entry: Entry) -> str:
 
 def _step(context: Context, entry: Entry) -> str:
     """What follows "per": "10 years", and "year" for one, but "1 s", as a lone letter is cryptic."""
-    return re.sub(
-        "^1 (?=..)", "", labels.increase(context, entry.predictor, entry.comparisons[0].value.value)
-    )
+    amount = labels.increase(context, entry.predictor, entry.comparisons[0].value.value)
+    return re.sub("^1 (?=..)", "", amount)
 
 
 def _where(context: Context, setting: Setting) -> str:

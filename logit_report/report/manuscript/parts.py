@@ -13,12 +13,12 @@ from logit_report.report.document.elements import Bullets, Document, Element, Fi
 from logit_report.report.document.table import Table
 from logit_report.report.manuscript import author, design
 
-_SHORTEST_PARAGRAPH = 120  # This counts characters.
+_SHORTEST_PARAGRAPH = 120  # characters
 
 
 @dataclass(frozen=True)
 class Parts:
-    """One analysis's share of a manuscript. `assemble` puts the design and the inference around `methods`.
+    """One analysis's share of a manuscript. `assemble` adds what Methods says of the sample and the errors.
 
     `to_do` is what the author must still supply or look at. Adding two sets of parts keeps the first title.
     """
@@ -32,15 +32,8 @@ class Parts:
     to_do: Sequence[str] = ()
 
     def __add__(self, other: Parts) -> Parts:
-        return Parts(
-            self.title or other.title,
-            [*self.methods, *other.methods],
-            [*self.results, *other.results],
-            [*self.tables, *other.tables],
-            [*self.figures, *other.figures],
-            [*self.supplement, *other.supplement],
-            [*self.to_do, *other.to_do],
-        )
+        lists = {name: [*own, *vars(other)[name]] for name, own in vars(self).items() if name != "title"}
+        return Parts(self.title or other.title, **lists)
 
 
 def paragraphs(*sentences: Iterable[str]) -> list[Paragraph]:
@@ -64,8 +57,8 @@ def assemble(context: Context, parts: Parts) -> Document:
     cited += [cite_figure(chart.name) for chart in parts.figures]
     figures = sorted(parts.figures, key=lambda chart: first_mention(cite_figure(chart.name)))
     blocks: dict[str, Sequence[Element]] = {
-        "methods": _without_slivers(parts.methods),
-        "results": _without_slivers([_in_one_bracket(block, cited) for block in parts.results]),
+        "methods": _short_ones_joined(parts.methods),
+        "results": _short_ones_joined([_with_citations_merged(block, cited) for block in parts.results]),
         "tables": sorted(parts.tables, key=lambda table: first_mention(cite_table(table.key))),
         "figures": [Figures([chart]) for chart in figures],
         "supplement": parts.supplement,
@@ -77,7 +70,7 @@ def assemble(context: Context, parts: Parts) -> Document:
     return Document(parts.title, "", sections, is_manuscript=True)
 
 
-def _in_one_bracket(block: Element, citations: Sequence[str]) -> Element:
+def _with_citations_merged(block: Element, citations: Sequence[str]) -> Element:
     """A citation joins the figures in the bracket before it, as in "(OR 1.46; P = 0.002; Table 2)"."""
     if not isinstance(block, Paragraph):
         return block
@@ -85,7 +78,7 @@ def _in_one_bracket(block: Element, citations: Sequence[str]) -> Element:
     return Paragraph(re.sub(rf"({figures})\) ?\((?={'|'.join(citations)})", r"\1; ", block.text))
 
 
-def _without_slivers(blocks: Sequence[Element]) -> list[Element]:
+def _short_ones_joined(blocks: Sequence[Element]) -> list[Element]:
     """A paragraph of a line or so joins the one before it or, if it is the first, the one after it."""
     joined: list[Element] = []
     for block in blocks:

@@ -24,7 +24,7 @@ from logit_report.report.wording.names import printable
 
 @dataclass(frozen=True)
 class _Line:
-    """One analysis, of one equation of its outcome. `ratios` go by what they compare."""
+    """One analysis, or one equation of a multinomial one. The keys of `ratios` say what each compares."""
 
     name: str
     context: Context
@@ -105,12 +105,8 @@ def _table(context: Context, lines: Sequence[_Line]) -> Table:
                 *(Row(label, [Cell(), *cells], 1) for label, cells in ratios.items()),
             ]
     stub = words("manuscript.sensitivity.stub")
-    table = stacked(
-        [
-            Table(words("manuscript.sensitivity.panel", target=target), stub, columns, rows)
-            for target, rows in by_target.items()
-        ]
-    )
+    panels = {words("manuscript.sensitivity.panel", target=key): rows for key, rows in by_target.items()}
+    table = stacked([Table(heading, stub, columns, rows) for heading, rows in panels.items()])
     key = "title" if len(by_target) == 1 else "title_of_outcomes"
     title = words(
         f"manuscript.sensitivity.{key}", exposure=labels.exposure(context), target=labels.odds_of(context)
@@ -133,9 +129,7 @@ def _notes(context: Context, lines: Sequence[_Line], shared: str) -> Iterator[st
     by_name = {line.name: labels.full_covariates(line.context) for line in lines}
     exceptions = {name: own for name, own in by_name.items() if set(own) != set(usual)}
     if usual:
-        yield words(
-            "manuscript.sensitivity.adjusted_unless" if exceptions else "manuscript.sensitivity.adjusted"
-        )
+        yield words(f"manuscript.sensitivity.{'adjusted_unless' if exceptions else 'adjusted'}")
     for name, own in exceptions.items():
         changes = {"adds": [c for c in own if c not in usual], "omits": [c for c in usual if c not in own]}
         said = [
@@ -165,22 +159,15 @@ def _findings(context: Context, lines: Sequence[_Line]) -> Iterator[str]:
         )
     elif same:
         yield words("manuscript.sensitivity.one", ratio=quoted(context, same[0][1], "bracketed"), cite=cite)
-    if len(same) > 1 and direction(estimates[0]) != "unclear":
-        changed = [
-            (line.name, direction(one)) for line, one in same if direction(one) != direction(estimates[0])
-        ]
-        for key, is_unclear in (("lost", True), ("reversed", False)):
-            if names := [
-                words("name.quoted", text=name) for name, way in changed if (way == "unclear") == is_unclear
-            ]:
-                yield words(f"manuscript.sensitivity.{key}", names=names)
-        if not changed:
-            yield words("manuscript.sensitivity.kept")
+    if len(same) > 1 and (way := direction(estimates[0])) != "unclear":
+        changed: dict[str, list[str]] = {"lost": [], "reversed": []}
+        for line, estimate in same:
+            if direction(estimate) != way:
+                key = "lost" if direction(estimate) == "unclear" else "reversed"
+                changed[key].append(words("name.quoted", text=line.name))
+        said = [words(f"manuscript.sensitivity.{key}", names=some) for key, some in changed.items() if some]
+        yield from said or [words("manuscript.sensitivity.kept")]
     for place, (line, estimate) in enumerate(pair for pair in pairs if pair[0].target != main.target):
         ratio = quoted(context, estimate, "bracketed")
-        yield words(
-            "manuscript.sensitivity.other",
-            target=line.target,
-            ratio=ratio,
-            cite="" if same or place else cite,
-        )
+        own_cite = "" if same or place else cite
+        yield words("manuscript.sensitivity.other", target=line.target, ratio=ratio, cite=own_cite)

@@ -42,7 +42,7 @@ def parts(context: Context) -> Parts:
         title,
         paragraphs(methods.description(context), _analysis(context)),
         paragraphs(sample, [*effect, *_absolute_effects(context, arms)]),
-        [_baseline_table(context, arms), effects_table(context, arms)],
+        [_baseline_table(context, arms), _effects_table(context, arms)],
         exposure.flow(context),
     )
     return own + exposure.subgroup_parts(context)
@@ -93,9 +93,8 @@ def _sizes(context: Context, arms: Grouping) -> str:
 def _arm(context: Context, arms: Grouping, code: int) -> str:
     """An arm as a group of people, such as "the placebo group"."""
     arm = among(context, arms, code)
-    key = {"no": "control", "none": "control", "group": "as_named", "grade": "as_named"}.get(
-        arm.kind, "given"
-    )
+    is_a_group = {"group", "arm"} & set(arm.noun.split())
+    key = "control" if arm.kind in ("no", "none") else "as_named" if is_a_group else "given"
     return context.words(f"manuscript.arm.{key}", arm=arm.noun)
 
 
@@ -120,7 +119,7 @@ def _absolute_effects(context: Context, arms: Grouping) -> Iterator[str]:
         risk, where = frame.iloc[code], among(context, arms, code).where
         opening = words("manuscript.trial.opening", where=where) if len(arms) > 2 else ""
         yield from risks.difference_sentence(context, risk, opening)
-        if needed := number_needed_to_treat(risk):
+        if needed := _number_needed_to_treat(risk):
             number, fewest, most = needed
             yield words(
                 "manuscript.trial.prevent" if risk["risk_difference"] < 0 else "manuscript.trial.cause",
@@ -131,7 +130,7 @@ def _absolute_effects(context: Context, arms: Grouping) -> Iterator[str]:
             )
 
 
-def number_needed_to_treat(risk: pd.Series[float]) -> list[Cell]:
+def _number_needed_to_treat(risk: pd.Series[float]) -> list[Cell]:
     """The inverse of the risk difference and of its limits, each rounded up.
 
     There is none if the difference may be zero, since the number's interval would pass through infinity.
@@ -143,7 +142,7 @@ def number_needed_to_treat(risk: pd.Series[float]) -> list[Cell]:
     return [numerals.whole(math.ceil(round(1 / size, 9))) for size in sizes]
 
 
-def effects_table(context: Context, arms: Grouping) -> Table:
+def _effects_table(context: Context, arms: Grouping) -> Table:
     """Table 2, which has the arms across and the measures of effect down."""
     words, codes, fitted = context.words, treated_first(arms), stages(context)
     counts, weights = group_counts(context.fitted)
@@ -180,7 +179,7 @@ def _risk_rows(context: Context, codes: Sequence[int]) -> Iterator[Row]:
     by_arm = [frame.iloc[code] for code in codes]
     contrasts = [risks.compared(context, frame.iloc[code], code) for code in codes]
     shares = [risks.share(context, risk) for risk in by_arm]
-    needed = map(number_needed_to_treat, by_arm[:-1])
+    needed = map(_number_needed_to_treat, by_arm[:-1])
     rows = {
         "adjusted_risk" if stages(context)[-1].covariates else "risk": shares,
         "difference": [difference for difference, _ in contrasts],

@@ -36,7 +36,7 @@ def between_groups(
         p=context.numerals.p_phrase(p_value),
         **lead.take(context),
     )
-    if len(ratios) * len(groups) - 1 > MOST_COMPARISONS:
+    if len(ratios) * (len(groups) - 1) > MOST_COMPARISONS:
         return
     named = [among(context, groups, code) for code in range(len(groups))]
     if all(one.kind == "grade" for one in named):

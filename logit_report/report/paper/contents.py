@@ -70,10 +70,7 @@ def _subgroups(context: Context) -> Iterator[Element]:
 def _methods(context: Context) -> Iterator[Element]:
     yield Paragraph(" ".join(methods.description(context)))
     yield Paragraph(" ".join([*methods.exposure_models(context), *methods.risks_and_subgroups(context)]))
-    # The usual sentence on the level says that no P was corrected, which is not true of the interactions.
-    uncorrected = context.words("methods.level", level=context.numerals.confidence)
-    inference = [methods.level(context) if one == uncorrected else one for one in estimation(context)]
-    yield Paragraph(" ".join([*inference, *software(context)]))
+    yield Paragraph(" ".join([*estimation(context), methods.level(context), *software(context)]))
 
 
 @EXPOSURE_SECTIONS.register("results", place=60, honours=[*RATIOS, "by", "test"])

@@ -26,7 +26,7 @@ def description(context: Context) -> Iterator[str]:
         "means": any(one.counts is None and one.quartiles is None for one in shown),
         "medians": any(one.quartiles is not None for one in shown),
     }
-    if used := [words(f"paper.summaries.{key}") for key, is_used in summaries.items() if is_used]:
+    if used := captions.applicable(context, "paper.summaries", summaries):
         yield words("paper.methods.summarised", summaries=used)
     yield from characteristics.comparison_notes(context)
 

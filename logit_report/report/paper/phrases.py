@@ -15,6 +15,7 @@ from logit_report.report.context import Context
 from logit_report.report.paper import labels
 from logit_report.report.wording.capitals import uncapitalised, uncapitalised_level
 from logit_report.report.wording.conditions import condition_in_words
+from logit_report.support.distributions import HypothesisTest
 from logit_report.support.names import fold
 
 # A level such as "2", "≥60", "IIIa" or "B" says nothing without its variable's name.
@@ -31,24 +32,22 @@ class Among:
     kind: str
     noun: str
     where: str
-    level: str = ""  # This is enough once the variable has been named.
+    level: str = ""  # The level alone, for a sentence that has already named the variable.
 
 
 @dataclass
 class Lead:
-    """What only a paragraph's first sentence has: an opening such as "After adjustment, ", and a citation."""
+    """The opening ("After adjustment, ") and the citations that go to a paragraph's first sentence only."""
 
     opening: str = ""
     cited: Sequence[str] = ()
 
     def take(self, context: Context, *cited: str) -> dict[str, str]:
-        """The fields `opening` and `cite` of a sentence, which may cite more. Later calls get only that."""
+        """Give a sentence its fields `opening` and `cite`, and use up the lead. `cited` are its own."""
         targets, opening = [*self.cited, *cited], self.opening
         self.opening, self.cited = "", ()
-        return {
-            "opening": opening,
-            "cite": context.words("paper.finding.cite", label=targets) if targets else "",
-        }
+        cite = context.words("paper.finding.cite", label=targets) if targets else ""
+        return {"opening": opening, "cite": cite}
 
 
 def among(context: Context, grouping: Grouping, code: int) -> Among:
@@ -82,7 +81,7 @@ def _kind_of_group(context: Context, grouping: Grouping, code: int) -> tuple[str
     if degrees <= {*words("event.adjectives").split(), *words("paper.vocabulary.degrees").split()}:
         name = re.sub(" (status|history|level)$", "", name)  # As in "current smoking" or "high dose".
         return "none" if fold(level) == "none" else "degree", {"name": name, "level": level}
-    if is_treatment(context, grouping):
+    if _is_treatment(context, grouping):
         # A long word is taken for a drug's common name, and a short one for an abbreviation.
         level = uncapitalised(label, words) if re.match(r"[^\W\d_]{6}", label) else level
         has_unnamed = any(is_unnamed_arm(context, grouping, other) for other in range(len(grouping)))
@@ -90,7 +89,7 @@ def _kind_of_group(context: Context, grouping: Grouping, code: int) -> tuple[str
     return "group", {"level": level}
 
 
-def is_treatment(context: Context, grouping: Grouping) -> bool:
+def _is_treatment(context: Context, grouping: Grouping) -> bool:
     """Whether the levels are things that are given, so that one says "with indomethacin"."""
     options = context.model.options
     if study_type(context.model).kind == "trial" and grouping.name == options.exposure:
@@ -106,7 +105,7 @@ def is_unnamed_arm(context: Context, arms: Grouping, code: int) -> bool:
 
 def _people(context: Context, level: str, variable: str = "") -> str | None:
     """The plural of a level that names people, such as "current smokers"."""
-    plurals = dict(pair.split(":") for pair in context.words("paper.vocabulary.people").split())
+    plurals = context.words.pairs("paper.vocabulary.people")
     *first, last = re.split(r"(?<=[ -])", level)
     if len(last) == 1 and fold(variable) not in ("sex", "gender"):  # F and M could mean anything.
         return None
@@ -128,7 +127,7 @@ def direction(estimate: Estimate) -> str:
     return "higher" if estimate.low > 0 else "lower" if estimate.high < 0 else "unclear"
 
 
-def is_clear(context: Context, test: JointTest | None) -> bool:
+def is_clear(context: Context, test: JointTest | HypothesisTest | None) -> bool:
     return test is not None and test.p_value < 1 - context.level
 
 
@@ -144,6 +143,4 @@ def quoted(context: Context, estimate: Estimate, form: str = "figures", **fields
 
 def named_p(context: Context, name: str, value: float) -> str:
     """A P value under its name, as in "P for trend = 0.018"."""
-    text = context.numerals.p(value).text
-    relation = text[0] if text[0] in "<>" else "="
-    return context.words(f"paper.p.{name}", relation=relation, value=text.lstrip("<> "))
+    return context.numerals.p_phrase(value, f"paper.p.{name}")

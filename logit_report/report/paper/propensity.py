@@ -85,7 +85,12 @@ def balance_table(context: Context) -> Table:
             Column(words("paper.table_one.smd"), group=group),
         )
     ]
-    rows = [Row(words("column.n"), _both_arms(before.nobs[1:], after.nobs[1:]))]
+    rows = [
+        Row(
+            words("column.n"),
+            [*map(numerals.whole, before.nobs[1:]), Cell(), *map(numerals.whole, after.nobs[1:])],
+        )
+    ]
     if not is_matched:
         sizes = effects(context).effective_sizes[list(before.codes)]
         rows.append(Row(say(context, "effective_size"), [Cell()] * 3 + list(map(numerals.whole, sizes))))
@@ -104,10 +109,6 @@ def balance_table(context: Context) -> Table:
     return Table(
         say(context, "title.balance"), words("column.stub"), columns, rows, [" ".join(notes)], "balance"
     )
-
-
-def _both_arms(before: Array, after: Array) -> list[Cell]:
-    return [*map(numerals.whole, before), Cell(), *map(numerals.whole, after)]
 
 
 def _cells_of_differences(one: Characteristic, row_count: int, *sides: Array) -> list[list[Cell]]:
@@ -137,13 +138,12 @@ def effects_table(context: Context) -> Table:
         events = (found.events, found.analysed), (group_counts(context.fitted)[0][:, 1], found.everyone)
         cells = [numerals.combined("{}/{}", *(numerals.whole(n[code]) for n in pair)) for pair in events]
         rows.append(Row(say(context, "row.events", where=among(context, arms, code).where), cells))
-    if states_risks(context):
+    if _states_risks(context):
         shares = expit(np.array([found.risks.estimate, *found.risks.limits(context.level)]))
         for code in arms.levels.natural:
+            label = say(context, f"row.{_kind(context)}", where=among(context, arms, code).where)
             both = [show.probability(*shares[:, code]), risks.share(context, regression.iloc[code])]
-            rows.append(
-                Row(say(context, f"row.{_kind(context)}", where=among(context, arms, code).where), both)
-            )
+            rows.append(Row(label, both))
         compared = (
             risks.compared(context, risk, 1) for risk in (_compared_risks(context), regression.iloc[1])
         )
@@ -161,12 +161,9 @@ def effects_table(context: Context) -> Table:
 
 @FIGURES.register("balance", honours=["propensity"])
 def love_plot(context: Context) -> Chart:
-    names, differences = zip(*_differences(context), strict=True)
-    places, (before, after) = np.arange(len(names)), np.transpose(differences)
-    series = [
-        Series("rows", before, places, label=say(context, "before")),
-        Series("rows", after, places, label=say(context, "after")),
-    ]
+    names, before, after = zip(*_plotted(context), strict=True)
+    sides = {"before": before, "after": after}
+    series = [Series("rows", x, np.arange(len(names)), label=say(context, key)) for key, x in sides.items()]
     axis = Axis(say(context, "axis.difference"), (-0.01, np.nan), guide=BALANCED_BELOW)
     return Chart("balance", say(context, "caption.balance"), axis, Axis(), series, names, wide=True)
 
@@ -191,7 +188,7 @@ def method_sentences(context: Context) -> Iterator[str]:
     if model.options.is_survey:
         yield say(context, "method.sampling_weights")
     yield say(context, "method.balance", limit=numerals.plain(BALANCED_BELOW))
-    yield say(context, "method.risks" if states_risks(context) else "method.odds")
+    yield say(context, "method.risks" if _states_risks(context) else "method.odds")
     yield say(context, "method.pairs" if approach == "match" else "method.stacked")
     if effects(context).is_widened:
         yield say(context, "method.widened")
@@ -201,35 +198,34 @@ def method_sentences(context: Context) -> Iterator[str]:
 
 
 def balance_sentences(context: Context) -> Iterator[str]:
-    found, differences = effects(context), _differences(context)
+    found = effects(context)
     yield say(context, "result.groups", counts=np.round(found.everyone).astype(int).tolist())
     if approach_of(context) == "match":
         pairs, unmatched = round(found.analysed[1]), np.round(found.everyone - found.analysed).astype(int)
-        key = "result.mean_pairs" if context.fitted.imputations else "result.pairs"
-        yield say(context, key, pairs=pairs, unmatched=unmatched.tolist())
+        yield say(context, "result.mean_pairs" if context.fitted.imputations else "result.pairs", pairs=pairs)
+        if left := [
+            say(context, f"result.unmatched_{code}", count=int(unmatched[code]))
+            for code in (1, 0)
+            if unmatched[code]
+        ]:
+            yield say(context, "result.unmatched", groups=left)
     yield say(context, "result.overlap", figure=cite_figure("overlap"))
-    before, after = np.nanmax([pair for _, pair in differences], axis=0)
-    fields = {"table": cite_table("balance"), "figure": cite_figure("balance")}
-    yield say(
-        context, "result.balance", before=numerals.fixed(before, 3), after=numerals.fixed(after, 3), **fields
-    )
+    before, after = (numerals.fixed(most, 3) for most in np.nanmax([row[1:] for row in _plotted(context)], 0))
+    table, figure = cite_table("balance"), cite_figure("balance")
+    yield say(context, "result.balance", before=before, after=after, table=table, figure=figure)
     if unbalanced := still_unbalanced(context):
         yield say(context, "result.unbalanced", variables=unbalanced, limit=numerals.plain(BALANCED_BELOW))
 
 
 def still_unbalanced(context: Context) -> list[str]:
-    before, after = descriptions(context.fitted, approach_of(context))
-    return [
-        labels.name(context, pair[0].subject.expression)
-        for pair in zip(before.characteristics, after.characteristics, strict=True)
-        if np.any(standardised_differences(*pair)[1] >= BALANCED_BELOW)
-    ]
+    unbalanced = (one for one, _, after in _balance(context) if np.any(after >= BALANCED_BELOW))
+    return [labels.name(context, one.subject.expression) for one in unbalanced]
 
 
 def effect_sentences(context: Context) -> Iterator[str]:
     show, odds, table = context.numerals, _odds_ratio(context), cite_table("propensity")
     yield say(context, "result.population")
-    if states_risks(context):
+    if _states_risks(context):
         shares = [numerals.percent(share) for share in expit(effects(context).risks.estimate)]
         yield say(context, f"result.{_kind(context)}", first=shares[1], second=shares[0])
     if not has_interval(odds):
@@ -238,14 +234,14 @@ def effect_sentences(context: Context) -> Iterator[str]:
         )
         yield from _withheld(context)
     else:
-        if states_risks(context):
+        if _states_risks(context):
             yield from risks.difference_sentence(context, _compared_risks(context))
         yield say(context, f"result.{direction(odds)}", figures=quoted(context, odds), table=table)
     if has_interval(adjusted := _regression_ratio(context)):
         yield say(context, "result.regression", ratio=quoted(context, adjusted, "bracketed"))
 
 
-def states_risks(context: Context) -> bool:
+def _states_risks(context: Context) -> bool:
     """A journal gets risks only if the kind of study is known to allow them."""
     return study_type(context.model).states_risks or not context.for_journal
 
@@ -283,21 +279,25 @@ def _withheld(context: Context) -> list[str]:
     return [say(context, f"withheld.{reason}"), *([say(context, "advice")] if has_advice else [])]
 
 
-def _differences(context: Context) -> list[tuple[str, tuple[float, float]]]:
-    """Each variable or level, with its standardised difference before and after."""
+def _balance(context: Context) -> list[tuple[Characteristic, Array, Array]]:
+    """Each covariate, with its standardised differences before and after."""
     before, after = descriptions(context.fitted, approach_of(context))
-    is_crowded = sum(len(subject.levels or "-") for subject in before.subjects) > _MOST_PLOTTED
-    found = []
-    for pair in zip(before.characteristics, after.characteristics, strict=True):
-        expression, levels = pair[0].subject.expression, pair[0].subject.levels
-        name, (first, second) = context.names.expression(expression), standardised_differences(*pair)
+    pairs = zip(before.characteristics, after.characteristics, strict=True)
+    return [(pair[0], *standardised_differences(*pair)) for pair in pairs]
+
+
+def _plotted(context: Context) -> Iterator[tuple[str, float, float]]:
+    """The rows of the Love plot: each variable or level, with its difference before and after."""
+    names, balance = context.names, _balance(context)
+    is_crowded = sum(len(one.subject.levels or "-") for one, _, _ in balance) > _MOST_PLOTTED
+    for one, before, after in balance:
+        expression, levels = one.subject.expression, one.subject.levels
+        name = names.expression(expression)
         if not levels or len(levels) == 2 or is_crowded:
-            found.append((name, (first.max(), second.max())))
+            yield name, before.max(), after.max()
             continue
         for code in levels.natural:
-            level = context.names.level(expression, levels.labels[code])
-            found.append((f"{name}: {level}", (first[code], second[code])))
-    return found
+            yield f"{name}: {names.level(expression, levels.labels[code])}", before[code], after[code]
 
 
 def _group_name(context: Context, code: int) -> str:

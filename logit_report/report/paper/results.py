@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from logit_report.inference.study_type import study_type
@@ -22,7 +21,7 @@ def association(context: Context) -> list[str]:
 
 
 def sample(context: Context) -> list[str]:
-    return [flow.sample_sentence(context), *_informative_sets(context), *_outcomes(context)]
+    return [flow.sample_sentence(context), *_informative_sets(context), *outcomes(context)]
 
 
 def _informative_sets(context: Context) -> Iterator[str]:
@@ -32,7 +31,7 @@ def _informative_sets(context: Context) -> Iterator[str]:
         yield context.words(key, count=int(figures["sets"]))
 
 
-def _outcomes(context: Context) -> Iterator[str]:
+def outcomes(context: Context) -> Iterator[str]:
     """How common the outcome was. In a case-control study that was chosen, and is no finding."""
     model, words, study = context.model, context.words, study_type(context.model)
     counts, shares = model.dataset.frequency, model.dataset.weights / model.dataset.weights.sum()
@@ -45,17 +44,9 @@ def _outcomes(context: Context) -> Iterator[str]:
 
     if len(counts) == 2:
         # Only an event can be said to have occurred. Without follow-up, the outcome may be a state.
-        is_event = context.names.event in re.findall(r":(\S+)", words("event.nouns"))
-        key = (
-            "present"
-            if study.kind == "cross-sectional"
-            else "events"
-            if study.kind or is_event
-            else "recorded"
-        )
-        yield words(
-            f"paper.results.{key}", event=labels.outcome(context), count=counts[1], percent=percent(1)
-        )
+        has_occurred = study.kind or context.names.event in words.pairs("event.nouns").values()
+        key = "present" if study.kind == "cross-sectional" else "events" if has_occurred else "recorded"
+        yield words(f"paper.results.{key}", event=context.names.event, count=counts[1], percent=percent(1))
         return
     outcome, codes = model.dataset.formula.outcome, model.dataset.outcome.natural
     values = [context.names.level_in_sentence(outcome, label) for label in model.dataset.outcome.labels]
@@ -83,13 +74,11 @@ def characteristics_of(context: Context, names_differences: bool = True) -> Iter
 
 
 def _between(context: Context, grouping: Grouping | None) -> str:
-    words = context.words
-    if grouping is None:
-        key = "yes_no" if context.names.has_yes_no_outcome else "outcomes"
-        return words(
-            f"paper.between.{'cases' if captions.has_cases(context) else key}", by=context.names.event
-        )
-    is_yes_no = not grouping.cut_points and among(context, grouping, 1).kind in ("yes", "no")
-    return words(
-        "paper.between.yes_no" if is_yes_no else "paper.between.groups", by=labels.by(context, grouping)
-    )
+    """What the columns of Table 1 are. Without a grouping, they are the outcome's values."""
+    if grouping:
+        is_yes_no = among(context, grouping, 1).kind in ("yes", "no")
+        key, by = "answers" if is_yes_no else "groups", labels.by(context, grouping)
+    else:
+        key, by = "yes_no" if context.names.has_yes_no_outcome else "outcomes", context.names.event
+        key = "cases" if captions.has_cases(context) else key
+    return context.words(f"paper.between.{key}", by=by)

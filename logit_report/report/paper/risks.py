@@ -120,10 +120,7 @@ def difference_sentence(context: Context, risk: pd.Series[float], opening: str =
     show = context.numerals
     if risk[["difference_low", "ratio_low"]].isna().any():
         return
-    cell = show.difference(*_difference(risk), 1)
-    decimals = len(cell.text.split()[0].partition(".")[2])  # The sentence has the table's decimals.
-    difference = [numerals.fixed(value, decimals) for value in cell.values]
-    ratio = show.ratios(*_log_ratio(risk))
+    difference, ratio = show.differences(*_difference(risk), 1), show.ratios(*_log_ratio(risk))
     yield context.words(
         f"{measure(context)}.compared",
         opening=opening,

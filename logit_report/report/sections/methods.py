@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from logit_report.estimation.gaps import Need
 from logit_report.inference.estimates.contrasts import Setting
@@ -13,13 +13,17 @@ from logit_report.report.registry import SECTIONS
 from logit_report.report.sections import design, performance
 from logit_report.report.wording import captions, remarks
 from logit_report.report.wording.forms import covariate_forms
+from logit_report.support.notes import Note
 from logit_report.version import VERSION
 
 
 @SECTIONS.register("methods", place=90, honours=["interval", "bootstrap"])
 def blocks(context: Context) -> Iterator[Element]:
     judged = performance.methods_sentences(context) if context.model.provides(Need.PROBABILITIES) else []
-    yield Paragraph(" ".join([*_specification(context), *estimation(context), *judged, *software(context)]))
+    level = context.words("methods.level", level=context.numerals.confidence)
+    yield Paragraph(
+        " ".join([*_specification(context), *estimation(context), level, *judged, *software(context)])
+    )
 
 
 def _specification(context: Context) -> list[str]:
@@ -65,28 +69,40 @@ def model_terms(context: Context) -> list[str]:
 
 def estimation(context: Context) -> list[str]:
     """The observations used, the design, and the estimates with their tests and intervals."""
-    model, words, names, dataset = context.model, context.words, context.names, context.model.dataset
-    notes = [*model.notes, *(model.variance.notes if captions.has_errors(context) else ())]
-    is_survey, has_strata = model.options.is_survey, "strata" in model.figures
-    conditions = {
-        "offset": model.options.offset,
-        "within_group": dataset.formula.group,
-        "no_lonely": has_strata and not any(note.key == "lonely" for note in notes),
-        "subpopulation": study_type(model).is_survey and dataset.rows_outside + dataset.rows_incomplete > 0,
-        "weighted_percent": is_survey,
+    model, names, notes = context.model, context.names, notes_of_fit(context)
+    details = {
+        "within_group": model.dataset.formula.group,
+        "no_lonely": "strata" in model.figures and not any(note.key == "lonely" for note in notes),
+        "weighted_percent": model.options.is_survey,
         "aliased": not model.estimable.all(),
-        "separated": model.separation,
-        "separated_profile": model.separation and model.provides(Need.LR_TESTS),
     }
     return [
         *remarks.rows_left_out(names),
         *design.methods(context),
-        words(remarks.without_survey(names, f"estimation.{model.method.name}")),
-        *remarks.worded(notes, names, preferring="methods.note"),
-        *captions.applicable(context, "methods", conditions, name=names.variable(model.options.offset or "")),
+        context.words(remarks.without_survey(names, f"estimation.{model.method.name}")),
+        *remarks.worded(notes, names, "methods.note"),
+        *special_cases(context, details),
         *captions.inference(context, in_past=True),
-        words("methods.level", level=context.numerals.confidence),
     ]
+
+
+def notes_of_fit(context: Context) -> list[Note]:
+    model = context.model
+    return [*model.notes, *(model.variance.notes if captions.has_errors(context) else ())]
+
+
+def special_cases(context: Context, others: Mapping[str, object]) -> list[str]:
+    """The sentences under `methods` that only some fits need. `others` are the caller's own conditions."""
+    model, dataset = context.model, context.model.dataset
+    conditions = {
+        "offset": model.options.offset,
+        "subpopulation": study_type(model).is_survey and dataset.rows_outside + dataset.rows_incomplete > 0,
+        **others,
+        "separated": model.separation,
+        "separated_profile": model.separation and model.provides(Need.LR_TESTS),
+    }
+    offset = context.names.variable(model.options.offset or "")
+    return captions.applicable(context, "methods", conditions, name=offset)
 
 
 def software(context: Context) -> list[str]:

@@ -48,6 +48,10 @@ class Words(Catalogue):
             key = "unit.people" if _PEOPLE.search(self.unit) else "unit.things"
         return self(key, count=whole, unit=self.unit)
 
+    def pairs(self, key: str) -> dict[str, str]:
+        """Read an entry that is a small dictionary, such as "died:death passed:passing"."""
+        return dict(pair.split(":") for pair in self(key).split())
+
     def in_full(self, names: Sequence[str]) -> str:
         """Join all the names. Other lists are cut short, but a paper must name every covariate."""
         if len(names) < 2:

@@ -8,14 +8,13 @@ from logit_report.support.answers import is_denial, side_of
 from logit_report.support.names import fold
 
 
-def event_noun(words: Words, outcome: str, value: str, base: str) -> str:
+def event_noun(words: Words, outcome: str, value: str, base: str = "") -> str:
     """The noun for the event `value`, as against `base`. `outcome` is the variable's name in a sentence."""
     is_vague = fold(outcome) in words("event.vague").split()
-    nouns = dict(pair.split(":") for pair in words("event.nouns").split())
     if (base, value) == ("0", "1") or (side_of(value) and side_of(base) is False):
-        is_case = fold(value) in words("event.cases").split() or fold(outcome) in words("event.cases").split()
+        is_case = {fold(value), fold(outcome)} & set(words("event.cases").split())
         return words("event.case" if is_case else "event.any") if is_vague else outcome
-    if noun := nouns.get(fold(value)):
+    if noun := words.pairs("event.nouns").get(fold(value)):
         return noun
     if side_of(value) is False and side_of(base) and not is_vague:
         return words("event.absent", outcome=outcome)
@@ -23,27 +22,17 @@ def event_noun(words: Words, outcome: str, value: str, base: str) -> str:
         return words("event.any")
     if not value[:1].isalpha() or side_of(value) is not None:
         return words("event.valued", outcome=outcome, value=value)
-    if (
-        is_denial(base, value) and not is_vague
-    ):  # The values are a pair such as "not infected" and "infected".
+    if is_denial(base, value) and not is_vague:  # The values are a pair, such as not infected and infected.
         return outcome
     value = uncapitalised_level(value, words)
-    is_whole = (
-        is_vague or fold(outcome) in fold(value) or fold(value) not in words("event.adjectives").split()
-    )
-    return value if is_whole else words("event.qualified", outcome=outcome, value=value)
+    needs_name = fold(value) in words("event.adjectives").split() and fold(outcome) not in fold(value)
+    return words("event.qualified", outcome=outcome, value=value) if needs_name and not is_vague else value
 
 
 def outcome_against(words: Words, outcome: str, value: str, base: str) -> str:
     """One of several values against the baseline, as in "low rather than high satisfaction"."""
-    nouns = dict(pair.split(":") for pair in words("event.nouns").split())
+    nouns = words.pairs("event.nouns")
     event, other = (nouns.get(fold(text), uncapitalised_level(text, words)) for text in (value, base))
-    adjectives = words("event.adjectives").split()
-    key = (
-        "adjectives"
-        if {fold(value), fold(base)} <= set(adjectives)
-        else "nouns"
-        if value[:1].isalpha()
-        else "values"
-    )
+    are_adjectives = {fold(value), fold(base)} <= set(words("event.adjectives").split())
+    key = "adjectives" if are_adjectives else "nouns" if value[:1].isalpha() else "values"
     return words(f"event.against_{key}", outcome=outcome, event=event, base=other)

@@ -157,11 +157,11 @@ class Numerals:
             text = style.p_bound.format(">", "0." + "9" * decimals)
         return Cell(text if style.p_leading_zero else text.replace("0.", ".", 1), (float(value),))
 
-    def p_phrase(self, value: float) -> str:
+    def p_phrase(self, value: float, key: str = "number.p") -> str:
         """A P value as it stands in a sentence: "P = 0.018"."""
         text = self.p(value).text
         relation = text[0] if text[0] in "<>" else "="
-        return self.words("number.p", relation=relation, value=text.lstrip("<> "))
+        return self.words(key, relation=relation, value=text.lstrip("<> "))
 
     def ratios(self, estimate: float, low: float, high: float, decimals: int = 2) -> Sequence[Cell]:
         """A ratio and its limits, from logarithms. All get the chosen decimals, or as many as they need."""

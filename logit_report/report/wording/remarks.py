@@ -19,12 +19,12 @@ from logit_report.report.wording.subset import subset_sentences
 from logit_report.support.notes import Note
 
 
-def worded(notes: Iterable[Note], names: Names, preferring: str = "note") -> list[str]:
-    """Turn notes into sentences. `preferring` is a section of the catalogue with its own words for some."""
+def worded(notes: Iterable[Note], names: Names, *preferred: str) -> list[str]:
+    """Turn notes into sentences, from the first `preferred` section that has one, or else from `note`."""
     sentences = []
     for note in notes:
         key = _key(note, names)
-        section = preferring if f"{preferring}.{key}" in names.words else "note"
+        section = next((one for one in preferred if f"{one}.{key}" in names.words), "note")
         sentences.append(names.words(without_survey(names, f"{section}.{key}"), **_fields(note, names)))
     return sentences
 

@@ -47,7 +47,12 @@ def parts(context: Context, validation: Validation | None) -> Parts:
     return Parts(
         study.say(title, outcome=labels.outcome(context)),
         paragraphs(methods.development(study), methods.assessment(study)),
-        paragraphs(*(write(study) for write in results.PARAGRAPHS)),
+        paragraphs(
+            results.participants(study),
+            results.model(study),
+            results.performance(study),
+            results.decisions(study),
+        ),
         shown,
         figures.charts(study),
         to_do=list(methods.to_do(study)),

@@ -23,16 +23,11 @@ def charts(study: Study) -> list[Chart]:
 
 def _flows(study: Study) -> Iterator[Chart]:
     """A set gets a flow diagram if it lost rows before they reached the model."""
-    context = study.context
-    for name, results in study.sets.items():
-        dataset, own = results._sample.dataset, context
-        if not (dataset.rows_outside or dataset.rows_incomplete):
-            continue
-        if name == "validation":
-            model = replace(context.model, dataset=dataset, figures={})
-            own = replace(context, estimates=replace(context.estimates, model=model))
-        caption = study.say(f"figure.flow_{name}" if study.page else "figure.flow")
-        yield replace(undivided_chart(own), name=f"flow_{name}", caption=caption)
+    for name in study.sets:
+        own = study.context_of(name)
+        if own.model.dataset.rows_outside or own.model.dataset.rows_incomplete:
+            caption = study.say(f"figure.flow_{name}" if study.page else "figure.flow")
+            yield replace(undivided_chart(own), name=f"flow_{name}", caption=caption)
 
 
 def _roc(study: Study) -> Chart:
@@ -73,11 +68,9 @@ def _decisions(study: Study) -> Chart:
     models, others = [], []
     for colour, (name, chart) in enumerate(charts.items()):
         model, everyone, _ = chart.series
-        models.append(
-            Series("line", model.x, model.y, label=study.say(f"figure.model_{name}"), colour=colour)
-        )
-        label = study.say(f"figure.treat_all_{name}")
-        others.append(replace(everyone, shape="guide", label=label, colour=colour))
+        own, for_all = (study.say(f"figure.{curve}_{name}") for curve in ("model", "treat_all"))
+        models.append(Series("line", model.x, model.y, label=own, colour=colour))
+        others.append(replace(everyone, shape="guide", label=for_all, colour=colour))
     y_axis = max((one.y for one in charts.values()), key=lambda axis: max(axis.limits or [0]))
     caption = study.say("figure.decisions")
     return replace(chart, caption=caption, y=replace(y_axis, guide=0), series=[*models, *others])

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 import numpy as np
 
-from logit_report.data.dataset import Dataset
 from logit_report.inference.performance.decisions import RATES
 from logit_report.inference.performance.metrics import miscalibrated
 from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.evaluation.sections import side_of_one
 from logit_report.report.manuscript import factor_findings
 from logit_report.report.manuscript.prediction.study import Study
+from logit_report.report.manuscript.separation import separation
 from logit_report.report.paper import labels
 from logit_report.report.paper.phrases import Lead
+from logit_report.report.paper.results import outcomes
 from logit_report.report.sections.performance import discrimination_name, figure_cell
 from logit_report.report.wording import numerals
 
@@ -27,19 +28,18 @@ _SHORTEST_RANGE = 3  # A benefit is stated only if it holds at so many threshold
 
 def participants(study: Study) -> Iterator[str]:
     context, page = study.context, study.page
-    for name, results in study.sets.items():
-        yield _participants(study, name, results._sample.dataset)
+    for name in study.sets:
+        yield _size(study, name)
+        yield from outcomes(study.context_of(name))
     if not page:
-        yield study.say("results.described", table=cite_table("characteristics"))
+        yield context.words("paper.results.table", table=cite_table("characteristics"))
         return
     if page.shared_rows:
         yield study.say("results.shared", count=page.shared_rows)
     differing = [one for one in study.characteristics if one.subject.predictor and one.smd > _NOTABLE_SMD]
     largest = [
         study.say(
-            "results.smd",
-            name=context.names.in_sentence(one.subject.expression),
-            smd=numerals.fixed(one.smd, 2),
+            "results.smd", name=labels.name(context, one.subject.expression), smd=numerals.fixed(one.smd, 2)
         )
         for one in sorted(differing, key=lambda one: -one.smd)[:_MOST_NAMED]
     ]
@@ -53,7 +53,8 @@ def model(study: Study) -> Iterator[str]:
     counts_events = study.is_binary and np.argmin(context.model.dataset.frequency) == 1
     key = "results.model" if counts_events else "results.model_by_outcomes"
     yield study.say(key, count=len(context.predictors), ratio=ratio, table=cite_table("odds_ratios"))
-    yield from factor_findings.adjusted(context, Lead("", ""))
+    yield from separation(context)
+    yield from factor_findings.adjusted(context, Lead())
     key = "equation_and_nomogram" if study.nomogram else "equation"
     yield study.say(f"results.{key}", table=cite_table("equation"), figure=cite_figure("nomogram"))
 
@@ -99,10 +100,8 @@ def decisions(study: Study) -> Iterator[str]:
     yield study.say(f"results.{key}_in_{name}", threshold=study.percentage, **rates)
 
 
-PARAGRAPHS: list[Callable[[Study], Iterator[str]]] = [participants, model, performance, decisions]
-
-
-def _participants(study: Study, name: str, dataset: Dataset) -> str:
+def _size(study: Study, name: str) -> str:
+    dataset = study.context_of(name).model.dataset
     unpredicted = study.validation._new.rows_unpredicted if study.validation and name == "validation" else 0
     counts = {
         "ineligible": dataset.rows_outside,
@@ -116,22 +115,7 @@ def _participants(study: Study, name: str, dataset: Dataset) -> str:
         count=dataset.nobs,
         reasons=reasons,
         figure=cite_figure(f"flow_{name}"),
-        outcomes=_outcomes(study, dataset),
     )
-
-
-def _outcomes(study: Study, dataset: Dataset) -> str:
-    context, shares = study.context, dataset.weights / dataset.weights.sum()
-    key = "weighted_share" if dataset.options.is_survey else "share"
-    counts = [
-        study.say(f"results.{key}", count=round(count), percent=numerals.percent(share))
-        for count, share in zip(dataset.frequency, shares, strict=True)
-    ]
-    if study.is_binary:
-        return study.say("results.events", outcome=labels.outcome(context), events=counts[1])
-    values = [context.names.level_in_sentence(dataset.formula.outcome, one) for one in dataset.outcome.labels]
-    parts = [study.say("results.value_in", value=values[k], count=counts[k]) for k in dataset.outcome.natural]
-    return study.say("results.values", outcome=context.names.outcome, values=parts)
 
 
 def _calibration(study: Study) -> Iterator[str]:

@@ -41,6 +41,14 @@ class Study:
             {"validation": self.validation} if self.validation else {}
         )
 
+    def context_of(self, name: str) -> Context:
+        """The context with one set's counts of rows and outcomes in place of the fit's."""
+        context = self.context
+        if name == "development":
+            return context
+        model = replace(context.model, dataset=self.sets[name]._sample.dataset, figures={})
+        return replace(context, estimates=replace(context.estimates, model=model))
+
     @property
     def measures(self) -> list[str]:
         """On its own rows, a model is calibrated on average by construction."""

@@ -26,21 +26,17 @@ def characteristics(study: Study) -> Table:
         last = [numerals.whole(one.subject.gaps)] * has_gaps + [numerals.fixed(one.smd, 2)] * has_smd
         # The first column of a characteristic is everyone's, which two separate samples do not have.
         rows += [replace(row, cells=row.cells[1:]) for row in table_one.rows_of(context, one, last)]
-    columns = [
-        Column(study.say(f"set.{name}"), table_one.parts_of(context, everything)) for name in study.sets
-    ]
-    columns += [Column(study.say("table.missing"))] * has_gaps + [
-        Column(words("paper.table_one.smd"))
-    ] * has_smd
+    parts = table_one.parts_of(context, everything)
+    columns = [Column(study.say(f"set.{name}"), parts) for name in study.sets]
+    columns += [Column(study.say("table.missing"))] * has_gaps
+    columns += [Column(words("paper.table_one.smd"))] * has_smd
     applicable = {
         "weighted": any(dataset.options.is_survey for dataset in datasets),
         "imputed": context.fitted.imputations and has_gaps,
         "known": any(one.subject.gaps and one.subject.reading.is_known for one in everything),
     }
-    note = [
-        *captions.applicable(context, "paper.table_one", applicable),
-        *table_one.abbreviations(context, everything, has_smd),
-    ]
+    note = captions.applicable(context, "paper.table_one", applicable)
+    note += table_one.abbreviations(context, everything, has_smd)
     title = study.say("table.characteristics")
     return Table(title, words("column.stub"), columns, rows, [" ".join(note)], "characteristics")
 
@@ -77,11 +73,9 @@ def performance(study: Study) -> Table:
         "youden": isinstance(context.threshold, str),
         study.discrimination: True,
     }
-    note = " ".join(
-        captions.applicable(context, "prediction.note", applicable, level=context.numerals.confidence)
-    )
+    note = captions.applicable(context, "prediction.note", applicable, level=context.numerals.confidence)
     title = study.say("table.performance" if page else "table.own_performance")
-    return Table(title, words("evaluation.measure"), columns, rows, [note], "performance")
+    return Table(title, words("evaluation.measure"), columns, rows, [" ".join(note)], "performance")
 
 
 def by_outcome(study: Study) -> list[Table]:
