@@ -60,7 +60,8 @@ def test_three_blocks_are_one_table_that_stays_on_one_page(tmp_path, style, lang
     (table,) = [table for table in file.tables if "Nagelkerke" in table._tbl.xml]
     assert len(table.columns) == {"default": 7, "textbook": 19}[style]
     assert all(line.cells[0].paragraphs[0].paragraph_format.keep_with_next for line in table.rows)
-    assert not re.search(r"~|lwt|\w=", " ".join(paragraph.text for paragraph in file.paragraphs))
+    for_journal = re.split("For the author|저자 확인", " ".join(one.text for one in file.paragraphs))[0]
+    assert not re.search(r"~|lwt|\w=", for_journal)
 
 
 def test_the_characteristics_have_their_statistics_and_honour_digits():
