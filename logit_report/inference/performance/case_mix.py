@@ -16,13 +16,13 @@ from logit_report.encoding.factors import Factor
 from logit_report.estimation.model import FittedModel, Model, kept_in_file
 from logit_report.inference.estimates.predictors import variables_of
 from logit_report.inference.performance.new_rows import NewRows
-from logit_report.inference.table1.tabulation import Counts, Reading, tabulate
+from logit_report.inference.table1.tabulation import Counts, Reading, Tabulation, tabulate
 from logit_report.support.linalg import Array
 
 CaseMix = Mapping[str, Sequence[float]]
 """For each predictor, its mean and standard deviation, or the share of each of its levels."""
 
-Described = Mapping[str, tuple[Sequence[Any], Factor | None]]
+Described = dict[str, tuple[Sequence[Any], Factor | None]]
 
 
 @kept_in_file
@@ -32,15 +32,8 @@ def case_mix(model: FittedModel) -> CaseMix:
 
 def case_mix_in(model: Model, source: Source[Rows]) -> CaseMix:
     variables = described(model)
-    readings = [
-        Reading(partial(_values, name, factor), len(own)) for name, (own, factor) in variables.items()
-    ]
-    return {
-        name: found.shares[:, 0].tolist()
-        if isinstance(found, Counts)
-        else [float(found.means[0]), float(np.sqrt(found.variances[0]))]
-        for name, found in zip(variables, tabulate(source, readings), strict=True)
-    }
+    readings = [Reading(partial(_values, name, by), len(levels)) for name, (levels, by) in variables.items()]
+    return dict(zip(variables, map(_figures, tabulate(source, readings)), strict=True))
 
 
 def side_by_side(model: Model, new: NewRows) -> pd.DataFrame:
@@ -67,13 +60,19 @@ def side_by_side(model: Model, new: NewRows) -> pd.DataFrame:
 def described(model: Model) -> Described:
     """Each predictor's levels, if any, and the factor that codes them. Dates and durations are left out."""
     factors = {factor.expression.column: factor for factor in model.design.factors if factor.levels}
-    variables: dict[str, tuple[Sequence[Any], Factor | None]] = {}
+    variables: Described = {}
     for name, variable in model.dataset.variables.items():
         if (factor := factors.get(name)) and factor.levels:
             variables[name] = factor.levels.labels, factor
         elif variable.kind not in ("date", "duration"):
             variables[name] = variable.levels or (), None
     return variables
+
+
+def _figures(found: Tabulation) -> list[float]:
+    if isinstance(found, Counts):
+        return list(map(float, found.shares[:, 0]))
+    return [float(found.means[0]), float(np.sqrt(found.variances[0]))]
 
 
 def _values(name: str, factor: Factor | None, rows: Rows) -> Array:

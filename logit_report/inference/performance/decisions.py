@@ -16,13 +16,13 @@ from logit_report.data.dataset import Dataset
 from logit_report.errors import LogitReportError
 from logit_report.estimation.likelihood import Equations
 from logit_report.inference.performance.accuracy import DECIMALS, predicted_outcomes
-from logit_report.inference.performance.ranking import Ranking
+from logit_report.inference.performance.ranking import Ranking, Scorer
 from logit_report.inference.performance.sample import Sample
 from logit_report.inference.performance.shares import Shares
 from logit_report.support.linalg import Array
 from logit_report.support.memo import once
 
-RARE = 0.2  # An outcome with a smaller share is seldom predicted at 0.5.
+_RARE = 0.2  # An outcome with a smaller share is seldom predicted at 0.5.
 _MOST_THRESHOLDS = 10_000
 _THRESHOLDS_AT_ONCE = 100
 
@@ -37,7 +37,7 @@ RATES = tuple(_RATES)
 
 
 def threshold_for(sample: Sample, fitted: Dataset, chosen: Any) -> float:
-    """What the user's `threshold=` means for this sample. `fitted` describes the model's own rows."""
+    """Turn the user's `threshold=` into a probability. `fitted` describes the model's own rows."""
     if chosen is None:
         return usual_threshold(fitted)
     is_youden = isinstance(chosen, str) and chosen.lower() == "youden"
@@ -69,7 +69,7 @@ def youden(sample: Sample) -> float:
 def usual_threshold(dataset: Dataset) -> float:
     """The default is a half. If one of two outcomes is rare, it is the event's share, to two digits."""
     shares = dataset.weights / dataset.weights.sum()
-    if len(shares) > 2 or shares.min() >= RARE:
+    if len(shares) > 2 or shares.min() >= _RARE:
         return 0.5
     return round(float(shares[1]), 1 - math.floor(math.log10(shares.min())))
 
@@ -97,7 +97,8 @@ def decision_curve(sample: Sample, outcome: int, thresholds: Any, level: float) 
 
 def _net_benefit(sample: Sample, outcome: int, thresholds: Array, level: float) -> pd.DataFrame:
     ascending = np.unique(thresholds)
-    ranking = Ranking.of(sample.blocks, partial(_reached, sample.equations, outcome, ascending))
+    scorer, size = partial(_reached, sample.equations, outcome, ascending), len(ascending) + 1
+    ranking = Ranking(scorer, np.arange(size), sample.blocks.sum(partial(_counted, scorer, size)))
     treated = ranking.scores > np.searchsorted(ascending, thresholds)[:, None]
     odds, (without, having) = thresholds / (1 - thresholds), ranking.counts / ranking.totals.sum()
     benefit = treated @ having - odds * (treated @ without)
@@ -107,9 +108,7 @@ def _net_benefit(sample: Sample, outcome: int, thresholds: Array, level: float) 
     if not sample.is_new:
         return frame
     # Newcombe's method adds the squared margins of the shares that are treated rightly and wrongly.
-    hits = np.concatenate(
-        [np.stack(cells, axis=1) for cells in ([0 * treated, treated], [treated, 0 * treated])]
-    )
+    hits = np.block([[0 * treated, treated], [treated, 0 * treated]])
     shares = Shares.of(sample, ranking, hits, np.ones(hits.shape))
     low, high = (np.abs(limit - shares.estimate).reshape(2, -1) for limit in shares.limits(level))
     spreads = shares.covariance.diagonal().reshape(2, -1).prod(axis=0) ** 0.5
@@ -118,9 +117,8 @@ def _net_benefit(sample: Sample, outcome: int, thresholds: Array, level: float) 
     def margin(right: Array, wrong: Array) -> Array:
         return np.asarray(np.sqrt(right**2 + (odds * wrong) ** 2 - 2 * correlation * right * odds * wrong))
 
-    return frame.assign(
-        conf_low=benefit - margin(low[0], high[1]), conf_high=benefit + margin(high[0], low[1])
-    )
+    below, above = margin(low[0], high[1]), margin(high[0], low[1])
+    return frame.assign(conf_low=benefit - below, conf_high=benefit + above)
 
 
 def _checked(thresholds: Any) -> Array:
@@ -154,3 +152,8 @@ def _reached(equations: Equations, outcome: int, thresholds: Array, block: Block
     """A row's score is the number of thresholds at which it is treated."""
     risks = equations.probabilities(block)[outcome].round(DECIMALS)
     return np.searchsorted(thresholds.round(DECIMALS), risks, side="right"), block.rows.y == outcome
+
+
+def _counted(scorer: Scorer, size: int, block: Block) -> Array:
+    scores, classes = scorer(block)
+    return np.bincount(classes * size + scores, block.rows.weight, 2 * size).reshape(2, size)

@@ -18,6 +18,7 @@ from logit_report.estimation.variance.pooled import rubin
 from logit_report.inference.hypotheses.wald import Wald
 from logit_report.inference.performance import calibration, decisions
 from logit_report.inference.performance.ranking import Ranking, Scorer, Target, cells_of
+from logit_report.inference.performance.recalibration import Basis, recalibration, straight
 from logit_report.inference.performance.sample import Sample, fitted_rows
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.support.distributions import critical_z
@@ -35,7 +36,7 @@ class Figure(NamedTuple):
 
     @classmethod
     def of(cls, estimate: float, variance: Variance) -> Figure:
-        """The figure is the variance's last entry. A perfect ranking has no spread, and so no error."""
+        """Take the error of the last estimate that `variance` covers. A perfect ranking has none."""
         (error,), (df,) = variance.errors(np.eye(len(variance.matrix))[-1:])
         return cls(estimate, error if error > 1e-12 else math.nan, df)
 
@@ -57,11 +58,8 @@ def summary(sample: Sample, codes: Sequence[int], level: float, threshold: float
     if len(codes) == 1:
         found |= decisions.rates(sample, codes[0], threshold, level if sample.is_new else None)
         test = calibration.hosmer_lemeshow(sample, codes[0])
-        found |= {
-            "hosmer_lemeshow": test.statistic,
-            "hosmer_lemeshow_df": test.df,
-            "hosmer_lemeshow_p_value": test.p_value,
-        }
+        for end, value in (("", test.statistic), ("_df", test.df), ("_p_value", test.p_value)):
+            found[f"hosmer_lemeshow{end}"] = value
     return found | figures(sample, CALIBRATION, codes, level) | {"nobs": sample.dataset.nobs}
 
 
@@ -70,17 +68,18 @@ def figures(sample: Sample, names: Iterable[str], codes: Sequence[int], level: f
     critical_z(level)  # This refuses a wrong level before the work.
     found = {}
     for name in names:
-        wald = pooled(sample, name, codes)
+        wald = pooled(sample, name, *codes)
         found[name] = float(wald.estimate)
         if sample.is_new or name in DISCRIMINATION:
             found[f"{name}_low"], found[f"{name}_high"] = _limits(name, wald, len(codes), level)
     return found
 
 
-def pooled(sample: Sample, name: str, codes: Sequence[int]) -> Wald:
+@once
+def pooled(sample: Sample, name: str, *codes: int) -> Wald:
     """One figure with its error, by Rubin's rules if the sample has imputed copies."""
     is_of_ranks = name in ("concordance", "calibration_slope") and len(codes) > 1 and sample.is_ordered
-    targets = (None,) if is_of_ranks else tuple(codes)
+    targets = (None,) if is_of_ranks else codes
     estimates, errors, df = np.array([_MEASURES[name](copy, targets) for copy in sample.copies]).T
     return Wald(*rubin(estimates, errors, df))
 
@@ -100,7 +99,7 @@ def miscalibrated(sample: Sample, codes: Sequence[int], level: float) -> dict[st
 
 
 def delong_influence(sample: Sample, ranking: Ranking) -> Array:
-    """For independent rows, DeLong divides by one less than the observations of each class."""
+    """Each cell's influence on the AUC. Independent rows get DeLong's factor n/(n − 1) within each class."""
     influence = ranking.concordance_influence()
     if not sample.is_independent or len(influence) > 2:
         return influence
@@ -124,19 +123,17 @@ def _limits(name: str, wald: Wald, outcomes: int, level: float) -> tuple[float, 
     return float(low), float(np.minimum(high, min(outcomes, 2)) if name == "brier" else high)
 
 
-@once
 def _concordance(sample: Sample, targets: Sequence[Target]) -> Figure:
     """The mean over several outcomes has an error only on new rows."""
     rankings = list(map(sample.ranking, targets))
     estimate = float(np.mean([ranking.concordance for ranking in rankings]))
-    # A lone event has no spread of its own to measure, though it makes up nearly all of the error.
+    # A single event makes up nearly all of the AUC's variance, and yet gives no means to estimate it.
     is_lone = targets[0] is not None and min(_sizes(sample, target).min() for target in targets) < 2
     if is_lone or (len(rankings) > 1 and not sample.is_new):
         return Figure(estimate)
     influences = [delong_influence(sample, ranking) / len(rankings) for ranking in rankings]
     if len(rankings) == 1:
-        classes = np.repeat(np.arange(len(influences[0])), len(rankings[0].scores))
-        variance = sample.variance(rankings[0], influences[0][None], classes)
+        variance = sample.variance(rankings[0], influences[0][None], domains=len(influences[0]))
     else:
         parts = [(r.scorer, r.scores, own.ravel()) for r, own in zip(rankings, influences, strict=True)]
         variance = sample.variance_of(sample.blocks, partial(_summed_influence, parts), 1)
@@ -152,7 +149,7 @@ def _sizes(sample: Sample, target: Target) -> Array:
 
 
 def _welch_df(sample: Sample, target: Target, influence: Array) -> float:
-    """The variance has a component from each class, and that of a rare class is itself uncertain."""
+    """Welch's degrees of freedom for the AUC, whose variance is a sum of one component from each class."""
     components = np.sum(sample.ranking(target).counts * influence**2, axis=1)
     return float(components.sum() ** 2 / np.sum(components**2 / np.maximum(_sizes(sample, target) - 1, 1)))
 
@@ -162,9 +159,9 @@ def _summed_influence(parts: Sequence[tuple[Scorer, Array, Array]], block: Block
     return Influence.of(block.rows, np.sum(each, axis=0)[None])
 
 
-@once
 def _brier(sample: Sample, codes: Sequence[int]) -> Figure:
-    accuracy = sample.accuracy()
+    # Any threshold gives the same score, and the usual one shares its pass with the classification table.
+    accuracy = sample.accuracy(decisions.usual_threshold(sample.dataset))
     estimate = float(accuracy.squared_errors[list(codes)].sum())
     if not sample.is_new:
         return Figure(estimate)
@@ -179,21 +176,18 @@ def _brier_influence(
     return Influence.of(block.rows, (errors.sum(axis=0, keepdims=True) - mean) / total)
 
 
-@once
 def _intercept(sample: Sample, codes: Sequence[int]) -> Figure:
     """A model of several outcomes has no one intercept, since the outcomes' errors cancel."""
     return _last_coefficient(sample, codes[0], None) if len(codes) == 1 else Figure()
 
 
-@once
 def _slope(sample: Sample, targets: Sequence[Target]) -> Figure:
-    if len(targets) == 1:
-        return _last_coefficient(sample, targets[0], calibration.straight)
-    return Figure(float(np.mean([_slope(sample, (target,)).estimate for target in targets])))
+    slopes = [_last_coefficient(sample, target, straight) for target in targets]
+    return slopes[0] if len(slopes) == 1 else Figure(float(np.mean([slope.estimate for slope in slopes])))
 
 
-def _last_coefficient(sample: Sample, target: Target, basis: calibration.Basis | None) -> Figure:
-    fitted = calibration.recalibration(sample, target, basis)
+def _last_coefficient(sample: Sample, target: Target, basis: Basis | None) -> Figure:
+    fitted = recalibration(sample, target, basis)
     if fitted is None:
         return Figure()
     if not sample.is_new:
@@ -201,7 +195,6 @@ def _last_coefficient(sample: Sample, target: Target, basis: calibration.Basis |
     return Figure.of(fitted.beta[-1], fitted.variance(sample, sample.ranking(target)))
 
 
-@once
 def _observed_expected(sample: Sample, codes: Sequence[int]) -> Figure:
     if len(codes) > 1:
         return Figure()

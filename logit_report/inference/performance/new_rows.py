@@ -49,6 +49,8 @@ class NewRows:
 
 @dataclass(frozen=True)
 class _Part:
+    """A block of new rows with their predictions, and the count of those that were left out."""
+
     block: Block | None  # Its matrix holds the linear predictors, and its rows the predictors' values.
     account: Account
     unpredicted: int
@@ -67,7 +69,8 @@ def new_rows(model: Model, data: Any, reading: Reading) -> NewRows:
     options, notes = observed.options, list(observed.notes)
     has_design = not observed.lacks_groups
     if clusters.low == clusters.high and not options.strata:
-        # Weighted rows cannot simply be taken as independent, since their design was read with its cluster.
+        # All rows are in one cluster. Unweighted ones can count as independent, but weighted ones were read
+        # as a single sampling unit, which gives no variance.
         has_design = not options.is_survey
         notes.append(Note("one_cluster" if has_design else "one_weighted_cluster", variable=options.cluster))
         options = options.changed(cluster=None, cov=None)
@@ -141,9 +144,7 @@ def _block(rescale: float, part: _Part) -> list[Block]:
     if part.block is None:
         return []
     rows = part.block.rows
-    return [
-        part.block if rescale == 1 else replace(part.block, rows=replace(rows, weight=rows.weights * rescale))
-    ]
+    return [replace(part.block, rows=rows if rescale == 1 else replace(rows, weight=rows.weights * rescale))]
 
 
 def _without_columns(block: Block) -> Block:

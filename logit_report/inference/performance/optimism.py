@@ -22,7 +22,7 @@ from logit_report.estimation.model import FittedModel
 from logit_report.estimation.reweighted import refits, shares_passes
 from logit_report.estimation.solver.together import Reweighted
 from logit_report.families.base import CERTAIN, sigmoid
-from logit_report.inference.performance import calibration, metrics
+from logit_report.inference.performance import metrics, recalibration
 from logit_report.inference.performance.ranking import Scorer, Target, by_log_odds, concordance, rankings
 from logit_report.inference.performance.resampling import resampled
 from logit_report.inference.performance.sample import dense, fitted_rows
@@ -33,9 +33,9 @@ from logit_report.support.memo import once
 from logit_report.support.progress import track
 
 _TOLERANCE = 1e-3  # In standard errors, this is far below the bootstrap's own noise.
-_CELLS_AT_ONCE = 200_000
-_FEW_CELLS, _SOME_CELLS = 250, 10_000
-_SPAN = 4 * CERTAIN  # This keeps the log-odds of one resample apart from those of the next.
+# The work of a resample is counted in cells, which `_cells` defines. For a binary model they are its rows.
+_FEW_CELLS, _SOME_CELLS, _CELLS_AT_ONCE = 250, 10_000, 200_000
+_SPAN = 4 * CERTAIN  # Each refit's log-odds are shifted by a further span, so that one sort ranks them all.
 
 
 @dataclass(frozen=True)
@@ -66,31 +66,29 @@ def usual_resamples(model: FittedModel, is_published: bool) -> int:
 
 
 def can_resample(model: FittedModel) -> bool:
-    """A random intercept would need groups that are drawn twice to count as two, which weights cannot do."""
+    """Under a random intercept, a group that is drawn twice must count as two, and weights cannot do that."""
     return model.provides(Need.PROBABILITIES) and not model.options.group
 
 
 def is_material(model: FittedModel) -> bool:
     """Whether the optimism is likely to exceed half the AUC's standard error.
 
-    In standard errors, it is about the number of slopes beyond the first over the z of the AUC's logit.
+    With k slopes, the optimism is about (k − 1)/z standard errors, where z is that of the AUC's logit.
     """
     sample, codes = fitted_rows(model), reported_outcomes(model)
     slopes = (model.likelihood.rank - model.family.equations) / len(model.compared_outcomes)
-    walds = (
-        [metrics.pooled(sample, "concordance", codes)]
-        if sample.is_ordered
-        else [metrics.pooled(sample, "auc", [code]) for code in codes]
-    )
-    return slopes > 1 and not all(
-        w.estimate / w.error > 2 * (slopes - 1) for w in map(metrics.on_logits, walds)
-    )
+    if sample.is_ordered:
+        walds = [metrics.pooled(sample, "concordance", *codes)]
+    else:
+        walds = [metrics.pooled(sample, "auc", code) for code in codes]
+    is_slight = all(wald.estimate / wald.error > 2 * (slopes - 1) for wald in map(metrics.on_logits, walds))
+    return slopes > 1 and not is_slight
 
 
 def corrected(
     model: FittedModel, codes: Sequence[int], level: float, replicates: int, seed: int = 0
 ) -> dict[str, float]:
-    """The figures of one outcome against the rest or, given several outcomes, of the whole model."""
+    """The corrected figures of one outcome against the rest or, given several, of the whole model."""
     found, sample = optimism(model, replicates, seed), fitted_rows(model)
     auc, brier, slope = np.array([found.figures[code] for code in codes]).T
     excesses, shrinkage = {"auc": auc.mean()}, slope.mean()
@@ -134,9 +132,7 @@ def optimism(model: FittedModel, replicates: int, seed: int) -> Optimism:
 
 def _require_valid(model: FittedModel, replicates: int, seed: int) -> None:
     if not isinstance(replicates, int | np.integer) or not 2 <= replicates <= 100_000:
-        raise LogitReportError(
-            f"bootstrap= takes a number of resamples from 2 to 100,000, not {replicates!r:.60}."
-        )
+        raise LogitReportError(f"bootstrap= takes from 2 to 100,000 resamples, not {replicates!r:.60}.")
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise LogitReportError(f"seed= takes a whole number, 0 or more, not {seed!r:.60}.")
     if not can_resample(model):
@@ -172,7 +168,7 @@ def _batches(model: FittedModel, replicates: int) -> Iterator[tuple[FittedModel,
 
 
 def _stacked(fitted: Mapping[int, Equations], reweighted: Reweighted) -> Block:
-    """Repeat the rows for each refit, with its linear predictors as the matrix and its weights."""
+    """Repeat the rows once for each refit, with its linear predictors and its resample's weights."""
     block, weights = reweighted
     rows, count = block.rows, len(fitted)
     roles = {"refit": np.repeat(np.arange(count), len(rows)), "data": np.tile(rows.weights, count)}
@@ -182,7 +178,7 @@ def _stacked(fitted: Mapping[int, Equations], reweighted: Reweighted) -> Block:
 
 
 def _judged(model: FittedModel, stacked: Source[Block], target: Target) -> Array:
-    """Give each refit a row with the three figures of `Optimism`. One sort ranks all the refits."""
+    """Judge each refit on its resample and on the data, and give it a row of `Optimism`'s three figures."""
     scorer, classes = by_log_odds(Equations(model.family, np.eye(model.family.equations)), stacked, target)
     on_resamples, on_data = rankings(stacked, partial(_kept_apart, scorer), classes, _both_weights)
     # Give each refit's cells a row of their own, padded with empty ones.
@@ -195,7 +191,7 @@ def _judged(model: FittedModel, stacked: Source[Block], target: Target) -> Array
         own[refit, :, place] = ranking.counts.T
     errors = 0.0 if target is None else (sigmoid(scores)[:, None] - np.arange(2)[:, None]) ** 2
     auc, brier = concordance(counts), np.sum(counts * errors, axis=(2, 3)) / counts.sum(axis=(2, 3))
-    slopes = calibration.slopes(fitted_rows(model), target, scores, counts[1])
+    slopes = recalibration.slopes(fitted_rows(model), target, scores, counts[1])
     return np.column_stack([auc[0] - auc[1], brier[0] - brier[1], slopes])
 
 

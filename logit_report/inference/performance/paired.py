@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -34,11 +35,12 @@ def paired_auc_test(first: FittedModel, second: FittedModel) -> HypothesisTest:
         return HypothesisTest()
     smaller, larger = sorted((first, second), key=lambda model: model.rank)
     surplus = larger.rank - smaller.rank
-    gain, test = _paired(fitted_rows(larger), fitted_rows(smaller))
     events = larger.family.limiting_events(larger.dataset.frequency)
     if surplus > _HARMLESS_SURPLUS and events < _FEWEST_EVENTS * larger.rank:
         return HypothesisTest()
-    if math.isnan(test.p_value) or not surplus or gain < 0:
+    samples = fitted_rows(larger), fitted_rows(smaller)
+    test = paired_test(*samples)
+    if math.isnan(test.p_value) or not surplus or _lead(*samples) < 0:
         return test
     if all(model.provides(Need.NESTED_TESTS) for model in (first, second)):
         chance = upper_tail(max(2 * (smaller.loss - larger.loss), 0), surplus, math.inf)
@@ -51,30 +53,31 @@ def paired_test(first: Sample, second: Sample) -> HypothesisTest:
 
     There is no test if the rows or their designs differ, or if several outcomes have no order.
     """
-    return _paired(first, second)[1]
-
-
-def _paired(first: Sample, second: Sample) -> tuple[float, HypothesisTest]:
-    """Return the first model's lead over the second, and the test of that lead."""
     labels, other_labels = first.dataset.outcome.labels, second.dataset.outcome.labels
     is_binary = len(labels) == 2 and set(labels) == set(other_labels)
     are_ordered = first.is_ordered and second.is_ordered
     if not (is_binary or (are_ordered and labels == other_labels)) or _design(first) != _design(second):
-        return math.nan, HypothesisTest()
+        return HypothesisTest()
     if first.estimator is None or (places := _places(first, second)) is None:
-        return math.nan, HypothesisTest()
-    rankings = [sample.ranking(1 if is_binary else None) for sample in (first, second)]
-    keys, weights, influence = _by_row(first, rankings[0], None, np.arange(len(labels)))
+        return HypothesisTest()
+    keys, weights, influence = _by_row(first, None, np.arange(len(labels)))
     codes = np.array([labels.index(label) for label in other_labels])
-    other_keys, other_weights, other_influence = _by_row(second, rankings[1], places, codes)
+    other_keys, other_weights, other_influence = _by_row(second, places, codes)
     if not (np.array_equal(keys, other_keys) and np.allclose(weights, other_weights)):
-        return math.nan, HypothesisTest()
+        return HypothesisTest()
     difference = partial(_influence, len(labels), keys, influence - other_influence)
     variance = first.variance_of(first.blocks, difference, 1)
     if not variance.matrix[0, 0] > 1e-24:  # The two rankings are the same.
-        return 0, HypothesisTest(df=1)
-    gain = rankings[0].concordance - rankings[1].concordance
-    return gain, variance.test(np.array([gain]))
+        return HypothesisTest(df=1)
+    return variance.test(np.array([_lead(first, second)]))
+
+
+def _ranking(sample: Sample) -> Ranking:
+    return sample.ranking(None if sample.is_ordered else 1)
+
+
+def _lead(first: Sample, second: Sample) -> float:
+    return _ranking(first).concordance - _ranking(second).concordance
 
 
 def _design(sample: Sample) -> tuple[object, ...]:
@@ -90,18 +93,21 @@ def _places(first: Sample, second: Sample) -> Array | None:
     return np.asarray(pd.Index(one).get_indexer(other)) if one.is_unique else None
 
 
-def _by_row(sample: Sample, ranking: Ranking, places: Array | None, codes: Array) -> list[Array]:
-    """Each row's key, weight and influence, in the order of the keys."""
-    scorer, scores = ranking.scorer, ranking.scores
-    parts = sample.blocks.sum(
-        lambda block: [
-            (block.rows.position, block.rows.y, block.rows.weights, cells_of(scorer, scores, block))
-        ]
-    )
+def _by_row(sample: Sample, places: Array | None, codes: Array) -> list[Array]:
+    """Each row's key, weight and influence, in the order of the keys.
+
+    A key combines the row's place in the first table with its outcome, since `trials=` gives a place two.
+    """
+    ranking = _ranking(sample)
+    parts = sample.blocks.sum(partial(_listed, partial(cells_of, ranking.scorer, ranking.scores)))
     positions, y, weights, cells = map(np.concatenate, zip(*parts, strict=True))
     keys = (positions.astype(np.int64) if places is None else places[positions]) * len(codes) + codes[y]
     order = np.argsort(keys, kind="stable")
     return [keys[order], weights[order], delong_influence(sample, ranking).ravel()[cells[order]]]
+
+
+def _listed(cells: Callable[[Block], Array], block: Block) -> list[tuple[Array, ...]]:
+    return [(block.rows.position, block.rows.y, block.rows.weights, cells(block))]
 
 
 def _influence(outcomes: int, keys: Array, by_key: Array, block: Block) -> Influence:

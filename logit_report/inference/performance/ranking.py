@@ -38,9 +38,8 @@ class Ranking:
     counts: Array
 
     @classmethod
-    def of(cls, blocks: Source[Block], scorer: Scorer, classes: int = 2) -> Ranking:
-        (ranking,) = rankings(blocks, scorer, classes, lambda block: block.rows.weights[None])
-        return ranking
+    def of(cls, blocks: Source[Block], scorer: Scorer, classes: int) -> Ranking:
+        return rankings(blocks, scorer, classes, lambda block: block.rows.weights[None])[0]
 
     @cached_property
     def probabilities(self) -> Array:
@@ -67,7 +66,7 @@ class Ranking:
         return np.asarray((wins - self.concordance * rivals[:, None]) / _pairs(self.totals))
 
     def roc(self) -> pd.DataFrame:
-        """The rates when everyone at or above each threshold is classed as having the outcome."""
+        """Sensitivity and specificity, if the outcome is predicted at or above each threshold."""
         rates = [np.append(0, np.cumsum(counts[::-1])) / counts.sum() for counts in self.counts]
         thresholds = np.append(np.inf, self.probabilities[::-1])
         return pd.DataFrame({"threshold": thresholds, "specificity": 1 - rates[0], "sensitivity": rates[1]})
@@ -89,7 +88,7 @@ def concordance(counts: Array) -> Array:
 def rankings(
     blocks: Source[Block], scorer: Scorer, classes: int, weightings: Callable[[Block], Array]
 ) -> list[Ranking]:
-    """A ranking for each row of the weights, all from one sort."""
+    """Rank the same rows under several sets of weights, which `weightings` gives, with just one sort."""
     if blocks.resident:  # One sort of everything is quicker than merging sorted parts.
         parts = blocks.sum(lambda block: [(*scorer(block), weightings(block))])
         scores, counts = _counted(classes, *(np.hstack(same) for same in zip(*parts, strict=True)))

@@ -58,24 +58,33 @@ class Sample:
     def copies(self) -> Sequence[Sample]:
         return self.imputations or [self]
 
+    @once
     def ranking(self, target: Target) -> Ranking:
-        return _ranking(self, target)
+        return Ranking.of(self.blocks, *by_log_odds(self.equations, self.blocks, target))
 
-    def accuracy(self, threshold: float = 0.5) -> Accuracy:
-        return _accuracy(self, threshold)
+    @once
+    def accuracy(self, threshold: float) -> Accuracy:
+        if self.imputations:
+            copies = [astuple(copy.accuracy(threshold)) for copy in self.imputations]
+            return Accuracy(*(np.mean(same, axis=0) for same in zip(*copies, strict=True)))
+        return Accuracy.of(self.equations, self.blocks, threshold)
 
-    def variance(self, ranking: Ranking, influences: Array, groups: Array | None = None) -> Variance:
+    def cells(self, ranking: Ranking) -> Source[Rows]:
+        """Give each row its cell in place of its outcome. For independent rows, the cells' counts suffice."""
+        if self.is_independent:
+            counts = ranking.counts.ravel()
+            cells = np.flatnonzero(counts)
+            return Memory([Rows({}, cells, cells, counts[cells], counts[cells])])
+        scorer, scores = ranking.scorer, ranking.scores
+        return self.blocks.view(lambda block: replace(block.rows, y=cells_of(scorer, scores, block)))
+
+    def variance(self, ranking: Ranking, influences: Array, domains: int = 1) -> Variance:
         """The variance of several figures, given the influence on each of an observation in each cell.
 
-        If the figures are means within groups of cells, `groups` gives each cell's group.
+        If they are made of means within each class, as the AUC is, `domains` is the number of classes.
         """
         flat = influences.reshape(len(influences), -1)
-        return self.variance_of(_cells(self, ranking), partial(_looked_up, flat, groups), len(flat))
-
-    def variance_of_counts(self, ranking: Ranking, groups: Array) -> Variance:
-        """The variance of a few cells' totals. It holds only for combinations that are influences."""
-        size = ranking.counts.size
-        return self.variance_of(_cells(self, ranking), partial(_indicators, size, groups), size)
+        return self.variance_of(self.cells(ranking), partial(_looked_up, flat, domains), len(flat))
 
     def variance_of(self, source: Source[T], influence: Callable[[T], Influence], size: int) -> Variance:
         if self.estimator is None:
@@ -93,43 +102,13 @@ def fitted_rows(model: FittedModel) -> Sample:
 
 
 def accuracy_of(model: FittedModel) -> Accuracy:
-    return fitted_rows(model).accuracy()
+    return fitted_rows(model).accuracy(0.5)
 
 
 def dense(values: Array) -> Matrix:
     return Matrix(values, (), np.arange(len(values)))
 
 
-@once
-def _ranking(sample: Sample, target: Target) -> Ranking:
-    return Ranking.of(sample.blocks, *by_log_odds(sample.equations, sample.blocks, target))
-
-
-@once
-def _accuracy(sample: Sample, threshold: float) -> Accuracy:
-    if sample.imputations:
-        copies = [copy.accuracy(threshold) for copy in sample.imputations]
-        return Accuracy(*(np.mean(same, axis=0) for same in zip(*map(astuple, copies), strict=True)))
-    return Accuracy.of(sample.equations, sample.blocks, threshold)
-
-
-def _cells(sample: Sample, ranking: Ranking) -> Source[Rows]:
-    """Give each row its cell in place of its outcome. For independent rows, the cells' counts suffice."""
-    if sample.is_independent:
-        counts = ranking.counts.ravel()
-        cells = np.flatnonzero(counts)
-        return Memory([Rows({}, cells, cells, counts[cells], counts[cells])])
-    scorer, scores = ranking.scorer, ranking.scores
-    return sample.blocks.view(lambda block: replace(block.rows, y=cells_of(scorer, scores, block)))
-
-
-def _looked_up(by_cell: Array, groups: Array | None, rows: Rows) -> Influence:
-    return _within(Influence.of(rows, by_cell.take(rows.y, axis=1)), groups, rows)
-
-
-def _indicators(size: int, groups: Array, rows: Rows) -> Influence:
-    return _within(Influence.in_cells(rows, rows.y, size), groups, rows)
-
-
-def _within(influence: Influence, groups: Array | None, rows: Rows) -> Influence:
-    return influence if groups is None else influence.within(groups[rows.y], int(groups.max()) + 1)
+def _looked_up(by_cell: Array, domains: int, rows: Rows) -> Influence:
+    influence = Influence.of(rows, by_cell.take(rows.y, axis=1))
+    return influence.within(rows.y * domains // by_cell.shape[1], domains)

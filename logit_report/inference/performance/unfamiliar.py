@@ -7,7 +7,7 @@ checks use only the round summaries that a saved model keeps too.
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -33,11 +33,8 @@ _Found = tuple[Array, Extent, list[float]]
 def unfamiliar(model: Model, source: Source[Rows]) -> list[Question]:
     """One question for each doubtful column of numbers."""
     summaries, variables = summaries_of(model), model.dataset.variables
-    checked = {
-        name: summaries[name]
-        for name, variable in variables.items()
-        if name in summaries and variable.kind in ("number", "boolean")
-    }
+    numbers = [name for name, variable in variables.items() if variable.kind in ("number", "boolean")]
+    checked = {name: summaries[name] for name in numbers if name in summaries}
     found = source.sum(partial(_of_block, checked))
     questions = (_question(name, checked[name], model.dataset.rows_used, *found[name]) for name in checked)
     return list(filter(None, questions))
@@ -65,18 +62,13 @@ def _question(
 ) -> Question | None:
     total, outside, nonzero, small = counts.tolist()
     fields: dict[str, Any] = {"total": total, "insist": Answer("confirmed", [name])}
-    if summary.two_values and outside:
-        values, pair = (
-            [plain_number(float(f"{v:.6g}")) for v in some]
-            for some in (sorted(set(others)), summary.two_values)
-        )
-        as_missing = Answer("missing", {name: values[:3]})
+    if summary.two_values:
+        values, pair = _shown(sorted(set(others))[:3]), _shown(summary.two_values)
         key = "few_others" if outside < total / 5 else "recoded"
         if key == "few_others":  # These may be codes for no answer, whereas many mean another coding.
-            fields["as_missing"] = as_missing
-        return Question(f"new.{key}", name, count=outside, values=values[:3], pair=pair, **fields)
-    if summary.two_values:
-        return None
+            fields["as_missing"] = Answer("missing", {name: values})
+        fields |= {"count": outside, "values": values, "pair": pair}
+        return Question(f"new.{key}", name, **fields) if outside else None
     ends = {"low": summary.low, "high": summary.high, "first": extent.low, "last": extent.high}
     fields |= {end: f"{value:.4g}" if abs(value) < 1e4 else f"{value:,.0f}" for end, value in ends.items()}
     if outside > total / 2 and _exceeds_chance(outside, total, min(_BEYOND_THE_RANGE, fitted), fitted):
@@ -85,6 +77,10 @@ def _question(
     if small >= max(0.9 * nonzero, _FEWEST_SMALL):
         return Question("new.small", name, count=small, **fields)
     return None
+
+
+def _shown(values: Iterable[float]) -> list[Any]:
+    return [plain_number(float(f"{value:.6g}")) for value in values]
 
 
 def _exceeds_chance(count: int, total: int, other_count: int, other_total: int) -> bool:

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from logit_report.inference.performance import metrics
-from logit_report.inference.performance.overlap import shared_rows
 from logit_report.inference.performance.sample import Sample
+from logit_report.inference.performance.shared_rows import shared_rows
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.inference.results.evaluation import Validation
 from logit_report.inference.study_type import study_type

@@ -14,7 +14,7 @@ from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.support.memo import once
 
 _DISTINCT = 0.9  # A prediction identifies a row only if this share of the rows have one of their own.
-_BEYOND_CHANCE = 0.3  # Chance then matches less than a fifth of the smaller sample.
+_BEYOND_CHANCE = 0.3  # This share of the smaller sample must match. Chance alone gives less than a fifth.
 _FEWEST = 10
 
 
@@ -26,10 +26,10 @@ def shared_rows(new: Sample, model: Model) -> int:
     also find some of its rows among others, by their predictions and outcomes.
     """
     codes = reported_outcomes(model)
-    brier, original = float(metrics.pooled(new, "brier", codes).estimate), metrics.original_performance(model)
-    has_same_counts = np.allclose(new.dataset.frequency, model.dataset.frequency, rtol=1e-9)
-    if has_same_counts and math.isclose(brier, original.get("brier", math.nan), rel_tol=1e-6):
-        return new.dataset.nobs
+    if np.allclose(new.dataset.frequency, model.dataset.frequency, rtol=1e-9):
+        original = metrics.original_performance(model).get("brier", math.nan)
+        if math.isclose(metrics.pooled(new, "brier", *codes).estimate, original, rel_tol=1e-6):
+            return new.dataset.nobs
     if not model.provides(Need.ROWS):
         return 0
     samples = new, fitted_rows(model.fitted)
