@@ -22,6 +22,7 @@ from logit_report.inference.estimates.main_table import Estimates, JointTest
 from logit_report.inference.estimates.predictors import variables_of
 from logit_report.inference.exposure.refits import (
     NO_TEST,
+    RATIO_COLUMNS,
     ExposureFit,
     Ratios,
     count_fields,
@@ -61,23 +62,13 @@ def stages_of(model: FittedModel, level: float, interval: str) -> list[Stage]:
 def exposure_frame(model: FittedModel, level: float, interval: str) -> pd.DataFrame:
     stages = enumerate(stages_of(model, level, interval), 1)
     records = [{"model": number, **record} for number, stage in stages for record in _records(model, stage)]
-    names = [
-        "model",
-        "outcome",
-        "contrast",
-        "nobs",
-        "events",
-        "odds_ratio",
-        "conf_low",
-        "conf_high",
-        "p_value",
-    ]
-    frame = pd.DataFrame(records, columns=names)
+    frame = pd.DataFrame(records, columns=["model", "outcome", "contrast", *RATIO_COLUMNS])
     return frame if model.is_multinomial else frame.drop(columns="outcome")
 
 
 @once
 def group_counts(model: FittedModel) -> tuple[Array, Array]:
+    """Observations by the exposure's group and the outcome, without and with weights."""
     groups = exposure_groups(model)
     assert groups is not None
     return groups.counts(model)
@@ -85,22 +76,22 @@ def group_counts(model: FittedModel) -> tuple[Array, Array]:
 
 def _stage(whole: Estimates, covariates: Covariates) -> Stage:
     """A form of the exposure that cannot be fitted leaves its own cells empty, and no others."""
-    model, stage = whole.model, Stage(covariates)
-    study, fitted = study_of(model.fitted), partial(ExposureFit.of, whole, covariates=covariates)
+    model, stage = whole.model.fitted, Stage(covariates)
+    study, fitted = study_of(model), partial(ExposureFit.of, whole, covariates=covariates)
     if study.is_measured:
-        stage = replace(stage, linear=no_ratios(model.fitted, study.factor))
+        stage = replace(stage, linear=no_ratios(model, study.factor))
         with suppress(LogitReportError):
             stage = replace(stage, linear=fitted(study.factor).ratios(study.unit))
-    if groups := exposure_groups(model.fitted):
-        stage = replace(stage, groups=no_ratios(model.fitted, groups.factor), joint=NO_TEST)
+    if groups := exposure_groups(model):
+        stage = replace(stage, groups=no_ratios(model, groups.factor), joint=NO_TEST)
         with suppress(LogitReportError):
             fit = fitted(study.as_in_formula(groups.factor))
             stage = replace(stage, groups=fit.ratios(), joint=fit.test())
-    if trend := _trend_factor(model.fitted):
+    if trend := _trend_factor(model):
         stage = replace(stage, trend=NO_TEST)
         with suppress(LogitReportError):
             stage = replace(stage, trend=fitted(trend).test())
-    if spline := spline_of(model.fitted):
+    if spline := spline_of(model):
         stage = replace(stage, nonlinear=NO_TEST, overall=NO_TEST)
         with suppress(LogitReportError):
             fit = fitted(spline.factor)
@@ -113,9 +104,7 @@ def _stage(whole: Estimates, covariates: Covariates) -> Stage:
 def _records(model: FittedModel, stage: Stage) -> Iterator[dict[str, Any]]:
     everyone, groups = model.dataset.frequency, exposure_groups(model)
     for equation, outcome in enumerate(model.compared_outcomes):
-        rows = []
-        if stage.linear:
-            rows.append(("linear", everyone, stage.linear[equation][0]))
+        rows = [("linear", everyone, stage.linear[equation][0])] if stage.linear else []
         if groups and stage.groups:
             labels = map(str, groups.levels.labels[1:])
             rows += zip(labels, group_counts(model)[0][1:], stage.groups[equation], strict=True)
@@ -134,21 +123,14 @@ def _trend_factor(model: FittedModel) -> Factor | None:
     if groups is None or len(groups) < 3:
         return None
     if study.is_measured:
-        scores = np.array([_median(model, groups, code) for code in range(len(groups))])
+        each = (Distribution(rows, study.exposure.values) for rows in groups.divided(model.rows))
+        scores = np.concatenate([distribution.weighted_quantiles([0.5]) for distribution in each])
     elif is_ordered(model, study.exposure):
         scores = np.argsort(groups.levels.natural).astype(float)
     else:
         return None
-    columns = tuple(map(ColumnRef, groups.expression.variables))
-    return Factor(
-        Expression(f"trend({groups.name})", Call("trend", partial(_scores, groups, scores), columns))
-    )
-
-
-def _median(model: FittedModel, groups: Grouping, code: int) -> float:
-    exposure = study_of(model).exposure
-    members = model.rows.map(partial(groups.members, code))
-    return float(Distribution(members, exposure.values).weighted_quantiles([0.5])[0])
+    node = Call("trend", partial(_scores, groups, scores), tuple(map(ColumnRef, groups.expression.variables)))
+    return Factor(Expression(f"trend({groups.name})", node))
 
 
 def _scores(groups: Grouping, scores: Array, *values: Array) -> Array:

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from logit_report.encoding.coding import Term
 from logit_report.encoding.factors import Factor
 from logit_report.estimation.fitting import Condition, refit
 from logit_report.estimation.model import FittedModel
 from logit_report.inference.estimates.main_table import Estimate, Estimates, JointTest
-from logit_report.inference.exposure.study import Covariates, term_of
+from logit_report.inference.exposure.study import Covariates
 from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array
 
@@ -20,6 +21,7 @@ from logit_report.support.linalg import Array
 Ratios = Sequence[Sequence[Estimate]]
 
 NO_TEST = JointTest(HypothesisTest())
+RATIO_COLUMNS = ("nobs", "events", "odds_ratio", "conf_low", "conf_high", "p_value")
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class ExposureFit:
     def of(
         cls, whole: Estimates, factor: Factor, covariates: Covariates, where: Condition | None = None
     ) -> ExposureFit:
+        """Refit with this form of the exposure, unless that is the very model that `whole` describes."""
         model, terms = whole.model, [(factor,), *covariates]
         is_the_fit = set(map(frozenset, terms)) == {frozenset(term.factors) for term in model.terms}
         if where or not (is_the_fit and model.design.coding.intercept):
@@ -51,16 +54,20 @@ class ExposureFit:
     def model(self) -> FittedModel:
         return self.estimates.model.fitted
 
+    def term(self, *others: Factor) -> Term:
+        """The exposure's term, or its product with other factors."""
+        return next(term for term in self.model.terms if set(term.factors) == {self.factor, *others})
+
     @property
     def columns(self) -> Array:
         """One contrast for each of the exposure's coefficients."""
-        return self.model.design.to_raw[list(term_of(self.model, self.factor).columns)]
+        return self.model.design.to_raw[list(self.term().columns)]
 
     def columns_where(self, moderator: Factor, code: int) -> Array:
         """The contrasts for the exposure's effect at one level of a factor that multiplies it."""
         if not code:
             return self.columns
-        design, product = self.model.design, term_of(self.model, self.factor, moderator)
+        design, product = self.model.design, self.term(moderator)
         own = [column for column in product.columns if (moderator, code) in design.coding.pieces[column]]
         return np.asarray(self.columns + design.to_raw[own])
 
@@ -80,15 +87,12 @@ class ExposureFit:
 
     def are_identified(self, contrasts: Array) -> Array:
         """Which contrasts have an estimate. One has none if its level is absent or a covariate repeats it."""
-        design = self.model.design
-        relations = np.reshape(list(design.aliased.values()), (-1, design.width))
-        return np.asarray(
-            np.abs(contrasts @ relations.T).sum(axis=1) <= 1e-7 * np.linalg.norm(contrasts, axis=1)
-        )
+        relations = np.reshape(list(self.model.design.aliased.values()), (-1, self.model.design.width))
+        strays = np.abs(contrasts @ relations.T).sum(axis=1)
+        return np.asarray(strays <= 1e-7 * np.linalg.norm(contrasts, axis=1))
 
     def test(self, *others: Factor) -> JointTest:
-        """The joint test of the exposure's term, or of its product with other factors."""
-        return self.estimates.joint_test([term_of(self.model, self.factor, *others)])
+        return self.estimates.joint_test([self.term(*others)])
 
 
 def no_ratios(model: FittedModel, factor: Factor) -> Ratios:

@@ -1,4 +1,4 @@
-"""One study's exposure in the fit of another analysis, so that the two can be set side by side."""
+"""Sensitivity analyses: the main study's exposure, estimated in the other fits that the user supplies."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Analysis:
 
 
 def analysis_of(main: Estimates, name: str, other: FittedModel, in_groups: bool) -> Analysis:
-    """The exposure's ratios in another fit. They go by group if `in_groups`, as a curve needs.
+    """The exposure's ratios in another fit. `in_groups` divides a measurement whose effect is not linear.
 
     The same exposure keeps the main study's reference, unit and cut points, to make the ratios comparable.
     """
@@ -60,10 +60,8 @@ def _with_exposure(name: str, other: FittedModel, main: FittedModel) -> FittedMo
             "event=, baseline= or ordinal=."
         )
     exposure = other.options.exposure or main.options.exposure
-    options, labels = (
-        other.options.changed(exposure=exposure),
-        {**main.dataset.labels, **other.dataset.labels},
-    )
+    options = other.options.changed(exposure=exposure)
+    labels = {**main.dataset.labels, **other.dataset.labels}
     model = replace(other, dataset=replace(other.dataset, options=options, labels=labels))
     try:
         study_of(model)

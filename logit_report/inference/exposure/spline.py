@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -44,11 +45,12 @@ class Spline:
 
 @dataclass(frozen=True)
 class Shape:
-    """What can be said of a curve with confidence.
+    """A curve's course, as far as its confidence limits show it.
 
-    A curve that turns has a `name` such as "falls_rises", for the course of the odds before and after the
-    `turn`; a side on which they do not clearly change is "flat". A curve without a turn is judged on
-    each side of its reference. If it changes on both, it is named by its steeper half, as in "rises_late".
+    Over a stretch, the odds "rise" or "fall" if the interval of their change excludes zero, and are otherwise
+    "flat". A curve with a peak or a trough is named by the stretches before and after that `turn`, as in
+    "falls_rises". Any other is split at its reference, and named in the same way if just one side is flat.
+    Failing that, it is named by its direction and its steeper half, as in "rises_late".
     """
 
     name: str
@@ -67,12 +69,9 @@ def spline_of(model: FittedModel) -> Spline | None:
     if low == high:
         extent = quantity.distribution(model).extent()
         low, high = extent.low, extent.high
-    is_banded = any(form.levels for form in study.forms)  # Then reference= names a band, not a value.
-    chosen = (
-        curve.reference
-        if is_banded
-        else reference_value(model, replace(quantity, factors=tuple(study.forms)))
-    )
+    chosen = curve.reference
+    if not any(form.levels for form in study.forms):  # With bands, reference= names a band and not a value.
+        chosen = reference_value(model, replace(quantity, factors=tuple(study.forms)))
     reference = _rounded(model, median) if chosen is None else chosen
     knots = _knots_in_own_units(model, curve)
     ends = [_rounded(model, end) for end in (knots[[0, -1]] if len(knots) else (low, high))]
@@ -93,9 +92,8 @@ def histogram_of(model: FittedModel) -> tuple[Array, Array]:
     if not (raw_values(quantity, model.dataset.pilot) % 1).any():  # Whole numbers need bars of whole widths.
         width = np.ceil((high - low) / bars)
         edges = np.arange(np.ceil(low) - 0.5, high + width, width)
-    weights = model.rows.sum(
-        lambda rows: np.histogram(raw_values(quantity, rows), edges, weights=rows.weights)[0]
-    )
+    values = partial(raw_values, quantity)
+    weights = model.rows.sum(lambda rows: np.histogram(values(rows), edges, weights=rows.weights)[0])
     return edges, 100 * weights / model.dataset.weights.sum()
 
 
@@ -138,9 +136,8 @@ def shape_of(fit: ExposureFit, spline: Spline, curve: Array | None) -> Shape | N
     middle = int(np.searchsorted(spline.grid, spline.reference))
     if first < middle < last and (halves := [course(first, middle), course(middle, last)]).count("flat") == 1:
         return Shape("_".join(halves), spline.reference)
-    early, late = np.abs(
-        np.diff(np.interp(np.linspace(spline.ends[0], spline.ends[1], 3), spline.grid, heights))
-    )
+    at_ends_and_midway = np.interp(np.linspace(spline.ends[0], spline.ends[1], 3), spline.grid, heights)
+    early, late = np.abs(np.diff(at_ends_and_midway))
     return Shape(f"{direction}_{'early' if early > late else 'late'}")
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from logit_report.encoding.coding import Term
 from logit_report.encoding.collinearity import repeated_columns
 from logit_report.encoding.factors import Factor
 from logit_report.errors import LogitReportError, listed, suggestion
@@ -69,9 +68,7 @@ def check_study(model: FittedModel) -> None:
 @once
 def study_of(model: FittedModel) -> Study:
     if not model.options.exposure:
-        raise LogitReportError(
-            "This needs the variable that the study is about. Name it with exposure= in fit()."
-        )
+        raise LogitReportError("This needs the study's exposure. Name that variable with exposure= in fit().")
     everyone = displayed(model)
     own = _named("exposure", model.options.exposure, model)
     exposure = as_entered(model, own[0])  # The option units= changes how log(x) is shown, never the model.
@@ -82,24 +79,14 @@ def study_of(model: FittedModel) -> Study:
         quantity = Expression(name, ColumnRef(name))
         if exposure.levels:  # The formula holds the measurement only in bands.
             exposure = Predictor(quantity, tuple(forms), exposure.terms)
-    # A variable that appears only beside the exposure keeps its own effect.
+    # Taking the exposure out of a product leaves the other variable, which is then adjusted for.
     full = _distinct(tuple(f for f in term.factors if f not in forms) for term in model.terms)
     matched_on = _constant_in_sets(model)
     full = tuple(term for term in full if frozenset(term) not in matched_on)
-    stages: list[Covariates] = [
-        (),
-        *(_stage(model, names, full, own) for names in model.options.adjust),
-        full,
-    ]
-    others = [other for one in own for other in moderators(one, everyone) if other not in own]
-    return Study(
-        exposure,
-        quantity,
-        1.0 if exposure.levels else readable_unit(model, exposure),
-        forms,
-        list(dict.fromkeys(stages)),
-        list(dict.fromkeys(others)),
-    )
+    stages = dict.fromkeys([(), *(_stage(model, names, full, own) for names in model.options.adjust), full])
+    others = dict.fromkeys(other for one in own for other in moderators(one, everyone) if other not in own)
+    unit = 1.0 if exposure.levels else readable_unit(model, exposure)
+    return Study(exposure, quantity, unit, forms, list(stages), list(others))
 
 
 @once
@@ -144,15 +131,10 @@ def is_ordered(model: FittedModel, exposure: Predictor) -> bool:
     """Whether a factor's levels are a ranking: by its type, by levels=, or as bands such as 0, 1-2 and 3+."""
     if exposure.levels is None or len(exposure.levels) < 3:
         return False
+    if exposure.name in model.options.levels or exposure.expression.levels is not None:
+        return True
     variable, labels = model.dataset.variables.get(exposure.name), exposure.levels.labels
-    is_listed = exposure.name in model.options.levels or exposure.expression.levels is not None
-    return is_listed or (
-        variable is not None and (variable.is_ordered or (variable.kind == "text" and is_scale(labels)))
-    )
-
-
-def term_of(model: FittedModel, *factors: Factor) -> Term:
-    return next(term for term in model.terms if set(term.factors) == set(factors))
+    return variable is not None and (variable.is_ordered or (variable.kind == "text" and is_scale(labels)))
 
 
 def _constant_in_sets(model: FittedModel) -> set[frozenset[Factor]]:
@@ -208,5 +190,5 @@ def _distinct(terms: Iterable[tuple[Factor, ...]]) -> Covariates:
 
 
 def without(covariates: Covariates, name: str) -> Covariates:
-    """The terms with one column taken out, as they are among rows in which that column is constant."""
+    """Take one column out of the terms, for a fit to rows in which that column is constant."""
     return _distinct(tuple(f for f in term if f.variables != (name,)) for term in covariates)

@@ -24,6 +24,7 @@ from logit_report.estimation.model import FittedModel
 from logit_report.inference.estimates.main_table import Estimates, JointTest
 from logit_report.inference.exposure.refits import (
     NO_TEST,
+    RATIO_COLUMNS,
     ExposureFit,
     Ratios,
     Slopes,
@@ -104,22 +105,16 @@ def counts_by_arm(model: FittedModel, grouping: Grouping) -> tuple[Array, Array]
     """Observations by the exposure's group, the subgroup and the outcome, without and with weights."""
     arms = exposure_groups(model)
     assert arms is not None
-    members = (model.rows.map(partial(arms.members, code)) for code in range(len(arms)))
-    counts, weights = zip(*(grouping.counts(model, rows) for rows in members), strict=True)
+    counts, weights = zip(*(grouping.counts(model, rows) for rows in arms.divided(model.rows)), strict=True)
     return np.array(counts), np.array(weights)
 
 
 def subgroup_frame(model: FittedModel, level: float, interval: str) -> pd.DataFrame:
     """The frame of `subgroups()`. It names each row's contrast and outcome only where there are several."""
-    levels = study_of(model).exposure.levels
-    names = ["variable", "level"]
-    if model.is_multinomial:
-        names.append("outcome")
-    if levels and len(levels) > 2:
-        names.append("contrast")
-    names += ["nobs", "events", "odds_ratio", "conf_low", "conf_high", "p_value", "p_interaction"]
-    divisions = divisions_of(model, level, interval)
-    return pd.DataFrame([record for one in divisions for record in _records(model, one)], columns=names)
+    records = [record for one in divisions_of(model, level, interval) for record in _records(model, one)]
+    is_needed = {"outcome": model.is_multinomial, "contrast": len(study_of(model).exposure.levels or ()) > 2}
+    names = ["variable", "level", *filter(is_needed.get, is_needed), *RATIO_COLUMNS, "p_interaction"]
+    return pd.DataFrame(records, columns=names)
 
 
 def _records(model: FittedModel, division: Division) -> Iterator[dict[str, Any]]:
@@ -140,14 +135,12 @@ def _records(model: FittedModel, division: Division) -> Iterator[dict[str, Any]]
 
 
 def _division(whole: Estimates, grouping: Grouping) -> Division:
-    model = whole.model
-    counts, weights = grouping.counts(model.fitted)
-    (is_lone,) = in_one_cluster(model.fitted, [(grouping.codes, len(grouping))])
-    nothing = no_ratios(model.fitted, study_of(model.fitted).factor)
+    model = whole.model.fitted
+    counts, weights = grouping.counts(model)
+    (is_lone,) = in_one_cluster(model, [(grouping.codes, len(grouping))])
+    nothing = no_ratios(model, study_of(model).factor)
     subgroups = [
-        Subgroup(
-            code, counts[code], weights[code], nothing, _problem_of(model.fitted, counts[code], is_lone[code])
-        )
+        Subgroup(code, counts[code], weights[code], nothing, _problem_of(model, counts[code], is_lone[code]))
         for code in grouping.levels.natural
     ]
     estimated = _within_matched_sets if model.options.matched else _fitted_apart
@@ -183,13 +176,10 @@ def _fitted_apart(
 
 
 def _own_fit(whole: Estimates, grouping: Grouping, subgroup: Subgroup) -> Subgroup:
-    model, study = whole.model, study_of(whole.model.fitted)
-    events, members = (
-        model.family.limiting_events(subgroup.counts),
-        partial(_is_in, grouping, [subgroup.code]),
-    )
+    model, members = whole.model.fitted, partial(_is_in, grouping, [subgroup.code])
+    study, events = study_of(model), model.family.limiting_events(subgroup.counts)
     try:
-        fit = ExposureFit.of(whole, study.factor, _within(model.fitted, grouping), members)
+        fit = ExposureFit.of(whole, study.factor, _within(model, grouping), members)
         if events <= len(fit.model.places_of(fit.model.terms)) / len(model.compared_outcomes):
             return replace(subgroup, problem="too_small")
         return replace(_with_ratios(subgroup, fit.ratios(study.unit)), slopes=fit.slopes())
@@ -212,10 +202,8 @@ def _within_matched_sets(
         fit, factor = _interaction_fit(whole, grouping, modelled)
     except LogitReportError:
         return [replace(one, problem=one.problem or "unfitted") for one in subgroups], NO_TEST
-    unit, columns = (
-        study_of(whole.model.fitted).unit,
-        {code: fit.columns_where(factor, shown[code]) for code in shown},
-    )
+    unit = study_of(whole.model.fitted).unit
+    columns = {code: fit.columns_where(factor, place) for code, place in shown.items()}
     fitted = [
         _with_ratios(one, fit.ratios(unit, columns[one.code])) if one.code in shown else one
         for one in subgroups
@@ -248,12 +236,10 @@ def _interaction_fit(
 
 
 def _are_independent(whole: Estimates) -> bool:
-    """Whether the subgroups' own fits hold all that Wald's test of their interaction needs."""
-    model = whole.model
-    has_shared_parts = (
-        model.options.group or model.fitted.imputations or model.variance.model_based is not None
-    )
-    return whole.interval == "wald" and not has_shared_parts
+    """Whether Wald's test is wanted, and the subgroups' estimates are independent, as Cochran's Q assumes."""
+    model = whole.model.fitted
+    is_sandwich = model.variance.model_based is not None
+    return whole.interval == "wald" and not (is_sandwich or model.options.group or model.imputations)
 
 
 def _heterogeneity(slopes: Sequence[Slopes]) -> HypothesisTest:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -31,8 +32,7 @@ def descriptions(model: FittedModel, approach: str) -> tuple[Description, Descri
 
 def balance_frame(model: FittedModel, approach: str) -> pd.DataFrame:
     before, after = descriptions(model, approach)
-    pairs = zip(before.characteristics, after.characteristics, strict=True)
-    records = [record for pair in pairs for record in _records(*pair)]
+    records = chain.from_iterable(map(_records, before.characteristics, after.characteristics))
     return pd.DataFrame(records, columns=["variable", "level", "before", "after"])
 
 

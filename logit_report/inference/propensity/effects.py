@@ -11,13 +11,19 @@ import pandas as pd
 from scipy.special import logit
 
 from logit_report.blocks.reducers import Extent
-from logit_report.blocks.sources import Source
 from logit_report.errors import LogitReportError
 from logit_report.estimation.model import FittedModel
-from logit_report.estimation.variance import Influence, Variance, estimator_for
+from logit_report.estimation.variance import Influence, Variance
 from logit_report.estimation.variance.pooled import rubin
 from logit_report.inference.hypotheses.wald import Wald
-from logit_report.inference.propensity.scores import WEIGHTINGS, Scored, pairs, score_models, scored_rows
+from logit_report.inference.propensity.scores import (
+    WEIGHTINGS,
+    Pairs,
+    Scored,
+    pairs,
+    score_models,
+    scored_rows,
+)
 from logit_report.support.catalogue import Catalogue
 from logit_report.support.linalg import Array
 from logit_report.support.memo import once
@@ -25,7 +31,7 @@ from logit_report.support.memo import once
 MEASURES = ("risk_difference", "risk_ratio", "odds_ratio")
 
 # Beyond any of these limits, simulated 95% intervals missed far more than 5% of the time.
-_MOST_SKEWNESS = 2  # This is of an arm's total weight, over the ways in which the exposure could have fallen.
+_MOST_SKEWNESS = 2  # An arm's total weight would be so skewed if the exposure were drawn again by the scores.
 _LARGEST_SHARE = 0.15  # One observation may have so much of its arm's weight.
 _FEWEST_EVENTS = 5  # An arm needs so many events, and non-events, at its effective size.
 
@@ -38,13 +44,13 @@ class Effects:
 
     measures: Wald  # The two ratios are logarithms.
     risks: Wald  # These are log-odds.
+    withheld: str | None  # It says why there are no intervals: "overlap", "weight" or "events".
+    overlap_may_help: bool
+    is_widened: bool  # This says that the intervals allow for confounding that matching left.
     everyone: Array  # These count the observations, matched or not.
     analysed: Array
     events: Array
     effective_sizes: Array  # These are Kish's.
-    withheld: str | None  # It says why there are no intervals: "overlap", "weight" or "events".
-    overlap_may_help: bool
-    is_widened: bool  # This says that the intervals allow for confounding that matching left.
 
 
 def effects_frame(model: FittedModel, approach: str, level: float) -> pd.DataFrame:
@@ -52,19 +58,19 @@ def effects_frame(model: FittedModel, approach: str, level: float) -> pd.DataFra
     if effects.withheld:
         keys = [f"withheld.{effects.withheld}", *(["advice"] if effects.overlap_may_help else [])]
         warnings.warn(" ".join(Catalogue()(f"propensity.{key}") for key in keys), stacklevel=4)
-    columns = effects.measures.columns(level)
-    frame = pd.DataFrame({name: columns[name] for name in ("estimate", "conf_low", "conf_high")})
-    frame[1:] = np.exp(frame[1:])
-    frame.insert(0, "measure", MEASURES)
-    return frame.assign(p_value=columns["p_value"], nobs=round(effects.analysed.sum()))
+    figures = np.column_stack([effects.measures.estimate, *effects.measures.limits(level)])
+    figures[1:] = np.exp(figures[1:])
+    frame = pd.DataFrame(figures, pd.Index(MEASURES, name="measure"), ["estimate", "conf_low", "conf_high"])
+    return frame.reset_index().assign(p_value=effects.measures.p_value, nobs=round(effects.analysed.sum()))
 
 
 @once
 def effects_of(model: FittedModel, approach: str) -> Effects:
     """Each imputed copy has its own scores and estimates, which are pooled by Rubin's rules."""
-    estimates, counts, strains = [], [], []
+    estimates, counts, warning_signs = [], [], []
     is_widened = False
-    for copy, source in enumerate(scored_rows(model, approach)):
+    sources = scored_rows(model, approach)
+    for copy, fit, source in zip(model.copies, score_models(model), sources, strict=True):
         sums, largest = source.sum(_sums)
         everyone, analysed, events, weights, weighted_events, squares = sums
         if not analysed.all():
@@ -75,33 +81,25 @@ def effects_of(model: FittedModel, approach: str) -> Effects:
         risks, sizes = weighted_events / weights, weights**2 / squares
         skewness = 0.0
         if approach == "match":
-            variance, has_bias = _variance_of_pairs(source, pairs(model)[copy])
+            variance, has_bias = _variance_of_pairs(pairs(fit))
             is_widened |= has_bias
         else:
-            variance = _stacked_variance(model, copy, source, approach, risks, weights)
+            # The stacked estimating equations allow for the scores being estimated from the same rows.
+            through_scores = source.sum(partial(_sensitivity, approach, risks)) @ fit.bread
+            variance = copy.estimator.of_total(source, partial(_influence, risks, weights, through_scores))
             second, third = source.sum(partial(_moments_of_weights, approach))
             skewness = np.max(third / second**1.5)
         figures, gradients = _figures(risks)
         estimates.append((figures, *variance.errors(gradients)))
         counts.append((everyone, analysed, events, sizes))
         share = max(extent.high / weight for extent, weight in zip(largest, weights, strict=True))
-        strains.append((skewness, share, np.min(sizes * np.minimum(risks, 1 - risks))))
+        warning_signs.append((skewness, share, np.min(sizes * np.minimum(risks, 1 - risks))))
     estimate, error, df = rubin(*np.swapaxes(estimates, 0, 1))
-    withheld = _reason_to_withhold(*np.mean(strains, axis=0))
+    withheld = _reason_to_withhold(*np.mean(warning_signs, axis=0))
     error = error * np.nan if withheld else error
-    measures, risks_ = (Wald(estimate[part], error[part], df[part]) for part in (slice(3), slice(3, 5)))
-    everyone, analysed, events, sizes = np.mean(counts, axis=0)
-    return Effects(
-        measures,
-        risks_,
-        everyone,
-        analysed,
-        events,
-        sizes,
-        withheld,
-        withheld is not None and approach in ("ate", "att"),
-        is_widened,
-    )
+    measures, log_odds = (Wald(estimate[part], error[part], df[part]) for part in (slice(3), slice(3, 5)))
+    may_help = withheld is not None and approach in ("ate", "att")
+    return Effects(measures, log_odds, withheld, may_help, is_widened, *np.mean(counts, axis=0))
 
 
 def _reason_to_withhold(skewness: float, share: float, events: float) -> str | None:
@@ -121,17 +119,11 @@ def _figures(risks: Array) -> tuple[Array, Array]:
 
 
 def _sums(scored: Scored) -> tuple[Array, tuple[Extent, ...]]:
-    rows, arms = scored.block.rows, scored.arms
+    """Each arm's totals, and the largest weight of one of its observations."""
+    rows, arms, events = scored.block.rows, scored.arms, scored.events
     weights, analysed = rows.weigh(scored.weights), rows.frequencies * (scored.weights > 0)
     each = weights / rows.frequencies  # A row with a count stands for that many observations.
-    summed = (
-        rows.frequencies,
-        analysed,
-        analysed * scored.events,
-        weights,
-        weights * scored.events,
-        weights * each,
-    )
+    summed = rows.frequencies, analysed, analysed * events, weights, weights * events, weights * each
     largest = tuple(Extent(0.0, each.max(where=arms == arm, initial=0)) for arm in (0, 1))
     return np.array([np.bincount(arms, values, 2) for values in summed]), largest
 
@@ -139,22 +131,12 @@ def _sums(scored: Scored) -> tuple[Array, tuple[Extent, ...]]:
 def _moments_of_weights(approach: str, scored: Scored) -> Array:
     """The second and third moments of each arm's weights, as the scores expect them to be.
 
-    The weights that were observed would not do. Intervals fail most where the largest possible weights happen
-    to be absent, and the scores of the other arm show that they are possible.
+    Intervals fail most where enormous weights are possible but happen to be absent from the sample. The
+    observed weights cannot show that, so every row counts in both arms, by its chance of being there.
     """
     scores, frequencies = scored.scores, scored.block.rows.frequencies
     chances, weights = np.array([1 - scores, scores]), np.array(WEIGHTINGS[approach](scores))
     return np.array([np.nansum(frequencies * chances * weights**power, axis=1) for power in (2, 3)])
-
-
-def _stacked_variance(
-    model: FittedModel, copy: int, source: Source[Scored], approach: str, risks: Array, weights: Array
-) -> Variance:
-    """The variance of the two risks, which allows for the scores having been estimated from the same rows."""
-    sensitivity = source.sum(partial(_sensitivity, approach, risks))
-    through_scores = sensitivity @ score_models(model)[copy].bread
-    influence = partial(_influence, risks, weights, through_scores)
-    return estimator_for(model.copies[copy].dataset).of_total(source, influence)
 
 
 def _residuals(risks: Array, scored: Scored) -> Array:
@@ -177,19 +159,16 @@ def _influence(risks: Array, weights: Array, through_scores: Array, scored: Scor
     return Influence.of(scored.block.rows, values).within(scored.arms, 2)
 
 
-def _variance_of_pairs(source: Source[Scored], matched: Array) -> tuple[Variance, bool]:
+def _variance_of_pairs(matched: Pairs) -> tuple[Variance, bool]:
     """The variance of the two risks, and whether it was widened for the confounding that matching left.
 
     Where the exposed outnumber the unexposed, most partners lie at the caliper's lower edge. The bias is that
     mean gap in the logit of the score, times the slope of the outcome on it. Adding its square to the
     variance of the partners' risk restores the intervals' level.
     """
-    parts = source.sum(lambda scored: [(scored.block.rows.position, scored.events, scored.log_odds)])
-    position, *columns = (np.concatenate(values) for values in zip(*parts, strict=True))
-    order = np.argsort(position)
-    events, log_odds = (column[order[np.searchsorted(position, matched, sorter=order)]] for column in columns)
+    events, log_odds = matched.events, matched.log_odds
     residuals, deviations = (values - values.mean(axis=1, keepdims=True) for values in (events, log_odds))
-    count, slope = matched.shape[1], np.sum(residuals * deviations) / np.sum(deviations**2)
+    count, slope = events.shape[1], np.sum(residuals * deviations) / np.sum(deviations**2)
     covariance, bias = residuals @ residuals.T / count**2, slope * np.mean(log_odds[1] - log_odds[0])
     of_difference = np.sum((residuals[1] - residuals[0]) ** 2) / count**2
     excess = np.fmax(bias**2 - _HARMLESS_BIAS**2 * of_difference, 0)

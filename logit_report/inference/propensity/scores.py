@@ -31,8 +31,8 @@ WEIGHTINGS: dict[str, Callable[[Array], tuple[Array, Array]]] = {
     "overlap": lambda e: (e, 1 - e),
 }
 APPROACHES = (*WEIGHTINGS, "match")
-# The score's own standard errors are never used, so its fit is spared the work of the design's variance.
-_OF_VARIANCE = ("cov", "cluster", "strata", "fpc", "weights", "replicates", "learning_rate", "max_steps")
+# The score's fit drops these options. Its errors are never used, and its rows keep their weights anyway.
+_DROPPED = ("cov", "cluster", "strata", "fpc", "weights", "replicates", "learning_rate", "max_steps")
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,15 @@ class Scored:
         return replace(rows, y=self.events, weight=rows.weigh(self.weights)).where(self.weights > 0)
 
 
+@dataclass(frozen=True)
+class Pairs:
+    """`events` and `log_odds` have a column for each pair, with the unexposed member first."""
+
+    events: Array
+    log_odds: Array
+    is_matched: Array  # This is indexed by a row's position.
+
+
 def arms_of(model: FittedModel) -> Grouping:
     """The exposure's two levels, the reference first. Refuses a fit that has no propensity analysis."""
     study, options = study_of(model), model.options
@@ -76,7 +85,7 @@ def arms_of(model: FittedModel) -> Grouping:
         "marginal risks, which a random intercept does not give. Name the groups with cluster= instead": (
             options.group
         ),
-        "no offset. Put that column in the formula instead": options.offset,
+        "a model without an offset. Put that column in the formula instead": options.offset,
     }
     for need, applies in refusals.items():
         if applies:
@@ -88,7 +97,7 @@ def arms_of(model: FittedModel) -> Grouping:
 def score_models(model: FittedModel) -> list[FittedModel]:
     """The logistic regression of the exposure on the other terms, in each imputed copy."""
     arms, terms = arms_of(model), study_of(model).stages[-1]
-    options = model.options.changed(method="ml", solver="preconditioned", **dict.fromkeys(_OF_VARIANCE))
+    options = model.options.changed(method="ml", solver="preconditioned", **dict.fromkeys(_DROPPED))
     fits = []
     for copy in model.copies:
         rows = copy.rows.map(partial(_with_exposure_as_outcome, arms))
@@ -104,9 +113,9 @@ def scored_rows(model: FittedModel, approach: str) -> list[Source[Scored]]:
     if approach == "match":
         _require_matchable(model)
     sources = []
-    for copy, fit in enumerate(score_models(model)):
-        weigh = partial(_if_matched, np.sort(pairs(model)[copy], None)) if approach == "match" else None
-        source = fit.blocks.map(partial(_scored, fit.equations, weigh or partial(_weights, approach)))
+    for fit in score_models(model):
+        weigh = partial(_if_matched, pairs(fit)) if approach == "match" else partial(_weights, approach)
+        source = fit.blocks.map(partial(_scored, fit.equations, weigh))
         if fit.separation:
             _require_positivity(model, fit, source, approach)
         sources.append(source)
@@ -114,14 +123,13 @@ def scored_rows(model: FittedModel, approach: str) -> list[Source[Scored]]:
 
 
 @once
-def pairs(model: FittedModel) -> list[Array]:
-    """For each copy, the positions of the matched unexposed rows, and below them those of their partners."""
-    found = []
-    for fit in score_models(model):
-        parts = fit.blocks.sum(partial(_for_matching, fit.equations))
-        position, log_odds, exposed = (np.concatenate(values) for values in zip(*parts, strict=True))
-        found.append(position[pairs_of(log_odds, exposed == 1)])
-    return found
+def pairs(fit: FittedModel) -> Pairs:
+    """Match the rows of one of the `score_models`."""
+    parts = fit.blocks.sum(partial(_for_matching, fit.equations))
+    position, exposed, events, log_odds = map(np.concatenate, zip(*parts, strict=True))
+    places = pairs_of(log_odds, exposed == 1)
+    is_matched = np.bincount(position[places].ravel(), minlength=position.max() + 1) > 0
+    return Pairs(events[places], log_odds[places], is_matched)
 
 
 def _with_exposure_as_outcome(arms: Grouping, rows: Rows) -> Rows:
@@ -144,15 +152,12 @@ def _weights(approach: str, rows: Rows, log_odds: Array) -> Array:
     return np.where(rows.y == 1, if_exposed, if_unexposed)
 
 
-def _if_matched(matched: Array, rows: Rows, log_odds: Array) -> Array:
-    if not len(matched):
-        return np.zeros(len(rows))
-    nearest = matched[np.searchsorted(matched, rows.position).clip(max=len(matched) - 1)]
-    return np.asarray(nearest == rows.position, float)
+def _if_matched(matched: Pairs, rows: Rows, log_odds: Array) -> Array:
+    return np.asarray(matched.is_matched[rows.position], float)
 
 
-def _for_matching(equations: Equations, block: Block) -> list[tuple[Array, Array, Array]]:
-    return [(block.rows.position, _log_odds(equations, block), block.rows.y)]
+def _for_matching(equations: Equations, block: Block) -> list[tuple[Array, ...]]:
+    return [(block.rows.position, block.rows.y, block.rows.roles["outcome"], _log_odds(equations, block))]
 
 
 def _require_matchable(model: FittedModel) -> None:
