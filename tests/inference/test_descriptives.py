@@ -109,9 +109,7 @@ def test_moments_add_up_over_blocks_that_are_far_apart():
     assert [found.variances[0], found.skewness[0]] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(
-    "design", [{"cluster": "site"}, {"cluster": "site", "strata": "pair", "weights": "w"}]
-)
+@pytest.mark.parametrize("design", [{}, {"cov": "CR1"}, {"strata": "pair", "weights": "w"}])
 def test_groups_of_few_whole_clusters_keep_the_level(design):
     random, site, p_values = np.random.default_rng(0), np.repeat(np.arange(24), 8), []
     for _ in range(40):
@@ -124,7 +122,11 @@ def test_groups_of_few_whole_clusters_keep_the_level(design):
             "pair": site // 2,
         }
         fit = lr.fit(
-            "y ~ a + b + c + d", rows | {"w": random.lognormal(0, 0.3, len(site))}, describe=["g"], **design
+            "y ~ a + b + c + d",
+            rows | {"w": random.lognormal(0, 0.3, len(site))},
+            describe=["g"],
+            cluster="site",
+            **design,
         )
         p_values += by_variable(fit, "g")["p_value"].tolist()[:4]
     # With the design's own degrees of freedom, a fifth are rejected.

@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -16,21 +16,22 @@ from logit_report.blocks.quantiles import Distribution
 from logit_report.blocks.reducers import Tally, add
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Memory, Source
-from logit_report.errors import LogitReportError, listed, suggestion
 from logit_report.estimation.imputation.pooling import share_of
 from logit_report.estimation.model import FittedModel
-from logit_report.estimation.variance import estimator_for
-from logit_report.formula.expressions import ColumnRef
-from logit_report.formula.learnt import bands_of
-from logit_report.formula.parser import Expression
-from logit_report.inference.estimates.predictors import Predictor, variables_of
-from logit_report.inference.table1.partitions import MOST_GROUPS, Grouping, quantile_groups, subgrouping
+from logit_report.inference.table1.partitions import Grouping, grouping_named
 from logit_report.inference.table1.significance import GroupTest, compare_groups, pooled
 from logit_report.inference.table1.subjects import Subject, subjects_of
-from logit_report.inference.table1.tabulation import Counts, PerRow, Reading, Tabulation, everyone, tabulate
+from logit_report.inference.table1.tabulation import (
+    Counts,
+    PerRow,
+    Reading,
+    Tabulation,
+    everyone,
+    narrowed_values,
+    tabulate,
+)
 from logit_report.support.linalg import Array
 from logit_report.support.memo import once
-from logit_report.support.names import fold_name
 
 SKEWED_FROM = 1.0  # A measurement is skewed if its moment coefficient of skewness is larger in size.
 _FEWEST_TO_SUMMARISE = 3  # A mean and SD would give away the values of two people.
@@ -66,7 +67,7 @@ class Characteristic:
         return _smd_of_means(self.moments[0, 1:], self.moments[1, 1:] ** 2) if self.is_compared else math.nan
 
     def beside(self, other: Characteristic | None) -> Characteristic:
-        """Makes two groups of everyone here and everyone in another sample, which may lack the variable."""
+        """Make this sample and another the two groups of one table. The other may lack the variable."""
         joined: dict[str, Any] = {}
         for name in ("nobs", "counts", "shares", "moments", "quartiles"):
             if (own := getattr(self, name)) is not None:
@@ -107,7 +108,7 @@ class Description:
     @cached_property
     def units(self) -> Array | None:
         """How many clusters or matched sets have anyone in each column."""
-        role = estimator_for(self.model.dataset).unit_role
+        role = self.model.estimator.unit_role
         if role is None or self.model.options.strata:
             return None
         members = partial(_members, role, self._groups_of, len(self.codes))
@@ -123,7 +124,7 @@ class Description:
         return replace(self, subjects=[subject for subject in self.subjects if subject.predictor])
 
     def is_matched_on(self, subject: Subject) -> bool:
-        """Whether it is the same within every set, so that only the sets' sizes make the groups differ."""
+        """Whether it is constant within every matched set. Cases and controls then differ only by design."""
         if self.grouping or not self.model.options.matched:
             return False
         _, sums = self._narrowed(subject, self.sources[0]).sum(_sums_by_set).totals()
@@ -131,11 +132,7 @@ class Description:
         return bool(np.allclose(totals**2 / sizes, squares, rtol=1e-12, atol=0))
 
     def frame(self) -> pd.DataFrame:
-        records = (
-            record
-            for characteristic, test in zip(self.characteristics, self.tests, strict=True)
-            for record in self._records(characteristic, test)
-        )
+        records = chain.from_iterable(map(self._records, self.characteristics, self.tests))
         return pd.DataFrame(records, columns=_COLUMNS.split()).astype({"df": float})
 
     @cached_property
@@ -146,12 +143,12 @@ class Description:
 
     @property
     def _mixing(self) -> Array:
-        """Turns the groups into the columns: everyone, and then each group."""
+        """The matrix that turns sums by group into the table's columns: everyone, and then each group."""
         return np.column_stack([np.ones(len(self.codes)), np.eye(len(self.codes))])
 
     @cached_property
     def _by_copy(self) -> list[tuple[Tabulation, ...]]:
-        """The last tabulation just counts the observations."""
+        """Tabulate every subject in each imputed copy. One further tabulation counts the observations."""
         readings = [*(subject.reading for subject in self.subjects), Reading(everyone, 1)]
         return [tabulate(source, readings, self._groups_of, len(self.codes)) for source in self.sources]
 
@@ -183,38 +180,29 @@ class Description:
             source = Memory([share_of(rows, len(narrowed)) for rows in blocks])
         quartiles = np.full((3, len(is_shown)), np.nan)
         for column in np.flatnonzero(is_shown).tolist():
-            members = source.map(partial(_in_group, column - 1)) if column else source
-            quartiles[:, column] = Distribution(members, _values).weighted_quantiles([0.5, 0.25, 0.75])
+            rows = source.map(partial(_in_group, column - 1)) if column else source
+            quartiles[:, column] = Distribution(rows, narrowed_values).weighted_quantiles([0.5, 0.25, 0.75])
         return quartiles
 
     def _test(self, place: int) -> GroupTest:
         one = self.characteristics[place]
-        if not one.is_compared or one.subject.reading.levels > _MOST_LEVELS_COMPARED:
+        is_too_wide = one.subject.reading.levels > _MOST_LEVELS_COMPARED
+        if not one.is_compared or is_too_wide or self.is_matched_on(one.subject):
             return GroupTest()
-        if self.is_matched_on(one.subject):
-            return GroupTest()
-        median = None if one.quartiles is None else float(one.quartiles[0, 0])
-        tests = [
-            compare_groups(
-                estimator_for(copy.dataset),
-                found[place],
-                partial(self._narrowed, one.subject, source),
-                median,
-            )
-            for copy, source, found in zip(self.model.copies, self.sources, self._by_copy, strict=True)
-        ]
+        median, tests = None if one.quartiles is None else float(one.quartiles[0, 0]), []
+        for copy, source, found in zip(self.model.copies, self.sources, self._by_copy, strict=True):
+            rows = partial(self._narrowed, one.subject, source)
+            tests.append(compare_groups(copy.estimator, found[place], rows, median))
         return pooled(tests)
 
     def _records(self, one: Characteristic, test: GroupTest) -> Iterator[dict[str, Any]]:
         outcome, levels = self.model.dataset.outcome, one.subject.levels
         groups = [self.grouping.label(k) if self.grouping else str(outcome.labels[k]) for k in self.codes]
-        shared = {
-            "variable": one.subject.name,
-            "missing": one.subject.missing,
-            "smd": one.smd,
+        shared = {"variable": one.subject.name, "missing": one.subject.missing, "smd": one.smd}
+        shared |= {
+            **vars(test),
             "test": test.name,
-            **{name: getattr(test, name) for name in ("statistic", "df", "denominator_df", "p_value")},
-        }
+        }  # `frame` picks the fields that are columns.
         for place, group in enumerate([None, *groups]):
             record = shared | {"group": group, "nobs": one.nobs[place]}
             if levels and one.counts is not None and one.shares is not None:
@@ -229,12 +217,12 @@ class Description:
 
 
 def describe(model: FittedModel, by: str | None) -> Description:
-    return description_of(model, _grouping_named(model, by))
+    return description_of(model, None if by is None else grouping_named(model, by))
 
 
 @once
 def description_of(model: FittedModel, grouping: Grouping | None) -> Description:
-    """Every variable but the one that makes the groups. Use `replace` on it for other rows or weights."""
+    """Describe every variable but the one that makes the groups. For other rows, `replace` its sources."""
     grouped = grouping.subject if grouping else model.dataset.formula.outcome
     names = {grouped.name, grouping.expression.name} if grouping else {grouped.name}
     subjects = [one for one in subjects_of(model) if not (one.levels and one.expression.name in names)]
@@ -246,11 +234,8 @@ def side_by_side(model: FittedModel, new: Source[Rows], recoded: Collection[str]
     own = Description(model, [copy.rows for copy in model.copies], subjects_of(model), is_grouped=False)
     skewed = [one.subject for one in own.characteristics if one.quartiles is not None]
     columns = set(new.sum(lambda rows: list(rows.columns)))
-    shared = [
-        one
-        for one in own.subjects
-        if not one.predictor or (columns >= set(one.columns) and not (one.levels and one.name in recoded))
-    ]
+    comparable = (one for one in own.subjects if not (one.predictor and one.levels and one.name in recoded))
+    shared = [one for one in comparable if not one.predictor or columns >= set(one.columns)]
     others = replace(own, sources=[new], subjects=shared, skewed=skewed).characteristics
     by_subject = dict(zip(shared, others, strict=True))
     return [one.beside(by_subject.get(one.subject)) for one in own.characteristics]
@@ -272,47 +257,6 @@ def _smd_of_shares(shares: Array) -> float:
     return float(np.sqrt(4 * largest / (2 - largest))) if largest < 2 - 1e-12 else math.inf
 
 
-@once
-def _grouping_named(model: FittedModel, name: str | None) -> Grouping | None:
-    dataset = model.dataset
-    if name is None:
-        return None
-    makers: dict[str, Any] = {dataset.formula.outcome.name: lambda: None}
-    for part in (*dataset.described, *dataset.subgroups):
-        makers[part.name] = partial(subgrouping, model, part)
-    for predictor in variables_of(model):
-        for spelling in (*predictor.expression.variables, predictor.name):
-            makers[spelling] = partial(_groups_of, model, predictor)
-    for spelt in (str, fold_name):
-        for known, make in makers.items():
-            if spelt(known) == spelt(str(name)):
-                grouping: Grouping | None = make()
-                return grouping
-    raise LogitReportError(
-        f"by= names {name!r}, which the fit does not have.{suggestion(str(name), list(makers))} Choose from "
-        f"{listed(list(makers), 20)}, or add it to describe=."
-    )
-
-
-def _groups_of(model: FittedModel, predictor: Predictor) -> Grouping:
-    expression = predictor.expression
-    if predictor.levels and len(predictor.levels) > MOST_GROUPS:
-        raise LogitReportError(
-            f"by= cannot give a column to all {len(predictor.levels):,} levels of {predictor.name!r}. "
-            "Choose another variable."
-        )
-    if bands_of(expression.node) and len(expression.variables) == 1:
-        (name,) = expression.variables
-        return Grouping.of_bands(Expression(name, ColumnRef(name)), predictor.factors[0])
-    if predictor.levels:
-        return Grouping.of(predictor)
-    if (quartiles := quantile_groups(expression, model.rows, 4)) is None:
-        raise LogitReportError(
-            f"by= cannot cut {predictor.name!r} into quartiles, as most rows share one value."
-        )
-    return quartiles
-
-
 def _places(grouping: Grouping | None, places: Array, rows: Rows) -> Array:
     return np.asarray(places[grouping.codes(rows) if grouping else rows.y])
 
@@ -322,12 +266,8 @@ def _members(role: str, groups_of: PerRow, groups: int, rows: Rows) -> Tally:
 
 
 def _sums_by_set(rows: Rows) -> Tally:
-    return Tally(rows.roles["matched"], _values(rows).astype(float)[:, None] ** np.arange(3))
+    return Tally(rows.roles["matched"], narrowed_values(rows).astype(float)[:, None] ** np.arange(3))
 
 
 def _in_group(group: int, rows: Rows) -> Rows:
     return rows.where(rows.y == group)
-
-
-def _values(rows: Rows) -> Array:
-    return rows.columns["x"]

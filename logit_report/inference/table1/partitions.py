@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ from logit_report.data.levels import Counts, Levels, count_values, labels_of, ra
 from logit_report.data.sample.roles import is_missing
 from logit_report.encoding.factors import Factor
 from logit_report.encoding.transforms import learn
-from logit_report.errors import LogitReportError
+from logit_report.errors import LogitReportError, listed, suggestion
 from logit_report.estimation.model import FittedModel
 from logit_report.formula.conditions import holds
 from logit_report.formula.expressions import CONDITION, Call, ColumnRef, Constant, evaluate, is_condition
@@ -28,6 +28,7 @@ from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.predictors import Predictor, variables_of
 from logit_report.support.linalg import Array
 from logit_report.support.memo import once
+from logit_report.support.names import fold_name
 
 MOST_GROUPS = 50
 _GAP = -0.123456789  # No level has this key, so it can stand for a missing value.
@@ -37,12 +38,16 @@ _MOST_CODES = 10  # A column with more different whole numbers is a measurement.
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """A division of the rows. A reader knows it by `subject`, and `expression` gives each row's key."""
+    """A division of the rows into groups.
+
+    `subject` is the variable that labels name, such as age. `expression` gives each row's key among `levels`,
+    and may be a function of that variable, such as its quartile.
+    """
 
     subject: Expression
     expression: Expression
     levels: Levels
-    cut_points: tuple[float, ...] = ()  # Only quantile groups have them, and are closed on the right.
+    cut_points: tuple[float, ...] = ()  # Only quantile groups have them. Each ends the group below it.
     is_of_values: bool = False  # Each group is one value of a column.
     is_of_dates: bool = False
 
@@ -86,12 +91,30 @@ class Grouping:
         """Each row's group, or −1 if that is unknown."""
         return self.levels.codes(raw_values(self.expression, rows))
 
-    def members(self, code: int, rows: Rows) -> Rows:
-        return rows.where(self.codes(rows) == code)
+    def divided(self, source: Source[Rows]) -> Iterator[Source[Rows]]:
+        """The rows of each group in turn."""
+        return (source.map(partial(_members, self, code)) for code in range(len(self)))
 
     def counts(self, model: FittedModel, rows: Source[Rows] | None = None) -> tuple[Array, Array]:
         """The model's observations, or those of `rows`, by group and outcome, without and with weights."""
         return (model.rows if rows is None else rows).sum(partial(_counts, self, model.family.outcomes))
+
+
+@once
+def grouping_named(model: FittedModel, name: str) -> Grouping | None:
+    """The groups that `by=` asks for. The outcome's own values are None."""
+    dataset = model.dataset
+    parts = {part.name: part for part in (*dataset.described, *dataset.subgroups)}
+    predictors = {key: one for one in variables_of(model) for key in (*one.expression.variables, one.name)}
+    names = list(dict.fromkeys([dataset.formula.outcome.name, *parts, *predictors]))
+    for key in (key for spelt in (str, fold_name) for key in names if spelt(key) == spelt(str(name))):
+        if key in predictors:
+            return _columns_by(model, predictors[key])
+        return subgrouping(model, parts[key]) if key in parts else None
+    raise LogitReportError(
+        f"by= names {name!r}, which the fit does not have.{suggestion(str(name), names)} Choose from "
+        f"{listed(names, 20)}, or add it to describe=."
+    )
 
 
 def quantile_groups(subject: Expression, source: Source[Rows], count: int) -> Grouping | None:
@@ -125,9 +148,8 @@ def subgrouping(model: FittedModel, part: Expression) -> Grouping:
     if len(found) > 1 and _is_measurement(model, variables[0], found):
         halves = quantile_groups(part, known, 2) or _below_and_at_the_largest(part, known)
         median = as_measured(model, part, halves.cut_points, are_cut_points=True)
-        return _with_gaps(
-            replace(halves, cut_points=median, is_of_dates=variables[0].kind == "date"), variables
-        )
+        halves = replace(halves, cut_points=median, is_of_dates=variables[0].kind == "date")
+        return _with_gaps(halves, variables)
     if not 2 <= len(found) <= MOST_GROUPS:
         amount = "a single value" if len(found) < 2 else f"more than {MOST_GROUPS} values"
         raise LogitReportError(
@@ -165,9 +187,20 @@ def as_measured(
 
 @once
 def has_whole_values(model: FittedModel, column: str) -> bool:
-    return not any(
-        copy.rows.sum(lambda rows: int((rows.columns[column] % 1 > 0).any())) for copy in model.copies
-    )
+    return not model.rows.sum(lambda rows: np.count_nonzero(rows.columns[column] % 1 > 0))
+
+
+def _columns_by(model: FittedModel, predictor: Predictor) -> Grouping:
+    expression, name = predictor.expression, predictor.name
+    if (count := len(predictor.levels or ())) > MOST_GROUPS:
+        raise LogitReportError(f"by= cannot give a column to all {count:,} levels of {name!r}. Merge some.")
+    if bands_of(expression.node) and len(expression.variables) == 1:
+        (column,) = expression.variables
+        return Grouping.of_bands(Expression(column, ColumnRef(column)), predictor.factors[0])
+    found = Grouping.of(predictor) if predictor.levels else quantile_groups(expression, model.rows, 4)
+    if found is None:
+        raise LogitReportError(f"by= cannot cut {name!r} into quartiles, as most rows share one value.")
+    return found
 
 
 def _is_measurement(model: FittedModel, variable: Variable, values: Counts) -> bool:
@@ -203,9 +236,8 @@ def _key_or_gap(expression: Expression, variables: Sequence[Variable], *values: 
     if is_condition(node):
         fails = Call(CONDITION, none_true, (node,))
         return np.select([holds(node, columns, unknown), holds(fails, columns, unknown)], [1.0, 0.0], _GAP)
-    return np.where(
-        unknown[variables[0].name], _GAP, values[0] if expression.column else evaluate(node, columns)
-    )
+    keys = values[0] if expression.column else evaluate(node, columns)
+    return np.where(unknown[variables[0].name], _GAP, keys)
 
 
 def _known_rows(variable: Variable, rows: Rows) -> list[Rows]:
@@ -217,12 +249,12 @@ def _values(part: Expression, rows: Rows) -> Counts:
     return count_values(raw_values(part, rows), rows.frequency, MOST_GROUPS)
 
 
+def _members(grouping: Grouping, code: int, rows: Rows) -> Rows:
+    return rows.where(grouping.codes(rows) == code)
+
+
 def _counts(grouping: Grouping, outcomes: int, rows: Rows) -> tuple[Array, Array]:
-    cells, size = (
-        (grouping.codes(rows).astype(np.intp) + 1) * outcomes + rows.y,
-        (len(grouping) + 1) * outcomes,
-    )
-    counts, weights = (
-        np.bincount(cells, w, size).reshape(-1, outcomes) for w in (rows.frequency, rows.weight)
-    )
-    return counts[1:], weights[1:]
+    """Rows whose group is unknown are counted in an extra first group, which is then dropped."""
+    cells, groups = (grouping.codes(rows).astype(np.intp) + 1) * outcomes + rows.y, len(grouping) + 1
+    counts, weights = (np.bincount(cells, each, groups * outcomes) for each in (rows.frequency, rows.weight))
+    return counts.reshape(groups, -1)[1:], weights.reshape(groups, -1)[1:]

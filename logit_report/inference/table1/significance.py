@@ -22,13 +22,20 @@ from logit_report.data.strata import unit_of
 from logit_report.errors import LogitReportError
 from logit_report.estimation.variance import Estimator, Influence, Variance
 from logit_report.estimation.variance.pooled import pooled_test
-from logit_report.inference.table1.tabulation import Counts, Moments, PerRow, Tabulation, moments_of
+from logit_report.inference.table1.tabulation import (
+    Counts,
+    Moments,
+    PerRow,
+    Tabulation,
+    moments_of,
+    narrowed_values,
+)
 from logit_report.support.distributions import HypothesisTest, two_sided_p, upper_tail
 from logit_report.support.linalg import Array
 
 _MOST_CELLS = 600  # The Rao–Scott test needs the covariance of all of a table's cells.
 _MOST_RANKED_EXACTLY = 100_000  # observations
-_ENOUGH_UNITS = 20  # A survey's group is thin if it is worth fewer sampling units.
+_ENOUGH_UNITS = 20  # A group that is worth fewer sampling units needs a correction.
 _TABLES_DRAWN = 20_000
 _CELLS_DRAWN = 4_000_000
 
@@ -104,11 +111,12 @@ def _variance(
 ) -> Variance:
     """The variance of the used entries of a table, whose columns are the groups.
 
-    A survey's degrees of freedom flatter a group that rests on few sampling units or few heavy weights. Such
-    a group gets Welch's instead, and makes up for the spread that its own mean has absorbed.
+    A plain sandwich is too small, and has too many degrees of freedom, for a group that rests on few sampling
+    units or few heavy weights. If a group is worth n such units, its variance is multiplied by n/(n − 1), and
+    the test takes Welch's degrees of freedom.
     """
     variance = estimator.of_total(source, influence).of(np.eye(is_used.size)[is_used.ravel()])
-    if estimator.sampling != "survey":
+    if estimator.allows_for_small_domains:
         return variance
     units = _effective_units(estimator, source, is_used.shape[1])[is_used.any(axis=0)]
     if units.min() < 1 + 1e-9:
@@ -122,15 +130,12 @@ def _variance(
 
 
 def _effective_units(estimator: Estimator, source: Source[Rows], groups: int) -> Array:
-    """How many equally weighty clusters, or else observations, each group is worth."""
+    """Kish's effective number of clusters, or else of observations, in each group."""
     if estimator.unit_role == "cluster":
         _, weights = source.sum(lambda rows: Tally(unit_of(rows), _by_group(rows, groups))).totals()
         return np.asarray(weights.sum(axis=0) ** 2 / np.sum(weights**2, axis=0))
-    total, squares = source.sum(
-        lambda rows: tuple(
-            np.bincount(rows.y, w, groups) for w in (rows.weights, rows.weights**2 / rows.frequencies)
-        )
-    )
+    total = source.sum(lambda rows: np.bincount(rows.y, rows.weights, groups))
+    squares = source.sum(lambda rows: np.bincount(rows.y, rows.weights**2 / rows.frequencies, groups))
     return np.asarray(total**2 / squares)
 
 
@@ -139,7 +144,7 @@ def _effective_units(estimator: Estimator, source: Source[Rows], groups: int) ->
 
 def _compare_means(estimator: Estimator, moments: Moments, rows: Narrowed, median: float | None) -> GroupTest:
     groups, by_ranks = len(moments.nobs), median is not None
-    values: PerRow = _values
+    values: PerRow = narrowed_values
     if median is not None:
         moments, values = _ranked(rows(), moments.nobs, median)
     is_present = moments.nobs > 0
@@ -160,16 +165,13 @@ def _welch(moments: Moments) -> GroupTest:
     if len(means) == 2:
         statistic = (means[0] - means[1]) / math.sqrt(variances.sum())
         return GroupTest.of_t("welch", statistic, variances.sum() ** 2 / np.sum(variances**2 / df))
-    centre = np.average(means, weights=1 / variances)
-    wald, size = float(np.sum((means - centre) ** 2 / variances)), len(means)
-    left = _welch_df(variances, df)
-    return GroupTest.of_f(
-        "welch_anova", wald / (size - 1) / (1 + 2 * (size - 2) / (3 * left)), size - 1, left
-    )
+    centre, size, left = np.average(means, weights=1 / variances), len(means), _welch_df(variances, df)
+    between = float(np.sum((means - centre) ** 2 / variances)) / (size - 1)
+    return GroupTest.of_f("welch_anova", between / (1 + 2 * (size - 2) / (3 * left)), size - 1, left)
 
 
 def _welch_df(variances: Array, df: Array) -> float:
-    """The degrees of freedom for comparing several means, given each one's variance and its own."""
+    """Welch's denominator degrees of freedom, from each mean's variance and degrees of freedom."""
     shares = (1 / variances) / np.sum(1 / variances)
     return (len(df) ** 2 - 1) / (3 * float(np.sum((1 - shares) ** 2 / df)))
 
@@ -203,7 +205,7 @@ def _wald(name: str, moments: Moments, variance: Variance) -> GroupTest:
 
 def _ranked(source: Source[Rows], nobs: Array, median: float) -> tuple[Moments, PerRow]:
     """The moments of the weighted mid-ranks, as shares of everyone, and a function that gives each row's."""
-    keys = _values if nobs.sum() <= _MOST_RANKED_EXACTLY else partial(_rounded_distances, median)
+    keys = narrowed_values if nobs.sum() <= _MOST_RANKED_EXACTLY else partial(_rounded_distances, median)
     distinct, weights = source.sum(lambda rows: Tally(keys(rows), _by_group(rows, len(nobs)))).totals()
     ties = weights.sum(axis=1)
     ranks = (np.cumsum(ties) - ties / 2) / ties.sum()
@@ -211,18 +213,17 @@ def _ranked(source: Source[Rows], nobs: Array, median: float) -> tuple[Moments, 
 
 
 def _rounded_distances(median: float, rows: Rows) -> Array:
-    """Keeping 14 binary digits leaves few distinct values to sort, however far out the tails reach."""
-    fractions, exponents = np.frexp(_values(rows) - np.float64(median))
+    """Round each distance from the median to 14 binary digits, which leaves few distinct values to rank.
+
+    Rounding the values themselves to a fixed grid would tie most of them if the tails were long.
+    """
+    fractions, exponents = np.frexp(narrowed_values(rows) - np.float64(median))
     return np.asarray(np.ldexp(np.round(fractions * 2**14), exponents))
 
 
 def _deviations(values: PerRow, means: Array, weights: Array, rows: Rows) -> Influence:
     moves = (values(rows) - means[rows.y]) / weights[rows.y]
     return Influence.in_cells(rows, rows.y, len(means), moves).within(rows.y, len(means))
-
-
-def _values(rows: Rows) -> Array:
-    return rows.columns["x"]
 
 
 def _by_group(rows: Rows, groups: int) -> Array:
@@ -234,19 +235,18 @@ def _by_group(rows: Rows, groups: int) -> Array:
 
 
 def _compare_shares(estimator: Estimator, table: Array, rows: Narrowed) -> GroupTest:
-    used = np.ix_(table.any(axis=1), table.any(axis=0))
-    if min(table[used].shape) < 2:
+    has_level, has_group = table.any(axis=1), table.any(axis=0)
+    used = table[np.ix_(has_level, has_group)]
+    if min(used.shape) < 2 or (table.size > _MOST_CELLS and not estimator.is_independent):
         return GroupTest()
     if estimator.is_independent:
-        return _independence(table[used])
-    if table.size > _MOST_CELLS:
-        return GroupTest()
-    is_used = np.outer(table.any(axis=1), table.any(axis=0))
-    return _rao_scott(table[used], _variance(estimator, rows(), partial(_cells, *table.shape), is_used))
+        return _independence(used)
+    is_used = np.outer(has_level, has_group)
+    return _rao_scott(used, _variance(estimator, rows(), partial(_cells, *table.shape), is_used))
 
 
 def _cells(levels: int, groups: int, rows: Rows) -> Influence:
-    cells = _values(rows).astype(np.intp) * groups + rows.y
+    cells = narrowed_values(rows).astype(np.intp) * groups + rows.y
     return Influence.in_cells(rows, cells, levels * groups).within(rows.y, groups)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import attrgetter
 
 import numpy as np
 
@@ -67,14 +68,14 @@ def subjects_of(model: FittedModel) -> list[Subject]:
         is_known = None if is_imputed else partial(_is_known, column, predictor)
         reading = Reading(predictor.values, len(predictor.levels or ()), is_known)
         subjects.append(Subject(predictor.expression, predictor.levels, reading, predictor, gaps=column.gaps))
-    reading = Reading(_outcomes, len(dataset.outcome))
+    reading = Reading(attrgetter("y"), len(dataset.outcome))
     return [*subjects, Subject(outcome, dataset.outcome, reading, None, missing(outcome))]
 
 
 def _predictors(model: FittedModel) -> list[Predictor]:
-    """Variables in their own units. A number that is made of several, such as a scale score, stays one.
+    """The model's variables in their own units, so log(x) is described as x. The exposure comes first.
 
-    The exposure comes first.
+    A number that is made of several columns, such as a scale score, stays one variable.
     """
     shown = {}
     for variable in variables_of(model):
@@ -85,7 +86,7 @@ def _predictors(model: FittedModel) -> list[Predictor]:
 
 
 def _subgroup_columns(model: FittedModel) -> list[Described]:
-    """A trial's baseline includes what its subgroups go by, unless that is a part of the design."""
+    """A trial's Table 1 also describes its subgroup variables, except design columns such as the centre."""
     dataset, options = model.dataset, model.options
     if options.study != "trial":
         return []
@@ -122,7 +123,3 @@ def _is_known(column: Described, predictor: Predictor, rows: Rows) -> Array:
 
 def _some_values(column: Described, rows: Rows) -> Counts:
     return count_values(rows.columns[column.variable.name][column.is_known(rows)], None, 2)
-
-
-def _outcomes(rows: Rows) -> Array:
-    return rows.y

@@ -114,13 +114,18 @@ def everyone(rows: Rows) -> Array:
     return np.zeros(len(rows), np.intp)
 
 
+def narrowed_values(rows: Rows) -> Array:
+    """The variable's values, in rows that `Reading.narrowed` gave."""
+    return rows.columns["x"]
+
+
 def _of_block(
     readings: Sequence[Reading], groups_of: PerRow, groups: int, rows: Rows
 ) -> tuple[Tabulation, ...]:
     codes = groups_of(rows).astype(np.intp)
     rows, codes = rows.where(codes >= 0), codes[codes >= 0]
     members = (codes == np.arange(groups)[:, None]).astype(float)
-    complete = rows, codes, rows.weigh(members), members @ rows.frequencies
+    complete = rows, codes, rows.weigh(members), members @ rows.frequencies  # for variables without gaps
     found: list[Tabulation] = []
     for reading in readings:
         known, own, weighted, nobs = complete
