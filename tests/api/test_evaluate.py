@@ -168,8 +168,13 @@ def test_one_new_cluster_with_weights_has_no_intervals_unless_asked():
     assert_same(fit.evaluate(rows, independent=True), fitted(weights="w").evaluate(NEW))
 
 
-def test_a_model_of_cases_and_controls_is_said_to_give_no_risks():
-    assert "not risks" in fitted(study="case-control").evaluate(NEW).notes[0]
+def test_a_model_of_cases_and_controls_is_judged_by_nothing_that_needs_risks():
+    evaluation = fitted(study="case-control").evaluate(NEW)
+    assert "not risks" in evaluation.notes[0]
+    text = " ".join(evaluation.report().to_text().lower().split())
+    assert all(word in text for word in ("auc", "calibration slope", "sensitivity"))
+    for word in ("brier", "expected", "intercept", "hosmer", "predictive value", "net benefit", "events"):
+        assert word not in text
 
 
 def test_the_fits_subset_is_asked_about_only_where_it_matters():

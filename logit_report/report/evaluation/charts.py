@@ -46,9 +46,8 @@ def smooth_calibration_chart(context: Context, results: Judged) -> Chart:
     groups = replace(grouped.series[1], label=words("evaluation.groups"), colour=1)
     series = [Series("guide", limits, limits), groups]
     if curve.size:
-        series.insert(
-            1, Series("line", curve[0], curve[1], curve[2], curve[3], words("evaluation.curve"), colour=0)
-        )
+        predicted, observed, low, high = curve
+        series.insert(1, Series("line", predicted, observed, low, high, words("evaluation.curve"), colour=0))
     caption = [words("evaluation.calibration")]
     if sample.estimator:
         caption.append(words("evaluation.bands", level=context.numerals.confidence))

@@ -19,9 +19,7 @@ from logit_report.version import VERSION
 
 def report(page: Page, title: str | None) -> Document:
     require_honoured(page.context.requests, honoured_by(EVALUATION_TABLES.values()), "an evaluation's report")
-    sections = [
-        Section(key, page.say(f"section.{key}"), list(build(page))) for key, build in SECTIONS.items()
-    ]
+    sections = [Section(key, page.say(f"section.{key}"), list(made(page))) for key, made in SECTIONS.items()]
     title = title or page.say("title", outcome=page.context.names.outcome)
     return Document(printable(title), printable(page.results.formula), sections)
 
@@ -44,14 +42,13 @@ def chart(page: Page, name: str) -> Chart:
 
 def record(page: Page) -> dict[str, Any]:
     results, level, dataset = page.results, page.context.level, page.sample.dataset
-    threshold = page.threshold
     return {
         "version": VERSION,
         "formula": results.formula,
         "family": results.family,
         "outcomes": results.outcomes,
         "level": level,
-        "threshold": threshold,
+        "threshold": page.threshold,
         "rows": {"read": dataset.rows_read, "used": dataset.rows_used, "missing": dict(dataset.missing)},
         "notes": page.notes,
         "performance": page.figures,
@@ -60,6 +57,6 @@ def record(page: Page) -> dict[str, Any]:
         "characteristics": results.characteristics(),
         "calibration": results.calibration(level=level),
         "calibration_curve": results.calibration_curve(level=level),
-        "classification": results.classification(threshold).to_dict("split"),
+        "classification": results.classification(page.threshold).to_dict("split"),
         "decision_curve": results.decision_curve(level=level),
     }

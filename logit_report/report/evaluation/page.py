@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from logit_report.inference.performance import metrics
@@ -17,6 +17,8 @@ from logit_report.report.document.table import Cell, Column
 from logit_report.report.sections.performance import discrimination, figure_cell
 from logit_report.report.wording import captions, remarks
 from logit_report.report.wording.names import Names, printable
+
+_FREE_OF_PREVALENCE = ("auc", "concordance", "calibration_slope", "sensitivity", "specificity")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,14 @@ class Page:
         return len(self.results.outcomes) == 2
 
     @property
+    def has_risks(self) -> bool:
+        return not study_type(self.context.model).is_case_control
+
+    def meaningful(self, *names: str) -> list[str]:
+        """Of these figures, a model of cases and controls gets only those that need no true risks."""
+        return [name for name in names if self.has_risks or name in _FREE_OF_PREVALENCE]
+
+    @property
     def discrimination(self) -> str:
         return discrimination(self.sample)
 
@@ -48,10 +58,8 @@ class Page:
 
     @cached_property
     def by_outcome(self) -> dict[int, dict[str, float]]:
-        codes = reported_outcomes(self.context.model)
-        return {
-            code: metrics.summary(self.sample, [code], self.context.level, self.threshold) for code in codes
-        }
+        summary = partial(metrics.summary, self.sample, level=self.context.level, threshold=self.threshold)
+        return {code: summary([code]) for code in reported_outcomes(self.context.model)}
 
     @property
     def shared_rows(self) -> int:
@@ -74,7 +82,7 @@ class Page:
         # Rows that the model cannot predict have a sentence of their own.
         dataset = replace(self.sample.dataset, rows_used=self.sample.dataset.rows_used + new.rows_unpredicted)
         sentences = [*self._of_overlap(), *self._of_the_fits_subset()]
-        if study_type(model).is_case_control:
+        if not self.has_risks:
             sentences.append(self.say("case_control"))
         if not dataset.rows_outside:
             dataset = replace(dataset, options=dataset.options.changed(subset=None))
@@ -90,12 +98,9 @@ class Page:
 
     def _of_the_fits_subset(self) -> list[str]:
         """A model that was fitted to some of the rows may be meant only for such rows."""
-        fitted, new = (
-            dataset.options.criteria for dataset in (self.context.model.dataset, self.sample.dataset)
-        )
-        applied = {criterion.condition for criterion in new}
+        applied = {criterion.condition for criterion in self.sample.dataset.options.criteria}
         groups: dict[str, list[str]] = {}
-        for criterion in fitted:
+        for criterion in self.context.model.options.criteria:
             key = "fitted_to" if criterion.condition in applied else "all_rows"
             groups.setdefault(key, []).append(printable(criterion.words or criterion.condition))
         return [self.say(key, condition="; ".join(texts)) for key, texts in groups.items()]

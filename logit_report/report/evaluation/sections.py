@@ -30,23 +30,20 @@ ENOUGH = 100  # A validation is usually asked to have so many observations of ea
 
 def _summary(page: Page) -> Iterator[Element]:
     context, measure = page.context, page.discrimination
-    sizes = {
-        name: captions.size_phrase(context, dataset, page.is_binary)
-        for name, dataset in (("original", context.model.dataset), ("new", page.sample.dataset))
-    }
-    is_same = page.is_of_fitted_rows
-    question = page.say(
-        "same_question" if is_same else "question", outcome=captions.outcome_phrase(context), **sizes
-    )
-    yield Paragraph(question, "lead")
+    datasets = {"original": context.model.dataset, "new": page.sample.dataset}
+    sizes = {name: captions.size_phrase(context, one, page.is_binary) for name, one in datasets.items()}
+    question = "same_question" if page.is_of_fitted_rows else "question"
+    yield Paragraph(page.say(question, outcome=captions.outcome_phrase(context), **sizes), "lead")
     key = measure if page.is_binary or measure == "concordance" else "mean_auc"
     findings = []
     if page.shown(measure).values:
         was = figure_cell(context, original_figures(page), measure)
         findings.append(page.say(f"found.{key}", new=page.shown(measure), original=was))
     # On its own rows a model is well calibrated by construction, which is no finding.
-    if not is_same:
-        findings += filter(None, map(" ".join, (_level_findings(page), _slope_findings(page))))
+    if not page.is_of_fitted_rows:
+        key = "found.mean_slope" if context.model.is_multinomial else "found.calibration_slope"
+        slope = _finding(page, "calibration_slope", key)
+        findings += filter(None, map(" ".join, (_level_findings(page), slope)))
     yield Bullets(context.words("summary.findings"), findings)
     if page.sample.estimator:
         yield Paragraph(page.say("found.brackets"), "aside")
@@ -61,47 +58,38 @@ def _summary(page: Page) -> Iterator[Element]:
 
 def _level_findings(page: Page) -> Iterator[str]:
     """Whether the probabilities are right on average: the event's, or each of several outcomes'."""
-    names, name = page.context.names, "observed_expected"
+    if not page.has_risks:
+        return
     if page.is_binary:
-        yield page.say(f"found.{name}", value=page.shown(name))
-        yield from _verdict(page, name)
+        yield from _finding(page, "observed_expected", "found.observed_expected")
         return
-    ratios = {code: figures[name] for code, figures in page.by_outcome.items() if np.isfinite(figures[name])}
-    first, last = min(ratios, key=ratios.__getitem__), max(ratios, key=ratios.__getitem__)
+    ratios = {code: figures["observed_expected"] for code, figures in page.by_outcome.items()}
+    codes, named = [code for code in ratios if np.isfinite(ratios[code])], page.context.names.outcome_value
+    first, last = min(codes, key=ratios.__getitem__), max(codes, key=ratios.__getitem__)
     low, high = (numerals.fixed(ratios[code], 2) for code in (first, last))
-    yield page.say(
-        "found.ratios", low=low, high=high, first=names.outcome_value(first), last=names.outcome_value(last)
-    )
-    if not page.sample.estimator:
-        return
-    sides = miscalibrated(page.sample, list(ratios), page.context.level)
-    for side, codes in sides.items():
-        yield page.say(f"verdict.outcomes_{side}", outcomes=list(map(names.outcome_value, codes)))
-    if not sides:
-        yield page.say(f"verdict.{name}_unclear")
+    yield page.say("found.ratios", low=low, high=high, first=named(first), last=named(last))
+    if page.sample.estimator:
+        sides = miscalibrated(page.sample, codes, page.context.level)
+        for side, some in sides.items():
+            yield page.say(f"verdict.outcomes_{side}", outcomes=list(map(named, some)))
+        if not sides:
+            yield page.say("verdict.observed_expected_unclear")
 
 
-def _slope_findings(page: Page) -> Iterator[str]:
-    name = "calibration_slope"
+def _finding(page: Page, name: str, key: str) -> Iterator[str]:
+    """State a figure whose ideal value is 1, and then what its interval shows."""
     if page.shown(name).values:
-        yield page.say(
-            "found.mean_slope" if page.results.family == "multinomial" else f"found.{name}",
-            value=page.shown(name),
-        )
-        yield from _verdict(page, name)
+        yield page.say(key, value=page.shown(name))
+        if side := side_of_one(page.figures, name):
+            yield page.say("verdict.reversed" if side == "reversed" else f"verdict.{name}_{side}")
 
 
 def side_of_one(figures: Mapping[str, float], name: str) -> str | None:
-    """Where a figure's interval lies beside its ideal value, which is 1. Without one it is None."""
+    """On which side of the ideal value, 1, a figure's interval lies. Without an interval it is None."""
     low, high = figures[f"{name}_low"], figures[f"{name}_high"]
     if np.isnan(low):
         return None
     return "reversed" if high < 0 else "above" if low > 1 else "below" if high < 1 else "unclear"
-
-
-def _verdict(page: Page, name: str) -> list[str]:
-    side = side_of_one(page.figures, name)
-    return [page.say("verdict.reversed" if side == "reversed" else f"verdict.{name}_{side}")] if side else []
 
 
 def _methods(page: Page) -> Iterator[Element]:
@@ -113,12 +101,13 @@ def _methods(page: Page) -> Iterator[Element]:
         "terms": model.terms,
         "averaged": model.options.group,
         "complete": True,
-        page.discrimination: True,
+        page.discrimination if page.has_risks else "case_control": True,
         "one_against_rest": not page.is_binary,
-        "calibration": True,
-        "benefit": True,
+        "calibration": page.has_risks,
+        "benefit": page.has_risks,
         "weights": "weights" in roles,
         "weighted" if sampling == "weights" else sampling: page.sample.estimator,
+        "newcombe": page.has_risks and page.sample.is_independent,
         "software": True,
     }
     fields = {
@@ -135,10 +124,8 @@ def _methods(page: Page) -> Iterator[Element]:
 
 
 def _participants(page: Page) -> Iterator[Element]:
-    dataset = page.sample.dataset
-    rows = page.say(
-        "rows", read=dataset.rows_read, used=dataset.rows_used, table=cite_table("characteristics")
-    )
+    dataset, table = page.sample.dataset, cite_table("characteristics")
+    rows = page.say("rows", read=dataset.rows_read, used=dataset.rows_used, table=table)
     yield Paragraph(" ".join([rows, *page.notes]))
     yield characteristics_table(page)
 
@@ -148,13 +135,13 @@ def _performance(page: Page) -> Iterator[Element]:
     if not page.is_binary:
         yield outcomes_table(page)
     if len(page.results.outcomes) <= MOST_SERIES:
-        yield Figures([roc_chart(page), calibration_chart(page)])
+        yield Figures([roc_chart(page), calibration_chart(page)] if page.has_risks else [roc_chart(page)])
     else:
         yield Paragraph(page.context.words("performance.no_charts"), "aside")
 
 
 def _decisions(page: Page) -> Iterator[Element]:
-    if len(page.results.outcomes) <= MOST_SERIES:
+    if len(page.results.outcomes) <= MOST_SERIES and page.has_risks:
         keys = ["benefit"] if page.is_binary else ["benefit", "benefit_each"]
         yield Paragraph(" ".join(page.say(key, figure=cite_figure("decision_curve")) for key in keys))
         yield Figures([decision_chart(page)])
@@ -167,10 +154,8 @@ def _decisions(page: Page) -> Iterator[Element]:
 
 
 def _to_add(page: Page) -> Iterator[Element]:
-    items = [
-        page.say(f"to_add.{key}") for key in ("source", "definitions", "size", "differences", "discussion")
-    ]
-    yield Bullets(page.say("to_add.title"), items)
+    keys = ("source", "definitions", "size", "differences", "discussion")
+    yield Bullets(page.say("to_add.title"), [page.say(f"to_add.{key}") for key in keys])
 
 
 SECTIONS: dict[str, Callable[[Page], Iterator[Element]]] = {

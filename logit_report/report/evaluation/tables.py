@@ -23,40 +23,39 @@ from logit_report.report.wording import numerals
 
 @EVALUATION_TABLES.register("performance")
 def performance_table(page: Page) -> Table:
-    words, original = page.context.words, original_figures(page)
+    context, words, original = page.context, page.context.words, original_figures(page)
     calibration = CALIBRATION if page.is_binary else CALIBRATION[-1:]
-    counts = (page.context.model.dataset.frequency, page.sample.dataset.frequency)
+    counts = (context.model.dataset.frequency, page.sample.dataset.frequency)
     rows = [Row(words("statistic.nobs"), [numerals.whole(own.sum()) for own in counts])]
-    if page.is_binary:
+    if page.is_binary and page.has_risks:
         rows.append(Row(words("part.events"), [numerals.whole(own[1]) for own in counts]))
-    for name in (page.discrimination, "brier", *calibration):
-        rows.append(
-            Row(words(f"measure.{name}"), [figure_cell(page.context, original, name), page.shown(name)])
-        )
+    for name in page.meaningful(page.discrimination, "brier", *calibration):
+        rows.append(Row(words(f"measure.{name}"), [figure_cell(context, original, name), page.shown(name)]))
     columns = [Column(page.say("original")), page.new_column(page.say("new"))]
-    brier = "brier" if page.is_binary else "summed_brier"
-    notes = [words(f"performance.meaning.{name}") for name in (page.discrimination, brier)]
-    family = "binary" if page.is_binary else page.results.family
-    notes += [page.say(f"note.{family}"), page.say("note.original"), *_how(page)]
-    if page.is_binary and (test := hosmer_lemeshow(page.sample, 1)).p_value >= 0:
-        statistic, p = numerals.fixed(test.statistic, 2), page.context.numerals.p_phrase(test.p_value)
+    notes = [words(f"performance.meaning.{page.discrimination}")]
+    if page.has_risks:
+        brier, family = ("brier", "binary") if page.is_binary else ("summed_brier", page.results.family)
+        notes += [words(f"performance.meaning.{brier}"), page.say(f"note.{family}")]
+    notes += [page.say("note.original"), *_how(page)]
+    if page.is_binary and page.has_risks and (test := hosmer_lemeshow(page.sample, 1)).p_value >= 0:
+        statistic, p = numerals.fixed(test.statistic, 2), context.numerals.p_phrase(test.p_value)
         notes.append(page.say("note.hosmer_lemeshow", statistic=statistic, df=test.df, p=p))
-    return Table(
-        page.say("performance"), page.say("measure"), columns, rows, [" ".join(notes)], "performance"
-    )
+    title = page.say("performance")
+    return Table(title, page.say("measure"), columns, rows, [" ".join(notes)], "performance")
 
 
 @EVALUATION_TABLES.register("outcomes")
 def outcomes_table(page: Page) -> Table:
     """Ordered outcomes have one figure of discrimination, which stands in the main table."""
     context, words = page.context, page.context.words
-    measures = CALIBRATION if page.sample.is_ordered else ("auc", *CALIBRATION)
+    measures = page.meaningful(*(CALIBRATION if page.sample.is_ordered else ("auc", *CALIBRATION)))
     rows = [
         Row(context.names.outcome_value(code), [figure_cell(context, figures, name) for name in measures])
         for code, figures in page.by_outcome.items()
     ]
     columns = [page.new_column(words(f"measure.{name}")) for name in measures]
-    note = " ".join([words("footnote.one_against_rest"), page.say("note.binary"), *_how(page)])
+    ideals = [page.say("note.binary")] if page.has_risks else []
+    note = " ".join([words("footnote.one_against_rest"), *ideals, *_how(page)])
     return Table(page.say("outcomes"), context.names.outcome, columns, rows, [note])
 
 
@@ -65,21 +64,18 @@ def threshold_table(page: Page) -> Table:
     if not page.is_binary:
         raise LogitReportError("The table 'threshold' is for two outcomes. Use 'classification' instead.")
     context, threshold = page.context, page.threshold
-    rows = [Row(page.say(f"rate.{name}"), [page.shown(name)]) for name in RATES]
-    at = 100 * page.results.decision_curve([threshold], level=context.level).iloc[0]
-    benefit, low, high = (numerals.visible(at[key], 1) for key in ("net_benefit", "conf_low", "conf_high"))
-    rows.append(
-        Row(
-            page.say("rate.net_benefit"),
-            [context.numerals.interval(benefit, low, high, signed=at["conf_low"] < 0)],
-        )
-    )
-    rows.append(Row(page.say("rate.treat_all"), [numerals.visible(at["treat_all"], 1)]))
+    cells = {name: page.shown(name) for name in page.meaningful(*RATES)}
+    notes = performance.threshold_origin(context, threshold)
+    if page.has_risks:
+        at = 100 * page.results.decision_curve([threshold], level=context.level).iloc[0]
+        net, low, high = (numerals.visible(at[key], 1) for key in ("net_benefit", "conf_low", "conf_high"))
+        cells["net_benefit"] = context.numerals.interval(net, low, high, signed=at["conf_low"] < 0)
+        cells["treat_all"] = numerals.visible(at["treat_all"], 1)
+        notes.append(page.say("note.threshold"))
+    rows = [Row(page.say(f"rate.{name}"), [cell]) for name, cell in cells.items()]
     title = page.say("threshold", threshold=threshold_text(context, threshold))
-    note = " ".join(
-        [*performance.threshold_origin(context, threshold), page.say("note.threshold"), *_how(page)]
-    )
-    return Table(title, page.say("measure"), [page.new_column(page.say("new"))], rows, [note])
+    notes = list(filter(None, [" ".join([*notes, *_how(page)])]))
+    return Table(title, page.say("measure"), [page.new_column(page.say("new"))], rows, notes)
 
 
 @EVALUATION_TABLES.register("characteristics")
@@ -106,12 +102,10 @@ def characteristics_table(page: Page) -> Table:
             rows += [Row(names.level(expression, level), cells, 1) for level, cells in shares.items()]
     parts = [page.say("mean_or_percent"), page.say("sd")]
     columns = [Column(page.say(key), parts) for key in ("original", "new")]
-    notes = [page.say("note.characteristics")]
+    note = page.say("note.characteristics")
     if model.options.is_survey or page.sample.dataset.options.is_survey:
-        notes.append(page.say("note.weighted"))
-    return Table(
-        page.say("characteristics"), words("column.stub"), columns, rows, [" ".join(notes)], "characteristics"
-    )
+        note += " " + page.say("note.weighted")
+    return Table(page.say("characteristics"), words("column.stub"), columns, rows, [note], "characteristics")
 
 
 def original_figures(page: Page) -> dict[str, float]:
