@@ -17,7 +17,7 @@ from logit_report.validation.problems import Specimen
 
 SOLVERS = CHOICES["solver"]
 PLAIN_STEPS = 20_000  # a few badly conditioned problems would otherwise take most of the time
-LEAST_COMPARED = 0.8  # Without this least share of compared fits, a solver that never finished would pass
+LEAST_COMPARED = 0.8  # This share of fits must be compared, or a solver that never finished would pass.
 
 Result = Literal["agrees", "differs", "refused", "unfinished", "separated", "peer_failed"]
 FAILURES = ("differs", "refused")
@@ -58,9 +58,8 @@ def worst_differences(trials: Sequence[Trial]) -> pd.DataFrame:
     tables = [trial.differences.assign(solver=trial.solver) for trial in trials if len(trial.differences)]
     if not tables:
         return pd.DataFrame()
-    worst = pd.concat(tables).pivot_table(
-        "difference", ["quantity", "tolerance"], "solver", "max", sort=False
-    )
+    every = pd.concat(tables)
+    worst = every.pivot_table("difference", ["quantity", "tolerance"], "solver", "max", sort=False)
     return worst.reindex(columns=SOLVERS).reset_index("tolerance")
 
 

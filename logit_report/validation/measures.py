@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -38,6 +39,8 @@ _TILTS: Mapping[str, Callable[[Array], Array]] = {
 
 @dataclass(frozen=True)
 class Replicate:
+    """One sample from a scenario, with the fits that several measures share."""
+
     scenario: Scenario
     table: pd.DataFrame
 
@@ -67,6 +70,8 @@ class Replicate:
 
 @dataclass(frozen=True)
 class Measure:
+    """A test or interval. It is tried only on fits that provide its `need`, and that it `suits`."""
+
     errs: Callable[[Replicate], bool | None]  # None where the test or interval is undefined
     need: Need | None = None
     suits: Callable[[FittedModel], object] = lambda model: True
@@ -109,18 +114,10 @@ def _marginal_effect(sample: Replicate) -> bool | None:
     return _misses(found["conf_low"], found["conf_high"], truth)
 
 
-def _risk(sample: Replicate) -> bool | None:
-    return _misses(sample.risks["conf_low"], sample.risks["conf_high"], sample.scenario.population_risk(1))
-
-
-def _risk_difference(sample: Replicate) -> bool | None:
-    truth = sample.scenario.population_risk(1) - sample.scenario.population_risk(0)
-    return _misses(sample.risks["difference_low"], sample.risks["difference_high"], truth)
-
-
-def _risk_ratio(sample: Replicate) -> bool | None:
-    truth = sample.scenario.population_risk(1) / sample.scenario.population_risk(0)
-    return _misses(sample.risks["ratio_low"], sample.risks["ratio_high"], truth)
+def _of_risks(prefix: str, truth: Callable[[float, float], float], sample: Replicate) -> bool | None:
+    """`truth` turns the true risks, with t and without it, into the figure whose limits have this prefix."""
+    exposed, unexposed = map(sample.scenario.population_risk, (1, 0))
+    return _misses(sample.risks[f"{prefix}_low"], sample.risks[f"{prefix}_high"], truth(exposed, unexposed))
 
 
 def _prediction(sample: Replicate) -> bool | None:
@@ -179,9 +176,9 @@ MEASURES: Mapping[str, Measure] = {
     "interval": Measure(partial(_slope, "wald")),
     "profile": Measure(partial(_slope, "profile"), Need.LR_TESTS),
     "marginal_effect": Measure(_marginal_effect, Need.PROBABILITIES),
-    "risk": Measure(_risk, Need.PROBABILITIES),
-    "risk_difference": Measure(_risk_difference, Need.PROBABILITIES),
-    "risk_ratio": Measure(_risk_ratio, Need.PROBABILITIES),
+    "risk": Measure(partial(_of_risks, "conf", lambda exposed, _: exposed), Need.PROBABILITIES),
+    "risk_difference": Measure(partial(_of_risks, "difference", operator.sub), Need.PROBABILITIES),
+    "risk_ratio": Measure(partial(_of_risks, "ratio", operator.truediv), Need.PROBABILITIES),
     "prediction": Measure(_prediction, Need.PROBABILITIES),
     **{approach: Measure(partial(_propensity, approach)) for approach in ("ate", "att", "overlap")},
     "match": Measure(partial(_propensity, "match"), suits=lambda model: model.estimator.is_independent),

@@ -22,7 +22,7 @@ from logit_report.validation.simulation import Rate
 from logit_report.validation.study import Findings
 
 _MOST_FAILURES = 20
-_FEWEST_TELLING = 100  # samples
+_FEWEST_TELLING = 100  # Fewer samples say little about a rate.
 
 
 def page(findings: Findings) -> Output:
@@ -91,9 +91,8 @@ def _failure(trial: Trial, words: Words) -> str:
     if trial.result == "differs":
         beyond = table["quantity"][table["difference"] > table["tolerance"]]
         remark = words("verdict.differs", quantities=[words(f"compared.{name}").lower() for name in beyond])
-    problem = (
-        trial.problem.name if trial.problem.is_shipped else words("verdict.design", seed=trial.problem.name)
-    )
+    name = trial.problem.name
+    problem = name if trial.problem.is_shipped else words("verdict.design", seed=name)
     return words("verdict.failure", problem=problem, solver=trial.solver, remark=remark)
 
 
@@ -131,10 +130,8 @@ def _differences_table(trials: Sequence[Trial], words: Words) -> Table:
         for name, worst in differences.iterrows():
             cells = [numerals.significant(worst[key], 2) for key in (*SOLVERS, "tolerance")]
             rows.append(Row(words(f"compared.{name}"), cells, indent=1))
-    columns = [*_solver_columns(words), Column(words("agreement.tolerance"))]
-    return Table(
-        words("agreement.worst"), words("agreement.quantity"), columns, rows, [words("agreement.scales")]
-    )
+    columns, note = [*_solver_columns(words), Column(words("agreement.tolerance"))], words("agreement.scales")
+    return Table(words("agreement.worst"), words("agreement.quantity"), columns, rows, [note])
 
 
 def _results_table(trials: Sequence[Trial], words: Words) -> Table:
@@ -161,11 +158,8 @@ def _variants_table(trials: Sequence[Trial], words: Words) -> Table:
 def _shipped_table(trials: Sequence[Trial], words: Words) -> Table:
     rows = []
     for start in range(0, len(trials), len(SOLVERS)):
-        problem, results = (
-            trials[start].problem,
-            [trial.result for trial in trials[start : start + len(SOLVERS)]],
-        )
-        cells = [numerals.whole(len(problem.table)), *(Cell(words(f"result.{result}")) for result in results)]
+        problem, own = trials[start].problem, trials[start : start + len(SOLVERS)]
+        cells = [numerals.whole(len(problem.table)), *(Cell(words(f"result.{one.result}")) for one in own)]
         rows.append(Row(f"{problem.name}: {problem.formula}", cells))
     columns = [Column(words("agreement.rows")), *_solver_columns(words)]
     return Table(words("agreement.shipped"), words("agreement.model"), columns, rows)
@@ -184,9 +178,8 @@ def _stored(findings: Findings, words: Words) -> Iterator[Element]:
             Cell(words("result.agrees" if outcome.passed else "stored.fails")),
         ]
         rows.append(Row(_case_name(case, words), cells))
-    columns = [
-        Column(words(f"stored.{key}")) for key in ("program", "values", "largest", "tolerance", "result")
-    ]
+    keys = ("program", "values", "largest", "tolerance", "result")
+    columns = [Column(words(f"stored.{key}")) for key in keys]
     note = words("stored.scale", smallest=stored.SMALLEST_SCALE)
     yield Table(words("stored.table"), words("stored.fit"), columns, rows, [note])
 
@@ -199,16 +192,9 @@ def _case_name(case: stored.StoredCase, words: Words) -> str:
 
 
 def _simulation(findings: Findings, words: Words) -> Iterator[Element]:
-    yield Paragraph(
-        words(
-            "simulation.method",
-            main=measures.MAIN_TERMS,
-            null=measures.NULL_TERMS,
-            slope=scenarios.SLOPE,
-            effect=scenarios.EFFECT,
-            correlation=scenarios.CORRELATION,
-        )
-    )
+    terms = {"main": measures.MAIN_TERMS, "null": measures.NULL_TERMS}
+    truth = {"slope": scenarios.SLOPE, "effect": scenarios.EFFECT, "correlation": scenarios.CORRELATION}
+    yield Paragraph(words("simulation.method", **terms, **truth))
     low, high = simulation.USUAL_RANGE
     limits = {"low": low, "high": high, "most": simulation.MOST_IF_LIBERAL, "share": simulation.LEAST_DEFINED}
     yield Paragraph(words("simulation.rule", odds=round(1 / simulation.FALSE_ALARM), **limits))
@@ -227,12 +213,9 @@ def _rates_table(title: str, rates: Sequence[Rate], words: Words) -> Table:
         if any(rate.measure == measure for rate in rates)
     ]
     errors = [100 * math.sqrt(0.05 * 0.95 / rate.replicates) for rate in examples.values()]
+    sizes = [numerals.whole(rate.scenario.rows) for rate in examples.values()]
     rows += [
-        Row(
-            words("simulation.rows"),
-            [numerals.whole(r.scenario.rows) for r in examples.values()],
-            role="ruled",
-        ),
+        Row(words("simulation.rows"), sizes, role="ruled"),
         Row(words("simulation.samples"), [numerals.whole(rate.replicates) for rate in examples.values()]),
         Row(words("simulation.error"), [numerals.fixed(error, 1) for error in errors]),
     ]

@@ -71,9 +71,8 @@ def seeded_problem(seed: int) -> Specimen:
     if variant in ("offset", "matched"):  # MNLogit takes no offset
         outcomes = 2
     shared = random.choice(CORRELATIONS)
-    x = np.sqrt(shared) * random.normal(size=(rows, 1)) + np.sqrt(1 - shared) * random.normal(
-        size=(rows, width)
-    )
+    common, own = random.normal(size=(rows, 1)), random.normal(size=(rows, width))
+    x = np.sqrt(shared) * common + np.sqrt(1 - shared) * own
     eta = x @ random.normal(size=(width, outcomes - 1)) / np.sqrt(2 * width)
     if rows >= 1000 and random.random() < 0.4:
         eta[:, -1] += np.log(RARE_SHARE * (outcomes - 1))

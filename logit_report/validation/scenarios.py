@@ -9,6 +9,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,11 +39,6 @@ _OF_DESIGN = frozenset({"interval", "joint_auto", "group_level", "risk", "risk_d
 _OF_FORM = frozenset({"linearity", "proportional_odds"})
 
 
-def propensity(x: Array) -> Array:
-    """The chance that t is 1."""
-    return np.asarray(expit(0.7 * x - 0.5))
-
-
 @dataclass(frozen=True)
 class Scenario:
     name: str
@@ -52,8 +48,9 @@ class Scenario:
     groups: int = 0  # clusters, sampling units, matched sets or groups with an intercept of their own
     inequality: float = 0.0  # the standard deviation of the logarithms of the groups' expected sizes
     group_sd: float = 0.0  # If the intercepts do not vary, the groups correlate the outcomes' noise instead.
-    conservative: frozenset[str] = frozenset()
-    liberal: frozenset[str] = frozenset()
+    confounding: float = 0.7  # the slope of t's log-odds on x
+    conservative: frozenset[str] = frozenset()  # the measures that may err less often than they should
+    liberal: frozenset[str] = frozenset()  # and those that may err more often
     effort: float = 1.0  # the share of the plan's replicates, for a scenario that is slow to fit
     only: frozenset[str] = frozenset()  # the measures to try; by default, all but those of an exposure
     untried: frozenset[str] = frozenset()  # measures for which it has too few degrees of freedom
@@ -82,8 +79,8 @@ class Scenario:
             return np.asarray(np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * own)
 
         x = normal()
-        t = (ndtr(normal()) < propensity(x)).astype(int)
-        eta = SLOPE * x + EFFECT * t + self.group_sd * normal(1)
+        t = (ndtr(normal()) < self._propensity(x)).astype(int)
+        eta = SLOPE * x + EFFECT * t + self.group_sd * normal(1)  # This holds each group's own intercept.
         chance = ndtr(normal(0 if self.group_sd else CORRELATION))
         columns = {
             "y": (chance[:, None] > self._within_group(eta).cumsum(axis=1)[:, :-1]).sum(axis=1),
@@ -115,8 +112,12 @@ class Scenario:
 
     def population_risk(self, t: int, tilt: Callable[[Array], Array] = np.ones_like) -> float:
         """The true risk if everyone had this t. `tilt` weights people by a function of their propensity."""
-        weights = _WEIGHTS * tilt(propensity(_NODES))
+        weights = _WEIGHTS * tilt(self._propensity(_NODES))
         return float(np.average(self.risk(SLOPE * _NODES + EFFECT * t), weights=weights))
+
+    def _propensity(self, x: Array) -> Array:
+        """The chance that t is 1."""
+        return np.asarray(expit(self.confounding * x - 0.5))
 
     def _within_group(self, eta: Array) -> Array:
         """Each row's probability of each outcome, given its group's intercept."""
@@ -127,19 +128,22 @@ class Scenario:
         return np.asarray(np.diff(below, prepend=0, append=1))
 
 
-_CLUSTERS: dict[str, Any] = {
-    "options": {"cluster": "group"},
-    "inequality": 0.7,
-    "conservative": _JOINT_WALD | _SINGLE_WALD | {"risk", "group_level"},
-}
-_SURVEY: dict[str, Any] = {
-    "options": {"weights": "weight", "strata": "stratum", "cluster": "group"},
-    "inequality": 0.3,
-    "liberal": _UNCORRECTED,
-}
-_FAY = {"weights": "weight", "replicates": "rep", "replicate_scale": 4 / _REPLICATES}
-_SMALL: dict[str, Any] = {"only": _OF_DESIGN, "conservative": _OF_DESIGN}
-_EXPOSED: dict[str, Any] = {"only": _OF_EXPOSURE, "conservative": frozenset({"match", "reri"})}
+_BY_CLUSTER = {"cluster": "group"}
+_BY_SURVEY = {"weights": "weight", "strata": "stratum", "cluster": "group"}
+_BY_REPLICATES = {"weights": "weight", "replicates": "rep", "replicate_scale": 4 / _REPLICATES}
+
+# Each of these makes scenarios of one kind.
+_clustered = partial(
+    Scenario,
+    options=_BY_CLUSTER,
+    inequality=0.7,
+    conservative=_JOINT_WALD | _SINGLE_WALD | {"risk", "group_level"},
+)
+_surveyed = partial(Scenario, options=_BY_SURVEY, inequality=0.3, liberal=_UNCORRECTED)
+_few = partial(Scenario, only=_OF_DESIGN, conservative=_OF_DESIGN)
+_few_and_slow = partial(_few, liberal=_UNCORRECTED, effort=0.5)
+_exposed = partial(Scenario, only=_OF_EXPOSURE, conservative=frozenset({"match", "reri"}))
+_small = partial(Scenario, conservative=_JOINT_WALD, liberal=_LIKELIHOOD | _DELTA_METHOD)
 
 SCENARIOS = {
     "independent": (
@@ -151,9 +155,7 @@ SCENARIOS = {
             conservative=_JOINT_WALD | {"global_score"},
             liberal=_LIKELIHOOD | _DELTA_METHOD | {"linearity"},
         ),
-        Scenario(
-            "multinomial", "multinomial", 100, conservative=_JOINT_WALD, liberal=_LIKELIHOOD | _DELTA_METHOD
-        ),
+        _small("multinomial", "multinomial", 100),
         Scenario("ordinal", "ordinal", 100, liberal=_DELTA_METHOD | {"global_lr", "global_score"}),
         Scenario(
             "firth",
@@ -170,29 +172,19 @@ SCENARIOS = {
             "HC3", "multinomial", 100, {"cov": "HC3"}, conservative=_JOINT_WALD | _SINGLE_WALD | _OF_FORM
         ),
         Scenario("weights", "binary", 100, {"weights": "weight"}, liberal=_UNCORRECTED),
-        Scenario("clusters", "binary", 200, groups=10, **_CLUSTERS, untried=frozenset({"global_wald"})),
-        Scenario("ordinal_clusters", "ordinal", 200, groups=40, **_CLUSTERS, effort=0.5),
+        _clustered("clusters", "binary", 200, groups=10, untried=frozenset({"global_wald"})),
+        _clustered("ordinal_clusters", "ordinal", 200, groups=40, effort=0.5),
     ),
     "designs": (
-        Scenario("survey", "binary", 200, groups=20, **_SURVEY),
-        Scenario("multinomial_survey", "multinomial", 200, groups=40, **_SURVEY),
-        Scenario(
-            "matched",
-            "binary",
-            160,
-            {"matched": "group"},
-            groups=40,
-            group_sd=1.0,
-            conservative=_JOINT_WALD,
-            liberal=_LIKELIHOOD,
-        ),
-        Scenario(
+        _surveyed("survey", "binary", 200, groups=20),
+        _surveyed("multinomial_survey", "multinomial", 200, groups=40),
+        _small("matched", "binary", 160, {"matched": "group"}, groups=40, group_sd=1.0),
+        _small(
             "random",
             "binary",
             200,
             groups=25,
             group_sd=1.0,
-            conservative=_JOINT_WALD,
             liberal=_LIKELIHOOD | _DELTA_METHOD | {"group_sd"},
             effort=0.5,
         ),
@@ -207,46 +199,18 @@ SCENARIOS = {
         ),
     ),
     "few_units": (
-        Scenario(
-            "weighted_clusters", "binary", 200, {"cluster": "group", "weights": "weight"}, 10, 0.9, **_SMALL
-        ),
-        Scenario(
-            "six_groups",
-            "binary",
-            200,
-            groups=6,
-            inequality=0.5,
-            group_sd=0.7,
-            **_SMALL,
-            liberal=_UNCORRECTED,
-            effort=0.5,
-        ),
-        Scenario("replicates", "binary", 200, _FAY, groups=30, only=_OF_DESIGN),
-        Scenario("large_replicates", "binary", 2000, _FAY, groups=30, only=_OF_DESIGN),
-        Scenario(
-            "imputed_survey",
-            "binary",
-            300,
-            {**_SURVEY["options"], "impute": 5},
-            30,
-            **_SMALL,
-            liberal=_UNCORRECTED,
-            effort=0.5,
-        ),
+        _few("weighted_clusters", "binary", 200, _BY_CLUSTER | {"weights": "weight"}, 10, inequality=0.9),
+        _few_and_slow("six_groups", "binary", 200, groups=6, inequality=0.5, group_sd=0.7),
+        Scenario("replicates", "binary", 200, _BY_REPLICATES, groups=30, only=_OF_DESIGN),
+        Scenario("large_replicates", "binary", 2000, _BY_REPLICATES, groups=30, only=_OF_DESIGN),
+        _few_and_slow("imputed_survey", "binary", 300, {**_BY_SURVEY, "impute": 5}, groups=30),
     ),
     "exposures": (
-        Scenario("exposure", "binary", 200, **_EXPOSED),
-        Scenario("large_exposure", "binary", 2000, **_EXPOSED, liberal=frozenset({"match"})),
-        Scenario("clustered_exposure", "binary", 400, _CLUSTERS["options"], 20, 0.5, **_EXPOSED, effort=0.5),
-        Scenario(
-            "surveyed_exposure",
-            "binary",
-            400,
-            _SURVEY["options"],
-            30,
-            **_EXPOSED,
-            liberal=_OF_EXPOSURE,
-            effort=0.5,
-        ),
+        _exposed("exposure", "binary", 200),
+        _exposed("large_exposure", "binary", 2000),
+        _exposed("confounded_exposure", "binary", 2000, confounding=1.5),
+        _exposed("imputed_exposure", "binary", 200, {"impute": 5}, effort=0.5),
+        _exposed("clustered_exposure", "binary", 400, _BY_CLUSTER, groups=20, inequality=0.5, effort=0.5),
+        _exposed("surveyed_exposure", "binary", 400, _BY_SURVEY, groups=30, liberal=_OF_EXPOSURE, effort=0.5),
     ),
 }

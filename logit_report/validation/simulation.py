@@ -16,7 +16,7 @@ from logit_report.validation.scenarios import Scenario
 USUAL_RANGE = (0.025, 0.075)  # Bradley's liberal criterion for a true level of 5%
 MOST_IF_LIBERAL = 0.125
 FALSE_ALARM = 1e-4  # the chance of failing, for a measure whose true rate is at an end of its range
-LEAST_DEFINED = 0.8  # Without this least share of results, a test that never gave a P value would pass
+LEAST_DEFINED = 0.8  # This share of samples must give a result, or a test that never gave one would pass.
 
 
 @dataclass(frozen=True)
