@@ -87,8 +87,7 @@ class ExposureFit:
 
     def are_identified(self, contrasts: Array) -> Array:
         """Which contrasts have an estimate. One has none if its level is absent or a covariate repeats it."""
-        relations = np.reshape(list(self.model.design.aliased.values()), (-1, self.model.design.width))
-        strays = np.abs(contrasts @ relations.T).sum(axis=1)
+        strays = np.abs(contrasts @ self.model.design.relations).sum(axis=1)
         return np.asarray(strays <= 1e-7 * np.linalg.norm(contrasts, axis=1))
 
     def test(self, *others: Factor) -> JointTest:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.reducers import Extent
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Source
@@ -23,7 +24,7 @@ from logit_report.estimation.gaps import Need
 from logit_report.estimation.likelihood import Equations
 from logit_report.estimation.model import Model
 from logit_report.estimation.variance import estimator_for
-from logit_report.inference.performance.sample import Sample, dense
+from logit_report.inference.performance.sample import Sample
 from logit_report.inference.performance.unfamiliar import unfamiliar
 from logit_report.inference.prediction.probabilities import Support
 from logit_report.options import Options
@@ -58,8 +59,7 @@ class _Part:
 
 def new_rows(model: Model, data: Any, reading: Reading) -> NewRows:
     model.require(Need.PROBABILITIES)
-    mixes = np.reshape(list(model.design.aliased.values()), (-1, model.design.width)).T
-    support = Support.of(model, mixes)
+    support = Support.of(model, model.design.relations)
     with read_observed(data, model.dataset, reading) as observed:
         encode = partial(_encoded, model.design, reading.unseen)
         open_rows = _left_open(model, support, observed.selected.view(lambda some: encode(some.rows)))
@@ -125,7 +125,7 @@ def _predicted(encode: partial[Block | None], support: Support, open_rows: Array
         rows, eta = block.rows.where(known), support.equations.of(block).compress(known, axis=1)
     if not block or not len(rows):
         return _Part(None, some.account, some.account.used)
-    kept = Block(replace(rows.detached(), offset=None), dense(eta), {})  # The offset is in eta already.
+    kept = Block(replace(rows.detached(), offset=None), Matrix.of_dense(eta), {})  # eta holds the offset.
     used = 1 + np.count_nonzero(np.diff(rows.position))  # With trials=, two rows share a position.
     return _Part(kept, some.account, some.account.used - int(used))
 

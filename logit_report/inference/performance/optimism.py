@@ -13,6 +13,7 @@ from functools import partial
 import numpy as np
 from scipy import special
 
+from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Source
 from logit_report.errors import LogitReportError
@@ -25,7 +26,7 @@ from logit_report.families.base import CERTAIN, sigmoid
 from logit_report.inference.performance import metrics, recalibration
 from logit_report.inference.performance.ranking import Scorer, Target, by_log_odds, concordance, rankings
 from logit_report.inference.performance.resampling import resampled
-from logit_report.inference.performance.sample import dense, fitted_rows
+from logit_report.inference.performance.sample import fitted_rows
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.support.distributions import critical_z
 from logit_report.support.linalg import Array
@@ -174,7 +175,7 @@ def _stacked(fitted: Mapping[int, Equations], reweighted: Reweighted) -> Block:
     roles = {"refit": np.repeat(np.arange(count), len(rows)), "data": np.tile(rows.weights, count)}
     repeated = Rows({}, np.tile(rows.position, count), np.tile(rows.y, count), roles=roles)
     eta = np.hstack([equations.of(block) for equations in fitted.values()])
-    return Block(replace(repeated, weight=weights[list(fitted)].ravel()), dense(eta), {})
+    return Block(replace(repeated, weight=weights[list(fitted)].ravel()), Matrix.of_dense(eta), {})
 
 
 def _judged(model: FittedModel, stacked: Source[Block], target: Target) -> Array:

@@ -12,6 +12,7 @@ from functools import partial
 
 import numpy as np
 
+from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Memory
 from logit_report.encoding.encoder import cache_sized
@@ -22,7 +23,7 @@ from logit_report.families import Family, Ordinal
 from logit_report.families.base import CERTAIN
 from logit_report.families.binary import Binary
 from logit_report.inference.performance.ranking import Ranking, Target
-from logit_report.inference.performance.sample import Sample, dense
+from logit_report.inference.performance.sample import Sample
 from logit_report.support.linalg import Array
 from logit_report.support.memo import once
 
@@ -61,7 +62,7 @@ class Recalibration:
         weights = counts.ravel()[cells]
         columns = np.vstack([np.ones(len(cells)), *([] if basis is None else basis(logits))])
         rows = Rows({}, cells, classes, weights, weights, logits if basis is None else None)
-        block, width = Block(rows, dense(columns), {}), len(columns)
+        block, width = Block(rows, Matrix.of_dense(columns), {}), len(columns)
         family = Binary() if count == 2 else Ordinal(count)
         blocks = Memory(cache_sized(block, family.equations))
         likelihood = Likelihood(family, blocks, width, 0, family.free_directions(width, range(width)))

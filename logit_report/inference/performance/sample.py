@@ -9,7 +9,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Memory, Source
 from logit_report.data.dataset import Dataset
@@ -103,10 +102,6 @@ def fitted_rows(model: FittedModel) -> Sample:
 
 def accuracy_of(model: FittedModel) -> Accuracy:
     return fitted_rows(model).accuracy(0.5)
-
-
-def dense(values: Array) -> Matrix:
-    return Matrix(values, (), np.arange(len(values)))
 
 
 def _looked_up(by_cell: Array, domains: int, rows: Rows) -> Influence:
