@@ -7,11 +7,10 @@ from logit_report.errors import ConvergenceError, LogitReportError
 from logit_report.version import VERSION
 
 if TYPE_CHECKING:
-    from logit_report.api.adoption import from_statsmodels
     from logit_report.api.comparison import Comparison, compare
     from logit_report.api.evaluation import Evaluation
     from logit_report.api.fitted import CrossCheck, Fit
-    from logit_report.api.functions import columns, fit, fit_arrays, fit_models
+    from logit_report.api.functions import columns, fit, fit_arrays, fit_models, from_statsmodels
     from logit_report.api.loaded import load
     from logit_report.options.of_fit import FitOptions
     from logit_report.options.of_presentation import Choices
@@ -37,11 +36,10 @@ __all__ = [
     "load",
 ]
 _NAMES_BY_MODULE = {
-    "api.adoption": ["from_statsmodels"],
     "api.comparison": ["Comparison", "compare"],
     "api.evaluation": ["Evaluation"],
     "api.fitted": ["CrossCheck", "Fit"],
-    "api.functions": ["columns", "fit", "fit_arrays", "fit_models"],
+    "api.functions": ["columns", "fit", "fit_arrays", "fit_models", "from_statsmodels"],
     "api.loaded": ["load"],
     "options.of_fit": ["FitOptions"],
     "options.of_presentation": ["Choices"],

@@ -55,7 +55,7 @@ class Comparison(ShownAsTable):
         """
         names = ["nobs", "parameters", "loglik", "aic", "bic", "mcfadden_r2"]
         frame = pd.DataFrame([fit.statistics()[names] for fit in self.fits])
-        same_rows, nested = self._findings
+        same_rows, nested = self._nested_tests
         if not same_rows:
             frame[["aic", "bic"]] = np.nan
         tests = [(np.nan,) * 3] + [
@@ -65,7 +65,7 @@ class Comparison(ShownAsTable):
         frame[["auc", "auc_statistic", "auc_p_value"]] = [
             (d.auc, d.test.statistic, d.test.p_value) for d in self._aucs
         ]
-        frame.insert(0, "model", self._compared({}).names)
+        frame.insert(0, "model", self._untested({}).names)
         return frame
 
     @public(Choices)
@@ -79,12 +79,10 @@ class Comparison(ShownAsTable):
             >>> models.table(style="economics")
         """
         compared = self._compared(choices)
-        contexts = compared.contexts
-        require_honoured(contexts[0].requests, honoured(contexts[0].style), "a comparison")
+        _require_honoured(compared.contexts[0])
         table = comparison_table(compared, self._aucs)
         document = Document.of(replace(table, title=printable(title or table.title)))
-        exports = {".json": lambda: self._json(contexts)}
-        return Output(document, contexts[0].words, [fit._model.dataset.path for fit in self.fits], exports)
+        return self._output(compared, document, {})
 
     @public(Choices)
     def report(
@@ -132,7 +130,7 @@ class Comparison(ShownAsTable):
         """
         if choices.get("strict", True):  # The choices given to `compare` are only for the table.
             require_honoured(requests_in(choices), ["interval"], "a frame of coefficients", has_notes=False)
-        return self._coefficients(self._compared(choices))
+        return self._coefficients(self._untested(choices))
 
     @public()
     def save(self, path: PathName) -> Path:
@@ -151,7 +149,7 @@ class Comparison(ShownAsTable):
 
     @cached_property
     @computing()
-    def _findings(self) -> tuple[bool, list[NestedTest]]:
+    def _nested_tests(self) -> tuple[bool, list[NestedTest]]:
         return compare_models([fit._fitted for fit in self.fits])
 
     @cached_property
@@ -159,16 +157,21 @@ class Comparison(ShownAsTable):
     def _aucs(self) -> list[Discrimination]:
         return compare_aucs([fit._fitted for fit in self.fits])
 
-    def _compared(self, choices: Mapping[str, Any]) -> Compared:
+    def _untested(self, choices: Mapping[str, Any]) -> Compared:
+        """Return the models without the tests between them, which need rows that a loaded model lacks."""
         contexts = [context_of(fit._model, {**self.choices, **choices}) for fit in self.fits]
-        return Compared(contexts, self.names, *self._findings)
+        return Compared(contexts, self.names, same_rows=False, tests=[])
+
+    def _compared(self, choices: Mapping[str, Any]) -> Compared:
+        same_rows, tests = self._nested_tests
+        return replace(self._untested(choices), same_rows=same_rows, tests=tests)
 
     def _page(self, compared: Compared, document: Document) -> Output:
-        exports = {
-            ".csv": lambda: frame_csv(self._coefficients(compared)),
-            ".json": lambda: self._json(compared.contexts),
-        }
-        inputs = [fit._model.dataset.path for fit in self.fits]
+        return self._output(compared, document, {".csv": lambda: frame_csv(self._coefficients(compared))})
+
+    def _output(self, compared: Compared, document: Document, exports: Mapping[str, Any]) -> Output:
+        exports = {".json": lambda: self._json(compared.contexts), **exports}
+        inputs = [path for fit in self.fits for path in fit._inputs]
         return Output(document, compared.contexts[0].words, inputs, exports)
 
     def _coefficients(self, compared: Compared) -> pd.DataFrame:
@@ -196,6 +199,9 @@ def compare(*fits: Fit, names: Sequence[str] | None = None, **choices: Unpack[Ch
     if names is not None and (isinstance(names, str) or not len(set(names)) == len(names) == len(fits)):
         raise LogitReportError(f"names= needs {len(fits)} different names, one for each model.")
     # A wrong choice is refused now, not when the table is first shown.
-    context = context_of(fits[0]._model, choices)
-    require_honoured(context.requests, honoured(context.style), "a comparison")
+    _require_honoured(context_of(fits[0]._model, choices))
     return Comparison(fits, names and tuple(names), choices)
+
+
+def _require_honoured(context: Context) -> None:
+    require_honoured(context.requests, honoured(context.style), "a comparison")

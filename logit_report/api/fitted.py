@@ -39,7 +39,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class CrossCheck(Output):
-    """`table` has each quantity's largest difference; `reason` says what was covered, or why nothing was."""
+    """The comparison with statsmodels, which prints and saves like a table.
+
+    `table` has each quantity's largest difference, and `reason` says what was compared, or why nothing was.
+    """
 
     status: Literal["agrees", "differs", "unavailable"]
     reason: str
@@ -119,7 +122,7 @@ class Fit(Results, ShownAsTable):
         Example:
             >>> fit.report("report.html", lang="ko")
         """
-        context = context_of(self._model, choices)
+        context = context_of(self._fitted, choices)
         return self._page(contents.report(context, title, sections), context, path)
 
     @public(Choices)
@@ -181,7 +184,7 @@ class Fit(Results, ShownAsTable):
         """
         from logit_report.report import textbook
 
-        context = context_of(self._model, {"style": "textbook", **choices})
+        context = context_of(self._fitted, {"style": "textbook", **choices})
         document = textbook.page(context, title, standardise, learning_rate, sections, answers)
         return self._page(document, context, path, suffixes=textbook.SUFFIXES)
 

@@ -1,8 +1,8 @@
-"""The functions that fit."""
+"""The functions that take data: those that fit, and `columns`."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
@@ -76,6 +76,35 @@ def fit_models(formulas: Sequence[str], data: Any, **options: Unpack[FitOptions]
     return compare(*fit_each(formulas, data, Options.of(options)))
 
 
+@public()
+def from_statsmodels(
+    result: object,
+    *,
+    labels: Mapping[str, str] | None = None,
+    units: Mapping[str, float] | None = None,
+    functions: Mapping[str, Callable[..., Any]] | None = None,
+) -> Fit:
+    """Refit a statsmodels model on the same rows. The new fit's cross-check compares with that very result.
+
+    It says if the result had not converged, was separated or collinear, or ignored an option.
+
+    Args:
+        result: A fitted Logit, MNLogit, binomial GLM, OrderedModel or ConditionalLogit, from a formula or
+            arrays. Its offset, weights and covariance carry over.
+        labels: The names to show, by variable.
+        units: The step that each odds ratio is for, by variable.
+        functions: Your own functions that the formula calls, by name.
+
+    Example:
+        >>> import pandas as pd, statsmodels.formula.api as smf
+        >>> result = smf.logit("low ~ age + race", pd.read_csv("examples/birthwt.csv")).fit(disp=0)
+        >>> print(lr.from_statsmodels(result).crosscheck())
+    """
+    from logit_report.inference.statsmodels.adoption.verdict import adopt  # statsmodels is slow to import.
+
+    return Fit(adopt(result, {"labels": labels, "units": units, "functions": functions}))
+
+
 @public(ReadingOptions)
 def columns(data: Any, *, lang: str = "en", **options: Unpack[ReadingOptions]) -> pd.DataFrame:
     """One row for each column: its label, how it would be read, its values, its gaps, and any question.
@@ -102,9 +131,9 @@ def whole_formulas(formulas: Sequence[str]) -> list[str]:
 
 
 def fit_each(formulas: Sequence[str], data: Any, options: Options) -> list[Fit]:
-    from logit_report.inference.exposure.study import check_study
-
     models = fitting.fit_models(whole_formulas(formulas), data, options)
     for model in models if options.exposure else ():
+        from logit_report.inference.exposure.study import check_study
+
         check_study(model)
     return list(map(Fit, models))

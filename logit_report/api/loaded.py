@@ -2,25 +2,16 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from logit_report.api.fitted import Fit
-from logit_report.errors import LogitReportError
-from logit_report.estimation.gaps import needs_rows
 from logit_report.export.reading import read_model
 from logit_report.inference.public import public
 from logit_report.options.of_presentation import PathName
 from logit_report.report.context import Context
-
-_METHODS = (
-    *("coefficients", "odds_ratios", "odds_ratio", "contrasts", "covariance", "statistics", "term_tests"),
-    *("wald_test", "predict", "evaluate", "table", "figure", "calculator", "save"),
-)
 
 
 @public()
@@ -43,7 +34,7 @@ def load(path: PathName, functions: Mapping[str, Callable[..., Any]] | None = No
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LoadedFit(Fit):
-    """A loaded fit has no rows. Only the methods in `_METHODS` work, so no new one passes with blanks."""
+    """A loaded fit has no rows. A method that needs them refuses when it asks the model for them."""
 
     _file: Path
 
@@ -70,16 +61,3 @@ class LoadedFit(Fit):
 
     def __repr__(self) -> str:
         return super().__repr__().removesuffix(">") + ", loaded without its rows>"
-
-
-def _refusing(method: Callable[..., Any]) -> Callable[..., NoReturn]:
-    @wraps(method)
-    def refuse(*arguments: Any, **keywords: Any) -> NoReturn:
-        raise LogitReportError(needs_rows(f"{method.__name__}()"))
-
-    return refuse
-
-
-for _name, _method in inspect.getmembers(Fit, inspect.isfunction):
-    if not _name.startswith("_") and _name not in _METHODS:
-        setattr(LoadedFit, _name, _refusing(_method))

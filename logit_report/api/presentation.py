@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 from logit_report.estimation.model import Model
@@ -17,18 +18,13 @@ from logit_report.report.wording.names import printable
 
 
 def context_of(model: Model, choices: Mapping[str, Any]) -> Context:
-    chosen = defaults(Choices) | checked(Choices, choices)
+    """A choice reaches the context by itself if that has a field of its name."""
+    given = checked(Choices, choices)
+    chosen = defaults(Choices) | given
     return Context(
         estimates_of(model, chosen["level"], chosen["interval"] or usual_interval(model)),
         Words(chosen["lang"], chosen["templates"], chosen["unit"] and printable(chosen["unit"]).strip()),
-        chosen["style"],
-        check=chosen["check"],
-        columns=chosen["columns"],
-        bootstrap=chosen["bootstrap"],
-        threshold=chosen["threshold"],
         ratio_digits=chosen["digits"],
-        by=chosen["by"],
-        test=chosen["test"],
-        propensity=chosen["propensity"],
-        requests=requests_in(choices) if chosen["strict"] else {},
+        requests=requests_in(given) if chosen["strict"] else {},
+        **{field.name: chosen[field.name] for field in fields(Context) if field.name in chosen},
     )

@@ -87,6 +87,16 @@ def test_rows_are_matched_across_models():
     assert comparison.coefficients()["model"].value_counts().to_dict() == {"Full": 8, "Crude": 3}
 
 
+def test_loaded_models_stack_their_coefficients(tmp_path):
+    fits = [lr.fit(formula, BIRTHS) for formula in ("low ~ age", "low ~ age + smoke")]
+    loaded = [lr.load(fit.save(tmp_path / "model.json")) for fit in fits]
+    expected = [
+        value for fit in fits for value in smf.logit(fit.formula, BIRTHS).fit(disp=0).params.sort_index()
+    ]
+    stacked = lr.compare(*loaded).coefficients().sort_values(["model", "term"])
+    assert list(stacked["estimate"]) == pytest.approx(expected)
+
+
 def test_compare_refuses_what_is_not_two_fits():
     with pytest.raises(lr.LogitReportError, match="two or more"):
         lr.compare(sample("binary"), "low ~ age")

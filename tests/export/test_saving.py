@@ -206,6 +206,8 @@ def test_what_needs_the_rows_says_so(tmp_path):
         lambda: loaded.table(columns=["crude"]),
         lambda: loaded.table("performance"),
         lambda: loaded.figure("roc"),
+        lambda: loaded.report(sections=["odds_ratios"]),
+        *(loaded.textbook, loaded.manuscript, loaded.marginal_effects, loaded.influence, loaded.arrays),
         lambda: lr.compare(loaded, loaded).statistics(),
         *(loaded.crude, loaded.performance, loaded.report, loaded.history, loaded.crosscheck, loaded.vif),
     ]
