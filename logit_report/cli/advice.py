@@ -52,7 +52,7 @@ def quoted(argument: str) -> str:
 
 
 def _arguments(answer: Answer) -> list[str]:
-    """There is one argument for each time that the flag is given."""
+    """Return one argument for each time that the flag is given."""
     value = answer.value
     if isinstance(value, dict):
         between = ": " if answer.option == "subset" else "="

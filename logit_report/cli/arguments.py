@@ -7,7 +7,7 @@ from typing import Any
 
 from logit_report.cli.declarations import GROUPS
 from logit_report.options import kinds
-from logit_report.options.declaration import Declared
+from logit_report.options.declaration import Option
 from logit_report.version import VERSION
 
 _USAGE = """%(prog)s DATA                     list the columns, and the questions about them
@@ -60,7 +60,7 @@ def parser() -> argparse.ArgumentParser:
     return made
 
 
-def _flags(option: Declared) -> list[str]:
+def _flags(option: Option) -> list[str]:
     short = ["-o"] if option.name == "output" else []
     hyphenated = f"--{option.name.replace('_', '-')}"
     # A keyword that is copied from Python works too, except where it would double --x and --no-x.

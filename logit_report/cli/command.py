@@ -13,16 +13,16 @@ import logit_report as lr
 from logit_report.api.fitted import Fit
 from logit_report.api.functions import fit_each, whole_formulas
 from logit_report.cli import documents, frames
-from logit_report.cli.invocation import Invocation
-from logit_report.data.readers import open_table
+from logit_report.cli.invocation import Invocation, overlaid
 from logit_report.errors import LogitReportError
 from logit_report.inference.statsmodels.crosscheck import verdicts
 from logit_report.options import Options
 from logit_report.options.declaration import declared
 from logit_report.options.kinds import key_and_value
 from logit_report.options.of_fit import NewRowsOptions, ReadingOptions
-from logit_report.options.of_presentation import Choices, Wording
+from logit_report.options.of_presentation import Choices, EvaluationChoices, Wording
 from logit_report.report.writers.files import checked_target
+from logit_report.report.writers.formats import WRITERS
 from logit_report.report.writers.terminal import for_stdout
 from logit_report.support.catalogue import Catalogue
 
@@ -35,10 +35,9 @@ def run(invocation: Invocation) -> bool:
 
         describe_data(invocation)
         return True
-    if given.result:
-        offered = frames.results_of(lr.Evaluation if given.evaluate else Fit)
-        if given.result[0] not in offered:
-            invocation.parser.error(f"--result takes one of {', '.join(offered)}")
+    offered = frames.results_of(lr.Evaluation if given.evaluate else Fit) if given.result else []
+    if given.result and given.result[0] not in offered:
+        invocation.parser.error(f"--result takes one of {', '.join(offered)}")
     choices = _choices(invocation)
     inputs = _inputs(given)
     written = _checked_outputs(given, inputs)
@@ -64,11 +63,16 @@ def _choices(invocation: Invocation) -> Choices:
     """Refuse, before any work is done, a choice that would change none of the outputs."""
     given, choices = invocation.given, cast(Choices, invocation.among(declared(Choices)))
     if given.predict:
-        of_calculator = ["title", *declared(Wording)] if given.calculator else []
         # The language also words the questions about the rows.
-        for name in invocation.among(["title", *choices]).keys() - {"level", "lang", "check", *of_calculator}:
-            raise LogitReportError(f"{name}= would change nothing in the predictions. Leave it out.")
-    elif not (given.result or given.evaluate):
+        usable = {"level", "lang", "check", *(["title", *declared(Wording)] if given.calculator else [])}
+    elif given.evaluate and not given.result:
+        usable = {"title", *declared(EvaluationChoices)}
+    else:
+        usable = {"title", *choices}
+    for name in invocation.among(["title", *choices]).keys() - usable:
+        output = "the predictions" if given.predict else "an evaluation"
+        raise LogitReportError(f"{name}= would change nothing in {output}. Leave it out.")
+    if not (given.predict or given.result or given.evaluate):
         documents.require_choices_honoured(given, choices)
         choices["strict"] = False  # Several outputs share them, and each is honoured by at least one.
     return choices
@@ -96,6 +100,7 @@ def _main_output(
 
 
 def _inputs(given: argparse.Namespace) -> list[Path]:
+    """List the files that the command reads, which no output may overwrite."""
     pairs = [pair for pair in (given.result or ())[1:] if pair.replace(" ", "").startswith("data=")]
     others = [
         analysis.get("data") for analysis in (given.sensitivity or {}).values() if isinstance(analysis, dict)
@@ -107,11 +112,14 @@ def _inputs(given: argparse.Namespace) -> list[Path]:
 
 def _checked_outputs(given: argparse.Namespace, inputs: Sequence[Path]) -> list[str]:
     """List all the files to write. One that could not be written is refused before any work is done."""
-    suffixes = frames.SUFFIXES if given.result or given.predict else documents.suffixes(given)
-    wanted = [(given.save, [".json"]), (given.calculator, [".html", ".htm"])]
-    wanted = [(path, endings) for path, endings in wanted if path]
-    wanted += [(path, documents.MANUSCRIPT_SUFFIXES) for path in dict.fromkeys(given.manuscript or ())]
-    wanted += [(path, list(suffixes)) for path in dict.fromkeys(given.output)]
+    of_output = documents.FIGURE_SUFFIXES if given.figure else (*WRITERS, ".json")
+    kinds = [
+        ([given.save], [".json"]),
+        ([given.calculator], [".html", ".htm"]),
+        (given.manuscript or (), list(WRITERS)),
+        (given.output, frames.SUFFIXES if given.result or given.predict else of_output),
+    ]
+    wanted = [(path, endings) for paths, endings in kinds for path in dict.fromkeys(paths) if path]
     targets = [checked_target(path, endings, inputs) for path, endings in wanted]
     if len(set(targets)) < len(targets):
         raise LogitReportError("Two outputs have the same file. Give each a name of its own.")
@@ -122,17 +130,17 @@ def _fitted(invocation: Invocation) -> list[Fit]:
     given, options = invocation.given, invocation.among(Options.keywords())
     if given.textbook and given.solver != "plain":
         options["learning_rate"] = None  # The rate is then the lesson's alone.
-    if invocation.study and (columns := invocation.study.columns):
-        # A fit passes over the settings of columns that it does not use, so a typo would go unseen.
-        open_table(given.data, columns, Options.of(invocation.among(declared(ReadingOptions)))).find(columns)
-    return fit_each(given.formulas, given.data, Options.of(options))
+    # A heading with brackets may name a term, such as mean(a, b), and the fit checks those itself.
+    headings = [name for name in invocation.study.columns if "(" not in name] if invocation.study else []
+    return fit_each(given.formulas, given.data, Options.of(options).changed(expected_columns=headings))
 
 
 def _sensitivity_fits(invocation: Invocation) -> dict[str, Fit]:
     """Each analysis is the main one, but for what it changes."""
     fits, main = {}, invocation.among(["data", "formulas", *Options.keywords()])
+    main.pop("adjust", None)  # Only the full model is shown, and it may lack a covariate of the others.
     for name, changes in (invocation.given.sensitivity or {}).items():
-        own = main | ({"formulas": [changes]} if isinstance(changes, str) else changes)
+        own = overlaid(main, {"formulas": [changes]} if isinstance(changes, str) else changes)
         formula = whole_formulas([*main["formulas"], *own.pop("formulas")])[-1]
         data = own.pop("data")
         try:
@@ -156,9 +164,12 @@ def _loaded(invocation: Invocation) -> Fit:
     fit = lr.load(given.load)
     if not (given.predict and options):
         return fit
-    # Predictions read a file by the model's own options, and use its sheet only for its own path.
-    checked, dataset = Options.of(options), fit._model.dataset
-    reading = dataset.options.changed(**{name: getattr(checked, name) for name in options})
+    from logit_report.data.sample.inheritance import inherited_options
+
+    # `predict` reads a file by the model's own options, and uses their sheet only for the model's own path.
+    dataset, checked = fit._model.dataset, Options.of(options)
+    inherited = inherited_options(dataset.options, checked, list(dataset.variables))
+    reading = dataset.options.changed(**{name: getattr(inherited, name) for name in options})
     dataset = replace(dataset, options=reading, path=Path(given.predict).resolve())
     return replace(fit, _model=replace(fit._model, dataset=dataset))
 

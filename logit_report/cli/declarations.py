@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypedDict
 
-from logit_report.errors import LogitReportError
 from logit_report.options import kinds
-from logit_report.options.declaration import Declared, Option, declared
+from logit_report.options.declaration import Option, declared
 from logit_report.options.of_fit import SUBJECTS
 from logit_report.options.of_presentation import Choices
 
@@ -22,15 +21,8 @@ class FilesOrSwitch(Files):
     is_value_optional = True
 
 
-class Analysis(kinds.Kind):
-    """Another formula or, in a study file, a table of whatever differs from the main analysis."""
-
-    metavar = "FORMULA"
-
-    def check(self, name: str, value: Any) -> Any:
-        if not isinstance(value, str | Mapping):
-            raise LogitReportError(f"{name}= takes a formula or a table of options, not {value!r}.")
-        return value
+# A sensitivity analysis is another formula or, in a study file, a table of what differs from the main one.
+_ANALYSIS = kinds.Single("FORMULA", "a formula or a table of options", lambda v: isinstance(v, str | Mapping))
 
 
 class Outputs(TypedDict, total=False):
@@ -45,10 +37,10 @@ class Outputs(TypedDict, total=False):
             (),
         ),
     ]
-    title: Annotated[str, Option("The title of the page or table.", kinds.Text())]
+    title: Annotated[str, Option("The title of the page or table.", kinds.TEXT)]
     sections: Annotated[list[str], Option("Only these sections of the report or lesson.", kinds.Names())]
-    table: Annotated[str, Option("Only this table, such as characteristics or effects.", kinds.Text())]
-    figure: Annotated[str, Option("Only this figure, such as forest, as .png, .pdf or .svg.", kinds.Text())]
+    table: Annotated[str, Option("Only this table, such as characteristics or effects.", kinds.TEXT)]
+    figure: Annotated[str, Option("Only this figure, such as forest, as .png, .pdf or .svg.", kinds.TEXT)]
 
 
 class Manuscript(TypedDict, total=False):
@@ -60,7 +52,7 @@ class Manuscript(TypedDict, total=False):
     validation: Annotated[str, Option("New rows on which it validates the model.", kinds.File())]
     sensitivity: Annotated[
         dict[str, Any],
-        Option("Other analyses of the exposure, by name.", kinds.PerVariable(Analysis(), "NAME")),
+        Option("Other analyses of the exposure, by name.", kinds.PerVariable(_ANALYSIS, "NAME")),
     ]
 
 
@@ -74,8 +66,8 @@ class Lesson(TypedDict, total=False):
     standardise: Annotated[bool, Option("Whether it descends on standardised columns.", kinds.Switch(), True)]
 
 
-class Travel(TypedDict, total=False):
-    """A model that travels."""
+class Sharing(TypedDict, total=False):
+    """Saving and sharing a model."""
 
     save: Annotated[str, Option("Write the model, without its rows, as .json.", kinds.File())]
     rare_values: Annotated[
@@ -99,11 +91,12 @@ class Travel(TypedDict, total=False):
 # Only Python has functions, and the command itself decides when outputs share their choices.
 _PYTHON_ONLY = ("functions", "strict")
 
-GROUPS: dict[str, list[Declared]] = {
+# The first sentence of each class's docstring is the title of its group in --help.
+GROUPS: dict[str, list[Option]] = {
     str(subject.__doc__).partition(".")[0].lower(): [
         option for option in declared(subject).values() if option.name not in _PYTHON_ONLY
     ]
-    for subject in (Outputs, Manuscript, Choices, *SUBJECTS, Lesson, Travel)
+    for subject in (Outputs, Manuscript, Choices, *SUBJECTS, Lesson, Sharing)
 }
 OUTPUT_FILES = ("output", "manuscript", "save", "calculator")
 OPTIONS = {option.name: option for group in GROUPS.values() for option in group}

@@ -17,27 +17,14 @@ from logit_report.options.of_presentation import Choices
 from logit_report.report import contents
 from logit_report.report.choices import LAYOUTS, requests_in, require_honoured
 from logit_report.report.output import Output
-from logit_report.report.registry import (
-    ESTIMATES,
-    FIGURES,
-    SECTIONS,
-    TABLES,
-    Part,
-    honoured_by,
-)
+from logit_report.report.registry import ESTIMATES, FIGURES, SECTIONS, TABLES, Part, honoured_by
 from logit_report.report.writers.files import checked_target, write_atomically
-from logit_report.report.writers.formats import WRITERS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FIGURE_SUFFIXES = (".png", ".pdf", ".svg", ".eps", ".tif", ".tiff")
-MANUSCRIPT_SUFFIXES = list(WRITERS)
-_TABLE_SUFFIXES = (".txt", ".md", ".tex")  # these hold no figures
-
-
-def suffixes(given: argparse.Namespace) -> Sequence[str]:
-    return _FIGURE_SUFFIXES if given.figure else (*WRITERS, ".json")
+FIGURE_SUFFIXES = (".png", ".pdf", ".svg", ".eps", ".tif", ".tiff")
+_TABLE_SUFFIXES = (".txt", ".md", ".tex")  # These hold no figures, so they get the table and not the report.
 
 
 def require_choices_honoured(given: argparse.Namespace, choices: Choices) -> None:
@@ -50,14 +37,18 @@ def require_choices_honoured(given: argparse.Namespace, choices: Choices) -> Non
 
 
 def _honoured_by_manuscript(given: argparse.Namespace) -> list[str]:
+    from logit_report.report.manuscript import choices
+
     if not given.manuscript:
         return []
-    predicts = given.validation or given.study == "prediction"
-    return [*ESTIMATES, "by", "test", *(["threshold", "bootstrap"] if predicts else [])]
+    if len(given.formulas) > 1:
+        return choices.of_several_models(given.style)
+    predicts = bool(given.validation) or given.study == "prediction"
+    return choices.of_one_model(predicts=predicts, has_exposure=bool(given.exposure))
 
 
 def _honoured(given: argparse.Namespace) -> Collection[str]:
-    """The choices that change any of what the command is to print or write."""
+    """List the choices that change any of what the command is to print or write."""
     from logit_report.report.tables.comparison import honoured
 
     if len(given.formulas) > 1:
@@ -70,7 +61,7 @@ def _honoured(given: argparse.Namespace) -> Collection[str]:
         return [*ESTIMATES, "columns", "threshold"]
     parts: list[Part[Any]] = [TABLES[_table_name(given)]]
     formats = set() if given.load else {Path(path).suffix.lower() for path in given.output}
-    if ".json" in formats and not given.sections:  # every number of the fit
+    if ".json" in formats and not given.sections:  # It holds the numbers of every section.
         parts += SECTIONS.values()
     if given.sections or formats - {*_TABLE_SUFFIXES, ".csv", ".json"}:
         parts += contents.sections_named(given.sections, bool(given.exposure)).values()
@@ -78,7 +69,7 @@ def _honoured(given: argparse.Namespace) -> Collection[str]:
 
 
 def of_fits(fits: Sequence[Fit], given: argparse.Namespace, choices: Choices) -> str:
-    """Writes the files, and gives the text to print."""
+    """Write the files, and return the text to print."""
     fit, title = fits[0], given.title
     if given.figure:
         return _drawn(fit.figure(given.figure, **choices), given.output)
@@ -103,7 +94,7 @@ def of_fits(fits: Sequence[Fit], given: argparse.Namespace, choices: Choices) ->
         suffix = Path(path).suffix.lower()
         if given.table or (given.load and not wants_page) or suffix == ".json":
             table.save(path)
-        elif suffix == ".csv" and not comparison:  # the coefficients, which need no whole report
+        elif suffix == ".csv" and not comparison:  # Its coefficients need no whole report.
             fit.report(sections=["odds_ratios"], **choices).save(path)
         else:
             (table if suffix in _TABLE_SUFFIXES and not wants_page else page()).save(path)
@@ -118,13 +109,13 @@ def write_manuscript(
     additions = {"validation": given.validation, "sensitivity": sensitivity}
     additions = {name: value for name, value in additions.items() if value}
     study: Any = lr.compare(*fits) if len(fits) > 1 else fits[0]
-    manuscript = study.manuscript(title=given.title, **additions, **choices)
+    manuscript = study.manuscript(title=given.title, **additions, **choices | {"strict": False})
     for path in given.manuscript:
         manuscript.save(path)
 
 
 def of_evaluation(evaluation: lr.Evaluation, given: argparse.Namespace, choices: Mapping[str, Any]) -> str:
-    """Writes the files, and gives the text to print."""
+    """Write the files, and return the text to print."""
     if given.figure:
         return _drawn(evaluation.figure(given.figure, **choices), given.output)
     if given.table or not given.output:
@@ -139,17 +130,17 @@ def of_evaluation(evaluation: lr.Evaluation, given: argparse.Namespace, choices:
 
 
 def _table_name(given: argparse.Namespace) -> str:
-    """A study of one exposure prints that one's table, unless the flags describe the other."""
-    if given.propensity and not given.table:
-        return "propensity"
+    """With an exposure, its models are printed, unless a flag asks for a layout of the main table."""
+    if given.table or given.propensity:
+        return str(given.table or "propensity")
     is_about_covariates = given.textbook or given.columns or given.style in LAYOUTS
-    return str(given.table or ("models" if given.exposure and not is_about_covariates else "odds_ratios"))
+    return "models" if given.exposure and not is_about_covariates else "odds_ratios"
 
 
 def _drawn(figure: Figure, paths: Sequence[str]) -> str:
-    """Gives its caption, which the files leave to the manuscript."""
+    """Write the figure, and return its caption, which the files do not hold."""
     for path in paths:
         buffer = io.BytesIO()
         figure.savefig(buffer, format=Path(path).suffix[1:].lower())
-        write_atomically(checked_target(path, _FIGURE_SUFFIXES, []), buffer.getvalue())
+        write_atomically(checked_target(path, FIGURE_SUFFIXES, []), buffer.getvalue())
     return str(figure.chart.caption)  # type: ignore[attr-defined]

@@ -14,11 +14,11 @@ from logit_report.options.kinds import key_and_value, literal
 from logit_report.report.writers.files import checked_target, write_atomically
 
 SUFFIXES = (".csv", ".json")
-_MOST_PRINTED = 20  # rows, when a file has them all
+_MOST_PRINTED = 20  # No more rows are printed if a file gets them all.
 
 
 def results_of(owner: type) -> list[str]:
-    """The public methods that give a frame or a series."""
+    """List the public methods that give a frame or a series."""
     methods = inspect.getmembers(owner, inspect.isfunction)
     return [
         name
@@ -30,9 +30,10 @@ def results_of(owner: type) -> list[str]:
 def result(
     owner: object, request: Sequence[str], choices: Mapping[str, Any], shared: Sequence[str]
 ) -> pd.DataFrame:
-    """`request` is a method's name, and then its KEY=VALUE arguments.
+    """Call the method that `request` names, with the KEY=VALUE arguments that follow the name.
 
-    Flags such as --level reach it too. One that it lacks is refused, unless another output `shared` it.
+    Flags such as --level reach the method too. One that it does not take is refused, unless it is among the
+    `shared` ones, which another output uses.
     """
     name, *pairs = request
     method = getattr(owner, name)
@@ -54,7 +55,7 @@ def result(
 
 
 def written(frame: pd.DataFrame, paths: Sequence[str], inputs: Sequence[Path]) -> str:
-    """Gives the text to print."""
+    """Write the frame to each file, and return the text to print."""
     from logit_report.report.record import as_json
     from logit_report.report.writers.spreadsheets import frame_csv
 
@@ -69,12 +70,12 @@ def written(frame: pd.DataFrame, paths: Sequence[str], inputs: Sequence[Path]) -
 
 
 def numbered(predicted: pd.DataFrame) -> pd.DataFrame:
-    """Several outcomes take several lines for one row of the file, so each line says which, from 1."""
+    """Add each line's row of the file, counted from 1, since a row takes a line for each outcome."""
     return predicted.set_axis(pd.Index(pd.factorize(predicted.index)[0] + 1, name="row")).reset_index()
 
 
 def gaps_in(predicted: pd.DataFrame) -> str:
-    """A paragraph to add, if some rows have no probability."""
+    """Return a paragraph that counts the rows without a probability, if there are any."""
     lacking = predicted.index[predicted["probability"].isna()].nunique()
     if not lacking:
         return ""

@@ -43,13 +43,13 @@ class Invocation:
 
     @property
     def given(self) -> argparse.Namespace:
-        """Every argument as an attribute, with its default where it was not given."""
+        """It has every argument as an attribute, with its default where it was not given."""
         defaults = {name: option.default for name, option in OPTIONS.items()}
         unset: dict[str, Any] = {"data": None, "formulas": [], "init": None, "result": None}
         return argparse.Namespace(**defaults | unset | self.settings)
 
     def among(self, names: Iterable[str]) -> dict[str, Any]:
-        """Those of the names that were given, with their values."""
+        """Return those of the names that were given, with their values."""
         return {name: self.settings[name] for name in names if name in self.settings}
 
     @property
@@ -74,14 +74,18 @@ class Invocation:
 
 
 def _overridden(study: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
-    """A flag replaces the file's value or, where that has an entry for each variable, just its own entry."""
     if flags.keys() & {*OUTPUT_FILES, *_OTHER_OUTPUTS} and "init" not in flags:
         # Asking for one table must not write it over the report that the file names.
         dropped = {*OUTPUT_FILES, *(() if "manuscript" in flags else _OF_MANUSCRIPT)}
         dropped |= {*_OTHER_OUTPUTS} if flags.keys() & _OTHER_OUTPUTS else set()
         study = {name: value for name, value in study.items() if name not in dropped}
-    merged = study | flags
-    for name in study.keys() & flags.keys() - {"subset"}:
-        if isinstance(study[name], dict) and isinstance(flags[name], dict):
-            merged[name] = study[name] | flags[name]
+    return overlaid(study, flags)
+
+
+def overlaid(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A change replaces a setting or, where that has an entry for each variable, just its own entries."""
+    merged = settings | changes
+    for name in settings.keys() & changes.keys() - {"subset"}:
+        if isinstance(settings[name], dict) and isinstance(changes[name], dict):
+            merged[name] = settings[name] | changes[name]
     return merged

@@ -23,8 +23,8 @@ def mistake_in_words(given: argparse.Namespace) -> str | None:
 def mistake_in_options(given: argparse.Namespace) -> str | None:
     several, has_model = len(given.formulas) > 1, given.formulas or given.load
     modes = given.textbook, given.table, given.figure, given.result, given.predict, several
-    writes = given.output or given.manuscript or given.save or given.calculator
-    is_exported = given.save or given.calculator
+    is_exported, allows = given.save or given.calculator, given.boundary_rows or given.rare_values
+    writes = given.output or given.manuscript or is_exported
     mistakes = {
         "give DATA, a study file, or a saved model with --load": not (given.data or given.load),
         "--load takes the place of DATA and FORMULA; name new rows with --predict or --evaluate": (
@@ -41,7 +41,7 @@ def mistake_in_options(given: argparse.Namespace) -> str | None:
         "--evaluate goes with one formula, and not with --textbook, --sections or --predict": (
             given.evaluate and (several or given.textbook or given.sections or given.predict)
         ),
-        "--save and --calculator take one formula": several and (given.save or given.calculator),
+        "--save and --calculator take one formula": several and is_exported,
         "--figure needs a file, as in -o figure.png": given.figure and not given.output,
         "--manuscript needs a file, as in --manuscript paper.docx": given.manuscript is True,
         "--validation and --sensitivity belong to --manuscript": (
@@ -54,8 +54,7 @@ def mistake_in_options(given: argparse.Namespace) -> str | None:
             given.unseen and not (given.predict or given.evaluate or given.result)
         ),
         "--independent belongs to --evaluate": given.independent and not given.evaluate,
-        "--boundary-rows belongs to --save or --calculator": given.boundary_rows and not is_exported,
-        "--rare-values belongs to --save or --calculator": given.rare_values and not is_exported,
+        "--boundary-rows and --rare-values belong to --save or --calculator": allows and not is_exported,
     }
     return next((mistake for mistake, applies in mistakes.items() if applies), None)
 

@@ -17,18 +17,22 @@ _KINDS = {name: option.kind for name, option in declared(FitOptions).items()}
 ROLES = (*(name for name, kind in _KINDS.items() if isinstance(kind, kinds.Column)), "group")
 GROUPING_ROLES = (*(name for name, kind in _KINDS.items() if isinstance(kind, kinds.GroupColumn)), "group")
 CHOICES = {name: kind.choices for name, kind in _KINDS.items() if isinstance(kind, kinds.OneOf)}
-_DEFAULTS = defaults(FitOptions) | {"group": None}
+_DEFAULTS = defaults(FitOptions) | {"group": None, "expected_columns": ()}
 
 
 class Criterion(NamedTuple):
-    """One step of `subset`."""
+    """One condition of `subset`, with the words that the user gave it, if any."""
 
     words: str | None
     condition: str
 
 
 class Options(SimpleNamespace):
-    """It has one attribute for each entry of `FitOptions`, and `group`."""
+    """It has one attribute for each entry of `FitOptions`, and two that are no keywords.
+
+    `group` is the column of a random intercept, which the formula names. `expected_columns` must be in the
+    table, though the model may not use them. A study file lists its headings there, so that a typo is seen.
+    """
 
     def __init__(self, **values: Any) -> None:
         super().__init__(**_DEFAULTS | values)
@@ -53,18 +57,18 @@ class Options(SimpleNamespace):
         return options
 
     def given(self) -> dict[str, Any]:
-        """The options that differ from their defaults."""
+        """Return the options that differ from their defaults."""
         values = {name: getattr(self, name) for name in _KINDS if getattr(self, name) != _DEFAULTS[name]}
         return {name: getattr(value, "parts", value) for name, value in values.items()}
 
     @property
     def role_columns(self) -> dict[str, tuple[str, ...]]:
-        """The columns that options name, by their role. Only strata and clusters can have several."""
+        """Map each role that is given to its columns. Only strata and clusters can have several."""
         return {role: getattr(name, "parts", (name,)) for role, name in self.roles.items()}
 
     @property
     def roles(self) -> dict[str, str]:
-        """One name for each role that is given."""
+        """Map each role that is given to its column, or to the joint name of its columns."""
         return {role: name for role in ROLES if (name := getattr(self, role)) is not None}
 
     @property
@@ -87,7 +91,7 @@ class Options(SimpleNamespace):
         return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 4 if is_known else 2e9
 
     def _conflicts(self) -> dict[str, object]:
-        """Each refusal, and whether it applies."""
+        """Map each refusal's message to whether it applies."""
         is_firth, by_cluster = self.method == "firth", self.cov in ("CR1", "CR3")
         has_sandwich = self.cov or self.cluster or self.is_survey
         has_groups = self.matched or self.group

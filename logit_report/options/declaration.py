@@ -1,42 +1,35 @@
-"""What is declared about one option, and how the declarations of a `TypedDict` are read."""
+"""Declares one option, and reads such declarations from the entries of a `TypedDict`."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from logit_report.errors import LogitReportError, suggestion
 from logit_report.options.kinds import Kind, OneOf
 
+_LISTED_BY_TYPE = OneOf([])
 
-@dataclass(frozen=True)
-class Option:
+
+class Option(NamedTuple):
+    """`kind` is left out where the type is a `Literal`. `declared` fills in that, the name and the type."""
+
     help: str
-    kind: Kind | None = None  # It is left out where the type is a `Literal`, which lists the values itself.
+    kind: Kind = _LISTED_BY_TYPE
     default: Any = None
-
-
-@dataclass(frozen=True)
-class Declared:
-    """An option together with the name and the type that its keyword has."""
-
-    name: str
-    type: Any
-    help: str
-    kind: Kind
-    default: Any
+    name: str = ""
+    type: Any = Any
 
 
 @cache
-def declared(keywords: type) -> dict[str, Declared]:
+def declared(keywords: type) -> dict[str, Option]:
     """Read a `TypedDict` whose entries are written `name: Annotated[type, Option(...)]`."""
     found = {}
     for name, annotation in keywords.__annotations__.items():
         value_type, option = get_args(annotation)
-        kind = option.kind or OneOf(_literals(value_type))
-        found[name] = Declared(name, value_type, option.help, kind, option.default)
+        kind = OneOf(_literals(value_type)) if option.kind is _LISTED_BY_TYPE else option.kind
+        found[name] = option._replace(kind=kind, name=name, type=value_type)
     return found
 
 

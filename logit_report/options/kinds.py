@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from numbers import Integral, Real
-from typing import Any, NoReturn
+from typing import Any
 
 from logit_report.errors import LogitReportError, require_choice
 
@@ -22,7 +22,7 @@ _WORDS_AND_CONDITION = re.compile(r"""((?:[^'"`:]|(?<=\w)')+):(.+)""", re.DOTALL
 
 
 class Kind:
-    """Any value, such as one of the outcome's."""
+    """This kind takes any value as it is. The others override what they need to."""
 
     metavar = "VALUE"  # This stands for the value in the command's help.
     is_value_optional = False  # If so, the flag alone means True.
@@ -36,44 +36,58 @@ class Kind:
         return text
 
 
+class Single(Kind):
+    """A single value that passes a test. `wanted` ends the refusal "NAME= takes ..."."""
+
+    def __init__(
+        self, metavar: str, wanted: str, accepts: Callable[[Any], object], parse: Callable[[str], Any] = str
+    ) -> None:
+        self.metavar, self.wanted, self.accepts, self.parse = metavar, wanted, accepts, parse
+
+    def check(self, name: str, value: Any) -> Any:
+        _require(self.accepts(value), name, self.wanted, value)
+        return value
+
+    def read(self, text: str, earlier: Any) -> Any:
+        with suppress(ValueError):
+            return self.parse(text)
+        raise ValueError(f"{text!r} is not {self.wanted}")
+
+
+TEXT = Single("TEXT", "text", lambda value: isinstance(value, str))
+FUNCTION = Single("FUNCTION", "a function", callable)
+SIZE = Single("SIZE", "a positive size such as '500MB' or '2GB'", lambda value: bytes_in(value))
+POSITIVE = Single(
+    "NUMBER", "a positive number", lambda value: _is(Real, value) and 0 < value < math.inf, float
+)
+SHARE = Single(
+    "SHARE", "a number between 0 and 1, such as 0.95", lambda value: _is(Real, value) and 0 < value < 1, float
+)
+NOUN = Single(
+    "NOUN",
+    "a word or two for the observations, such as 'births' (the step of an odds ratio is the fit's units=)",
+    lambda value: isinstance(value, str) and len(value) <= 40 and any(map(str.isalpha, value)),
+)
+
+
+def whole(least: int = 0, most: float = math.inf) -> Single:
+    limits = f", {least} or more" if most == math.inf else f" from {least} to {most:,}"
+    return Single("N", f"a whole number{limits}", lambda n: _is(Integral, n) and least <= n <= most, int)
+
+
 class Switch(Kind):
     """True or False. Its flag takes no value."""
 
     def check(self, name: str, value: Any) -> bool:
-        if value not in (True, False):
-            _refuse(name, "True or False", value)
+        _require(value in (True, False), name, "True or False", value)
         return bool(value)
 
 
-class Text(Kind):
-    metavar = "TEXT"
-
-    def check(self, name: str, value: Any) -> Any:
-        if not isinstance(value, str | os.PathLike):
-            _refuse(name, "text", value)
-        return value
-
-
-class File(Text):
+class File(Single):
     """A path. In a study file it is relative to that file."""
 
-    metavar = "FILE"
-
-
-class Folder(File):
-    metavar = "FOLDER"
-
-
-class Noun(Kind):
-    metavar = "NOUN"
-
-    def check(self, name: str, value: Any) -> str:
-        if not (isinstance(value, str) and len(value) <= 40 and any(map(str.isalpha, value))):
-            raise LogitReportError(
-                f"{name}= names the observations in a word or two, such as 'births', not {value!r:.60}. "
-                "For the step of an odds ratio, pass units= to fit()."
-            )
-        return value
+    def __init__(self, metavar: str = "FILE") -> None:
+        super().__init__(metavar, "a path", lambda value: isinstance(value, str | os.PathLike))
 
 
 class OneOf(Kind):
@@ -89,13 +103,29 @@ class OneOf(Kind):
         return next((choice for choice in self.choices if choice.casefold() == text.casefold()), text)
 
 
+class NumberOrWord(Kind):
+    """A number or a word, which the function that uses it checks."""
+
+    def read(self, text: str, earlier: Any) -> Any:
+        with suppress(ValueError):
+            return float(text)
+        return text
+
+
+class Label(Kind):
+    metavar = "TEXT"
+
+    def check(self, name: str, value: Any) -> str:
+        return str(value)
+
+
 class Column(Kind):
     """The name of a column that plays a role in the model, and holds numbers."""
 
     metavar = "COLUMN"
 
     def check(self, name: str, value: Any) -> Any:
-        if not isinstance(value, str):
+        if not isinstance(value, str):  # An array's values would not belong in the message.
             raise LogitReportError(f"{name}= takes the name of a column, not a {type(value).__name__}.")
         return value
 
@@ -119,45 +149,12 @@ class GroupColumns(GroupColumn):
         if not (isinstance(value, list | tuple) and value):
             return super().check(name, value)
         names = Names().check(name, value)
-        if len(names) == 1:
-            return names[0]
         joint = JointName(" + ".join(names))
         joint.parts = names
-        return joint
+        return joint if len(names) > 1 else names[0]
 
     def read(self, text: str, earlier: Any) -> Any:
-        names = [*_as_list(earlier or []), *_split(text)]
-        return names[0] if len(names) == 1 else names
-
-
-class Whole(Kind):
-    metavar = "N"
-
-    def __init__(self, least: int = 0, most: float = math.inf) -> None:
-        self.least, self.most = least, most
-
-    def check(self, name: str, value: Any) -> Any:
-        if not (_is_number(value, Integral) and self.least <= value <= self.most):
-            limits = (
-                f", {self.least} or more" if self.most == math.inf else f" from {self.least} to {self.most:,}"
-            )
-            _refuse(name, f"a whole number{limits}", value)
-        return value
-
-    def read(self, text: str, earlier: Any) -> Any:
-        return _number(text, int)
-
-
-class Positive(Kind):
-    metavar = "NUMBER"
-
-    def check(self, name: str, value: Any) -> Any:
-        if not (_is_number(value, Real) and 0 < value < math.inf):
-            _refuse(name, "a positive number", value)
-        return value
-
-    def read(self, text: str, earlier: Any) -> Any:
-        return _number(text, float)
+        return _unwrapped([*_as_list(earlier or []), *_split(text)])
 
 
 class Positives(Kind):
@@ -166,50 +163,53 @@ class Positives(Kind):
     metavar = "NUMBER[,...]"
 
     def check(self, name: str, value: Any) -> Any:
-        numbers = tuple(float(Positive().check(name, number)) for number in _as_list(value))
+        numbers = tuple(float(POSITIVE.check(name, number)) for number in _as_list(value))
         return numbers[0] if isinstance(value, Real) else numbers
 
     def read(self, text: str, earlier: Any) -> Any:
-        numbers = [_number(part, float) for part in _split(text)]
-        return numbers[0] if len(numbers) == 1 else numbers
-
-
-class NumberOrWord(Kind):
-    """A number or a word, which the function that uses it checks."""
-
-    def read(self, text: str, earlier: Any) -> Any:
-        with suppress(ValueError):
-            return float(text)
-        return text
-
-
-class Size(Kind):
-    metavar = "SIZE"
-
-    def check(self, name: str, value: Any) -> Any:
-        if not bytes_in(value):
-            _refuse(name, "a positive size such as '500MB' or '2GB'", value)
-        return value
+        return _unwrapped([POSITIVE.read(part, None) for part in _split(text)])
 
 
 class Items(Kind):
-    """A list in which an item may be repeated, and which the function that uses it checks."""
+    """A list in which an item may be repeated. A single item needs no list around it."""
 
     metavar = "A,B"
+
+    def check(self, name: str, value: Any) -> Any:
+        return _as_list(value)
 
     def read(self, text: str, earlier: Any) -> Any:
         return _split(text)
 
 
-class Names(Kind):
-    """A list of names or conditions. A single one needs no list around it."""
+class Levels(Items):
+    def check(self, name: str, value: Any) -> Any:
+        is_ordered = isinstance(value, Iterable) and not isinstance(value, str | set)
+        _require(is_ordered, name, "a list of levels in their order", value)
+        levels = _as_list(value)
+        if not levels or len(set(map(str, levels))) < len(levels):
+            raise LogitReportError(f"{name}= must list each level once, not {levels!r}.")
+        return levels
 
-    metavar = "A,B"
+
+class LevelsOrSwitch(Levels):
+    """Levels in their order, or True for the order that they have already."""
+
+    is_value_optional = True
 
     def check(self, name: str, value: Any) -> Any:
-        if not all(isinstance(item, str) for item in _as_list(value)):
-            _refuse(name, "a list of names, such as ['age', 'sex']", value)
-        return tuple(dict.fromkeys(map(str, _as_list(value))))
+        return (value or None) if isinstance(value, bool) else super().check(name, value)
+
+
+class Names(Items):
+    """A list of different names or conditions. A repeated flag adds to it."""
+
+    def check(self, name: str, value: Any) -> Any:
+        names = _as_list(value)
+        _require(
+            all(isinstance(n, str) for n in names), name, "a list of names, such as ['age', 'sex']", value
+        )
+        return tuple(dict.fromkeys(names))
 
     def read(self, text: str, earlier: Any) -> Any:
         # The commas within brackets, as in "grade in [1, 2]", belong to their condition.
@@ -225,14 +225,11 @@ class NamesOrPrefix(Names):
         return value if isinstance(value, str) else super().check(name, value)
 
     def read(self, text: str, earlier: Any) -> Any:
-        names = super().read(text, earlier)
-        return names[0] if len(names) == 1 else names
+        return _unwrapped(super().read(text, earlier))
 
 
-class Blocks(Kind):
-    """A list of lists of names. A flat list is one block."""
-
-    metavar = "A,B"
+class Blocks(Items):
+    """A list of lists of names. A flat list is one block, and so is each use of the flag."""
 
     def check(self, name: str, value: Any) -> Any:
         blocks = _as_list(value)
@@ -241,38 +238,7 @@ class Blocks(Kind):
         return tuple(Names().check(name, block) for block in blocks)
 
     def read(self, text: str, earlier: Any) -> Any:
-        return [*(earlier or []), _split(text)]
-
-
-class Levels(Kind):
-    metavar = "A,B"
-
-    def check(self, name: str, value: Any) -> Any:
-        if isinstance(value, str | set) or not isinstance(value, Iterable):
-            _refuse(name, "a list of levels in their order", value)
-        levels = _as_list(value)
-        if not levels or len(set(map(str, levels))) < len(levels):
-            raise LogitReportError(f"{name}= must list each level once, not {levels!r}.")
-        return levels
-
-    def read(self, text: str, earlier: Any) -> Any:
-        return _split(text)
-
-
-class LevelsOrSwitch(Levels):
-    """Levels in their order, or True for the order that they have already."""
-
-    is_value_optional = True
-
-    def check(self, name: str, value: Any) -> Any:
-        return (value or None) if isinstance(value, bool) else super().check(name, value)
-
-
-class Label(Kind):
-    metavar = "TEXT"
-
-    def check(self, name: str, value: Any) -> str:
-        return str(value)
+        return [*(earlier or []), Names().read(text, None)]
 
 
 class PerVariable(Kind):
@@ -298,24 +264,13 @@ class PerVariable(Kind):
         return (earlier or {}) | {key: self.each.read(value, None)}
 
 
-class Function(Kind):
-    """A Python function. No flag or study file can give one."""
-
-    def check(self, name: str, value: Any) -> Any:
-        if not callable(value):
-            _refuse(name, "a function", value)
-        return value
-
-
 class Codes(Kind):
     """A list of values for all columns, or a dictionary with a list for each."""
 
     metavar = "[VAR=]A,B"
 
     def check(self, name: str, value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {str(column): _as_list(codes) for column, codes in value.items()}
-        return _as_list(value)
+        return PerVariable(Items()).check(name, value) if isinstance(value, Mapping) else _as_list(value)
 
     def read(self, text: str, earlier: Any) -> Any:
         named = _KEY_AND_VALUE.fullmatch(text)
@@ -332,8 +287,8 @@ class Criteria(Kind):
 
     def check(self, name: str, value: Any) -> Any:
         for words, condition in steps_in(value):
-            if not (isinstance(condition, str) and isinstance(words, str | None)):
-                _refuse(name, "a condition as text, a list of them, or {words: condition}", value)
+            is_text = isinstance(condition, str) and isinstance(words, str | None)
+            _require(is_text, name, "a condition as text, a list of them, or {words: condition}", value)
         return copy.deepcopy(value) if steps_in(value) else None
 
     def read(self, text: str, earlier: Any) -> Any:
@@ -345,7 +300,7 @@ class Criteria(Kind):
 
 
 def steps_in(criteria: Any) -> list[tuple[Any, Any]]:
-    """Each criterion's words, or None, and its condition. A list may mix conditions and dictionaries."""
+    """List each criterion's words, or None, and its condition. A list may mix conditions and dictionaries."""
     if isinstance(criteria, Mapping):
         return list(criteria.items())
     if isinstance(criteria, list | tuple):
@@ -377,21 +332,20 @@ def _split(text: str) -> list[str]:
     return [item.strip() for item in next(csv.reader([text], skipinitialspace=True))]
 
 
-def _number(text: str, convert: Callable[[str], Any]) -> Any:
-    with suppress(ValueError):
-        return convert(text)
-    raise ValueError(f"{text!r} is not a {'whole ' if convert is int else ''}number")
-
-
 def _as_list(value: Any) -> list[Any]:
     """Put a single value in a list, and turn numpy's scalars into Python's."""
     items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     return [item.item() if getattr(item, "shape", None) == () else item for item in items]
 
 
-def _is_number(value: object, kind: type) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool)
+def _unwrapped(items: list[Any]) -> Any:
+    return items[0] if len(items) == 1 else items
 
 
-def _refuse(name: str, wanted: str, value: object) -> NoReturn:
-    raise LogitReportError(f"{name}= takes {wanted}, not {value!r:.80}.")
+def _is(kind: type, number: object) -> bool:
+    return isinstance(number, kind) and not isinstance(number, bool)
+
+
+def _require(condition: object, name: str, wanted: str, value: object) -> None:
+    if not condition:
+        raise LogitReportError(f"{name}= takes {wanted}, not {value!r:.80}.")

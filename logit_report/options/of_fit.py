@@ -43,27 +43,25 @@ class ModelOptions(TypedDict, total=False):
     ]
     units: Annotated[
         Mapping[str, float] | None,
-        Option(
-            "The step that each measurement's odds ratio is for.", kinds.PerVariable(kinds.Positive()), {}
-        ),
+        Option("The step that each measurement's odds ratio is for.", kinds.PerVariable(kinds.POSITIVE), {}),
     ]
     trials: Annotated[Column, Option("The trials, when the outcome is a number of events.", kinds.Column())]
     offset: Annotated[Column, Option("A column that is added to the log-odds.", kinds.Column())]
     method: Annotated[
         Literal["ml", "firth"],
-        Option("Maximum likelihood (ml), or Firth's penalty (firth).", kinds.Text(), "ml"),
+        Option("Maximum likelihood (ml), or Firth's penalty (firth).", kinds.TEXT, "ml"),
     ]
     solver: Annotated[
         Literal["preconditioned", "plain"],
         Option("The plain solver follows the textbook's update rule.", default="preconditioned"),
     ]
     learning_rate: Annotated[
-        float | None, Option("The plain solver's step. By default a safe one.", kinds.Positive())
+        float | None, Option("The plain solver's step. By default a safe one.", kinds.POSITIVE)
     ]
-    max_steps: Annotated[int | None, Option("Give up after so many steps.", kinds.Whole(1))]
+    max_steps: Annotated[int | None, Option("Give up after so many steps.", kinds.whole(1))]
     functions: Annotated[
         Mapping[str, Callable[..., Any]] | None,
-        Option("Your own functions for the formula, by name.", kinds.PerVariable(kinds.Function()), {}),
+        Option("Your own functions for the formula, by name.", kinds.PerVariable(kinds.FUNCTION), {}),
     ]
 
 
@@ -78,7 +76,7 @@ class StudyOptions(TypedDict, total=False):
         str | Sequence[str | Mapping[str, str]] | Mapping[str, str] | None,
         Option('The rows to analyse, as in "age >= 20". Several criteria apply in order.', kinds.Criteria()),
     ]
-    exposure: Annotated[str | None, Option("The variable that the study is about.", kinds.Text())]
+    exposure: Annotated[str | None, Option("The variable that the study is about.", kinds.TEXT)]
     adjust: Annotated[
         Sequence[Sequence[str]] | None,
         Option("The covariates of each model between the crude and the full one.", kinds.Blocks(), ()),
@@ -123,10 +121,10 @@ class VarianceOptions(TypedDict, total=False):
         Option("A sandwich covariance: HC for independent rows, CR for clusters, linearised for a survey."),
     ]
     impute: Annotated[
-        int | None, Option("Impute missing predictors so many times, and pool.", kinds.Whole(2, MOST_COPIES))
+        int | None, Option("Impute missing predictors so many times, and pool.", kinds.whole(2, MOST_COPIES))
     ]
     auxiliary: Annotated[Names, Option("Columns that only help to impute.", kinds.Names(), ())]
-    seed: Annotated[int, Option("The seed of the imputations.", kinds.Whole(), 0)]
+    seed: Annotated[int, Option("The seed of the imputations.", kinds.whole(), 0)]
     imputed: Annotated[
         Column,
         Option("The column that numbers copies completed elsewhere; 0 is the original.", kinds.Column()),
@@ -147,12 +145,12 @@ class ReadingOptions(TypedDict, total=False):
     sheet: Annotated[
         str | int | None, Option("A workbook's sheet: a name, or a number from 0.", kinds.Kind())
     ]
-    encoding: Annotated[str | None, Option("A file's encoding, if it is not recognised.", kinds.Text())]
+    encoding: Annotated[str | None, Option("A file's encoding, if it is not recognised.", kinds.TEXT)]
     decimal: Annotated[Literal[".", ","] | None, Option("The decimal mark, where a file leaves it open.")]
     memory: Annotated[
         str | int | None,
         Option(
-            "Stream files that need more, such as 2GB. By default a quarter of the machine's.", kinds.Size()
+            "Stream files that need more, such as 2GB. By default a quarter of the machine's.", kinds.SIZE
         ),
     ]
 

@@ -13,11 +13,11 @@ PathName = str | os.PathLike[str]
 class Wording(TypedDict, total=False):
     """The choices that every output has."""
 
-    lang: Annotated[str, Option("The language: en or ko.", kinds.Text(), "en")]
-    level: Annotated[float, Option("The confidence level.", kinds.NumberOrWord(), 0.95)]
-    unit: Annotated[str | None, Option("What the observations are, such as births.", kinds.Noun())]
+    lang: Annotated[str, Option("The language: en or ko.", kinds.TEXT, "en")]
+    level: Annotated[float, Option("The confidence level.", kinds.SHARE, 0.95)]
+    unit: Annotated[str | None, Option("What the observations are, such as births.", kinds.NOUN)]
     templates: Annotated[
-        PathName | None, Option("A folder with your own wording and templates.", kinds.Folder())
+        PathName | None, Option("A folder with your own wording and templates.", kinds.File("FOLDER"))
     ]
 
 
@@ -49,11 +49,11 @@ class Choices(EvaluationChoices, total=False):
         Option("The main table's columns, from events, crude, adjusted, forest and p.", kinds.Items()),
     ]
     digits: Annotated[
-        int | None, Option("The decimals of ratios. By default two, or more if need be.", kinds.Whole(1, 8))
+        int | None, Option("The decimals of ratios. By default two, or more if need be.", kinds.whole(1, 8))
     ]
     by: Annotated[
         str | None,
-        Option("The variable of Table 1's columns. By default the exposure or outcome.", kinds.Text()),
+        Option("The variable of Table 1's columns. By default the exposure or outcome.", kinds.TEXT),
     ]
     test: Annotated[
         Literal["smd", "p", "statistic", "none"],
@@ -64,7 +64,7 @@ class Choices(EvaluationChoices, total=False):
     ]
     bootstrap: Annotated[
         int | None,
-        Option("Resamples that correct for optimism. By default, only small data gets any.", kinds.Whole()),
+        Option("Resamples that correct for optimism. By default, only small data gets any.", kinds.whole()),
     ]
     propensity: Annotated[
         Literal["ate", "att", "overlap", "match"] | None,

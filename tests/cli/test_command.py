@@ -131,9 +131,12 @@ def test_a_choice_that_no_output_honours_is_refused(run, tmp_path):
     assert json.loads((tmp_path / "all.json").read_text("utf-8"))["performance"]["bootstrap"] == 5
     assert "Exp(B)" in run(*model, "--exposure", "smoke", "--sections", "appendix", "--style", "textbook")
 
+    assert "--columns" in run(
+        *model, "--table", "fit", "--study", "prediction", "--manuscript", "a.md", "--columns", "p", status=1
+    )
     evaluation = [*model, "--evaluate", BIRTHS, "--threshold", "0.3"]
     assert "--threshold 0.3 would change nothing" in run(*evaluation, status=1)
-    run(*evaluation, "-o", "new.json")
+    run(*evaluation, "-o", "new.json", "--manuscript", "paper.md")
     assert json.loads((tmp_path / "new.json").read_text("utf-8"))["threshold"] == 0.3
 
 
@@ -191,6 +194,7 @@ def test_predictions_for_a_new_file(run, tmp_path):
             "--threshold would change nothing",
         ),
         ([BIRTHS, "low ~ age", "--predict", BIRTHS, "--title", "Risks"], "--title would change nothing"),
+        ([BIRTHS, "low ~ age", "--evaluate", BIRTHS, "--digits", "3"], "--digits would change nothing"),
         ([BIRTHS, "low ~ age", "--result", "vif", "--level", "0.9"], "--level would change nothing"),
         ([BIRTHS, "low ~ age", "--save", "m.json", "-o", "m.json"], "the same file"),
         ([BIRTHS, "low ~ age", "--save", "m.json", "--calculator", "risk.pdf"], "'.html'"),

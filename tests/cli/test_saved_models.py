@@ -83,6 +83,15 @@ def test_reading_flags_are_about_the_new_file(run, saved):
     assert pd.read_csv("p.csv")["probability"].tolist() == pytest.approx(expected.tolist(), nan_ok=True)
 
 
+@pytest.mark.parametrize("codes", ["lwt=999", "999"])
+def test_codes_for_a_new_file_add_to_the_models_own(run, tmp_path, codes):
+    run(BIRTHS, "low ~ age + lwt", "--missing", "age=0", "--save", "model.json")
+    (tmp_path / "new.csv").write_text("age,lwt\n0,120\n25,999\n25,120\n")
+    assert "No probability for 2 of 3" in run(
+        "--load", "model.json", "--predict", "new.csv", "--missing", codes
+    )
+
+
 def test_a_saved_model_gives_tables_results_figures_and_its_calculator(run, saved, tmp_path):
     loaded = ["--load", "model.json"]
     assert run(*loaded, "-o", "t.docx", "-o", "t.json", "-o", "t.csv") == f"{lr.load('model.json')}\n"

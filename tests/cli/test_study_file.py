@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+import statsmodels.formula.api as smf
 
 import logit_report as lr
 from logit_report.cli.declarations import OPTIONS
@@ -140,6 +141,7 @@ def test_text_from_the_data_cannot_become_a_setting(run, tmp_path):
         ("reference = 2", 'lang = "en"', 8, "above the first [column]"),
         ("reference = 2", 'label = "Sex"', 8, "twice"),
         ("[column.sex]", "[column.sexx]", 5, "'sex'"),
+        ("[column.sex]", "[column.gender]", 5, "no column 'gender'"),
         ('"Gender"', "Gender", 6, "double quotes"),
         ('"Gender"', "“Gender”", 6, "straight quotes"),
         ('"survey.csv"', r'"C:\Users\survey.csv"', 1, "write /"),
@@ -180,3 +182,22 @@ subset = false
     assert (tmp_path / "paper.md").read_text("utf-8") == fit().manuscript(
         sensitivity=others, style="jama"
     ).to_markdown()
+
+
+def test_a_sensitivity_analysis_keeps_the_other_columns_settings_and_may_drop_a_covariate(
+    run, survey, tmp_path
+):
+    analysis = '[sensitivity.Other]\nformula = "y ~ sex + q + r"\nmissing = { r = [99] }\n'
+    (tmp_path / "study.toml").write_text(
+        f'exposure = "sex"\nadjust = ["age"]\nmanuscript = "paper.md"\n{STUDY}{analysis}'
+    )
+    run("study.toml")
+    rows = survey.query("q < 99 and r < 99").assign(male=survey["sex"] == 1)
+    ratio = np.exp(smf.logit("y ~ male + q + r", rows).fit(disp=0).params["male[T.True]"])
+    assert re.search(rf"\| Other .*{ratio:.2f} \(", (tmp_path / "paper.md").read_text("utf-8"))
+
+
+def test_a_heading_may_name_a_scale_score(run, survey, tmp_path):
+    study = STUDY.replace("age + q", "mean(q, age)") + '[column."mean(q,age)"]\nlabel = "Stress"\n'
+    (tmp_path / "study.toml").write_text(study)
+    assert "\nStress " in run("study.toml")
