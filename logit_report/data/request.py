@@ -81,7 +81,7 @@ def open_data(texts: Sequence[str], data: Any, options: Options) -> tuple[InputT
         replicates = with_prefix(replicates, table.header, wanted)
     if options.replicates:
         require_replicates(replicates, options, table.header)
-    places = find_columns(table, [*wanted, *replicates], formulas, options)
+    places = find_columns(table, [*wanted, *replicates, *options.expected_columns], formulas, options)
     aside = [*roles, *replicates, *(part.name for part in (*request.auxiliary, *request.described))]
     expanded = []
     for formula in formulas:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from logit_report.errors import LogitReportError, require_choice
 from logit_report.estimation.model import FittedModel
-from logit_report.options.kinds import Positive
+from logit_report.options.kinds import POSITIVE
 from logit_report.report.context import Context
 
 _METHODS = {
@@ -27,7 +27,7 @@ _VARIANCES = {
 def require_teachable(context: Context, learning_rate: float | None) -> None:
     """Refuses any fit but plain maximum likelihood, since the lesson's formulas give only its numbers."""
     # These bounds allow a safe rate for the smallest columns that can be fitted, and prevent overflow.
-    if learning_rate is not None and abs(math.log10(Positive().check("learning_rate", learning_rate))) > 30:
+    if learning_rate is not None and abs(math.log10(POSITIVE.check("learning_rate", learning_rate))) > 30:
         raise LogitReportError("learning_rate= takes a number from 1e-30 to 1e30, or None for a safe one.")
     beyond = _beyond_the_formulas(context.fitted)
     if not beyond and context.estimates.interval == "profile":
