@@ -99,4 +99,5 @@ GROUPS: dict[str, list[Option]] = {
     for subject in (Outputs, Manuscript, Choices, *SUBJECTS, Lesson, Sharing)
 }
 OUTPUT_FILES = ("output", "manuscript", "save", "calculator")
+OTHER_OUTPUTS = ("table", "figure", "result", "textbook", "sections", "predict", "evaluate")
 OPTIONS = {option.name: option for group in GROUPS.values() for option in group}

@@ -8,14 +8,13 @@ from typing import Any
 
 from logit_report.cli import arguments, usage
 from logit_report.cli.advice import as_flag, respelt
-from logit_report.cli.declarations import OPTIONS, OUTPUT_FILES
+from logit_report.cli.declarations import OPTIONS, OTHER_OUTPUTS, OUTPUT_FILES
 from logit_report.cli.study.keys import as_key
 from logit_report.cli.study.reading import StudyFile
 from logit_report.errors import LogitReportError
 from logit_report.support.catalogue import LANGUAGES
 from logit_report.support.questions import QuestionError
 
-_OTHER_OUTPUTS = ("table", "figure", "result", "textbook", "sections", "predict", "evaluate")
 _OF_MANUSCRIPT = ("validation", "sensitivity")
 
 
@@ -74,10 +73,10 @@ class Invocation:
 
 
 def _overridden(study: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
-    if flags.keys() & {*OUTPUT_FILES, *_OTHER_OUTPUTS} and "init" not in flags:
+    if flags.keys() & {*OUTPUT_FILES, *OTHER_OUTPUTS} and "init" not in flags:
         # Asking for one table must not write it over the report that the file names.
         dropped = {*OUTPUT_FILES, *(() if "manuscript" in flags else _OF_MANUSCRIPT)}
-        dropped |= {*_OTHER_OUTPUTS} if flags.keys() & _OTHER_OUTPUTS else set()
+        dropped |= {*OTHER_OUTPUTS} if flags.keys() & OTHER_OUTPUTS else set()
         study = {name: value for name, value in study.items() if name not in dropped}
     return overlaid(study, flags)
 

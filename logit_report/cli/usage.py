@@ -44,8 +44,8 @@ def mistake_in_options(given: argparse.Namespace) -> str | None:
         "--save and --calculator take one formula": several and is_exported,
         "--figure needs a file, as in -o figure.png": given.figure and not given.output,
         "--manuscript needs a file, as in --manuscript paper.docx": given.manuscript is True,
-        "--validation and --sensitivity belong to --manuscript": (
-            (given.validation or given.sensitivity) and not given.manuscript
+        "--validation and --sensitivity belong to the --manuscript of one formula": (
+            (given.validation or given.sensitivity) and (several or not given.manuscript)
         ),
         "--no-standardise and --no-answers belong to --textbook": (
             not (given.standardise and given.answers) and not given.textbook

@@ -212,6 +212,7 @@ def test_a_mistake_gets_a_message_and_writes_nothing(run, tmp_path, arguments, m
         "--figure roc",
         "--unseen missing",
         "low~lwt --save m.json",
+        "+lwt --manuscript a.docx --validation new.csv",
         "--units age",
         "--units age=ten",
         "--result pie",

@@ -201,3 +201,17 @@ def test_a_heading_may_name_a_scale_score(run, survey, tmp_path):
     study = STUDY.replace("age + q", "mean(q, age)") + '[column."mean(q,age)"]\nlabel = "Stress"\n'
     (tmp_path / "study.toml").write_text(study)
     assert "\nStress " in run("study.toml")
+
+
+def test_init_adds_no_output_to_one_that_was_asked_for(run, survey, tmp_path):
+    arguments = ["survey.csv", "y ~ age", "--predict", "survey.csv"]
+    run(*arguments, "--init", "study.toml")
+    assert run("study.toml") == run(*arguments)
+
+
+def test_a_list_of_one_needs_no_brackets(run, survey, tmp_path):
+    (tmp_path / "study.toml").write_text(f'sections = "odds_ratios"\ncolumns = "adjusted"\n{STUDY}')
+    fit = lr.fit("y ~ sex + age + q", survey, **IN_PYTHON)
+    assert (
+        run("study.toml") == f"{fit.report(sections=['odds_ratios'], columns=['adjusted'], style='jama')}\n"
+    )

@@ -114,6 +114,7 @@ class StudyFile:
             else:
                 kind = kinds.File() if key == "data" else OPTIONS[key].kind
                 checked = self._checked(place, kind, value)
+                value = checked if isinstance(kind, kinds.Items) else value  # One item becomes a list.
                 settings[key] = self._beside(checked) if isinstance(kind, kinds.File) else value
         return settings
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from logit_report.cli.declarations import OPTIONS, OUTPUT_FILES
+from logit_report.cli.declarations import OPTIONS, OTHER_OUTPUTS, OUTPUT_FILES
 from logit_report.cli.study.keys import COLUMN_KEYS, as_key, heading, line
 from logit_report.data.overview import Column, Overview
 from logit_report.options import kinds
@@ -32,11 +32,10 @@ def study_text(settings: Mapping[str, Any], overview: Overview, path: Path) -> s
         "",
     ]
     for name, value in general.items():
+        is_path = isinstance(OPTIONS[name].kind, kinds.File)
         if value != {}:
-            lines.append(
-                line(name, _relative(value, path) if isinstance(OPTIONS[name].kind, kinds.File) else value)
-            )
-    if not general.keys() & OUTPUT_FILES:
+            lines.append(line(name, _relative(value, path) if is_path else value))
+    if not general.keys() & {*OUTPUT_FILES, *OTHER_OUTPUTS}:
         lines += [line("manuscript", "manuscript.docx"), line("output", "report.html")]
     for name in (name for name in _SUGGESTED if name not in general):
         lines += ["", *_comment(words(f"study.option.{name}")), *_comment(line(name, _SUGGESTED[name]))]
