@@ -14,8 +14,8 @@ import pandas as pd
 from logit_report.api.fitted import Fit
 from logit_report.api.functions import fit
 from logit_report.errors import LogitReportError, optional_module, require_choice
+from logit_report.export.layout import selection
 from logit_report.formula.parser import OTHER_COLUMNS, parse, quoted
-from logit_report.options import Options
 from logit_report.support.linalg import Array
 
 optional_module("sklearn", "sklearn", "LogitClassifier")
@@ -88,8 +88,6 @@ class LogitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, codes = np.unique(values, return_inverse=True)
         if hasattr(X, "columns"):
             y = self._take_outcome_from(table, y, codes, options)
-        roles = _roles(options)
-        terms = self.formula or " + ".join(quoted(name) for name in table.columns if name not in roles)
         if self.formula is None:  # Here a number is a number, and never a code for no answer.
             options.setdefault("missing", [])
         name = getattr(y, "name", None)
@@ -103,7 +101,9 @@ class LogitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise LogitReportError(f"y has {found}. It needs at least two classes.")
         if not options.get("ordinal") and options.get("event") is None and options.get("baseline") is None:
             options["baseline"] = next(label for label in order if label in present)
-        self.fit_ = _fitted(f"{quoted(outcome)} ~ {terms}", table, weights, method, options)
+        self.fit_ = _fitted(
+            f"{quoted(outcome)} ~ {self.formula or OTHER_COLUMNS}", table, weights, method, options
+        )
         self.intercept_, self.coef_ = self._coefficients()
         return self
 
@@ -208,12 +208,8 @@ class LogitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """A coefficient that is not estimable counts as zero, as it does in a prediction."""
         model = self.fit_._model
         raw = np.zeros((model.family.equations, model.design.width))
-        for parameter, estimate, is_estimable in zip(
-            model.parameters, model.estimates[0], model.estimable, strict=True
-        ):
-            raw[parameter.equation, parameter.column] = (
-                (-1 if parameter.is_cut else 1) * estimate if is_estimable else 0
-            )
+        places, signs = selection(model)
+        raw.flat[places] = np.where(model.estimable, signs * model.estimates[0], 0)
         if not model.design.coding.intercept:
             raw = np.column_stack([np.zeros(len(raw)), raw])
         # Each intercept is for the log-odds of an outcome above one level.
@@ -256,11 +252,6 @@ def _labels_and_order(y: Any, codes: Array, ordinal: Sequence[Any] | bool | None
             "options={'ordinal': ['mild', 'moderate', 'severe']}."
         )
     return labels, list(labels[np.argsort(values)])
-
-
-def _roles(options: Mapping[str, Any]) -> set[str]:
-    """Return the columns that options use, such as the clusters. They are not predictors."""
-    return {name for names in Options.of(options).role_columns.values() for name in names}
 
 
 def _fitted(

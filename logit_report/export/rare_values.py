@@ -106,12 +106,13 @@ def _rare_and_common(model: FittedModel, read: Callable[[Rows], Array]) -> tuple
     """Divide the values into those that few people have and the rest."""
     holders = Holders.of(model, read)
     values, counts = model.rows.sum(lambda rows: Tally(read(rows), rows.frequencies)).totals()
-    rare, common = [], []
-    for value, count in zip(values.tolist(), counts, strict=True):
+
+    def is_rare(value: float, count: float) -> bool:
         is_exact = value % 1 and not is_round(value)  # It could be one person's measurement, often repeated.
-        is_rare = holders.are_few(value, count) or (is_exact and not holders.is_common(value))
-        (rare if is_rare else common).append(value)
-    return rare, common
+        return holders.are_few(value, count) or bool(is_exact and not holders.is_common(value))
+
+    rare = np.array(list(map(is_rare, values.tolist(), counts)))
+    return values[rare].tolist(), values[~rare].tolist()
 
 
 def _numbers_in(node: Node) -> Iterator[Node]:

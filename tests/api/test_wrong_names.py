@@ -4,10 +4,11 @@ import inspect
 import re
 
 import pytest
-from samples import sample
+from samples import ROOT, sample
 
 import logit_report as lr
 from logit_report.api.other_names import OURS
+from logit_report.options import Options
 
 
 @pytest.mark.parametrize("name", OURS)
@@ -47,3 +48,10 @@ def test_an_option_in_the_wrong_call_is_sent_to_the_right_one():
         sample("binary").table(labels={})
     with pytest.raises(TypeError, match=r"table\(\), report\(\)"):
         lr.fit("y ~ x", {}, lang="ko")
+
+
+def test_the_package_asks_its_options_only_for_attributes_that_they_have():
+    """`Options` is built from the declarations, so mypy cannot check this."""
+    code = "".join(path.read_text("utf-8") for path in (ROOT / "logit_report").rglob("*.py"))
+    asked = set(re.findall(r'(?<!logit_report\.)(?<!")\boptions\.([a-z_]+)', code))
+    assert len(asked) > 30 and asked - {*dir(Options()), *dir(dict)} == set()  # Some are keywords.
