@@ -3,7 +3,9 @@
 import re
 import runpy
 import shlex
+import shutil
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 from samples import ROOT
@@ -16,6 +18,7 @@ PAGES = [*ROOT.glob("README*.md"), *sorted(ROOT.glob("docs/*.md"))]
 @pytest.fixture(autouse=True)
 def in_a_copy_of_the_project(tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
+    shutil.copy(ROOT / "example.toml", tmp_path)
     monkeypatch.chdir(tmp_path)
 
 
@@ -29,11 +32,33 @@ def test_a_page_runs_and_its_links_lead_somewhere(page):
         if study:
             Path("study.toml").write_text(study, "utf-8")
         assert main(shlex.split(arguments or "study.toml")) == 0
-    links = re.findall(r"\]\(([^)#:]+)[)#]", re.sub(r"```.*?```|`[^`]*`", "", text, flags=re.DOTALL))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    links = re.findall(
+        r"\]\(([^)#:]*)(?:#([^)]+))?\)", re.sub(r"```.*?```|`[^`]*`", "", text, flags=re.DOTALL)
+    )
+    assert [link for link in links if not leads_somewhere(page, *link)] == []
 
 
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda script: script.name)
+def leads_somewhere(page, file, anchor):
+    target = page.parent / file if file else page
+    if not (anchor and target.exists()):
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+    return anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_readmes_first_command_writes_the_manuscript_that_it_shows():
+    arguments = re.search(r"bin/logit-report (.*)", (ROOT / "README.md").read_text("utf-8"))[1]
+    assert main(shlex.split(arguments)) == 0
+    runpy.run_path(str(ROOT / "examples/survey_paper.py"))
+    ours, shown = (ZipFile(name).read("word/document.xml") for name in ("paper.docx", "survey_paper.docx"))
+    assert ours.replace(b"impute = 20", b"impute=20") == shown  # Advice is spelt for the interface in use.
+    assert all("<table>" in Path(name).read_text("utf-8") for name in ("report.html", "survey_paper.html"))
+
+
+SCRIPTS = [script for script in sorted(ROOT.glob("examples/*.py")) if script.stem != "survey_paper"]
+
+
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.name)
 def test_an_example_writes_its_page(script, tmp_path):
     runpy.run_path(str(script))
     assert "<table>" in (tmp_path / f"{script.stem}.html").read_text("utf-8")
