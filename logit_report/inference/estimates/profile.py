@@ -251,7 +251,7 @@ class _Path:
     def _suffices(self, knot: _Knot) -> bool:
         """A rough fit will do if the rest of its descent is far too little to take the root across z."""
         gap = 0 if self._z is None else min(abs(knot.root - self._z), 1) * self._z
-        return self.is_finished(knot) or knot.remaining**2 < gap / 20
+        return self.is_finished(knot) or knot.remaining**2 * (self._doubt or 1.0) < gap / 20
 
     def _predicted(
         self, value: float, tangent: Array, point: Point, step: Array | float, remaining: float
