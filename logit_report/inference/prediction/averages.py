@@ -1,10 +1,9 @@
-"""Mean probabilities over the rows with a variable set to one value, and their gradients."""
+"""Averages the rows' probabilities with a variable set to one value for everyone."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from logit_report.errors import LogitReportError, RowError
 from logit_report.estimation.likelihood import Equations
 from logit_report.estimation.model import FittedModel
 from logit_report.estimation.separation.cones import generic_direction
-from logit_report.inference.estimates.contrasts import Setting
+from logit_report.inference.estimates.contrasts import Setting, raw_design
 from logit_report.inference.estimates.predictors import Predictor
 from logit_report.inference.prediction.probabilities import Support
 from logit_report.support.linalg import Array, row_quadratics
@@ -23,7 +22,7 @@ from logit_report.support.linalg import Array, row_quadratics
 
 @dataclass(frozen=True)
 class Average:
-    """One figure for each outcome, with its gradient by the parameters, which the delta method needs."""
+    """An average has a figure for each outcome, and its gradient by the parameters for the delta method."""
 
     value: Array
     gradient: Array
@@ -44,17 +43,54 @@ class Average:
 
 @dataclass(frozen=True)
 class Response:
-    """How rows' probabilities follow from their design matrix. By default it is as in `predict`."""
+    """A response turns a design matrix into probabilities. By default it does so as `predict` does."""
 
     equations: Equations
 
     def total(self, matrix: Matrix, rows: Rows) -> Average:
-        """The weighted sum of the probabilities."""
+        """Return the weighted sum of the rows' probabilities."""
         family, eta = self.equations.family, self.equations.eta(matrix, rows.offset)
         by_beta = matrix.transposed_times(rows.weigh(family.jacobian(eta)).reshape(-1, len(rows)))
         by_nuisance = rows.weigh(family.nuisance_jacobian(eta)).sum(axis=2)
         gradient = np.hstack([by_beta.reshape(family.outcomes, -1), by_nuisance])
         return Average(rows.weigh(family.probabilities(eta)).sum(axis=1), gradient)
+
+
+@dataclass(frozen=True)
+class _Shifted(Matrix):
+    """This matrix has `shift` added to every row of data. It serves only for products with vectors."""
+
+    shift: Array
+
+    def times(self, coefficients: Array) -> Array:
+        return np.asarray(super().times(coefficients) + (coefficients @ self.shift)[:, None])
+
+    def transposed_times(self, vectors: Array) -> Array:
+        return super().transposed_times(vectors) + np.outer(vectors.sum(axis=1), self.shift)
+
+    def take(self, rows: Array | slice) -> Matrix:
+        taken = super().take(rows)
+        return _Shifted(taken.dense, taken.groups, taken.layout, self.shift)
+
+
+def matrices_at(model: FittedModel, settings: Sequence[Setting]) -> Callable[[Rows], Iterator[Matrix]]:
+    """Return a function that yields the design matrix of some rows under each setting in turn.
+
+    Unless the variable interacts, a setting changes every row's columns by the same amounts. One matrix
+    then serves all settings.
+    """
+    design, predictor = model.design, settings[0].predictor
+    moves, factors = set(predictor.moves), [factor for term in predictor.terms for factor in term.factors]
+    if not all(factor.name in moves or moves.issuperset(factor.variables) for factor in factors):
+        return lambda rows: (design.matrix(rows.setting(setting.columns)) for setting in settings)
+    raw = raw_design(model, [[setting] for setting in settings])
+    shifts = (raw - raw[0]) @ design.to_raw
+
+    def shifted(rows: Rows) -> Iterator[Matrix]:
+        first = design.matrix(rows.setting(settings[0].columns))
+        return (_Shifted(first.dense, first.groups, first.layout, shift) for shift in shifts)
+
+    return shifted
 
 
 def mean_over(blocks: Source[Block], totals: Callable[[Block], list[Average]]) -> list[Average]:
@@ -65,25 +101,27 @@ def mean_over(blocks: Source[Block], totals: Callable[[Block], list[Average]]) -
 def risks_at(
     model: FittedModel, response: Response, settings: Sequence[Setting], blocks: Source[Block]
 ) -> list[Average]:
-    """A risk is NaN if its setting takes anyone to where the fitted data says nothing.
+    """Return the mean risk under each setting.
 
-    Its gradient is NaN if the setting rests on one cluster.
+    It is NaN if the setting takes anyone to where the fitted data say nothing. Its gradient is NaN if the
+    setting rests on one cluster.
     """
-    predictor = settings[0].predictor
-    risk = partial(_risk, model, response, Support.of(model, model.relations), diverges(model, predictor))
+    predictor, matrices = settings[0].predictor, matrices_at(model, settings)
+    support, is_diverging = Support.of(model, model.relations), diverges(model, predictor)
+
+    def totals(rows: Rows) -> list[Average]:
+        return [_total(response, support, is_diverging, matrix, rows) for matrix in matrices(rows)]
+
     try:
-        # The pilot rows usually show that a risk is undefined, which saves a pass over all rows.
-        tried = [risk(one, model.dataset.pilot) for one in settings]
-        defined = [one for one, total in zip(settings, tried, strict=True) if np.isfinite(total.value).all()]
-        averages = mean_over(blocks, partial(_risks, risk, defined))
+        # Under separation, the pilot rows often show that no risk is defined, which saves a slow pass.
+        if is_diverging and np.isnan(Average.joined(tried := totals(model.dataset.pilot)).value).all():
+            return tried
+        risks = mean_over(blocks, lambda block: totals(block.unencoded()))
     except RowError as error:
         raise LogitReportError(error.problem) from None
-    for average, is_lone in zip(averages, _rest_on_one_cluster(model, defined), strict=True):
-        if is_lone:
-            average.gradient[:] = np.nan
-    found = {one.raw: average for one, average in zip(defined, averages, strict=True)}
-    unknown = tried[0] * np.nan
-    return [found.get(one.raw, unknown) if model.places_of(predictor.terms) else unknown for one in settings]
+    for place in _resting_on_one_cluster(model, matrices):
+        risks[place].gradient[:] = np.nan
+    return risks if model.places_of(predictor.terms) else [risk * np.nan for risk in risks]
 
 
 def diverges(model: FittedModel, predictor: Predictor) -> bool:
@@ -91,35 +129,22 @@ def diverges(model: FittedModel, predictor: Predictor) -> bool:
     return bool(model.separation) and not np.isfinite(estimates).all()
 
 
-def _rest_on_one_cluster(model: FittedModel, settings: Sequence[Setting]) -> Array:
-    """Whether each setting moves the rows into a direction that only one cluster informs.
+def _resting_on_one_cluster(model: FittedModel, matrices: Callable[[Rows], Iterator[Matrix]]) -> list[int]:
+    """Find the settings that move the rows in a direction about which only one cluster has information.
 
     Another variable may have such a direction too, as a dummy for each cluster does. That weighs the same
     at every setting, and does no harm.
     """
     if model.variance.lone is None:
-        return np.zeros(len(settings), bool)
+        return []
     pilot = model.dataset.pilot
-    tables = [pilot, *(pilot.setting(setting.columns) for setting in settings)]
-    sums = np.vstack(
-        [model.design.matrix(rows).transposed_times(np.ones((1, len(pilot)))) for rows in tables]
-    )
+    ones = np.ones((1, len(pilot)))
+    sums = np.vstack([x.transposed_times(ones) for x in (model.design.matrix(pilot), *matrices(pilot))])
     lone = row_quadratics(np.tile(sums, model.family.equations), model.variance.lone)
-    return np.asarray(lone[1:] - lone.min() > 1e-9 * max(lone.max(), model.variance.lone.max()))
+    return np.flatnonzero(lone[1:] - lone.min() > 1e-9 * max(lone.max(), model.variance.lone.max())).tolist()
 
 
-def _risks(
-    risk: Callable[[Setting, Rows], Average], settings: Sequence[Setting], block: Block
-) -> list[Average]:
-    rows = block.unencoded().detached()
-    return [risk(setting, rows) for setting in settings]
-
-
-def _risk(
-    model: FittedModel, response: Response, support: Support, diverges: bool, setting: Setting, rows: Rows
-) -> Average:
-    """The sum of the rows' probabilities under the setting."""
-    matrix = model.design.matrix(rows.setting(setting.columns))
+def _total(response: Response, support: Support, diverges: bool, matrix: Matrix, rows: Rows) -> Average:
     total, is_undefined = response.total(matrix, rows), bool(support.breaks_relation(matrix).any())
     if diverges:
         eta = support.equations.eta(matrix, rows.offset)
@@ -131,7 +156,7 @@ def _risk(
 
 
 def _doubts_any(support: Support, matrix: Matrix, probabilities: Array, eta: Array) -> bool:
-    """Whether separation leaves any row's probability undetermined. Rows that are alike are tried once."""
+    """Tell whether separation leaves any probability undetermined. Rows that are alike are tried once."""
     assert support.loose is not None
     direction = support.loose @ generic_direction(support.loose.shape[1])
     keys = matrix.times(direction.reshape(len(eta), -1)).sum(axis=0) + np.pi * probabilities.argmax(axis=0)

@@ -1,4 +1,4 @@
-"""Effects on the probability scale, averaged over the rows: marginal effects and adjusted risks."""
+"""Estimates marginal effects and adjusted risks, which are probabilities averaged over the rows."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from logit_report.blocks.rows import Block, Rows
+from logit_report.blocks.rows import Block
 from logit_report.blocks.sources import Source
 from logit_report.encoding.encoder import Design
 from logit_report.estimation.gaps import Need
@@ -36,18 +36,14 @@ def marginal_effects(
 ) -> pd.DataFrame:
     """The rows are taken as fixed. With `most_rows`, the averages are over a sample of them."""
     model.require(Need.PROBABILITIES)
-    labels = model.dataset.outcome.labels
     by_copy = [_effects(copy, predictors, sample_of(copy, most_rows)) for copy in model.copies]
-    records = []
+    labels, records = model.dataset.outcome.labels, []
     if terms := list(by_copy[0]):
-        columns = _delta_method(model, [Average.joined(effects.values()) for effects in by_copy]).columns(
-            level
-        )
-        figures = np.column_stack(list(columns.values())).reshape(len(terms), model.family.outcomes, -1)
-        shown = reported_outcomes(model)
-        records = [
-            (labels[k], term, *rows[k]) for term, rows in zip(terms, figures, strict=True) for k in shown
-        ]
+        joined = (Average.joined(effects.values()) for effects in by_copy)
+        columns = _pooled(list(map(coefficients_part, model.copies, joined))).columns(level)
+        figures = np.column_stack(list(columns.values())).reshape(len(terms), len(labels), -1)
+        for term, by_outcome in zip(terms, figures, strict=True):
+            records += [(labels[k], term, *by_outcome[k]) for k in reported_outcomes(model)]
     names = ["outcome", "term", "estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
     frame = pd.DataFrame(records, columns=names).astype(dict.fromkeys(names[2:], float))
     return frame if model.family.outcomes > 2 else frame.drop(columns="outcome")
@@ -65,17 +61,15 @@ def _effects(
             first, *others = risks_at(model, Response(model.equations), settings, blocks)
             effects |= {predictor.term_name(code): risk - first for code, risk in enumerate(others, 1)}
             continue
-        slope = slopes.get(predictor)
+        slope, places = slopes.get(predictor), model.places_of(predictor.terms)
         if slope is None:
-            (slope,) = mean_over(
-                blocks, partial(_slope, model.design, Support.of(model, model.relations), predictor.moves[0])
-            )
-            slope *= predictor.slope_factor
-        undefined = diverges(model, predictor) or not model.places_of(predictor.terms)
-        if model.variance.rests_on_one_cluster(model.to_parameters[model.places_of(predictor.terms)]).any():
+            total = partial(_slope, model.design, Support.of(model, model.relations), predictor.moves[0])
+            slope = mean_over(blocks, total)[0] * predictor.slope_factor
+        if model.variance.rests_on_one_cluster(model.to_parameters[places]).any():
             slope = Average(slope.value, slope.gradient * np.nan)
+        is_defined = places and not diverges(model, predictor)
         effects[predictor.name] = slope * (
-            np.nan if undefined else model.options.units.get(predictor.name, 1)
+            model.options.units.get(predictor.name, 1) if is_defined else np.nan
         )
     return effects
 
@@ -87,7 +81,7 @@ def adjusted_risks(
     most_rows: int | None = None,
     held: Setting | None = None,
 ) -> pd.DataFrame:
-    """The population's risk if everyone had each setting, and any that is `held`, compared with the first."""
+    """Estimate the risk if everyone had each setting, and any that is `held`. Compare each with the first."""
     model.require(Need.PROBABILITIES)
     outcomes = reported_outcomes(model)
     by_copy = [
@@ -118,7 +112,7 @@ def adjusted_risks(
 
 
 def _limits_in_step(log_ratio: Wald, difference: Wald, level: float) -> tuple[Array, Array]:
-    """The ratio's limits, which must not contradict the difference's limits and P beside them.
+    """Return the ratio's limits, which must not contradict the difference's limits and P beside them.
 
     A ratio of 1 is a difference of 0, but the delta method judges each on its own scale. Where the two
     disagree, the limit that faces the null is Miettinen's test-based one, from the difference's test.
@@ -135,11 +129,6 @@ def _limits_in_step(log_ratio: Wald, difference: Wald, level: float) -> tuple[Ar
     )
 
 
-def _delta_method(model: FittedModel, averages: Sequence[Average]) -> Wald:
-    """`averages` has the same figures from each of the model's copies."""
-    return _pooled([coefficients_part(copy, each) for copy, each in zip(model.copies, averages, strict=True)])
-
-
 def _pooled(by_copy: Sequence[Wald]) -> Wald:
     estimates, errors, df = np.swapaxes([(each.estimate, each.error, each.df) for each in by_copy], 0, 1)
     errors = np.where(np.isfinite(estimates), errors, np.nan)
@@ -153,26 +142,23 @@ def _held_at(blocks: Source[Block], setting: Setting | None) -> Source[Block]:
 
 
 def _slope(design: Design, support: Support, name: str, block: Block) -> list[Average]:
-    equations, rows = support.equations, block.rows
-    slope = design.slope(block.unencoded(), name)
-    eta, change = equations.of(block), slope.times(equations.coefficients)
-    stepped = eta + 1j * _STEP * change
-    jacobian = rows.weigh(equations.family.jacobian(stepped))
-    flat = jacobian.reshape(-1, len(rows))
-    gradient = slope.transposed_times(flat.real) + block.matrix.transposed_times(flat.imag / _STEP)
-    gradient = np.hstack([gradient.reshape(len(jacobian), -1), _by_nuisance(equations, stepped, rows)])
-    total = Average(np.einsum("kan,an->k", jacobian.real, change), gradient)
+    """Sum the derivatives of the rows' probabilities by one variable."""
+    equations, slope = support.equations, design.slope(block.unencoded(), name)
+    total, jacobian = _slope_along(equations, block, slope.times(equations.coefficients))
+    # The change in the linear predictors depends on the coefficients too.
+    by_change = slope.transposed_times(jacobian.reshape(-1, len(block.rows))).reshape(len(jacobian), -1)
+    total.gradient[:, : by_change.shape[1]] += by_change
     return [total * (np.nan if support.breaks_relation(slope).any() else 1)]
 
 
 def _constant_slopes(
     model: FittedModel, predictors: Sequence[Predictor], blocks: Source[Block]
 ) -> list[Average]:
-    """For a variable that is just one column, every row has the same slope, so one pass serves them all."""
+    """A variable that is just one column moves every row's log-odds alike, so one pass serves them all."""
     if not predictors:
         return []
-    equations = model.equations
-    by_equation = mean_over(blocks, partial(_responses, equations))
+    equations, unit_changes = model.equations, np.eye(model.family.equations)[:, :, None]
+    by_equation = mean_over(blocks, lambda b: [_slope_along(equations, b, one)[0] for one in unit_changes])
     values = np.array([response.value for response in by_equation])  # equations × outcomes
     gradients = np.array([response.gradient for response in by_equation])
     effects = []
@@ -185,20 +171,14 @@ def _constant_slopes(
     return effects
 
 
-def _responses(equations: Equations, block: Block) -> list[Average]:
-    """For each equation, how the probabilities respond to its linear predictor."""
-    family, eta, responses = equations.family, equations.of(block), []
-    for equation, direction in enumerate(np.eye(family.equations)):
-        stepped = eta + 1j * _STEP * direction[:, None]
-        jacobian = block.rows.weigh(family.jacobian(stepped))
-        gradient = block.matrix.transposed_times(jacobian.imag.reshape(-1, len(block.rows)) / _STEP)
-        gradient = np.hstack(
-            [gradient.reshape(family.outcomes, -1), _by_nuisance(equations, stepped, block.rows)]
-        )
-        responses.append(Average(jacobian.real[:, equation].sum(axis=1), gradient))
-    return responses
+def _slope_along(equations: Equations, block: Block, change: Array) -> tuple[Average, Array]:
+    """Sum the derivatives of the probabilities along a fixed change of the linear predictors.
 
-
-def _by_nuisance(equations: Equations, stepped: Array, rows: Rows) -> Array:
-    """How the summed slope along a complex step changes with the nuisance parameters."""
-    return np.asarray(rows.weigh(equations.family.nuisance_jacobian(stepped).imag / _STEP).sum(axis=2))
+    The rows' weighted derivatives by each linear predictor are returned too.
+    """
+    family, rows, stepped = equations.family, block.rows, equations.of(block) + 1j * _STEP * change
+    jacobian = rows.weigh(family.jacobian(stepped))
+    by_beta = block.matrix.transposed_times(jacobian.imag.reshape(-1, len(rows)) / _STEP)
+    by_nuisance = rows.weigh(family.nuisance_jacobian(stepped).imag / _STEP).sum(axis=2)
+    gradient = np.hstack([by_beta.reshape(family.outcomes, -1), by_nuisance])
+    return Average(np.einsum("kan,an->k", jacobian.real, change), gradient), jacobian.real

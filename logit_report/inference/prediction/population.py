@@ -1,4 +1,4 @@
-"""The variance of adjusted risks as estimates for the population (Graubard and Korn 1999).
+"""Gives adjusted risks their variance as estimates for the population (Graubard and Korn 1999).
 
 Another sample would have other coefficients, and also other people to average over. So each row has two
 influences on a risk: through the coefficients, and through its own probability, (pᵢ − p̄) / Σw.
@@ -8,18 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from logit_report.blocks.rows import Block
 from logit_report.blocks.sources import Source
+from logit_report.estimation.likelihood import Equations
 from logit_report.estimation.model import FittedModel
 from logit_report.estimation.variance import Influence, Variance
 from logit_report.inference.designs.random_intercept import has_groups
 from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.hypotheses.wald import Wald
-from logit_report.inference.prediction.averages import Average, Response, risks_at
+from logit_report.inference.prediction.averages import Average, Response, matrices_at, risks_at
 from logit_report.inference.prediction.own_groups import in_own_groups, intercepts_parts
 from logit_report.support.linalg import Array, row_quadratics
 
@@ -44,16 +44,20 @@ class PopulationRisks:
             found = risks_at(model, response, settings, blocks)
             return Average.joined([Average(risk.value[outcomes], risk.gradient[outcomes]) for risk in found])
 
-        risks, weight = (
-            risks_by(Response(model.equations)),
-            blocks.sum(lambda block: block.rows.weights.sum()),
-        )
-        totals = model.estimator.of_total(
-            blocks, partial(_influence, model, settings, outcomes, risks, weight)
-        )
-        return cls(
-            model, risks_by(in_own_groups(model)) if has_groups(model) else risks, len(outcomes), totals
-        )
+        risks, weight = risks_by(Response(model.equations)), blocks.sum(lambda b: b.rows.weights.sum())
+        equations, matrices, is_grouped = model.equations, matrices_at(model, settings), has_groups(model)
+        means, bread = risks.value.reshape(len(settings), -1, 1), model.bread
+
+        def influence(block: Block) -> Influence:
+            rows, through_fit = block.unencoded(), np.zeros((means.size, len(block.rows)))
+            if not is_grouped:  # Under a random intercept, the model says that the two are uncorrelated.
+                through_fit = _through_fit(equations, np.nan_to_num(risks.gradient) @ bread, block)
+            own = [equations.family.probabilities(equations.eta(x, rows.offset)) for x in matrices(rows)]
+            through_rows = np.nan_to_num(np.array(own)[:, outcomes] - means) / weight
+            return Influence.of(block.rows, np.vstack([through_fit, *through_rows]))
+
+        totals = model.estimator.of_total(blocks, influence)
+        return cls(model, risks_by(in_own_groups(model)) if is_grouped else risks, len(outcomes), totals)
 
     def themselves(self) -> Wald:
         return self._of(self.risks.value, np.eye(len(self.risks.value)), in_new_groups=True)
@@ -70,7 +74,7 @@ class PopulationRisks:
         return self._of(values - values[firsts], jacobian - jacobian[firsts], in_new_groups=False)
 
     def _of(self, values: Array, jacobian: Array, in_new_groups: bool) -> Wald:
-        """The errors of functions of the risks, which have these derivatives by them."""
+        """Estimate functions of the risks, given their values and their derivatives by the risks."""
         is_unknown = (jacobian != 0) @ np.isnan(self.risks.gradient).any(axis=1)
         gradient = np.where(is_unknown[:, None], np.nan, jacobian @ np.nan_to_num(self.risks.gradient))
         by_parameters, by_intercepts = np.split(gradient, [len(self.model.variance.matrix)], axis=1)
@@ -92,7 +96,7 @@ class PopulationRisks:
 
 
 def coefficients_part(model: FittedModel, average: Average) -> Wald:
-    """The delta method, with the rows taken as fixed.
+    """Apply the delta method, with the rows taken as fixed.
 
     An average over all rows touches every direction a little, also one that rests on a single cluster. So
     that is judged by the variable itself, whose gradient is then NaN.
@@ -101,22 +105,8 @@ def coefficients_part(model: FittedModel, average: Average) -> Wald:
     return Wald(average.value, *variance.errors(average.gradient), variance.widening(average.gradient))
 
 
-def _influence(
-    model: FittedModel,
-    settings: Sequence[Setting],
-    outcomes: list[int],
-    risks: Average,
-    weight: float,
-    block: Block,
-) -> Influence:
-    rows, equations, count = block.unencoded().detached(), model.equations, len(risks.value)
-    through_fit, own = np.zeros((count, len(rows))), np.zeros((len(settings), len(outcomes), len(rows)))
-    if not has_groups(model):  # under a random intercept, the model says that the parts are uncorrelated
-        directions = (np.nan_to_num(risks.gradient) @ model.bread).reshape(-1, model.design.width)
-        shifts = block.matrix.times(directions).reshape(count, -1, len(rows))
-        through_fit = np.einsum("kan,an->kn", shifts, Influence.scores(equations, block).multiples)
-    for place, (setting, means) in enumerate(zip(settings, risks.value.reshape(len(own), -1), strict=True)):
-        if np.isfinite(means).all():
-            eta = equations.eta(model.design.matrix(rows.setting(setting.columns)), rows.offset)
-            own[place] = (equations.family.probabilities(eta)[outcomes] - means[:, None]) / weight
-    return Influence.of(block.rows, np.vstack([through_fit, own.reshape(count, -1)]))
+def _through_fit(equations: Equations, directions: Array, block: Block) -> Array:
+    """Multiply each row's score by each of these directions."""
+    multiples = Influence.scores(equations, block).multiples
+    shifts = block.matrix.times(directions.reshape(len(directions) * len(multiples), -1))
+    return np.asarray(np.einsum("kan,an->kn", shifts.reshape(-1, *multiples.shape), multiples))
