@@ -290,3 +290,13 @@ def test_a_collapsed_sandwich_gives_no_standard_error(outcome):
 def test_refusals_name_the_cause(births, call, mentions):
     with pytest.raises(lr.LogitReportError, match=mentions):
         call(births)
+
+
+def test_a_comparison_that_the_other_variables_rule_out_has_no_odds_ratio():
+    """Beside its region, a city can be compared only with the other cities of that region."""
+    table = VOTERS.assign(city=VOTERS.income % 4, region=VOTERS.income % 4 // 2)
+    fit, cities = (lr.fit(f"republican ~ {terms}", table) for terms in ("region + C(city)", "C(city)"))
+    assert fit.contrasts()["odds_ratio"].notna().tolist() == [False, True, False, False]
+    assert fit.odds_ratio("region", 1, 0)[RATIO].isna().all(axis=None)
+    for pair in ((1, 0), (2, 3)):
+        assert_close(fit.odds_ratio("city", *pair)[RATIO], cities.odds_ratio("city", *pair)[RATIO])

@@ -1,4 +1,4 @@
-"""What imputing did: the gaps that it filled, and how the results differ from those of the complete rows."""
+"""Counts the gaps that were imputed, and compares the results with those of the complete rows."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ from logit_report.errors import LogitReportError
 from logit_report.estimation.fitting import complete_case_model
 from logit_report.estimation.model import FittedModel
 from logit_report.estimation.variance.pooled import PooledVariance
-from logit_report.inference.estimates import contrasts
+from logit_report.inference.estimates.contrasts import contrast_rows, standard_comparisons
+from logit_report.inference.estimates.frames import RATIO_COLUMNS, of_comparisons
 from logit_report.inference.estimates.predictors import Predictor, displayed
 from logit_report.support.memo import once
 
 
 def imputed_values(model: FittedModel) -> pd.DataFrame:
-    """The gaps of each variable of the analysis. Copies from elsewhere show them only with their original."""
+    """Count each variable's gaps. For copies imputed elsewhere, that needs the original rows among them."""
     dataset = model.dataset
     subgroups = (name for part in dataset.subgroups for name in part.variables if name in dataset.imputable)
     analysed = {*dataset.variables, *dataset.pending, *subgroups}
@@ -34,18 +35,14 @@ def complete_cases(model: FittedModel, level: float) -> pd.DataFrame:
 
 @once
 def complete_cases_of(model: FittedModel, predictor: Predictor, level: float) -> pd.DataFrame:
-    """One variable's pooled odds ratios, beside those of the rows that needed no imputing."""
+    """Set one variable's pooled odds ratios beside those of the rows that needed no imputing."""
     if not isinstance(model.variance, PooledVariance):
         raise LogitReportError("This fit has no imputed values to compare with. Use impute= or imputed=.")
-    if not (comparisons := contrasts.standard_comparisons(model, predictor)):
+    if not (comparisons := standard_comparisons(model, predictor)):
         return pd.DataFrame()
-    pooled = contrasts.estimate_comparisons(model, comparisons, level, "wald")
-    frame = contrasts.odds_ratio_frame(model, comparisons, pooled)
-    information = model.variance.missing_information(contrasts.contrast_rows(model, comparisons)[0])
-    frame["missing_information"] = np.where(np.isfinite(pooled["estimate"]), information, np.nan)
-    complete = complete_case_model(model)
-    estimates = (
-        contrasts.estimate_comparisons(complete, comparisons, level, "wald") if complete else pooled * np.nan
-    )
+    frame, complete = of_comparisons(model, [comparisons], level, "wald"), complete_case_model(model)
+    information = model.variance.missing_information(contrast_rows(model, comparisons)[0])
+    frame["missing_information"] = np.where(np.isfinite(np.log(frame["odds_ratio"])), information, np.nan)
     frame["complete_nobs"] = complete.dataset.nobs if complete else np.nan
-    return frame.join(contrasts.as_ratios(estimates).add_prefix("complete_"))
+    theirs = of_comparisons(complete, [comparisons], level, "wald") if complete else pd.DataFrame()
+    return frame.join(theirs.reindex(columns=RATIO_COLUMNS).add_prefix("complete_"))

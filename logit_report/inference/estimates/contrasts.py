@@ -23,7 +23,7 @@ from logit_report.support.memo import once
 from logit_report.support.names import find_level, plain_number, require_level
 
 _MOST_COMPARISONS = 240
-_NEARLY_EQUAL = 0.05  # A value within this share of a curve's range from the reference says nothing.
+_NEARLY_EQUAL = 0.05  # A curve is not shown this near its reference, as a share of its range.
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def standard_comparisons(model: Model, predictor: Predictor) -> list[Contrast]:
     """Return the main table's comparisons, or none if an interaction has too many strata to print."""
     within = plain_comparisons(model, predictor)
     strata = [
-        [Setting(other, value) for value in _stratum_values(model, other)]
+        [Setting(other, value) for value in typical_values(model, other)]
         for other in moderators(predictor, displayed(model))
     ]
     if strata and len(within) * math.prod(map(len, strata)) > _MOST_COMPARISONS:
@@ -161,43 +161,22 @@ def estimate_comparisons(
     model: Model, comparisons: Sequence[Contrast], level: float, interval: str
 ) -> pd.DataFrame:
     """Estimate one predictor's log odds ratios, with a row per comparison for each equation in turn."""
-    return estimate_contrasts(model, *contrast_rows(model, comparisons), level, interval)
+    return pd.DataFrame(estimate_contrasts(model, *contrast_rows(model, comparisons), level, interval))
 
 
 def contrast_rows(model: Model, comparisons: Sequence[Contrast]) -> tuple[Array, Array]:
-    """Return the comparisons as combinations of `beta`, and whether each is estimable."""
+    """Return the comparisons as combinations of `beta`, and whether the data determine each.
+
+    They do not if a comparison breaks a relation among the columns, as a change of city would that
+    leaves the region as it was.
+    """
     design = model.design
     raw = raw_design(model, [(c.value, *c.stratum) for c in comparisons])
     raw -= raw_design(model, [(c.reference, *c.stratum) for c in comparisons])
     working = thin_product(raw, design.to_raw)
-    aliased = np.isin(np.arange(design.width), list(design.aliased))
     identified = np.abs(working @ model.relations).sum(axis=1) <= 1e-7 * np.linalg.norm(working, axis=1)
-    is_coefficient = (np.count_nonzero(raw, axis=1) == 1) & [not c.stratum for c in comparisons]
-    estimable = raw[:, ~aliased].any(axis=1) & (identified | is_coefficient)
+    estimable = identified & raw[:, design.estimable].any(axis=1)
     return model.in_each_equation(working), np.tile(estimable, len(model.compared_outcomes))
-
-
-def odds_ratio_frame(model: Model, comparisons: Sequence[Contrast], estimates: pd.DataFrame) -> pd.DataFrame:
-    """`estimates` are laid out as `estimate_comparisons` gives them."""
-    described = pd.DataFrame(
-        {
-            "outcome": outcome,
-            "term": c.value.predictor.name,
-            "comparison": f"per {c.value.label}" if c.per_unit else f"{c.value.label} vs {c.reference.label}",
-            "stratum": ", ".join(f"{setting.predictor.name} = {setting.label}" for setting in c.stratum),
-        }
-        for outcome in model.compared_outcomes
-        for c in comparisons
-    )
-    if len(model.compared_outcomes) == 1:
-        described = described.drop(columns="outcome")
-    return described.join(as_ratios(estimates))
-
-
-def as_ratios(estimates: pd.DataFrame, units: Array | float = 1.0) -> pd.DataFrame:
-    names = {"estimate": "odds_ratio", "conf_low": "conf_low", "conf_high": "conf_high"}
-    ratios = {new: np.exp(estimates[old] * units) for old, new in names.items()}
-    return pd.DataFrame(ratios | {"p_value": estimates["p_value"]})
 
 
 def landmarks(model: Model, predictor: Predictor, shares: Sequence[float]) -> list[float]:
@@ -205,7 +184,8 @@ def landmarks(model: Model, predictor: Predictor, shares: Sequence[float]) -> li
     return measurements(model).landmarks(predictor, shares)
 
 
-def _stratum_values(model: Model, predictor: Predictor) -> Sequence[float]:
+def typical_values(model: Model, predictor: Predictor) -> Sequence[float]:
+    """Return the codes of all levels, or the distinct quartiles, or the extremes if those coincide."""
     if predictor.levels:
         return range(len(predictor.levels))
     quartiles = list(dict.fromkeys(landmarks(model, predictor, [0.25, 0.5, 0.75])))

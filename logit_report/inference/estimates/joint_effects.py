@@ -137,8 +137,8 @@ class JointEffects:
         of_both = of_first + step(second, without_second, Setting(first, 1 - without_first))
         contrasts = np.array([of_first, of_second, of_both, of_both - of_first - of_second])
         # A variable that the sets were matched on has no odds ratio, although its interaction has.
-        aliased = np.reshape(list(self.model.design.aliased.values()), (-1, self.model.design.width))
-        return contrasts, np.abs(contrasts[:, : aliased.shape[1]] @ aliased.T).sum(axis=1) < 1e-7
+        relations = self.model.relations
+        return contrasts, np.abs(contrasts[:, : len(relations)] @ relations).sum(axis=1) < 1e-7
 
 
 @dataclass(frozen=True)

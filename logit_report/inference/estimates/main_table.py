@@ -23,7 +23,7 @@ from logit_report.inference.estimates.contrasts import (
     plain_comparisons,
     standard_comparisons,
 )
-from logit_report.inference.estimates.crude import Columns, without_refits
+from logit_report.inference.estimates.crude import without_refits
 from logit_report.inference.estimates.intervals import (
     INTERVALS,
     coefficients,
@@ -40,6 +40,7 @@ from logit_report.inference.estimates.predictors import (
 from logit_report.inference.hypotheses.classical import joint_test
 from logit_report.inference.hypotheses.curves import nonlinearity_test
 from logit_report.inference.hypotheses.interactions import interaction_test
+from logit_report.inference.hypotheses.wald import Columns
 from logit_report.support.distributions import HypothesisTest, critical_z
 from logit_report.support.linalg import Array
 from logit_report.support.memo import once
@@ -89,6 +90,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Estimates:
+    """These are a model's numbers at one confidence level and with one kind of interval."""
+
     model: Model
     level: float
     interval: str
@@ -123,16 +126,12 @@ class Estimates:
         """Tell whether crude odds ratios would differ from the adjusted ones, and can be computed."""
         return self.is_adjusted and self.model.provides(Need.ROWS)
 
+    @once
     def overall(self, entry: Entry) -> Entry | None:
         """Return the variable's entry in the model without its interactions, or None if that fit fails."""
-        return self._overall[entry] if entry.interactions else entry
-
-    @cached_property
-    def _overall(self) -> dict[Entry, Entry | None]:
-        interacting = [entry for entry in self.entries if entry.interactions]
-        return {entry: self._without_interactions(entry.predictor) for entry in track(interacting, "Overall")}
-
-    def _without_interactions(self, predictor: Predictor) -> Entry | None:
+        if not entry.interactions:
+            return entry
+        predictor = entry.predictor
         with suppress(LogitReportError):
             model = refitted(self.model.fitted, additive_terms(self.model, predictor))
             if own := [term for term in model.terms if set(term.factors) <= set(predictor.factors)]:
@@ -148,18 +147,15 @@ class Estimates:
     @cached_property
     def _crudes(self) -> dict[Entry, Sequence[Sequence[Estimate]]]:
         comparisons = {entry.predictor: entry.comparisons for entry in self.entries if entry.comparisons}
-        known = (
-            without_refits(self.model.fitted, comparisons, self.level, self.interval)
-            if self.is_adjusted
-            else {}
-        )
+        wanted = comparisons if self.is_adjusted else {}
+        known = without_refits(self.model.fitted, wanted, self.level, self.interval)
         return {
             entry: self._listed(known[entry.predictor]) if entry.predictor in known else self._crude(entry)
             for entry in track(self.entries, "Crude odds ratios")
         }
 
     def _listed(self, columns: Columns) -> list[list[Estimate]]:
-        flat = [Estimate(True, *row) for row in np.column_stack(list(columns.values())).tolist()]
+        flat = _estimates(columns, np.ones(len(columns["estimate"]), bool))
         return self._by_equation([_standing_in(one) if self._lacks_limits(one) else one for one in flat])
 
     def _crude(self, entry: Entry) -> Sequence[Sequence[Estimate]]:
@@ -185,14 +181,13 @@ class Estimates:
         test, bends = tests[predictor.name], tests.get(f"{predictor.name}, nonlinear")
         others = moderators(predictor, displayed(self.model))
         interactions = {other: tests[f"{predictor.name} × {other.name}"] for other in others}
-        adjusted = self._compare(self.model, comparisons)
-        if not test.result.df:  # Other terms span this variable, so its coefficients are not its effects.
-            adjusted = [[Estimate()] * len(comparisons)] * len(adjusted)
+        bends = bends if bends and bends.result.df else None
         return Entry(
-            predictor, comparisons, adjusted, test, interactions, bends if bends and bends.result.df else None
+            predictor, comparisons, self._compare(self.model, comparisons), test, interactions, bends
         )
 
     def _tested(self, run: Callable[[str], HypothesisTest], other: Model | None = None) -> JointTest:
+        """Run the test that suits the intervals. If separation leaves Wald's undefined, use the LR test."""
         model, test = other or self.model, run("lr" if self.interval == "profile" else "auto")
         if model.separation and math.isnan(test.statistic) and test.df and model.provides(Need.LR_TESTS):
             with suppress(LogitReportError):
@@ -213,7 +208,9 @@ class Estimates:
 
     def of_contrasts(self, model: Model, contrasts: Array, estimable: Array) -> list[Estimate]:
         """Estimate contrasts of this model or a refit. An infinite one gets its profile limit."""
-        estimates = self._by_interval(model, contrasts, estimable, self.interval)
+        estimates = _estimates(
+            estimate_contrasts(model, contrasts, estimable, self.level, self.interval), estimable
+        )
         infinite = [place for place, estimate in enumerate(estimates) if self._lacks_limits(estimate)]
         for place in track(infinite if infinite and has_automatic_profiles(model) else [], "Intervals"):
             with suppress(LogitReportError):
@@ -229,10 +226,6 @@ class Estimates:
             return False
         every = (one for entry in self.entries for some in entry.adjusted for one in some)
         return any(self._lacks_limits(one) and not one.by_likelihood for one in every)
-
-    def _by_interval(self, model: Model, contrasts: Array, estimable: Array, interval: str) -> list[Estimate]:
-        figures = estimate_contrasts(model, contrasts, estimable, self.level, interval).to_numpy().tolist()
-        return [Estimate(bool(known), *row) for known, row in zip(estimable, figures, strict=True)]
 
     @cached_property
     def _frequency(self) -> dict[Entry, tuple[Array, Array]]:
@@ -266,8 +259,13 @@ def score_tests(model: FittedModel) -> dict[str, HypothesisTest]:
     return {key: test for key, test in tests.items() if test.is_score}
 
 
+def _estimates(columns: Columns, estimable: Array) -> list[Estimate]:
+    rows = np.column_stack(list(columns.values())).tolist()
+    return [Estimate(bool(known), *row) for known, row in zip(estimable, rows, strict=True)]
+
+
 def _standing_in(by_profile: Estimate) -> Estimate:
-    """The statistic is left out, since among Wald's statistics a signed likelihood root would be misread."""
+    """Mark profile limits in a table of Wald's. The statistic is left out, as it would pass for a z."""
     return replace(by_profile, statistic=math.nan, by_likelihood=True)
 
 

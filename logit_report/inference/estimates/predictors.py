@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from logit_report.blocks.quantiles import Distribution
 from logit_report.blocks.rows import Block, Rows
@@ -360,11 +361,5 @@ def two_valued(model: FittedModel) -> dict[str, tuple[float, float]]:
 
 
 def _some_values(values: Array) -> list[float]:
-    """Return up to three different values, which are found without sorting."""
-    found: list[float] = []
-    unseen = np.ones(len(values), bool)
-    while unseen.any() and len(found) < 3:
-        value = values[unseen.argmax()]
-        found.append(float(value))
-        unseen &= values != value
-    return found
+    """Return up to three different values."""
+    return list(map(float, pd.unique(values)[:3]))

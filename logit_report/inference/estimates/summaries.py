@@ -7,7 +7,6 @@ nobody's own value, and a loaded model answers from that.
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -57,29 +56,10 @@ class Summary:
         return list(map(float, values))
 
 
-class Measurements(ABC):
-    # Each column of numbers has one, and so has each number that a table shows.
-    summaries: Mapping[str, Summary]
-
-    @abstractmethod
-    def landmarks(self, predictor: Predictor, shares: Sequence[float]) -> list[float]:
-        """Return quantiles, rounded to values that a reader can remember but that stay within the data."""
-
-    @abstractmethod
-    def step(self, predictor: Predictor) -> float:
-        """Return 1, or a power of ten if 1 is far too small or too large a step to read."""
-
-    @abstractmethod
-    def extent(self, predictor: Predictor) -> Extent:
-        """Return bounds that no fitted row exceeds."""
-
-    @abstractmethod
-    def some_values(self, node: Node) -> Array:
-        """Return values of an expression from across its range."""
-
-
 @dataclass(frozen=True)
-class Summarised(Measurements):
+class Summarised:
+    """A loaded model answers the questions of `_Measured` from its summaries."""
+
     summaries: Mapping[str, Summary]
 
     def landmarks(self, predictor: Predictor, shares: Sequence[float]) -> list[float]:
@@ -106,26 +86,30 @@ class Summarised(Measurements):
 
 
 @dataclass(frozen=True)
-class _Measured(Measurements):
+class _Measured:
     model: FittedModel
 
     def landmarks(self, predictor: Predictor, shares: Sequence[float]) -> list[float]:
         return _round_quantiles(*predictor.distribution(self.model).tally(), shares)
 
     def step(self, predictor: Predictor) -> float:
+        """Return 1, or a power of ten if 1 is far too small or too large a step to read."""
         spread = float(np.std(predictor.values(self.model.dataset.pilot)))
         variable = self.model.dataset.variables.get(predictor.name)
         is_readable = not spread or 0.02 < spread < (30 if variable and variable.kind == "date" else 500)
         return 1.0 if is_readable else float(10.0 ** math.floor(math.log10(spread)))
 
     def extent(self, predictor: Predictor) -> Extent:
+        """Return bounds that no fitted row exceeds."""
         return predictor.distribution(self.model).extent()
 
     def some_values(self, node: Node) -> Array:
+        """Return values of an expression from across its range."""
         return np.asarray(evaluate(node, self.model.dataset.pilot.columns))
 
     @cached_property
-    def summaries(self) -> dict[str, Summary]:  # type: ignore[override]
+    def summaries(self) -> dict[str, Summary]:
+        """Summarise each column of numbers, and each number that a table shows."""
         model, shown = self.model, displayed(self.model)
         columns = {
             name: Predictor(Expression(name, ColumnRef(name)), (), ())
@@ -163,6 +147,9 @@ class _Measured(Measurements):
         holders = Holders.of(self.model, column.values)
         is_common = holders.is_common(low) and holders.is_common(high)
         return Summary.of_two(low, high) if is_common else self._summary(column, is_exact=False)
+
+
+Measurements = _Measured | Summarised
 
 
 @kept_in_file

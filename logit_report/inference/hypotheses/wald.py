@@ -1,4 +1,4 @@
-"""Wald's tests and intervals. The variance's degrees of freedom decide between z and t, and χ² and F."""
+"""Makes Wald's tests and intervals. The degrees of freedom decide between z and t, and between χ² and F."""
 
 from __future__ import annotations
 
@@ -11,15 +11,18 @@ from logit_report.estimation.model import Model
 from logit_report.support.distributions import HypothesisTest, critical_t, two_sided_p
 from logit_report.support.linalg import Array, row_space
 
+Columns = dict[str, Array]
+"""These are a tidy frame's estimate, std_error, statistic, p_value, conf_low and conf_high."""
+
 
 @dataclass(frozen=True)
 class Wald:
-    """Estimates with their standard errors, and those errors' degrees of freedom."""
+    """This holds some estimates, their standard errors, and those errors' degrees of freedom."""
 
     estimate: Array
     error: Array
     df: Array
-    widening: Array | float = 1.0  # a small-sample factor on the error, in the interval and the test
+    widening: Array | float = 1.0  # This small-sample factor multiplies the error in intervals and tests.
 
     @property
     def p_value(self) -> Array:
@@ -29,7 +32,7 @@ class Wald:
         margin = critical_t(level, self.df) * self.widening * self.error
         return self.estimate - margin, self.estimate + margin
 
-    def columns(self, level: float) -> dict[str, Array]:
+    def columns(self, level: float) -> Columns:
         low, high = self.limits(level)
         return {
             "estimate": self.estimate,
@@ -42,7 +45,6 @@ class Wald:
 
 
 def wald_of(model: Model, contrasts: Array, estimable: Array) -> Wald:
-    """Combinations of the model's coefficients."""
     found = model.estimates if contrasts is model.to_parameters else model.combine(contrasts, estimable)
     return Wald(*found, model.variance.widening(contrasts))
 

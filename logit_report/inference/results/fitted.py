@@ -75,7 +75,7 @@ class Results(Judged):
 
     @public()
     def crude(self, level: float = 0.95, interval: str = "wald") -> pd.DataFrame:
-        """The like of `contrasts`, from each variable alone or with those that it interacts with.
+        """The odds ratios of `contrasts`, from each variable alone or with those that it interacts with.
 
         The rows, the design and the method are those of the fit. The columns of `describe=` come last.
 
@@ -92,7 +92,7 @@ class Results(Judged):
 
     @public()
     def overall(self, level: float = 0.95, interval: str = "wald") -> pd.DataFrame:
-        """The like of `contrasts` without strata: each variable's interactions are left out in turn.
+        """The odds ratios of `contrasts` without strata: each variable's interactions are left out in turn.
 
         Args:
             level: The confidence level.
@@ -107,7 +107,7 @@ class Results(Judged):
 
     @public()
     def curve_tests(self, test: str = "auto") -> pd.DataFrame:
-        """For each spline or polynomial, the `hypothesis` "overall" (it is flat) and "nonlinear" (straight).
+        """For each spline or polynomial, the tests that it is flat ("overall") and straight ("nonlinear").
 
         Args:
             test: "wald", "lr", or "auto": Wald's test, but the score test for several columns in clusters.
@@ -134,7 +134,7 @@ class Results(Judged):
         Args:
             variable: A column in the formula.
             value: A level or number for the numerator.
-            reference: One for the denominator.
+            reference: A level or number for the denominator.
             at: A value for each variable that this one interacts with.
             level: The confidence level.
             interval: "wald", or "profile" for profile-likelihood limits with likelihood-ratio P values.
@@ -147,7 +147,7 @@ class Results(Judged):
         comparison = contrasts.chosen_comparison(
             variables_of(self._model), variable, value, reference, at or {}
         )
-        return frames.of_comparisons(self._model, [comparison], level, interval)
+        return frames.of_comparisons(self._model, [[comparison]], level, interval)
 
     @public()
     def joint_effects(
@@ -161,7 +161,7 @@ class Results(Judged):
 
         Args:
             first: A variable of the formula that has two levels.
-            second: Another. Their product is added to the model.
+            second: Another such variable. Their product is added to the model.
             level: The confidence level.
             interval: "wald", or "profile" for the odds ratios' profile-likelihood limits.
 
@@ -288,13 +288,15 @@ class Results(Judged):
         from logit_report.inference.prediction import effects
 
         predictor = find_predictor(variable, variables_of(self._model))
-        if values is None and predictor.levels:
-            values = predictor.levels.labels
-        elif values is None:
-            values = contrasts.landmarks(self._model, predictor, [0.25, 0.5, 0.75])
-        if np.ndim(values) != 1 or not len(values):
+        if values is None:
+            settings = [
+                Setting(predictor, value) for value in contrasts.typical_values(self._model, predictor)
+            ]
+        elif np.ndim(values) == 1 and len(values):
+            settings = [Setting.of(predictor, value) for value in values]
+        else:
             raise LogitReportError(f"Give the values of {variable!r} as a list, with the reference first.")
-        return effects.adjusted_risks(self._fitted, [Setting.of(predictor, value) for value in values], level)
+        return effects.adjusted_risks(self._fitted, settings, level)
 
     @public()
     def performance(
@@ -311,7 +313,7 @@ class Results(Judged):
             outcome: Of more than two outcomes, the one to set against the rest. By default, the whole model.
             level: The confidence level.
             bootstrap: Resamples with which to correct the figures for optimism.
-            seed: Of the bootstrap.
+            seed: The seed of the bootstrap's random numbers.
             threshold: The probability from which the event is predicted, or "youden" for the cut-off with
                 the greatest sensitivity plus specificity. By default 0.5, or the event's share if rare.
 

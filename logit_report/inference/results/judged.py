@@ -108,7 +108,7 @@ class Judged:
         Args:
             thresholds: Probabilities. By default, round steps across the predictions.
             outcome: Of more than two outcomes, the one to set against the rest. By default, each in turn.
-            level: Of the limits, which only new rows get.
+            level: The confidence level. Only new rows get limits.
 
         Example:
             >>> fit.decision_curve([0.2, 0.3, 0.4])
