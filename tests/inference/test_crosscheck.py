@@ -53,19 +53,19 @@ def failed(verdict):
         ("republican ~ age + born + educ", {}, ["aliased"]),
         ("republican ~ C(educ)", {"cluster": "educ"}, ["no_errors"]),
         (MULTINOMIAL, {"baseline": 3, "offset": "logpopul"}, []),
-        (BINARY, {"cluster": "quarter"}, ["sandwich"]),
+        (BINARY, {"cluster": "quarter"}, ["sandwich", "our_df"]),
         (BINARY, {"cluster": "quarter", "cov": "CR1"}, ["sandwich"]),
-        (MULTINOMIAL, {"cluster": "income"}, ["sandwich"]),
+        (MULTINOMIAL, {"cluster": "income"}, ["sandwich", "our_df"]),
         (BINARY, {"matched": "street", "offset": "logpopul"}, ["numerical"]),
         (MULTINOMIAL, ORDERED, ["numerical"]),
-        (MULTINOMIAL, ORDERED | {"cluster": "income"}, ["sandwich", "numerical"]),
+        (MULTINOMIAL, ORDERED | {"cluster": "income"}, ["sandwich", "our_df", "numerical"]),
         (BINARY, {"weights": "educ", "counts": "selfLR"}, ["weighted", "sandwich"]),
-        (BINARY, {"weights": "educ", "cluster": "income", "cov": "CR3"}, ["weighted", "sandwich"]),
+        (BINARY, {"weights": "educ", "cluster": "income", "cov": "CR3"}, ["weighted", "sandwich", "our_df"]),
         (MULTINOMIAL, SURVEY | {"fpc": "streets", "subset": "age > 60"}, ["weighted", "sandwich"]),
         (MULTINOMIAL, ORDERED | SURVEY, ["weighted", "sandwich", "numerical"]),
         (MULTINOMIAL, {"method": "firth"}, ["penalised"]),
-        (GROUPED, {}, ["integrated", "numerical"]),
-        ("party ~ age + (1 | street)", ORDERED, ["integrated", "numerical"]),
+        (GROUPED, {}, ["integrated", "our_df", "numerical"]),
+        ("party ~ age + (1 | street)", ORDERED, ["integrated", "our_df", "numerical"]),
         (IMPUTED, {"impute": 3}, ["pooled"]),
         (IMPUTED, {"impute": 3} | SURVEY, ["weighted", "sandwich", "pooled"]),
     ],
@@ -106,8 +106,9 @@ def test_missing_standard_errors_are_no_agreement():
     assert "std_error" in failed(crosscheck(wrong, full=False))
 
 
-def test_wrong_degrees_of_freedom_of_a_survey_are_found():
-    model = lr.fit(BINARY, VOTERS, **SURVEY)._model
+@pytest.mark.parametrize("options", [SURVEY, {"cluster": "income", "cov": "CR1"}])
+def test_wrong_degrees_of_freedom_are_found_where_no_note_disclaims_them(options):
+    model = lr.fit(BINARY, VOTERS, **options)._model
     wrong = replace(model, variance=replace(model.variance, df=model.variance.df + 4))
     assert failed(crosscheck(wrong, full=False)) == {"p_value", "limits"}
 

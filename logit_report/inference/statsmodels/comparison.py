@@ -116,6 +116,7 @@ def _compare_fits(model: FittedModel) -> tuple[pd.DataFrame, list[Note]]:
         "check_integrated": model.options.group,
         "check_sandwich": has_errors and model.variance.kind != "hessian",
         "check_pooled": model.imputations,
+        "check_our_df": has_errors and theirs.df is None,
         "check_no_errors": not has_errors,
         "check_aliased": not model.estimable.all(),
         "check_numerical": not is_exact,

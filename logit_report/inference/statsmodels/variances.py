@@ -87,7 +87,7 @@ def _hc3(model: FittedModel, maximum: Maximum) -> Rebuilt:
 
 def _cr1(model: FittedModel, maximum: Maximum) -> Rebuilt:
     totals = _totals(maximum.influence, maximum.clusters)
-    return _squares(totals) * len(totals) / (len(totals) - 1), None
+    return _squares(totals) * len(totals) / (len(totals) - 1), len(totals) - 1
 
 
 def _cr3(model: FittedModel, maximum: Maximum) -> Rebuilt:
