@@ -1,1 +1,1 @@
-"""How well a model fits, and where it is weak."""
+"""These modules measure how well a model fits, and find where it is weak."""

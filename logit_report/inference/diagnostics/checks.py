@@ -1,4 +1,4 @@
-"""What a report checks and plots of a fit: its weak spots, and the values along which to draw it."""
+"""Runs a report's diagnostics within a budget of work, and picks the rows and ranges that it plots."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ HIGH_INFLATION = 10.0
 HIGH_COOKS_DISTANCE = 0.5
 _SECONDS_FOR_SAMPLE = 0.1  # A sample's test of linearity should take about this long.
 _LEAST_PER_PARAMETER = 30  # A sample has at least so many observations for each parameter.
-_TIMES_THE_SAMPLE = 6  # A smaller table is tested whole, since a sample needs a fit of its own.
+_TIMES_THE_SAMPLE = 3  # A smaller table is tested whole, since a sample needs a fit of its own.
 _ROWS_LISTED = 5
 _FEW_VALUES = 10
 _GRID = 70  # Points that share a cell of a grid this fine are drawn once.
@@ -53,7 +53,7 @@ class Checks:
 
     @cached_property
     def linearity_fit(self) -> FittedModel:
-        """The fit whose linearity is tested: the model itself, or its fit to a sample if that is too slow."""
+        """Return the model itself or, if testing its linearity would be slow, its fit to a sample."""
         model = self.model
         powers = 2 * len(model.design.held)
         columns = (model.design.stored_width + powers) * model.family.equations
@@ -66,30 +66,28 @@ class Checks:
 
     @cached_property
     def proportional_odds(self) -> HypothesisTest:
-        model = self.model
-        return proportional_odds_test(model) if model.is_ordinal else HypothesisTest()
+        return proportional_odds_test(self.model) if self.model.is_ordinal else HypothesisTest()
 
     @cached_property
     def influential(self) -> Array:
-        """Cook's distance, leverage, residual and row number, of the rows with the largest distance."""
+        """List Cook's distance, leverage, residual and row number for the rows of largest distance."""
         model = self.model
         if not model.provides(Need.INFLUENCE):
             return np.zeros((0, 4))
         return model.blocks.sum(partial(_most_influential, model.equations, model.bread, model.rank)).records
 
     def influence_cloud(self, most_rows: int | None) -> Array:
-        """The leverage and absolute residual of each row to plot. Points that would overlap are left out."""
+        """Return the leverage and absolute residual of each row to plot, without points that overlap."""
         model = self.model
         model.require(Need.INFLUENCE)
         records = partial(_influence_records, model.equations, model.bread, model.rank)
         points = np.abs(np.concatenate(sample_of(model, most_rows).sum(lambda b: [records(b)]))[:, 1:3])
         farthest = np.vstack([points, np.abs(self.influential[:, 1:3])]).max(axis=0, initial=1e-300)
-        return np.asarray(
-            points[np.unique(np.round(points / farthest * _GRID), axis=0, return_index=True)[1]]
-        )
+        _, first_in_cell = np.unique(np.round(points / farthest * _GRID), axis=0, return_index=True)
+        return np.asarray(points[first_in_cell])
 
     def has_few_whole_values(self, predictor: Predictor) -> bool:
-        """Whether it is a grade or a small count, which categories suit better than a spline."""
+        """Tell whether it is a grade or a small count, which categories suit better than a spline."""
 
         def are_few(distinct: Array) -> bool:
             return len(distinct) <= _FEW_VALUES and not (distinct % 1).any()
@@ -103,7 +101,7 @@ def rows_in_sample(model: FittedModel, most_rows: int) -> int:
 
 
 def central_range(model: FittedModel, predictor: Predictor, most_rows: int | None) -> tuple[float, float]:
-    """The range from the 1st to the 99th percentile, or the whole range if those two are equal."""
+    """Return the range from the 1st to the 99th percentile, or the whole range if those two are equal."""
     blocks = sample_of(model.copies[0], most_rows)
     values = np.concatenate(blocks.sum(lambda block: [predictor.values(block.unencoded())]))
     low, high = np.quantile(values, [0.01, 0.99], method="nearest")
@@ -111,7 +109,7 @@ def central_range(model: FittedModel, predictor: Predictor, most_rows: int | Non
 
 
 def _most_influential(equations: Equations, bread: Array, parameters: int, block: Block) -> Largest:
-    """The block's rows with the largest Cook's distance. Residuals are worked out only for those."""
+    """Find the block's rows with the largest Cook's distance. Residuals are worked out only for those."""
     distances = np.nan_to_num(Leverage.of(equations, bread, block).cooks_distance(parameters), posinf=0)
     last = min(_ROWS_LISTED, len(distances))
     candidates = np.flatnonzero(distances >= np.partition(distances, -last)[-last])
@@ -119,8 +117,7 @@ def _most_influential(equations: Equations, bread: Array, parameters: int, block
 
 
 def _influence_records(equations: Equations, bread: Array, parameters: int, block: Block) -> Array:
-    """The records of `Checks.influential`, for every row whose Cook's distance is defined."""
-    records = np.vstack(
-        [row_influence(equations, bread, parameters, block)[_PLOTTED], block.rows.position + 1]
-    )
+    """Return the records of `Checks.influential`, for every row whose Cook's distance is defined."""
+    figures = row_influence(equations, bread, parameters, block)[_PLOTTED]
+    records = np.vstack([figures, block.rows.position + 1])
     return np.asarray(records[:, np.isfinite(records).all(axis=0) & (records[0] > 0)].T)

@@ -9,25 +9,23 @@ import numpy as np
 import pandas as pd
 
 from logit_report.blocks.rows import Block
-from logit_report.blocks.sampling import collected, uniform_sample, with_frequency
+from logit_report.blocks.sampling import collected, with_frequency
 from logit_report.blocks.sources import Memory
 from logit_report.estimation.fitting import refit
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import FittedModel, sample_of
 
 
 def grouping_role(model: FittedModel) -> str | None:
-    """The role of the column whose groups enter the likelihood as wholes."""
+    """Return the role of the column whose groups enter the likelihood as wholes."""
     return "matched" if model.options.matched else "group" if model.options.group else None
 
 
 def fit_to_sample(model: FittedModel, size: float, largest_group: float = math.inf) -> FittedModel:
-    """The same terms, method and design, on about this many observations of each imputed copy."""
-    copies = [
-        replace(
-            copy, likelihood=replace(copy.likelihood, blocks=Memory([_sample(copy, size, largest_group)]))
-        )
-        for copy in model.copies
-    ]
+    """Fit the same terms by the same method and design, to about this many observations of each copy."""
+    copies = []
+    for copy in model.copies:
+        blocks = Memory([_sample(copy, size, largest_group)])
+        copies.append(replace(copy, likelihood=replace(copy.likelihood, blocks=blocks)))
     sampled = replace(model, imputations=copies) if model.imputations else copies[0]
     terms, intercept = [term.factors for term in model.terms], model.design.coding.intercept
     # Giving a condition, though every row meets it, makes the refit count its rows afresh.
@@ -45,7 +43,7 @@ def _sample(model: FittedModel, size: float, largest_group: float) -> Block:
         is_drawn = random.permutation(len(sizes)) < size / kept.mean()
         chances = (is_drawn * kept / sizes)[groups]
     else:
-        block = uniform_sample(model.blocks, min(size / model.dataset.rows_used, 1.0))
+        block = collected(sample_of(model, round(size)))
         chances = 1.0 if block.rows.frequency is None else min(size / block.rows.frequency.sum(), 1.0)
     counts = random.binomial(block.rows.frequencies.astype(np.int64), chances)
     block = block.take(np.flatnonzero(counts))

@@ -1,4 +1,4 @@
-"""The model's weak spots: correlated predictors, too simple a form, and outliers."""
+"""Diagnoses collinearity, nonlinearity in the log-odds, and influential rows."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _POWERS_AT_ONCE = 50  # One pass tests at least so many variables.
 
 @once
 def variance_inflation(model: FittedModel) -> pd.DataFrame:
-    """Fox and Monette's generalised VIF, from the correlations of the coefficients.
+    """Compute Fox and Monette's generalised VIF, from the correlations of the coefficients.
 
     A multinomial or separated fit has no single finite covariance of its slopes, so the columns' is used.
     """
@@ -58,7 +58,7 @@ def variance_inflation(model: FittedModel) -> pd.DataFrame:
 
 @once
 def linearity(model: FittedModel) -> pd.DataFrame:
-    """For each variable that enters as a straight line, the score test of adding its square and cube."""
+    """For each variable that enters as a straight line, make the score test of adding its square and cube."""
     estimated = {term.variables for term in model.terms if model.places_of([term])}
     names = [name for name in model.design.held if (name,) in estimated]
     # The powers of all variables at once would make a wide model's Hessian nine times as large.
@@ -73,6 +73,7 @@ def linearity(model: FittedModel) -> pd.DataFrame:
 
 
 def _tests_of_powers(model: FittedModel, names: Sequence[str]) -> list[HypothesisTest]:
+    """Add the powers as further columns, and test each variable's at the estimate, where they are zero."""
     width, added, limit = model.design.width, 2 * len(names), model.limit.unpenalised()
     size = (width + added) * model.family.equations
     old = np.flatnonzero(np.arange(size) % (width + added) < width)
@@ -101,13 +102,12 @@ def _tests_of_powers(model: FittedModel, names: Sequence[str]) -> list[Hypothesi
 
 def influence(model: FittedModel) -> pd.DataFrame:
     model.require(Need.INFLUENCE)
-    return _per_row(
-        model, partial(row_influence, model.equations, model.bread, model.rank), pd.Index(INFLUENCE)
-    )
+    figures = partial(row_influence, model.equations, model.bread, model.rank)
+    return _per_row(model, figures, pd.Index(INFLUENCE))
 
 
 def dfbetas(model: FittedModel) -> pd.DataFrame:
-    """A one-step estimate of each coefficient's fall, in standard errors, without one observation."""
+    """Estimate, in one step, by how many standard errors each coefficient falls without an observation."""
     model.require(Need.INFLUENCE)
     pull = model.to_parameters @ model.bread / model.estimates[1][:, None]
     return _per_row(model, partial(_dfbetas, model.equations, model.bread, pull), parameter_index(model))
@@ -115,14 +115,13 @@ def dfbetas(model: FittedModel) -> pd.DataFrame:
 
 def parameter_index(model: Model) -> pd.Index[str]:
     if model.is_multinomial:
-        return pd.MultiIndex.from_tuples(
-            [(p.outcome, p.term) for p in model.parameters], names=["outcome", "term"]
-        )
+        pairs = [(parameter.outcome, parameter.term) for parameter in model.parameters]
+        return pd.MultiIndex.from_tuples(pairs, names=["outcome", "term"])
     return pd.Index([parameter.term for parameter in model.parameters], name="term")
 
 
 def row_influence(equations: Equations, bread: Array, parameters: int, block: Block) -> Array:
-    """One row of the result per entry of INFLUENCE. Residuals have a sign only with two outcomes."""
+    """The result has a row for each of `INFLUENCE`. Residuals have a sign only with two outcomes."""
     leverage, rows = Leverage.of(equations, bread, block), block.rows
     loglik, score = equations.family.loglik_and_score(equations.of(block), rows.y)
     cook, pearson = leverage.cooks_distance(parameters), np.expm1(-loglik)
@@ -139,7 +138,7 @@ def _dfbetas(equations: Equations, bread: Array, pull: Array, block: Block) -> A
 
 
 def _per_row(model: FittedModel, figures: Callable[[Block], Array], columns: pd.Index[str]) -> pd.DataFrame:
-    """A frame of these figures on the input's index, with NaN for the rows that were left out.
+    """Put these figures in a frame on the input's index, with NaN for the rows that were left out.
 
     With trials, each row appears twice, since its events and non-events have different figures.
     """

@@ -13,10 +13,9 @@ import numpy as np
 from scipy.special import xlog1py
 
 from logit_report.blocks.rows import Block
-from logit_report.blocks.sampling import uniform_sample
-from logit_report.blocks.sources import Memory, Source
+from logit_report.blocks.sources import Source
 from logit_report.estimation.gaps import Need
-from logit_report.estimation.model import FittedModel
+from logit_report.estimation.model import FittedModel, sample_of
 from logit_report.inference.estimates.contrasts import Contrast
 from logit_report.inference.estimates.predictors import Predictor, cross_tabulate
 from logit_report.inference.hypotheses.wald import Columns, Wald
@@ -25,7 +24,7 @@ from logit_report.support.linalg import Array
 from logit_report.support.progress import track
 
 _MANY_ROWS = 200_000
-_SAMPLE_CELLS = 4e6
+_SAMPLE_CELLS = 4_000_000
 _MOST_STEPS = 12
 _SETTLED = 1e-5  # The last step may move any row's log-odds by this much.
 _SETTLED_IF_MANY = 2e-4  # Among many rows, the largest shift is about twenty times the typical one.
@@ -124,8 +123,8 @@ def _lone_slopes(model: FittedModel, numbers: Sequence[Predictor]) -> tuple[Arra
     start[:, 0] = model.family.null_predictors(model.dataset.weights)
     rows = model.dataset.rows_used
     if numbers and rows > _MANY_ROWS:
-        share = min(1 / 16, _SAMPLE_CELLS / model.design.stored_width / rows)
-        rough, errors = _newton(Memory([uniform_sample(model.blocks, share)]), places, start, 0.05)
+        sample = sample_of(model, min(rows // 16, _SAMPLE_CELLS // model.design.stored_width))
+        rough, errors = _newton(sample, places, start, 0.05)
         start = np.where(np.isfinite(errors)[:, None], rough, start)
     settled = _SETTLED_IF_MANY if rows > _MANY_ROWS else _SETTLED
     coefficients, errors = _newton(model.blocks, places, start, settled)

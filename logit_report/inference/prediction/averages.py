@@ -66,7 +66,7 @@ class _Shifted(Matrix):
         return np.asarray(super().times(coefficients) + (coefficients @ self.shift)[:, None])
 
     def transposed_times(self, vectors: Array) -> Array:
-        return super().transposed_times(vectors) + np.outer(vectors.sum(axis=1), self.shift)
+        return np.asarray(super().transposed_times(vectors) + np.outer(vectors.sum(axis=1), self.shift))
 
     def take(self, rows: Array | slice) -> Matrix:
         taken = super().take(rows)
