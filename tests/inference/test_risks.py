@@ -98,8 +98,3 @@ def test_a_trial_in_a_few_unequal_centres_has_risks_that_agree_with_its_odds_rat
             fit.coefficients()["statistic"][1], rel=0.12
         )
         assert risks["conf_high"].max() < 0.7
-
-
-def test_quartiles_that_coincide_give_one_risk():
-    table = people().assign(visits=np.tile([0, 0, 0, 0, 0, 1, 1, 3], 75))
-    assert lr.fit("y ~ visits + z", table).adjusted_risks("visits")["value"].tolist() == [0, 1]

@@ -1,1 +1,1 @@
-"""Tests of hypotheses about a model's coefficients, and between models."""
+"""These modules test hypotheses about a model's coefficients, and compare models."""

@@ -1,4 +1,4 @@
-"""Wald, likelihood-ratio and score tests."""
+"""Tests terms and linear hypotheses, by the Wald, likelihood-ratio or score test."""
 
 from __future__ import annotations
 
@@ -28,18 +28,16 @@ from logit_report.support.linalg import Array, row_space
 from logit_report.support.memo import once
 from logit_report.support.progress import track
 
-TESTS = {"wald": None, "lr": Need.LR_TESTS, "score": Need.SCORE_TESTS}  # Each test has its need.
+TESTS = {"wald": None, "lr": Need.LR_TESTS, "score": Need.SCORE_TESTS}
 
 
 def term_tests(model: Model, test: str) -> pd.DataFrame:
     require_choice("test", test, [*TESTS, "auto"])
     if need := TESTS.get(test):
         model.require(need)
-    results = [joint_test(model, [term], test) for term in track(model.terms, "Term tests")]
-    return pd.DataFrame(
-        [(term.name, r.df, r.statistic, r.p_value) for term, r in zip(model.terms, results, strict=True)],
-        columns=["term", "df", "statistic", "p_value"],
-    )
+    results = {term.name: joint_test(model, [term], test) for term in track(model.terms, "Term tests")}
+    records = [(name, result.df, result.statistic, result.p_value) for name, result in results.items()]
+    return pd.DataFrame(records, columns=["term", "df", "statistic", "p_value"])
 
 
 def valid_tests(model: Model) -> list[str]:
@@ -62,7 +60,7 @@ def _joint_test(model: Model, terms: Sequence[Term], test: str) -> HypothesisTes
 def contrast_test(
     model: Model, tested: Array, test: str = "auto", held: Array | None = None
 ) -> HypothesisTest:
-    """The test that these independent contrasts are zero. "lr" and "score" keep those `held` at zero.
+    """Test that these independent contrasts are zero. "lr" and "score" keep those `held` at zero.
 
     "auto" is the test that keeps its level. That is Wald's, which agrees with the intervals, except for
     several contrasts under the cluster jackknife. Wald's is far too cautious there, so it is the score test.
@@ -79,6 +77,16 @@ def contrast_test(
         return _score_test(model, tested, held)
     losses = lowest_loss(model, np.vstack([tested, held])), lowest_loss(model, held)
     return for_few_groups(model, tested, lr_test(*losses, len(tested)))
+
+
+def raw_contrast_test(model: Model, rows: Array, test: str) -> HypothesisTest:
+    """Test, in every equation, contrasts of the formula's own coefficients. They need not be independent."""
+    used = np.flatnonzero(rows.any(axis=0))
+    if not len(used):
+        return HypothesisTest()
+    scale = model.design.scale[used]
+    spanned = row_space(rows[:, used] / scale) * scale
+    return contrast_test(model, model.in_each_equation(spanned @ model.design.to_raw[used]), test)
 
 
 def _prefers_score_test(model: Model, tested: Array) -> bool:
@@ -102,13 +110,13 @@ def lr_test(narrow_loss: float, wide_loss: float, df: int) -> HypothesisTest:
 
 
 def for_few_groups(model: Model, tested: Array, test: HypothesisTest) -> HypothesisTest:
-    """A likelihood-ratio test of these contrasts, with the small-sample P if they are group-level."""
+    """Give a likelihood-ratio test the small-sample P, if its contrasts are group-level."""
     freedom = model.variance.freedom
     return freedom.of(tested).likelihood_ratio(test) if freedom and not model.diverges(tested) else test
 
 
 def restricted(model: FittedModel, zero: Array, certify: bool = False) -> tuple[Likelihood, Point]:
-    """The best fit with these combinations of slopes held at zero."""
+    """Find the best fit with these combinations of slopes held at zero."""
     null = model.holding(zero)
     start, inverse = model.null_beta, None
     leaves_slopes = null.rank > model.family.equations
@@ -120,9 +128,9 @@ def restricted(model: FittedModel, zero: Array, certify: bool = False) -> tuple[
         if (nearby - model.beta) @ model.curvature @ (nearby - model.beta) < model.loss / 4:
             start, inverse = nearby, null.inverse(model.curvature)
     descent = null.minimise(start, inverse, certify)
-    return null, converged(
-        descent if np.isfinite(descent.point.loss) else null.minimise(model.null_beta, None, certify)
-    )
+    if not np.isfinite(descent.point.loss):  # The start may have had cut points that cross.
+        descent = null.minimise(model.null_beta, None, certify)
+    return null, converged(descent)
 
 
 def lowest_loss(model: FittedModel, zero: Array) -> float:
@@ -166,7 +174,7 @@ def score_tests(
 
 @once
 def proportional_odds_test(model: FittedModel) -> HypothesisTest:
-    """The score test against slopes that differ between the cut points."""
+    """Make the score test against slopes that differ between the cut points."""
     if not isinstance(model.family, Ordinal):
         raise LogitReportError("Only an ordinal model assumes proportional odds. Fit one with ordinal=.")
     added = model.family.unequal_slopes(model.design.width, model.design.estimable)

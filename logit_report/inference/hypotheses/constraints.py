@@ -18,13 +18,12 @@ from logit_report.support.linalg import Array
 
 
 def parse_constraints(hypothesis: str, places: Mapping[str, int], size: int) -> tuple[Array, Array]:
-    """Weights and values, such that the hypothesis says weights @ coefficients = values."""
+    """Return weights and values, such that the hypothesis says weights @ coefficients = values."""
     try:
         rows = []
         for equation in _aliased(str(hypothesis), places).split(","):
-            sides = [
-                _linear(ast.parse(side.strip(), mode="eval").body, size) for side in re.split("==?", equation)
-            ]
+            trees = (ast.parse(side.strip(), mode="eval") for side in re.split("==?", equation))
+            sides = [_linear(tree.body, size) for tree in trees]
             rows += [left - right for left, right in pairwise(sides)] or sides
         forms = np.asarray_chkfinite(rows)
     except (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError):

@@ -1,4 +1,4 @@
-"""The test of whether a spline or polynomial is more than a straight line."""
+"""Tests whether a spline or polynomial is more than a straight line."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from logit_report.estimation.model import Model
 from logit_report.formula.bases import nonlinear_contrasts
 from logit_report.formula.learnt import curve_of
 from logit_report.inference.estimates.predictors import Predictor
-from logit_report.inference.hypotheses.classical import contrast_test
+from logit_report.inference.hypotheses.classical import raw_contrast_test
 from logit_report.support.distributions import HypothesisTest
-from logit_report.support.linalg import Array, row_space
+from logit_report.support.linalg import Array
 
 
 def nonlinearity_test(model: Model, predictor: Predictor, test: str) -> HypothesisTest:
-    """The test that a variable has no bend, in any stratum of an interaction.
+    """Test that a variable has no bend, in any stratum of an interaction.
 
     It has no degrees of freedom unless the model could reduce the variable to a straight line.
     """
@@ -28,16 +28,12 @@ def nonlinearity_test(model: Model, predictor: Predictor, test: str) -> Hypothes
         for row in _bends(model, term, factor)
     ]
     bends = np.reshape(rows, (-1, model.design.width))
-    bends[:, list(model.design.aliased)] = 0  # those coefficients are held at zero already
-    if not bends.any():
-        return HypothesisTest()
-    spanned = row_space(bends / model.design.scale) * model.design.scale
-    contrasts = model.in_each_equation(spanned @ model.design.to_raw)
-    return contrast_test(model, contrasts, test)
+    bends[:, list(model.design.aliased)] = 0  # Those coefficients are held at zero already.
+    return raw_contrast_test(model, bends, test)
 
 
 def _bending_factors(predictor: Predictor) -> list[Factor]:
-    """Splines and polynomials, and any function that stands beside the variable itself, as in x + I(x**2)."""
+    """Find a spline or polynomial, or the functions beside the variable itself, as in x + I(x**2)."""
     if predictor.levels:
         return []
     own = [factor for factor in predictor.factors if factor.variables == predictor.moves]
@@ -47,7 +43,7 @@ def _bending_factors(predictor: Predictor) -> list[Factor]:
 
 
 def _bends(model: Model, term: Term, factor: Factor) -> Array:
-    """Rows over the raw coefficients, which are zero just if this factor adds no bend to the term."""
+    """Return contrasts of the raw coefficients that are all zero if this factor adds no bend to the term."""
     curve, identity = curve_of(factor.expression.node), np.eye(model.design.width)
     if curve is None:
         return identity[term.columns]

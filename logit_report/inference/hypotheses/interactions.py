@@ -1,4 +1,4 @@
-"""The test of whether one variable's odds ratio depends on another."""
+"""Tests whether one variable's odds ratio depends on another."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from logit_report.estimation.model import Model
 from logit_report.inference.estimates.contrasts import Setting, raw_design
 from logit_report.inference.estimates.predictors import Predictor, moderators
 from logit_report.inference.estimates.summaries import measurements
-from logit_report.inference.hypotheses.classical import contrast_test, joint_test
+from logit_report.inference.hypotheses.classical import joint_test, raw_contrast_test
 from logit_report.support.distributions import HypothesisTest
-from logit_report.support.linalg import Array, row_space
+from logit_report.support.linalg import Array
 
 _MOST_NESTED_COLUMNS = 300
-_DRAWS_PER_COLUMN = 15  # each draw covers four cells, so none is missed
+_DRAWS_PER_COLUMN = 15  # So many random draws, of four cells each, leave no cell out.
 
 
 def interaction_test(
@@ -29,31 +29,26 @@ def interaction_test(
     columns = [column for term in shared for column in term.columns]
     if len(columns) > _MOST_NESTED_COLUMNS or model.design.aliased.keys() & columns:
         return HypothesisTest()
-    spanned = row_space(
-        _double_differences(model, pair, everyone, len(columns))[:, columns] / model.design.scale[columns]
-    )
-    contrasts = model.in_each_equation(spanned * model.design.scale[columns] @ model.design.to_raw[columns])
-    return contrast_test(model, contrasts, test)
+    differences = np.zeros((_DRAWS_PER_COLUMN * (len(columns) + 4), model.design.width))
+    differences[:, columns] = _double_differences(model, pair, everyone, len(differences))[:, columns]
+    return raw_contrast_test(model, differences, test)
 
 
 def _has_margins(model: Model, term: Term) -> bool:
-    """Whether the model also has the term without each of its factors of levels."""
+    """Tell whether the model also has the term without each of its categorical factors."""
     present = {frozenset(other.factors) for other in model.terms}
     return all(frozenset(term.factors) - {factor} in present for factor in term.factors if factor.levels)
 
 
 def _double_differences(
-    model: Model, pair: Sequence[Predictor], everyone: Sequence[Predictor], columns: int
+    model: Model, pair: Sequence[Predictor], everyone: Sequence[Predictor], count: int
 ) -> Array:
-    """Rows of the design: the change that one variable makes, at one value of the other minus at another."""
-    rng, count = np.random.default_rng(0), _DRAWS_PER_COLUMN * (columns + 4)
+    """Draw contrasts of interaction: one variable's effect at a value of the other, less that at another."""
+    rng = np.random.default_rng(0)
 
     def drawn(predictor: Predictor) -> list[Setting]:
-        values = (
-            np.arange(len(predictor.levels))
-            if predictor.levels
-            else measurements(model).some_values(predictor.expression.node)
-        )
+        levels, node = predictor.levels, predictor.expression.node
+        values = np.arange(len(levels)) if levels else measurements(model).some_values(node)
         return [Setting(predictor, value) for value in rng.choice(values, count)]
 
     rest = [drawn(other) for other in moderators(pair[0], everyone) if other is not pair[1]]
