@@ -9,7 +9,7 @@ from samples import DATA, ROOT, numbers, prose, row
 import logit_report as lr
 from logit_report.estimation.likelihood import Likelihood
 from logit_report.estimation.solver import allowance
-from logit_report.inference.diagnostics import checks
+from logit_report.inference.diagnostics import samples as sampling
 from logit_report.inference.estimates import profile
 
 TUMOURS = "HG ~ NV + PI + EH", DATA / "endometrial.csv"
@@ -88,7 +88,7 @@ def test_a_report_tests_linearity_in_a_sample_beyond_the_budget(monkeypatch):
     x = random.normal(size=6000)
     fit = lr.fit("y ~ x", {"x": x, "y": (random.logistic(size=6000) < x + x**2) * 1})
     assert "in a sample" not in prose(fit.table("linearity"))
-    monkeypatch.setattr(checks, "_SECONDS_FOR_SAMPLE", 1e-5)
+    monkeypatch.setattr(sampling, "_SECONDS", 1e-5)
     table = fit.table("linearity")
     assert re.search(r"in a sample of 4\d\d of the 6,000 observations", prose(table))
     assert 15 < numbers(row(table, "x")[0])[0] < fit.linearity()["statistic"][0] / 5

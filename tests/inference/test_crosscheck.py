@@ -169,8 +169,8 @@ def test_matched_sets_with_a_wide_factor_are_only_scored():
     [(GROUPED, {"counts": "many", "confirmed": ["many"]}), (IMPUTED, {"impute": 2} | SURVEY)],
 )
 def test_a_sample_keeps_the_design(formula, options, monkeypatch):
-    for budget in ("_SECONDS_FOR_ALL", "_SECONDS_FOR_SAMPLE"):
-        monkeypatch.setattr(f"logit_report.inference.statsmodels.comparison.{budget}", 1e-3)
+    for budget in ("statsmodels.comparison._SECONDS_FOR_ALL", "diagnostics.samples._SECONDS"):
+        monkeypatch.setattr(f"logit_report.inference.{budget}", 1e-3)
     verdict = check(formula, **options)
     assert (verdict.status, keys(verdict)[0]) == ("agrees", "check_sample")
     assert "std_error" in set(verdict.table.quantity)

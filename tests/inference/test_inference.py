@@ -300,3 +300,8 @@ def test_a_comparison_that_the_other_variables_rule_out_has_no_odds_ratio():
     assert fit.odds_ratio("region", 1, 0)[RATIO].isna().all(axis=None)
     for pair in ((1, 0), (2, 3)):
         assert_close(fit.odds_ratio("city", *pair)[RATIO], cities.odds_ratio("city", *pair)[RATIO])
+
+
+def test_quartiles_that_coincide_give_one_adjusted_risk():
+    table = VOTERS.assign(visits=np.resize([0, 0, 0, 0, 0, 1, 1, 1, 3], len(VOTERS)))
+    assert lr.fit("republican ~ visits + age", table).adjusted_risks("visits")["value"].tolist() == [0, 1]

@@ -1,1 +1,1 @@
-"""Results that only matched sets, a random intercept or imputation have."""
+"""These results exist only for matched sets, a random intercept or imputation."""

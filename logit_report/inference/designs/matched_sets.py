@@ -1,4 +1,4 @@
-"""How the matched sets are made up."""
+"""Counts the cases and controls in each matched set."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def matched_sets(model: FittedModel) -> pd.DataFrame:
 
 
 def members_by_group(model: FittedModel, role: str) -> Array:
-    """For each value of the role's column, its numbers of cases and of controls."""
+    """For each value of the role's column, count its cases and its controls."""
     return model.copies[0].blocks.sum(partial(_members, role)).totals()[1].round().astype(int)
 
 

@@ -1,4 +1,4 @@
-"""A random intercept: the groups' spread, and each group's own intercept."""
+"""Estimates the spread of the random intercepts, and each group's own intercept."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ from logit_report.support.memo import once
 
 @dataclass(frozen=True)
 class Intercepts:
-    """Each group's likeliest intercept, in the order of the groups' keys."""
+    """These are the conditional modes of the groups' intercepts, in the order of the groups' keys."""
 
     keys: Array
     nobs: Array
@@ -49,9 +49,11 @@ def has_groups(model: FittedModel) -> bool:
 
 @once
 def intercepts_of(model: FittedModel) -> Intercepts:
-    by_copy = [
-        [np.concatenate(part) for part in _limit(copy).groups.sum(_reader(copy))] for copy in model.copies
-    ]
+    by_copy = []
+    for copy in model.copies:
+        marginal = _limit(copy)
+        parts = marginal.groups.sum(partial(_intercepts, marginal.equations(copy.beta), marginal.sd))
+        by_copy.append(list(map(np.concatenate, parts)))
     if any(not np.array_equal(own[0], by_copy[0][0]) for own in by_copy):
         raise LogitReportError(
             "The imputed copies have different groups, so their intercepts cannot be pooled."
@@ -100,11 +102,6 @@ def _limit(model: FittedModel) -> Marginal:
     return model.limit
 
 
-def _reader(model: FittedModel) -> partial[tuple[list[Array], ...]]:
-    marginal = _limit(model)
-    return partial(_intercepts, marginal.equations(model.beta), marginal.sd)
-
-
 def _intercepts(equations: Equations, sd: float, groups: Groups) -> tuple[list[Array], ...]:
     family, block, count = equations.family, groups.block, len(groups.starts)
     eta, z = equations.of(block), np.zeros(count)
@@ -117,31 +114,29 @@ def _intercepts(equations: Equations, sd: float, groups: Groups) -> tuple[list[A
 
 
 def _profile_limits(model: FittedModel, z: float) -> tuple[float, float]:
+    from scipy.optimize import brentq  # It is slow to import, and every command would wait for it.
+
     marginal = _limit(model)
     sd, error = marginal.sd, math.sqrt(model.variance.matrix[-1, -1])
     joint = marginal.joint()
     held = joint.holding(np.eye(1, joint.size, joint.size - 1))
 
     def beyond(value: float) -> float:
-        """The profile's root at this sd, less z. It is positive outside the interval."""
+        """Return the profile's root at this sd, less z. It is positive outside the interval."""
         start = model.beta * inflation(value) / inflation(sd)
         loss = converged(held.minimise(np.append(start, value))).loss
         return math.sqrt(max(2 * (loss - model.loss), 0)) - z
 
     def limit(step: float) -> float:
-        """The limit on the side of this first step, or NaN if the fits on the way there fail."""
+        """Find the limit on the side of this first step. It is NaN if the fits on the way there fail."""
+        inside = sd
         with suppress(ConvergenceError), allowance():
-            return root(sd, step)
+            while 0 < inside + step < LARGEST_SD and beyond(inside + step) < 0:
+                inside, step = inside + step, 2 * step
+            if inside + step >= LARGEST_SD:
+                return math.inf
+            return float(brentq(beyond, inside, max(inside + step, 0), xtol=1e-6 * abs(step)))
         return math.nan
-
-    def root(inside: float, step: float) -> float:
-        while 0 < inside + step < LARGEST_SD and beyond(inside + step) < 0:
-            inside, step = inside + step, 2 * step
-        if inside + step >= LARGEST_SD:
-            return math.inf
-        from scipy.optimize import brentq  # It is slow to import, and every command would wait for it.
-
-        return float(brentq(beyond, inside, max(inside + step, 0), xtol=1e-6 * abs(step)))
 
     step = min(1.3 * z * error, 1.0) or 0.5
     return limit(-step) if model.figures["group_lr_statistic"] > z**2 else 0.0, limit(step)

@@ -16,7 +16,7 @@ from logit_report.estimation.gaps import Need
 from logit_report.estimation.leverage import Leverage
 from logit_report.estimation.likelihood import Equations
 from logit_report.estimation.model import FittedModel, sample_of
-from logit_report.inference.diagnostics.samples import fit_to_sample
+from logit_report.inference.diagnostics.samples import fit_to_sample, sample_size
 from logit_report.inference.diagnostics.weak_spots import (
     INFLUENCE,
     linearity,
@@ -30,8 +30,6 @@ from logit_report.support.linalg import Array
 
 HIGH_INFLATION = 10.0
 HIGH_COOKS_DISTANCE = 0.5
-_SECONDS_FOR_SAMPLE = 0.1  # A sample's test of linearity should take about this long.
-_LEAST_PER_PARAMETER = 30  # A sample has at least so many observations for each parameter.
 _TIMES_THE_SAMPLE = 3  # A smaller table is tested whole, since a sample needs a fit of its own.
 _ROWS_LISTED = 5
 _FEW_VALUES = 10
@@ -57,8 +55,7 @@ class Checks:
         model = self.model
         powers = 2 * len(model.design.held)
         columns = (model.design.stored_width + powers) * model.family.equations
-        seconds_per_row = 5e-9 * columns + 5e-11 * columns**2
-        size = max(_SECONDS_FOR_SAMPLE / seconds_per_row, _LEAST_PER_PARAMETER * model.rank)
+        size = sample_size(model, seconds_per_observation=5e-9 * columns + 5e-11 * columns**2)
         if powers and model.dataset.rows_used > _TIMES_THE_SAMPLE * size:
             with suppress(LogitReportError):
                 return fit_to_sample(model, size)

@@ -14,6 +14,13 @@ from logit_report.blocks.sources import Memory
 from logit_report.estimation.fitting import refit
 from logit_report.estimation.model import FittedModel, sample_of
 
+_SECONDS = 0.1  # A check of a sample should take about this long.
+_LEAST_PER_PARAMETER = 30  # A sample has at least so many observations for each parameter.
+
+
+def sample_size(model: FittedModel, seconds_per_observation: float) -> float:
+    return max(_SECONDS / seconds_per_observation, _LEAST_PER_PARAMETER * model.rank)
+
 
 def grouping_role(model: FittedModel) -> str | None:
     """Return the role of the column whose groups enter the likelihood as wholes."""

@@ -1,1 +1,1 @@
-"""Odds ratios with their intervals, crude and adjusted."""
+"""These modules estimate crude and adjusted odds ratios, with their intervals."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -17,7 +18,7 @@ from logit_report.estimation.model import Model
 from logit_report.formula.learnt import curve_of
 from logit_report.inference.estimates.intervals import estimate_contrasts
 from logit_report.inference.estimates.predictors import Predictor, displayed, find_predictor, moderators
-from logit_report.inference.estimates.summaries import measurements
+from logit_report.inference.estimates.summaries import SHARES, measurements
 from logit_report.support.linalg import Array, thin_product
 from logit_report.support.memo import once
 from logit_report.support.names import find_level, plain_number, require_level
@@ -40,14 +41,11 @@ class Setting:
         if levels and is_amount and find_level(given, levels.labels) is None:
             predictor = replace(predictor, levels=None)  # A dose of 5 or 10 can still be set to 7.
         if predictor.levels:
-            return cls(
-                predictor, require_level(given, predictor.levels.labels, predictor.name, "The comparison")
-            )
-        try:
+            code = require_level(given, predictor.levels.labels, predictor.name, "The comparison")
+            return cls(predictor, code)
+        with suppress(TypeError, ValueError):
             if math.isfinite(number := float(given)):
                 return cls(predictor, number)
-        except (TypeError, ValueError):
-            pass
         raise LogitReportError(f"{predictor.name!r} holds numbers, so it cannot be set to {given!r}.")
 
     @property
@@ -101,9 +99,9 @@ def plain_comparisons(model: Model, predictor: Predictor) -> list[Contrast]:
     elif predictor.is_linear:
         pairs = [(readable_unit(model, predictor), 0.0)]
     else:
-        low, *_, middle, _, high = values = landmarks(model, predictor, [0.1, 0.25, 0.5, 0.75, 0.9])
+        low, _, middle, _, high = values = measurements(model).landmarks(predictor, SHARES)
         if low == high:
-            values = landmarks(model, predictor, [0, 1])
+            values = measurements(model).landmarks(predictor, [0, 1])
         if (chosen := reference_value(model, predictor)) is not None:
             middle = chosen
             values = [value for value in values if abs(value - chosen) > _NEARLY_EQUAL * (high - low)]
@@ -179,17 +177,13 @@ def contrast_rows(model: Model, comparisons: Sequence[Contrast]) -> tuple[Array,
     return model.in_each_equation(working), np.tile(estimable, len(model.compared_outcomes))
 
 
-def landmarks(model: Model, predictor: Predictor, shares: Sequence[float]) -> list[float]:
-    """Return quantiles, rounded to values that a reader can remember but that stay within the data."""
-    return measurements(model).landmarks(predictor, shares)
-
-
 def typical_values(model: Model, predictor: Predictor) -> Sequence[float]:
     """Return the codes of all levels, or the distinct quartiles, or the extremes if those coincide."""
     if predictor.levels:
         return range(len(predictor.levels))
-    quartiles = list(dict.fromkeys(landmarks(model, predictor, [0.25, 0.5, 0.75])))
-    return quartiles if len(quartiles) > 1 else list(dict.fromkeys(landmarks(model, predictor, [0, 1])))
+    landmarks = measurements(model).landmarks
+    quartiles = sorted(set(landmarks(predictor, [0.25, 0.5, 0.75])))
+    return quartiles if len(quartiles) > 1 else sorted(set(landmarks(predictor, [0, 1])))
 
 
 def raw_design(model: Model, settings: Sequence[Sequence[Setting]]) -> Array:

@@ -22,23 +22,21 @@ from logit_report.support.notes import Note
 _MOST_NOTES = 12
 
 _Cells = tuple[Sequence[Predictor], Array]
-"""Some predictors, and which outcomes each of their cells rules out."""
+"""This pairs some predictors with the outcomes that each combination of their levels rules out."""
 
 
 def aliasing_notes(model: Model) -> list[Note]:
     notes = []
     for column in model.design.aliased:
         others = repeated_columns(model.design, column)
-        if not model.method.estimates_intercept:
+        if model.method.estimates_intercept:
+            is_constant = others == [0] and model.design.coding.intercept
+            key = "constant" if is_constant else "collinear" if others else "empty"
+            notes.append(Note(key, column=column, columns=others))
+        elif column:  # Matched sets remove the intercept, which is column 0 and needs no note.
             others = [other for other in others if other]
-            if column:
-                notes.append(
-                    Note("collinear_in_sets" if others else "constant_in_sets", column=column, columns=others)
-                )
-            continue
-        is_constant = others == [0] and model.design.coding.intercept
-        key = "constant" if is_constant else "collinear" if others else "empty"
-        notes.append(Note(key, column=column, columns=others))
+            key = "collinear_in_sets" if others else "constant_in_sets"
+            notes.append(Note(key, column=column, columns=others))
     return _abridged(notes)
 
 
@@ -49,18 +47,18 @@ def separation_notes(model: Model, predictors: Sequence[Predictor]) -> list[Note
 
 
 def _causes(model: FittedModel, predictors: Sequence[Predictor]) -> list[Note]:
+    """Name the cells of factors that lack an outcome, and then whatever separates the remaining rows."""
     estimates = model.estimates[0]
     involved = [p for p in predictors if not np.isfinite(estimates[model.places_of(p.terms)]).all()]
     if not model.provides(Need.PROBABILITIES):
         return [Note("ranked_in_sets", predictors=involved)]
     in_terms = ([p for p in involved if p.levels and term in p.terms] for term in model.terms)
     groups = list({tuple(group): None for group in in_terms if group})
+    equations = model.limit.equations(model.beta)
     notes: list[Note] = []
     explained: list[_Cells] = []
     for group in groups:
-        frequency, ruled_out, unexplained = model.blocks.sum(
-            partial(_tabulate, model.limit.equations(model.beta), group, explained)
-        )
+        frequency, ruled_out, unexplained = model.blocks.sum(partial(_tabulate, equations, group, explained))
         empty = (ruled_out == frequency) & (frequency > 0)
         explained.append((group, empty))
         for cell in np.flatnonzero((empty & (unexplained > 0)).any(axis=0)):
@@ -71,20 +69,15 @@ def _causes(model: FittedModel, predictors: Sequence[Predictor]) -> list[Note]:
             outcomes = present if key == "cell_all" else absent
             notes.append(Note(key, settings=settings, outcomes=outcomes, count=int(frequency[cell])))
     notes = _abridged(notes)
-    remaining = model.blocks.sum(partial(_count_unexplained, model.limit.equations(model.beta), explained))
+    remaining = model.blocks.sum(partial(_count_unexplained, equations, explained))
     if remaining:
         certain = [p for p in involved if np.isinf(estimates[model.places_of(p.terms)]).any()]
         blamed = certain if _threshold(model, certain) or _suffice(model, certain, groups) else involved
-        notes.append(
-            _threshold(model, blamed)
-            or Note("boundary", predictors=blamed, count=remaining, total=model.dataset.nobs)
-        )
+        boundary = Note("boundary", predictors=blamed, count=remaining, total=model.dataset.nobs)
+        notes.append(_threshold(model, blamed) or boundary)
     if remaining and model.is_multinomial and (apart := _outcomes_apart(model)):
         notes.append(Note("apart", outcomes=apart))
-    return [
-        *notes,
-        Note("use_firth" if model.provides(Need.FIRTH) else "use_firth_or_merge"),
-    ]
+    return [*notes, Note("use_firth" if model.provides(Need.FIRTH) else "use_firth_or_merge")]
 
 
 def _abridged(notes: list[Note]) -> list[Note]:
@@ -109,6 +102,7 @@ def _unexplained(impossible: Array, explained: Sequence[_Cells], block: Block) -
 def _tabulate(
     equations: Equations, group: Sequence[Predictor], explained: Sequence[_Cells], block: Block
 ) -> tuple[Array, ...]:
+    """Count each cell's observations, those for which each outcome is ruled out, and those not yet named."""
     cells, shape = cell_codes(group, block.unencoded())
     impossible, counts, size = _impossible(equations, block), block.rows.frequencies, np.prod(shape)
     per_outcome = (
@@ -119,9 +113,8 @@ def _tabulate(
 
 
 def _count_unexplained(equations: Equations, explained: Sequence[_Cells], block: Block) -> int:
-    return int(
-        block.rows.frequencies @ _unexplained(_impossible(equations, block), explained, block).any(axis=0)
-    )
+    unexplained = _unexplained(_impossible(equations, block), explained, block)
+    return int(block.rows.frequencies @ unexplained.any(axis=0))
 
 
 def _outcomes_apart(model: FittedModel) -> list[int]:
@@ -162,7 +155,5 @@ def _threshold(model: FittedModel, predictors: Sequence[Predictor]) -> Note | No
     below, above = extents[lower].high, extents[1 - lower].low
     if below > above:
         return None
-    limits = {
-        name: plain_number(float(f"{value:.12g}")) for name, value in (("below", below), ("above", above))
-    }
-    return Note("threshold", predictors=predictors, lower=lower, upper=1 - lower, **limits)
+    below, above = (plain_number(float(f"{value:.12g}")) for value in (below, above))
+    return Note("threshold", predictors=predictors, lower=lower, upper=1 - lower, below=below, above=above)

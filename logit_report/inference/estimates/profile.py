@@ -1,4 +1,4 @@
-"""Profile-likelihood limits of one contrast.
+"""Finds the profile-likelihood limits of one contrast.
 
 The profile is the lowest loss as a function of the contrast's value. Its root, √(2 · rise in loss), is
 nearly a straight line, so Newton's method soon finds where the root reaches z. Each value that is tried
@@ -31,7 +31,7 @@ _MOST_SECONDS = 30  # The profiles that nobody asked for may take about this lon
 
 
 def profile(model: FittedModel, contrast: Array, estimate: float, z: float) -> tuple[float, float, float]:
-    """The signed root of the likelihood-ratio statistic against zero, and the two limits."""
+    """Return the signed root of the likelihood-ratio statistic against zero, and the two limits."""
     if np.isnan(estimate):  # Separation leaves the contrast free to take any value.
         return 0.0, -math.inf, math.inf
     key, unit = _normalised(contrast)
@@ -43,7 +43,7 @@ def profile(model: FittedModel, contrast: Array, estimate: float, z: float) -> t
 
 
 def loss_at_zero(model: FittedModel, contrast: Array) -> float:
-    """The lowest loss with this contrast held at zero."""
+    """Return the lowest loss with this contrast held at zero."""
     if model.separation and np.isnan(model.separation.signs(contrast[None])[0]):
         return model.loss
     with allowance():
@@ -52,7 +52,7 @@ def loss_at_zero(model: FittedModel, contrast: Array) -> float:
 
 @once
 def affords_profiles(model: FittedModel) -> bool:
-    """Whether a table has time for the profile limits that it shows without being asked.
+    """Tell whether a table has time for the profile limits that it shows without being asked.
 
     Those are the limits of infinite estimates or, if the method prefers profiles, of all. The time is
     estimated from the model's size alone, so that every machine makes the same table.
@@ -65,14 +65,14 @@ def affords_profiles(model: FittedModel) -> bool:
 
 
 def _normalised(contrast: Array) -> tuple[bytes, float]:
-    """A key that all multiples of the contrast share, and which multiple this is."""
+    """Return a key that all multiples of the contrast share, and which multiple this is."""
     unit = float(contrast[np.abs(contrast).argmax()])
     return (contrast / unit + 0.0).tobytes(), unit
 
 
 @once
 def _root_and_limits(model: FittedModel, key: bytes, z: float) -> tuple[float, float, float] | None:
-    """None if the search fails. That is remembered too, so that no other table repeats the search."""
+    """Return None if the search fails. That is remembered too, so that no other table repeats it."""
     with suppress(ConvergenceError), allowance():
         curve = _profile_of(model, key)
         return curve.zero.root, curve.limit(-1, z), curve.limit(1, z)
@@ -91,17 +91,19 @@ def _latest_profile(model: FittedModel) -> Recent[_Profile]:
 
 @dataclass(frozen=True)
 class _Knot:
-    """The best fit at one value of the contrast."""
+    """A knot is the best fit at one value of the contrast."""
 
     value: float
     beta: Array
-    tangent: Array  # the derivative of the coefficients by the value
+    tangent: Array  # This is the derivative of the coefficients by the value.
     root: float = 0.0
-    slope: float = 0.0  # the derivative of the loss by the value
-    remaining: float = 0.0  # the length of the predicted step that `beta` and `root` include
+    slope: float = 0.0  # This is the derivative of the loss by the value.
+    remaining: float = 0.0  # `beta` and `root` include a predicted step of this length.
 
 
 class _Profile:
+    """`_scale` is the contrast's standard error or, if it diverges, its length. Steps are multiples of it."""
+
     def __init__(self, model: FittedModel, contrast: Array) -> None:
         self._model, self._contrast = model, contrast
         self._held = model.holding(contrast[None])
@@ -112,14 +114,14 @@ class _Profile:
             # Moving in loose directions changes only the rows that are separated.
             direction = separation.loose @ (contrast @ separation.loose)
             beta = model.beta + separation.loose @ ((model.null_beta - model.beta) @ separation.loose)
-            self._stride = math.sqrt(contrast @ contrast)
+            self._scale = math.sqrt(contrast @ contrast)
         else:
             direction, beta = model.bread @ contrast, model.beta
-            self._stride = math.sqrt(contrast @ direction)
+            self._scale = math.sqrt(contrast @ direction)
         # If holding the contrast ends the separation of other directions too, the fit knows nothing of
         # their curvature, and that changes all along the profile. Every step then forms it anew.
-        self._is_uncharted = self._held.rank > model.limit.rank
-        if self._is_uncharted:
+        self._curvature_is_unknown = self._held.rank > model.limit.rank
+        if self._curvature_is_unknown:
             self._held = replace(self._held, hessian_cost=0)
         self._origin = _Knot(float(contrast @ beta), beta, direction / (contrast @ direction))
 
@@ -127,33 +129,33 @@ class _Profile:
     def zero(self) -> _Knot:
         model, origin = self._model, self._origin
         if self._diverges:
-            is_near = not (self._is_uncharted or model.family.has_cut_points)
+            is_near = not (self._curvature_is_unknown or model.family.has_cut_points)
         else:
-            is_near = (self._estimate / self._stride) ** 2 < max(_NEARBY**2, model.loss / 4)
+            is_near = (self._estimate / self._scale) ** 2 < max(_NEARBY**2, model.loss / 4)
         if is_near:
             return _Path(self._held, model.loss, self._inverse).at(0.0, origin)
         return _Path(self._held, model.loss, None).at(0.0, self._without_slopes())
 
     def limit(self, side: int, z: float) -> float:
-        """One limit, by Newton's method on the root. Steps stay in a bracket, and at most double."""
+        """Find one limit by Newton's method on the root. Steps stay in a bracket, and at most double."""
         if self._estimate == side * math.inf:
             return self._estimate
         path = _Path(self._held, self._model.loss, self._inverse, z)
         if self._diverges:
-            knot, reach = self.zero, 4 * self._stride
+            knot, reach = self.zero, 4 * self._scale
         else:
-            reach = z * self._stride
+            reach = z * self._scale
             knot = path.at(self._estimate + side * reach, self._origin)
         inside, outside = replace(knot, value=self._estimate), side * math.inf
         for _ in range(200):
             inside, outside = (knot, outside) if knot.root < z else (inside, knot.value)
-            if abs(outside - inside.value) < 1e-8 * self._stride:
+            if abs(outside - inside.value) < 1e-8 * self._scale:
                 # Either an outlier makes the profile as steep as a wall, or the fit outside was not the
                 # best one: Firth's penalty can have several optima.
                 knot = _Path(self._held, self._model.loss, None).at(outside, inside)
                 if knot.root >= z:
                     return knot.value
-                inside, outside, reach = knot, side * math.inf, self._stride
+                inside, outside, reach = knot, side * math.inf, self._scale
             is_rising = side * knot.slope * knot.root > 0
             step = (z - knot.root) * knot.root / knot.slope if is_rising else math.inf
             if is_rising and path.is_finished(knot):
@@ -166,8 +168,8 @@ class _Profile:
 
     @cached_property
     def _inverse(self) -> Array | None:
-        """The restricted fits' preconditioner: the inverse Hessian, projected to keep the contrast."""
-        if self._is_uncharted:
+        """The restricted fits are preconditioned by the inverse Hessian, projected to keep the contrast."""
+        if self._curvature_is_unknown:
             return None
         bread, tangent = self._model.bread, self._origin.tangent
         across = bread @ self._contrast
@@ -175,7 +177,7 @@ class _Profile:
         return np.asarray(bread - np.column_stack([across, tangent]) @ np.array([tangent, across]))
 
     def _without_slopes(self) -> _Knot:
-        """The model without slopes. Far from the estimate it is a safer start than the tangent."""
+        """Far from the estimate, the model without slopes is a safer start than the tangent."""
         model, contrast, count = self._model, self._contrast, self._model.family.equations
         direction = contrast
         if model.family.has_cut_points:  # The cut points move together, or they would cross.
@@ -185,7 +187,7 @@ class _Profile:
 
 
 class _Path:
-    """Restricted fits at successive values of the contrast, which share what they learn of the curvature.
+    """A path makes restricted fits at successive values, which share what they learn of the curvature.
 
     Given `z`, the fits only serve to find where the root equals z, so they can be rough while far from that.
     """
@@ -199,10 +201,10 @@ class _Path:
         self._held, self._lowest, self._z = held, lowest, z
         self._restart(inverse)
         # This is the relative error of a quadratic approximation, as measured by the first fit.
-        self._doubt: float | None = None
+        self._inexactness: float | None = None
 
     def at(self, value: float, near: _Knot, halvings: int = 8) -> _Knot:
-        """The best fit at this value. A step that fails, as when cut points cross, is taken in two halves."""
+        """Fit at this value. A step that fails, as when cut points cross, is taken in two halves."""
         start = near.beta + (value - near.value) * near.tangent
         fit = self._fit_with_nuisance if self._held.has_nuisance else self._fit
         if (knot := fit(value, near, start)) is not None:
@@ -213,8 +215,8 @@ class _Path:
         return self.at(value, self.at((value + near.value) / 2, near, halvings - 1), halvings - 1)
 
     def is_finished(self, knot: _Knot) -> bool:
-        """Whether the rest of the way can be predicted. The error of a prediction grows with its square."""
-        return self._miss(knot) ** 2 * (self._doubt or 1.0) <= _ERROR * knot.root
+        """Tell whether the rest of the way can be predicted. The error grows with the distance squared."""
+        return self._distance(knot) ** 2 * (self._inexactness or 1.0) <= _ERROR * knot.root
 
     def _fit(self, value: float, near: _Knot, start: Array) -> _Knot | None:
         """Descend only until the rest of the way can be predicted. None if the descent fails."""
@@ -223,8 +225,8 @@ class _Path:
         def suffices(point: Point) -> bool:
             nonlocal knot
             knot = self._predicted(value, near.tangent, point, self._rule.direction, self._rule.remaining)
-            if self._doubt is None:
-                self._doubt = min(self._miss(knot), 1.0) if near.root == 0 else 1.0
+            if self._inexactness is None:
+                self._inexactness = min(self._distance(knot), 1.0) if near.root == 0 else 1.0
             return self._suffices(knot)
 
         first = self._held.at(start, curvature=self._needs_curvature or not self._held.hessian_cost)
@@ -244,19 +246,19 @@ class _Path:
         self._rule = Preconditioned(inverse, self._held.hessian_cost, certify=False)
         self._needs_curvature = inverse is None
 
-    def _miss(self, knot: _Knot) -> float:
-        """The distance still to go, in standard errors."""
+    def _distance(self, knot: _Knot) -> float:
+        """Return the distance still to go, in standard errors."""
         return knot.remaining + (0 if self._z is None else abs(knot.root - self._z))
 
     def _suffices(self, knot: _Knot) -> bool:
-        """A rough fit will do if the rest of its descent is far too little to take the root across z."""
+        """A rough fit will do if its predicted root cannot be on the wrong side of z."""
         gap = 0 if self._z is None else min(abs(knot.root - self._z), 1) * self._z
-        return self.is_finished(knot) or knot.remaining**2 * (self._doubt or 1.0) < gap / 20
+        return self.is_finished(knot) or knot.remaining**2 * (self._inexactness or 1.0) < gap / 20
 
     def _predicted(
         self, value: float, tangent: Array, point: Point, step: Array | float, remaining: float
     ) -> _Knot:
-        """Where the descent would end if the loss were quadratic."""
+        """Predict where the descent would end if the loss were quadratic."""
         if point.inverse is not None and point.curvature is not None:
             tangent = tangent - point.inverse @ (point.curvature @ tangent)
         root = math.sqrt(max(2 * (point.loss - self._lowest) - remaining**2, 0.0))

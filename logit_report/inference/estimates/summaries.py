@@ -90,6 +90,7 @@ class _Measured:
     model: FittedModel
 
     def landmarks(self, predictor: Predictor, shares: Sequence[float]) -> list[float]:
+        """Return quantiles, rounded to values that a reader can remember but that stay within the data."""
         return _round_quantiles(*predictor.distribution(self.model).tally(), shares)
 
     def step(self, predictor: Predictor) -> float:

@@ -1,4 +1,4 @@
-"""The models that hold one variable each: their joint tests, and those of the columns of `describe=`."""
+"""Tests each variable in its crude model, and fits the columns of `describe=` one at a time."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _crude_model = once(crude_model)
 
 
 def crude_test(estimates: Estimates, entry: Entry) -> JointTest | None:
-    """The joint test of a variable in its crude model. None if that cannot be fitted."""
+    """Test a variable's terms together in its crude model, or return None if that cannot be fitted."""
     model = _crude_model(estimates.model.fitted, entry.predictor)
     if model is None:
         return None
@@ -27,7 +27,7 @@ def crude_test(estimates: Estimates, entry: Entry) -> JointTest | None:
 
 
 def crude_p_values(estimates: Estimates) -> dict[Predictor, float]:
-    """One P for each variable, the described ones included, as the main table shows it."""
+    """Return the main table's one crude P for each variable, the described ones included."""
     found = {}
     for entry in estimates.entries:
         ratios = [one for some in estimates.crude(entry) for one in some]
@@ -37,12 +37,9 @@ def crude_p_values(estimates: Estimates) -> dict[Predictor, float]:
 
 
 def of_described(estimates: Estimates) -> list[Estimates]:
-    """Each described column alone, on those of the model's rows that have it."""
-    if not estimates.model.provides(Need.ROWS):
-        return []
-    return [
-        estimates_of(model, estimates.level, estimates.interval) for model in _alone(estimates.model.fitted)
-    ]
+    """Estimate each described column alone, on those of the model's rows that have it."""
+    models = _alone(estimates.model.fitted) if estimates.model.provides(Need.ROWS) else []
+    return [estimates_of(model, estimates.level, estimates.interval) for model in models]
 
 
 @once

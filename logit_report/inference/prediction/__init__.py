@@ -1,1 +1,1 @@
-"""Predicted probabilities, and what is derived from them."""
+"""These modules predict probabilities, and derive risks and effects from them."""

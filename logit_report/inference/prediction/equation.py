@@ -70,9 +70,8 @@ def equation_of(model: Model) -> Equation:
     values = model.combine(contrasts, np.ones(len(contrasts), bool))[0].reshape(model.family.equations, -1)
     total = np.where(np.isfinite(values), np.abs(values), 0) @ [sizes[key] for key in mixes]
     digits = _FEWEST_DIGITS + math.floor(math.log10(max(total.max(), 1)))
-    return Equation(
-        [" × ".join(key) for key in mixes], values, min(digits, _MOST_DIGITS), digits <= _MOST_DIGITS
-    )
+    terms = [" × ".join(key) for key in mixes]
+    return Equation(terms, values, min(digits, _MOST_DIGITS), digits <= _MOST_DIGITS)
 
 
 def level_tests(factor: Factor) -> list[Tree]:

@@ -1,4 +1,4 @@
-"""An additive model as points: so many for each value of each variable, and a probability for each total."""
+"""Turns an additive model into points for each value of each variable, and a probability for each total."""
 
 from __future__ import annotations
 
@@ -47,12 +47,12 @@ class Scoring:
 
     @cached_property
     def predictors(self) -> list[Predictor]:
-        """Variables in their own units, unless one number, such as a ratio, is made of several."""
+        """Variables keep their own units, unless one number, such as a ratio, is made of several."""
         variables = variables_of(self.model)
         return displayed(self.model) if any(moderators(p, variables) for p in variables) else variables
 
     def values(self, predictor: Predictor) -> Array:
-        """The codes of its levels, or a fine grid of its values."""
+        """Return the codes of its levels, or a fine grid of its values."""
         if predictor.levels:
             return np.arange(len(predictor.levels))
         summary = summaries_of(self.model)[predictor.name]
@@ -60,7 +60,7 @@ class Scoring:
         return np.unique(grid.round()) if self.is_whole(predictor) else grid
 
     def is_whole(self, predictor: Predictor) -> bool:
-        """Whether it takes only whole values, as a count does. A measurement's percentiles have decimals."""
+        """Tell whether it takes only whole values, as a count does, judging by its percentiles."""
         summary = summaries_of(self.model)[predictor.name]
         return all(value % 1 == 0 for value in (summary.low, summary.high, *summary.percentiles))
 
@@ -72,14 +72,14 @@ class Scoring:
         return sum(high - low for low, high in self._extents.values()) / self._per_point
 
     def probabilities(self, totals: Array) -> Array:
-        """For each equation, the probability of an outcome above its level: of the event, if binary."""
+        """Return the probability of an outcome above each level. With two outcomes, that is the event's."""
         lowest = sum(low for low, _ in self._extents.values())
         intercepts = self._coefficients[:, :1] if self.model.design.coding.intercept else np.zeros((1, 1))
         each = self.model.response.probabilities(intercepts + lowest + totals * self._per_point)
         return np.cumsum(each[::-1], axis=0)[-2::-1]
 
     def totals(self, equation: int, probabilities: Array) -> Array:
-        """The points that give these probabilities, each within the ends' own."""
+        """Find by bisection the totals that give these probabilities, from 0 to `most_points`."""
         low, high = np.zeros(len(probabilities)), np.full(len(probabilities), self.most_points)
         for _ in range(50):
             middle = (low + high) / 2
@@ -98,9 +98,7 @@ class Scoring:
 
     @cached_property
     def _extents(self) -> dict[Predictor, tuple[float, float]]:
-        curves = {
-            predictor: self._log_odds(predictor, self.values(predictor)) for predictor in self.predictors
-        }
+        curves = {each: self._log_odds(each, self.values(each)) for each in self.predictors}
         return {predictor: (curve.min(), curve.max()) for predictor, curve in curves.items()}
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Probabilities under a random intercept, for the very groups that the model was fitted to.
+"""Averages probabilities over the random intercepts of the groups that the model was fitted to.
 
 A few large groups with low intercepts make the observed risks lower than a new group's would be. So
 adjusted risks average each row's probability over the posterior of its own group's intercept. At the rows'
@@ -14,7 +14,7 @@ import numpy as np
 from scipy import special
 
 from logit_report.blocks.matrix import Matrix
-from logit_report.blocks.reducers import Tally
+from logit_report.blocks.reducers import Tally, sum_by_code
 from logit_report.blocks.rows import Block, Rows
 from logit_report.estimation.likelihood import Equations
 from logit_report.estimation.model import FittedModel
@@ -24,7 +24,7 @@ from logit_report.inference.prediction.averages import Average, Response
 from logit_report.support.linalg import Array
 from logit_report.support.memo import once
 
-_NODES = 9  # of the adaptive Gauss–Hermite rule
+_NODES = 9  # The adaptive Gauss–Hermite rule has so many.
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class InOwnGroups(Response):
     """`equations` give the probabilities at an intercept of zero."""
 
     intercepts: Intercepts
-    nodes: Array  # nodes × groups
-    posterior: Array  # the same
+    nodes: Array  # This and `posterior` have the shape nodes × groups.
+    posterior: Array
 
     def total(self, matrix: Matrix, rows: Rows) -> Average:
         """The gradient ends with the derivatives by each group's intercept.
@@ -47,9 +47,7 @@ class InOwnGroups(Response):
             moved, weights = eta + node[places], rows.weigh(share[places])
             value += family.probabilities(moved) @ weights
             jacobian += family.jacobian(moved) * weights
-        by_mode = np.array(
-            [np.bincount(places, own, len(self.intercepts.keys)) for own in jacobian.sum(axis=1)]
-        )
+        by_mode = sum_by_code(places, jacobian.sum(axis=1).T, len(self.intercepts.keys)).T
         gradient = by_mode @ self.intercepts.slopes
         direct = matrix.transposed_times(jacobian.reshape(-1, len(rows))).reshape(family.outcomes, -1)
         gradient[:, : direct.shape[1]] += direct
@@ -57,7 +55,7 @@ class InOwnGroups(Response):
 
 
 def intercepts_parts(model: FittedModel, gradient: Array, in_new_groups: bool) -> list[tuple[Array, Array]]:
-    """What the groups' intercepts add to the variance of some figures, each with its degrees of freedom.
+    """Return what the groups' intercepts add to the variance of some figures, with degrees of freedom.
 
     The own groups' intercepts are uncertain. A risk would also differ in another sample of groups. A
     comparison of risks is left without that part, so that it agrees with the odds ratio within the groups.

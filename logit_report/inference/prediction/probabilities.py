@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -30,13 +30,24 @@ from logit_report.inference.prediction.known_groups import within_groups
 from logit_report.support.distributions import critical_z
 from logit_report.support.linalg import Array
 
-_Part = tuple[Array, Array, Array, Array]
-"""Rows' positions and figures; then the positions and margins of rows that separation leaves open."""
+
+@dataclass(frozen=True)
+class _Part:
+    """This holds one block's predictions: probabilities and any limits × outcomes × rows."""
+
+    position: Array
+    figures: Array
+    doubts: Sequence[
+        tuple[Array, Array]
+    ] = ()  # These are the positions and margins that separation leaves open.
 
 
 @dataclass(frozen=True)
 class Support:
-    """This finds the rows about which the fitted data say nothing. It holds no rows, so it can be sent."""
+    """This finds the rows about which the fitted data say nothing, because of collinearity or separation.
+
+    It holds none of the fit's rows, so that it is cheap to send to Dask's workers.
+    """
 
     equations: Equations
     relations: Array
@@ -84,8 +95,8 @@ def predict(model: Model, data: Any, level: float | None, unseen: Unseen = "erro
     model.require(Need.PROBABILITIES)
     if level is not None:
         critical_z(level)  # This refuses a wrong level before the work is done.
-    mixes = np.reshape(list(model.design.aliased.values()), (-1, model.design.width)).T
-    forecast = partial(_forecast, Support.of(model, mixes), model.variance, level, data is not None)
+    support = Support.of(model, model.design.relations)
+    forecast = partial(_forecast, support, model.variance, level, data is not None)
     if data is not None:
         parts, index = _of_new_rows(model, data, model.dataset, unseen, forecast)
     else:
@@ -93,30 +104,34 @@ def predict(model: Model, data: Any, level: float | None, unseen: Unseen = "erro
         parts, index = model.fitted.blocks.sum(own), input_index(model.dataset.index, model.dataset.rows_read)
     values = np.full((3 if level else 1, model.family.outcomes, len(index)), np.nan)
     repeats = np.zeros(len(index))  # A row with imputed values occurs once in each copy, and gets the mean.
-    for position, figures, _, _ in parts:
-        earlier = repeats[position]
+    for part in parts:
+        position, figures, earlier = part.position, part.figures, repeats[part.position]
         if earlier.any():
             figures = (np.where(earlier, values[:, :, position], 0) * earlier + figures) / (earlier + 1)
         values[:, :, position], repeats[position] = figures, earlier + 1
     if data is not None and _knows_groups(model):
-        for position, figures, _, _ in _of_known_groups(model.fitted, data, level):
-            values[:, :, position] = np.where(np.isnan(values[0][:, position]), np.nan, figures)
-    if model.separation and (doubts := [part[2:] for part in parts if len(part[2])]):
+        for part in _of_known_groups(model.fitted, data, level):
+            values[:, :, part.position] = np.where(
+                np.isnan(values[0][:, part.position]), np.nan, part.figures
+            )
+    if model.separation and (doubts := [each for part in parts for each in part.doubts]):
         positions, margins = map(np.concatenate, zip(*doubts, strict=True))
         values[:, :, positions[~model.separation.never_negative(margins)]] = np.nan
-    outcome = model.dataset.outcome
-    if level is None:
-        labels = pd.Index(
-            [outcome.labels[code] for code in outcome.natural], name=model.dataset.formula.outcome.name
-        )
-        return pd.DataFrame(values[0, list(outcome.natural)].T, index, labels)
-    shown = reported_outcomes(model)
-    columns = dict(
-        zip(("probability", "conf_low", "conf_high"), (v[shown].T.ravel() for v in values), strict=True)
-    )
+    return _by_outcome(model, values[0], index) if level is None else _with_limits(model, values, index)
+
+
+def _by_outcome(model: Model, probabilities: Array, index: pd.Index[Any]) -> pd.DataFrame:
+    outcome, name = model.dataset.outcome, model.dataset.formula.outcome.name
+    labels = pd.Index([outcome.labels[code] for code in outcome.natural], name=name)
+    return pd.DataFrame(probabilities[list(outcome.natural)].T, index, labels)
+
+
+def _with_limits(model: Model, values: Array, index: pd.Index[Any]) -> pd.DataFrame:
+    shown, names = reported_outcomes(model), ("probability", "conf_low", "conf_high")
+    columns = {name: figures[shown].T.ravel() for name, figures in zip(names, values, strict=True)}
     frame = pd.DataFrame(columns, index.repeat(len(shown)))
     if len(shown) > 1:
-        frame.insert(0, "outcome", pd.Index(outcome.labels).take(np.tile(shown, len(index))))
+        frame.insert(0, "outcome", pd.Index(model.dataset.outcome.labels).take(np.tile(shown, len(index))))
     return frame
 
 
@@ -153,7 +168,7 @@ def _in_known_groups(model: FittedModel, level: float | None, block: Block) -> l
     keys = rows.roles["group"] if rows.roles else rows.columns[str(model.options.group)]
     known, probabilities = within_groups(model, block, keys)
     figures = np.array([probabilities.estimate, *(probability_limits(probabilities, level) if level else ())])
-    return [(rows.position[known], figures[:, :, known], rows.position[:0], figures[:0])]
+    return [_Part(rows.position[known], figures[:, :, known])]
 
 
 def input_index(index: pd.Index[Any] | None, rows: int) -> pd.Index[Any]:
@@ -196,10 +211,10 @@ def _forecast(
         figures += probability_limits(Wald(figures[0], *variance.errors_by(variances), widening), level)
     values, position = np.array(figures), block.rows.position
     if not is_new:
-        return [(position, values, position[:0], values[:0])]
+        return [_Part(position, values)]
     values[:, :, support.breaks_relation(matrix)] = np.nan
     doubtful, margins = support.doubtful_margins(matrix, eta)
-    return [(position, values, position[doubtful], margins)]
+    return [_Part(position, values, [(position[doubtful], margins)] if len(doubtful) else [])]
 
 
 def _variances(matrix: Matrix, by_eta: Array, by_nuisance: Array, covariance: Array) -> Array:

@@ -14,16 +14,14 @@ import pandas as pd
 
 from logit_report.errors import LogitReportError
 from logit_report.estimation.model import FittedModel
-from logit_report.inference.diagnostics.samples import fit_to_sample
+from logit_report.inference.diagnostics.samples import fit_to_sample, sample_size
 from logit_report.inference.statsmodels import differences, fits, peers
 from logit_report.inference.statsmodels.crosscheck import Verdict
 from logit_report.inference.statsmodels.peers import UnavailableError
 from logit_report.support.notes import Note
 
 _SECONDS_FOR_ALL = 0.5
-_SECONDS_FOR_SAMPLE = 0.1
 _MOST_SECONDS = 4  # A wide model's smallest useful sample may take this long.
-_LEAST_PER_PARAMETER = 30  # A sample has at least so many observations for each parameter.
 _LARGEST_SET = 100  # ConditionalLogit needs gigabytes for sets of several hundred members.
 _LARGEST_IN_SAMPLE = 30  # In a sample, sets and groups are thinned to about so many members.
 _NUMERICAL_SLACK = 1000  # Numerical derivatives make the tolerances so many times wider.
@@ -63,7 +61,7 @@ def _of_all_rows(model: FittedModel) -> Verdict:
 
 def _within_budget(model: FittedModel, seconds_for_all: float) -> Verdict:
     nobs, each = model.dataset.nobs, peers.seconds_per_fit(model, _LARGEST_IN_SAMPLE)
-    size = max(_SECONDS_FOR_SAMPLE / each, _LEAST_PER_PARAMETER * model.rank)
+    size = sample_size(model, each)
     if size >= nobs and seconds_for_all <= _MOST_SECONDS and not _has_large_sets(model):
         return _of_all_rows(model)
     is_affordable = min(size, nobs) * each <= _MOST_SECONDS
@@ -86,7 +84,7 @@ def _of_sample(model: FittedModel, size: float) -> Verdict:
 
 
 def _scored(model: FittedModel) -> Verdict:
-    """statsmodels' log-likelihood and score at our estimate, where that costs little more than our fit."""
+    """Have statsmodels evaluate our estimate on all rows, where that costs little more than our fit."""
     if model.options.matched:
         seconds = model.dataset.nobs * peers.seconds_per_score(model)
         is_cheap = seconds <= _SECONDS_FOR_ALL and not _has_large_sets(model)
@@ -102,7 +100,7 @@ def _scored(model: FittedModel) -> Verdict:
 
 
 def _compare_fits(model: FittedModel) -> tuple[pd.DataFrame, list[Note]]:
-    """The table, and how statsmodels' figures were made comparable with ours."""
+    """Return the table, and notes on how statsmodels' figures were made and on what was not compared."""
     theirs, is_exact = fits.their_fit(model), peers.has_exact_derivatives(model)
     if model.bread.diagonal().max() > _LARGEST_VARIANCE:
         theirs = replace(theirs, errors=None)

@@ -1,4 +1,4 @@
-"""The cross-check: statsmodels fits the same rows, and the two programs' figures are compared."""
+"""In the cross-check, statsmodels fits the same rows, and the two programs' figures are compared."""
 
 from __future__ import annotations
 
@@ -22,12 +22,12 @@ class Verdict:
 
     notes: Sequence[Note]
     table: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COLUMNS))
-    complete: bool = False
+    complete: bool = False  # The comparison covered all rows, and not a sample.
     is_explained: bool = False  # The notes name a fault of statsmodels' fit.
 
     @property
     def headline(self) -> str:
-        """The key of the sentence, under [check], that goes before the notes."""
+        """Return the key of the sentence, under [check], that goes before the notes."""
         return "explained" if self.status == "differs" and self.is_explained else self.status
 
     @property
@@ -39,7 +39,7 @@ class Verdict:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CheckedModel(FittedModel):
-    """A model that came from a user's statsmodels result, and is compared with that."""
+    """This model came from a user's statsmodels result, and is compared with that."""
 
     verdict: Verdict
 
@@ -61,5 +61,5 @@ def crosscheck(model: FittedModel, full: bool) -> Verdict:
 
 @once
 def verdicts(model: Model) -> dict[bool, Verdict]:
-    """The cross-checks made so far, by whether they were asked to be full ones."""
+    """Return the cross-checks made so far, by whether they were asked to be full ones."""
     return {}

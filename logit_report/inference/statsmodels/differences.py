@@ -1,4 +1,4 @@
-"""How far a fit lies from statsmodels' figures, and how far it may."""
+"""Measures how far a fit lies from statsmodels' figures, and sets how far it may."""
 
 from __future__ import annotations
 
@@ -30,14 +30,20 @@ TOLERANCES = {
 }
 
 Difference = tuple[str, str, float, float, float, float]
-"""A row of the verdict's table."""
+"""This is a row of the verdict's table."""
 
 
-def of_fits(model: FittedModel, theirs: PeerFit, chosen: Array, slack: float = 1) -> pd.DataFrame:
-    """Each quantity's largest difference. `theirs` has the `chosen` parameters; `slack` widens tolerances."""
+def of_fits(model: FittedModel, theirs: PeerFit, chosen: Array, slack: float) -> pd.DataFrame:
+    """Find each quantity's largest difference.
+
+    `theirs` has only the `chosen` parameters, and `slack` multiplies the tolerances.
+    """
     ours, estimates, errors = coefficients(model)[chosen], theirs.estimates, theirs.errors
     names = [p.term if p.outcome is None else f"{p.outcome}: {p.term}" for p in model.parameters]
-    terms, scale = list(compress(names, chosen)), _model_based_errors(model)[chosen]
+    terms, scale = (
+        list(compress(names, chosen)),
+        np.sqrt(row_quadratics(model.to_parameters[chosen], model.bread)),
+    )
     loglik = np.mean([maximised_loglik(copy) for copy in model.copies])
     rows = [
         _largest("loglik", [""], [loglik], [theirs.loglik], [max(abs(theirs.loglik), 1)]),
@@ -49,7 +55,7 @@ def of_fits(model: FittedModel, theirs: PeerFit, chosen: Array, slack: float = 1
     # A sandwich gives no error for a coefficient that rests on a single cluster or row.
     given = np.isfinite(ours["std_error"].to_numpy()) | (model.variance.kind == "hessian")
     if errors is not None and given.any():
-        df = model.estimates[2][chosen] if theirs.df is None else theirs.df
+        df = model.estimates[2][chosen] if theirs.df is None else np.full(len(terms), theirs.df)
         widening = model.variance.widening(model.to_parameters)[chosen]
         wald = Wald(estimates[given], errors[given], df[given], widening[given])
         rows += _of_tests(list(compress(terms, given)), ours[given], wald)
@@ -67,7 +73,7 @@ def at_our_estimate(model: FittedModel, loglik: float, score: Array) -> pd.DataF
 
 
 def maximised_loglik(model: FittedModel) -> float:
-    """The log-likelihood without any penalty. Under sampling weights it is the pseudo-likelihood."""
+    """Return the log-likelihood without any penalty. Under sampling weights it is the pseudo-likelihood."""
     return model.figures.get("loglik", -model.loss)
 
 
@@ -86,10 +92,6 @@ def _of_tests(terms: list[str], ours: pd.DataFrame, theirs: Wald) -> list[Differ
         _largest("p_value", terms, ours["p_value"], p_values, (p_values + 1e-300) * np.maximum(z**2, 1)),
         _largest("limits", terms * 2, our_limits, limits, np.tile(errors, 2)),
     ]
-
-
-def _model_based_errors(model: FittedModel) -> Array:
-    return np.sqrt(row_quadratics(model.to_parameters, model.bread))
 
 
 def _largest(quantity: str, terms: Sequence[str], ours: Any, theirs: Any, scale: Any) -> Difference:

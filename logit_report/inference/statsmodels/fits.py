@@ -1,4 +1,4 @@
-"""statsmodels' side of the cross-check: its estimates for the rows of a fit."""
+"""Has statsmodels estimate the model on the rows of a fit, for the cross-check."""
 
 from __future__ import annotations
 
@@ -31,8 +31,8 @@ _CONVERGED = 1e-5  # A fit has converged if its next step is shorter than so man
 @dataclass(frozen=True)
 class _Inputs:
     model: FittedModel
-    rows: Rows  # one per observation
-    design: Array  # orthogonal columns that span the same space as the model's
+    rows: Rows  # There is one for each observation.
+    design: Array  # These orthogonal columns span the same space as the model's.
     jacobian: Array  # This turns statsmodels' parameters into ours.
 
     def row_model(self, rows: Rows, design: Array) -> Any:
@@ -40,7 +40,7 @@ class _Inputs:
 
     @property
     def our_estimate(self) -> Array:
-        """Our estimate, in statsmodels' parameters."""
+        """Return our estimate in statsmodels' parameters."""
         return np.linalg.solve(self.jacobian, self.model.estimates[0][self.model.estimable])
 
 
@@ -55,7 +55,7 @@ def their_fit(model: FittedModel) -> PeerFit:
 
 
 def their_loglik_and_score(model: FittedModel) -> tuple[float, Array]:
-    """statsmodels' log-likelihood and score at our estimate, in our working basis. This needs no fit."""
+    """Evaluate statsmodels' log-likelihood and score at our estimate, in our working basis."""
     if not model.options.matched:
         return model.blocks.sum(partial(_loglik_and_score, peers.peer_of(model), model.equations))
     block = _one_row_each(collected(model.blocks))
@@ -76,10 +76,9 @@ def _fit_of_copy(model: FittedModel) -> PeerFit:
     if model.options.group:
         return _integrated_fit(inputs)
     rows, jacobian = inputs.rows, inputs.jacobian
-    if model.options.matched:
-        peer = _conditional(rows, inputs.design)
-    else:
-        peer = inputs.row_model(rows, inputs.design)
+    peer = (
+        _conditional(rows, inputs.design) if model.options.matched else inputs.row_model(rows, inputs.design)
+    )
     if model.method.name == "firth":
         outcomes = (np.full(len(rows), outcome) for outcome in range(model.family.outcomes))
         supposed = [inputs.row_model(replace(rows, y=y), inputs.design) for y in outcomes]
@@ -90,13 +89,12 @@ def _fit_of_copy(model: FittedModel) -> PeerFit:
             peer = Weighted(peer, rows.weights)
         loglik, estimate, bread = _maximised(peer, start)
     covariance, df = variance_of(model, Maximum(peer, rows, estimate, bread))
-    if covariance is None:
-        return PeerFit(loglik, jacobian @ estimate, None)
-    return PeerFit(loglik, jacobian @ estimate, _errors(jacobian, covariance), df)
+    errors = None if covariance is None else _errors(jacobian, covariance)
+    return PeerFit(loglik, jacobian @ estimate, errors, df)
 
 
 def _maximised(peer: Any, start: Array) -> tuple[float, Array, Array]:
-    """The log-likelihood, the estimate and the inverse information, by statsmodels' optimisers.
+    """Find the log-likelihood, the estimate and the inverse information with statsmodels' optimisers.
 
     Its Newton steps are not damped, and can diverge from afar. BFGS brings them near if they do, and also
     wherever a Hessian is dear.
@@ -117,21 +115,20 @@ def _by_newton(peer: Any, start: Array) -> tuple[float, Array, Array]:
     has_stopped = getattr(result, "mle_retvals", {}).get("converged", True)  # ConditionalLogit does not say.
     if not (has_stopped and abs(score @ bread @ score) < _CONVERGED**2 and bread.diagonal().min() > 0):
         raise UnavailableError("check_not_converged")
-    return _finite(peer.loglike(estimate)), estimate, bread
+    return _finite(peer.loglike(estimate), estimate, bread)
 
 
 def _newton_step(peer: Any, start: Array) -> tuple[float, Array, Array]:
     """Like `_maximised`, by one step from our estimate. The step is nil if that estimate is the maximum."""
     bread = np.linalg.inv(-peer.hessian(start))
     estimate = start + bread @ peer.score(start)
-    _finite(estimate.sum())
-    return _finite(peer.loglike(start)), estimate, bread
+    return _finite(peer.loglike(start), estimate, bread)
 
 
-def _finite(value: float) -> float:
-    if not math.isfinite(value):  # statsmodels overflows on extreme rows.
+def _finite(loglik: float, estimate: Array, bread: Array) -> tuple[float, Array, Array]:
+    if not math.isfinite(loglik + estimate.sum()):  # statsmodels overflows on extreme rows.
         raise UnavailableError("check_not_converged")
-    return float(value)
+    return float(loglik), estimate, bread
 
 
 def _integrated_fit(inputs: _Inputs) -> PeerFit:

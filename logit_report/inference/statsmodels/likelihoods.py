@@ -1,4 +1,4 @@
-"""Likelihoods that statsmodels lacks, built from the log-likelihoods and scores of its own models.
+"""Builds the likelihoods that statsmodels lacks from the log-likelihoods and scores of its own models.
 
 Nothing here uses the package's families or its solver, so a fault in those cannot repeat itself.
 """
@@ -27,7 +27,7 @@ def derivative(function: Callable[[Array], Any], parameters: Array) -> Array:
 
 
 def row_model(name: str, y: Array, design: Array, offset: Array | None, outcomes: int) -> Any:
-    """The model of independent rows that has this name in statsmodels."""
+    """Make the model of independent rows that has this name in statsmodels."""
     if name == "OrderedModel":  # Its cut points take the place of the intercept.
         return _Ordered(y.astype(int), design[:, 1:], offset=offset, distr="logit", hasconst=False)
     if name == "Logit":
@@ -50,7 +50,7 @@ class _Multinomial(MNLogit):  # type: ignore[misc]
 
 
 class _Ordered(OrderedModel):  # type: ignore[misc]
-    """OrderedModel with the cut points themselves as parameters, in place of the logarithms of their gaps.
+    """The parameters here are the cut points themselves, and not the logarithms of their gaps.
 
     A jackknife's step depends on the parametrisation, and ours is taken in the cut points.
     """
@@ -69,7 +69,7 @@ class _Ordered(OrderedModel):  # type: ignore[misc]
 
 
 class _Assembled(LikelihoodModel):  # type: ignore[misc]
-    """A likelihood that statsmodels' optimisers can maximise, made from a model of independent rows."""
+    """This is made from a model of independent rows, and statsmodels' optimisers can maximise it."""
 
     def __init__(self, rows: Any) -> None:
         self.rows, self.endog = rows, rows.endog
@@ -80,7 +80,7 @@ class _Assembled(LikelihoodModel):  # type: ignore[misc]
 
 
 class Weighted(_Assembled):
-    """The pseudo-likelihood, in which each row counts by its sampling weight."""
+    """In the pseudo-likelihood, each row counts by its sampling weight."""
 
     def __init__(self, rows: Any, weights: Array) -> None:
         super().__init__(rows)
@@ -97,7 +97,7 @@ class Weighted(_Assembled):
 
 
 class Penalised(_Assembled):
-    """Firth's score. The log-likelihood and the Hessian are the plain ones, as in the fit's own results.
+    """The score is Firth's. The log-likelihood and the Hessian are the plain ones, as the fit reports them.
 
     `supposed` holds the same rows once for each outcome, as if every row had that outcome.
     """
@@ -122,7 +122,7 @@ class Penalised(_Assembled):
 
 
 class Integrated(_Assembled):
-    """The marginal likelihood of a random intercept, as a sum over a fixed grid of standard normal values.
+    """A random intercept's marginal likelihood is summed over a fixed grid of standard normal values.
 
     `rows` holds the data once for each value of the grid, with that value as a further predictor. The
     coefficient of that predictor is the standard deviation of the intercepts.
@@ -142,6 +142,6 @@ class Integrated(_Assembled):
         return np.asarray(posterior.ravel()[self._cells] @ self.rows.score_obs(parameters))
 
     def _log_joint(self, parameters: Array) -> Array:
-        """The log-probability of each value of the grid together with each group's outcomes."""
+        """Return the log-probability of each value of the grid together with each group's outcomes."""
         totals = np.bincount(self._cells, self.rows.loglikeobs(parameters))
         return np.asarray(totals.reshape(len(self._log_prior), -1) + self._log_prior)

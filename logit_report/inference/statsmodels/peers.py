@@ -1,4 +1,4 @@
-"""Which statsmodels model checks a fit, and how much work that takes.
+"""Chooses the statsmodels model that checks a fit, and estimates how much work that takes.
 
 Importing statsmodels is slow, so this module does not. `likelihoods.py` and `fits.py` do.
 """
@@ -19,7 +19,7 @@ from logit_report.support.linalg import Array
 from logit_report.support.memo import once
 from logit_report.support.notes import Note
 
-# The methods whose objective can be built from statsmodels' models. Any other has no cross-check.
+# These methods' objectives can be built from statsmodels' models. Any other has no cross-check.
 CHECKED_METHODS = ("likelihood", "pseudo_likelihood", "firth", "conditional", "marginal")
 JACKKNIVES = ("HC3", "CR3")
 GRID_REACH = 8  # The grid covers so many standard deviations of the intercepts on each side.
@@ -35,12 +35,12 @@ class UnavailableError(Exception):
 
 @dataclass(frozen=True)
 class PeerFit:
-    """statsmodels' figures, with the parameters in our order."""
+    """These are statsmodels' figures, with the parameters in our order."""
 
     loglik: float
     estimates: Array
-    errors: Array | None  # None if statsmodels cannot rebuild this kind of variance
-    df: Array | None = None  # None if the degrees of freedom were not derived afresh
+    errors: Array | None  # They are None if this kind of variance cannot be rebuilt from statsmodels.
+    df: Array | float | None = None  # They are None unless they were derived afresh.
     group_sd: tuple[float, float] | None = None  # A random intercept has its SD, and that SD's error.
 
 
@@ -49,24 +49,24 @@ def peer_of(model: FittedModel) -> str:
 
 
 def has_exact_derivatives(model: FittedModel) -> bool:
-    """Whether statsmodels has the score and the Hessian of these rows in closed form."""
+    """Tell whether statsmodels has the score and the Hessian of these rows in closed form."""
     return peer_of(model) in ("Logit", "MNLogit") and not model.options.group
 
 
 def grid_step(sd: float, largest_group: float) -> float:
-    """The spacing at which a sum resolves the narrowest posterior of a random intercept to ten digits."""
+    """Return the spacing at which a sum resolves the narrowest posterior of an intercept to ten digits."""
     return 0.7 / math.sqrt(1 + sd**2 * (largest_group + 4) / 4)
 
 
 @once
 def group_sizes(model: FittedModel) -> Array:
-    """The observations in each matched set or group. Without those, each observation stands alone."""
+    """Count the observations in each matched set or group. Without those, each observation stands alone."""
     role = grouping_role(model)
     return np.asarray(members_by_group(model, role).sum(axis=1)) if role else np.ones(1)
 
 
 def seconds_per_score(model: FittedModel, largest_group: float = math.inf) -> float:
-    """About how long statsmodels takes for one observation's score, once groups are cut to this size.
+    """Estimate statsmodels' time for one observation's score, once groups are cut to this size.
 
     The estimate depends only on the model's shape, so that every machine checks the same rows.
     """
@@ -103,7 +103,7 @@ def seconds_per_fit(model: FittedModel, largest_group: float = math.inf) -> floa
 
 
 def shipped_data(name: str) -> pd.DataFrame:
-    """One of the data sets that are installed with statsmodels."""
+    """Load one of the data sets that are installed with statsmodels."""
     from statsmodels import datasets
 
     return pd.DataFrame(getattr(datasets, name).load_pandas().data)

@@ -1,4 +1,4 @@
-"""Each variance estimator and Rubin's rules, written out afresh from statsmodels' scores and Hessians.
+"""Writes out each variance estimator and Rubin's rules afresh, from statsmodels' scores and Hessians.
 
 These are the textbook formulas on whole arrays. They share no code with the estimators that they check.
 """
@@ -6,7 +6,7 @@ These are the textbook formulas on whole arrays. They share no code with the est
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,16 +26,16 @@ _MOST_STEPS = 60  # A replicate whose refit takes more steps has no maximum near
 
 @dataclass(frozen=True)
 class Maximum:
-    """Where statsmodels' fit ended."""
+    """This is where statsmodels' fit ended. `rows` has one row for each observation."""
 
     peer: Any
-    rows: Rows  # one per observation
+    rows: Rows
     estimate: Array
-    bread: Array  # the inverse information
+    bread: Array  # This is the inverse information.
 
     @property
     def influence(self) -> Array:
-        """Each observation's first-order share in the estimate's error."""
+        """Return each observation's first-order share in the estimate's error."""
         return np.asarray(self.peer.score_obs(self.estimate) @ self.bread)
 
     @property
@@ -44,17 +44,35 @@ class Maximum:
 
 
 Rebuilt = tuple[Array | None, float | None]
-"""A covariance and its degrees of freedom. Either is None if it cannot be derived here."""
+"""These are a covariance and its degrees of freedom. Either is None if it cannot be derived here."""
 
 
-def variance_of(model: FittedModel, maximum: Maximum) -> tuple[Array | None, Array | None]:
-    rebuild = _ESTIMATORS.get(model.variance.kind)
-    covariance, df = rebuild(model, maximum) if rebuild else (None, None)
-    return covariance, None if df is None else np.full(len(maximum.estimate), df)
+def variance_of(model: FittedModel, maximum: Maximum) -> Rebuilt:
+    count = len(maximum.rows)
+    match model.variance.kind:
+        case "hessian":
+            return maximum.bread, math.inf
+        case "HC0":
+            return _squares(maximum.influence), math.inf
+        case "HC1":
+            return _squares(maximum.influence) * np.divide(count, count - len(maximum.estimate)), math.inf
+        case "HC3":
+            return _jackknife(maximum, np.arange(count)), math.inf
+        case "CR1":
+            totals = _totals(maximum.influence, maximum.clusters)
+            return _squares(totals) * len(totals) / (len(totals) - 1), len(totals) - 1
+        case "CR3":
+            squares, count = _jackknife(maximum, maximum.clusters), maximum.clusters.max() + 1
+            return None if squares is None else squares * (count - 1) / count, None
+        case "survey":
+            return _linearised(model, maximum)
+        case "replicates":
+            return _replicated(model, maximum)
+    return None, None
 
 
 def pooled(fits: Sequence[PeerFit]) -> PeerFit:
-    """Rubin's rules, with Barnard and Rubin's degrees of freedom."""
+    """Apply Rubin's rules, with Barnard and Rubin's degrees of freedom."""
     copies, estimates = len(fits), np.array([fit.estimates for fit in fits])
     loglik, mean = float(np.mean([fit.loglik for fit in fits])), estimates.mean(axis=0)
     if any(fit.errors is None for fit in fits):
@@ -68,35 +86,8 @@ def pooled(fits: Sequence[PeerFit]) -> PeerFit:
     return PeerFit(loglik, mean, np.sqrt(total), 1 / (share**2 / (copies - 1) + 1 / observed))
 
 
-def _inverse_information(model: FittedModel, maximum: Maximum) -> Rebuilt:
-    return maximum.bread, math.inf
-
-
-def _hc0(model: FittedModel, maximum: Maximum) -> Rebuilt:
-    return _squares(maximum.influence), math.inf
-
-
-def _hc1(model: FittedModel, maximum: Maximum) -> Rebuilt:
-    count = len(maximum.rows)
-    return _squares(maximum.influence) * np.divide(count, count - len(maximum.estimate)), math.inf
-
-
-def _hc3(model: FittedModel, maximum: Maximum) -> Rebuilt:
-    return _jackknife(maximum, np.arange(len(maximum.rows))), math.inf
-
-
-def _cr1(model: FittedModel, maximum: Maximum) -> Rebuilt:
-    totals = _totals(maximum.influence, maximum.clusters)
-    return _squares(totals) * len(totals) / (len(totals) - 1), len(totals) - 1
-
-
-def _cr3(model: FittedModel, maximum: Maximum) -> Rebuilt:
-    squares, count = _jackknife(maximum, maximum.clusters), maximum.clusters.max() + 1
-    return None if squares is None else squares * (count - 1) / count, None
-
-
 def _jackknife(maximum: Maximum, units: Array) -> Array | None:
-    """The sum of squares of the Newton steps towards the fits that each leave out one unit."""
+    """Sum the squares of the Newton steps towards the fits that each leave out one unit."""
     if (units.max() + 1) * len(maximum.estimate) ** 2 > _MOST_CELLS:
         return None
 
@@ -136,10 +127,8 @@ def _replicated(model: FittedModel, maximum: Maximum) -> Rebuilt:
     """Each replicate is refitted by Newton steps with the full sample's Hessian."""
     moves = []
     for factors in maximum.rows.roles["replicates"].T:
-        replicate, move = (
-            Weighted(maximum.peer.rows, maximum.rows.weights * factors),
-            np.zeros(len(maximum.bread)),
-        )
+        replicate = Weighted(maximum.peer.rows, maximum.rows.weights * factors)
+        move = np.zeros(len(maximum.bread))
         for _ in range(_MOST_STEPS):
             step = maximum.bread @ replicate.score(maximum.estimate + move)
             move += step
@@ -158,15 +147,3 @@ def _totals(values: Array, units: Array) -> Array:
 
 def _squares(values: Array) -> Array:
     return np.asarray(values.T @ values)
-
-
-_ESTIMATORS: dict[str, Callable[[FittedModel, Maximum], Rebuilt]] = {
-    "hessian": _inverse_information,
-    "HC0": _hc0,
-    "HC1": _hc1,
-    "HC3": _hc3,
-    "CR1": _cr1,
-    "CR3": _cr3,
-    "survey": _linearised,
-    "replicates": _replicated,
-}

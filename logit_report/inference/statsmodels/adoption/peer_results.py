@@ -36,7 +36,7 @@ _SWALLOWED_BY_FIT = (*_ROW_ARGUMENTS, "weights", "groups")
 
 @dataclass
 class Translation:
-    """The same model in our terms. `columns` has the values of options such as counts= and cluster=."""
+    """This is the same model in our terms. `columns` has the values for counts=, cluster= and so on."""
 
     outcome: Any
     columns: dict[str, Any] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class Translation:
 
 
 def kind_of(result: Any) -> str:
-    """The name of the result's model."""
+    """Return the name of the result's model, or refuse a result that cannot be carried over."""
     known = (Logit, MNLogit, GLM, OrderedModel, ConditionalLogit)
     if isinstance(result, known):
         raise LogitReportError(
@@ -90,7 +90,7 @@ def _refusal(what: str, remedy: str) -> LogitReportError:
 
 
 def ignored_arguments(result: Any, kind: str) -> dict[str, Any]:
-    """What the model or its fit() accepted, and statsmodels then made no use of."""
+    """Return what the model or its fit() accepted, and statsmodels then made no use of."""
     model, settings = result.model, getattr(result, "mle_settings", {})
     given = {name: getattr(model, name, None) for name in model._init_keys}
     ignored = {name: given[name] for name in given if name not in _USUAL_ARGUMENTS | _HONOURED[kind]}
@@ -99,14 +99,13 @@ def ignored_arguments(result: Any, kind: str) -> dict[str, Any]:
 
 
 def as_fitted(result: Any, kind: str) -> Translation:
-    """The model that statsmodels did fit."""
-    return _translation(
-        result, kind, {}, "HC0" if _covariance(result).startswith("HC") else _covariance(result)
-    )
+    """Translate the model that statsmodels did fit. It gives HC0 for any HC that is asked of it."""
+    covariance = _covariance(result)
+    return _translation(result, kind, {}, "HC0" if covariance.startswith("HC") else covariance)
 
 
 def as_asked(result: Any, kind: str) -> tuple[Translation, list[str]]:
-    """The model that the user asked for, and the options in it that statsmodels ignored."""
+    """Translate the model that the user asked for, and list the options that only we apply."""
     ignored, covariance = ignored_arguments(result, kind), _covariance(result)
     usable = {
         name: np.asarray(value, float)
@@ -114,10 +113,9 @@ def as_asked(result: Any, kind: str) -> tuple[Translation, list[str]]:
         if name in _ROW_ARGUMENTS and np.shape(value) == (len(result.model.endog),)
     }
     translation, applied = _translation(result, kind, usable, covariance), list(usable)
-    translation.notes += [Note("check_ignored_applied", option=name) for name in usable]
-    translation.notes += [
-        Note("check_ignored_by_both", option=name) for name in ignored if name not in usable
-    ]
+    for name in ignored:
+        key = "check_ignored_applied" if name in usable else "check_ignored_by_both"
+        translation.notes.append(Note(key, option=name))
     if covariance in ("HC1", "HC3"):
         applied.append(covariance)
         key = "check_ignored_hc" if "cov" in translation.options else "check_ignored_hc_weighted"
@@ -181,7 +179,7 @@ def _categories(model: Any, kind: str) -> Translation:
 
 
 def _levels_in(names: Sequence[Any]) -> list[Any]:
-    """The levels in the names of an outcome's dummies, which a formula writes as y[a], y[b] and so on."""
+    """Find the levels in the names of an outcome's dummies, which a formula writes as y[a] and y[b]."""
     found = [re.fullmatch(r".+?\[(.*)\]", str(name)) for name in names]
     return [match[1] for match in found if match] if all(found) else list(names)
 
@@ -235,7 +233,7 @@ def _add_covariance(translation: Translation, result: Any, covariance: str) -> N
         translation.variance_factor = (
             (rows - np.size(result.params)) / (rows - 1) if is_corrected else count / (count - 1)
         )
-    elif "trials" in columns:  # statsmodels takes each row of trials as one unit
+    elif "trials" in columns:  # statsmodels takes each row of trials as one unit.
         if "counts" in columns or covariance != "HC0":
             raise _refusal(
                 f"cov_type={covariance!r} on rows of trials", "Use 'HC0' without freq_weights, or 'cluster'."
@@ -256,7 +254,7 @@ def _are_whole(values: Array) -> bool:
 
 
 def figures(result: Any, kind: str, translation: Translation) -> PeerFit:
-    """statsmodels' figures, equation by equation in the order of its columns, with any cut points last."""
+    """Read statsmodels' figures, by equation and then by its columns, with any cut points last."""
     estimates = np.asarray(result.params, float).ravel("F")
     jacobian = np.eye(len(estimates))
     if kind == "OrderedModel":  # It holds the first cut point, and the logarithms of the gaps.
@@ -282,14 +280,14 @@ def _loglik(result: Any, kind: str) -> float:
 
 
 def has_counted_weights(result: Any) -> bool:
-    """Whether its standard errors take weights for numbers of observations, as all but a cluster's do."""
+    """Tell whether its standard errors take the weights for numbers of observations."""
     frequencies = getattr(result.model, "freq_weights", None)
     are_fractions = frequencies is not None and not _are_whole(frequencies)
     return _covariance(result) == "nonrobust" or (are_fractions and _covariance(result) != "cluster")
 
 
 def has_converged(result: Any) -> bool:
-    """Whether statsmodels says that it converged. ConditionalLogit never says."""
+    """Tell whether statsmodels says that it converged. ConditionalLogit never says."""
     return bool(getattr(result, "mle_retvals", {}).get("converged", getattr(result, "converged", True)))
 
 

@@ -36,18 +36,18 @@ class TheirTerm:
 
 @dataclass(frozen=True)
 class TheirDesign:
-    matrix: Array  # rows × columns
+    matrix: Array  # It has the shape rows × columns.
     names: Sequence[str]
     intercept: int | None  # This is the place of the column of ones.
     terms: Sequence[TheirTerm]
-    table: pd.DataFrame  # the variables that the terms name, on the rows that were fitted
+    table: pd.DataFrame  # This has the variables that the terms name, on the rows that were fitted.
     outcome: str
     rows_dropped: int
     is_formula: bool
-    frame: pd.DataFrame | None  # all of the user's columns, if a formula brought them along
+    frame: pd.DataFrame | None  # This has all the user's columns, if a formula brought them along.
 
     def name_of(self, values: Any) -> str | None:
-        """The user's name for an offset, a weight or a group.
+        """Find the user's name for an offset, a weight or a group.
 
         A series keeps its name through a calculation such as np.log, so a column's name needs its values.
         """
@@ -63,7 +63,7 @@ class TheirDesign:
 class Refit:
     model: FittedModel
     places: Mapping[int, int]  # This gives the place of each of our columns among statsmodels'.
-    plain: Sequence[TheirTerm]  # the terms that were taken as columns of numbers
+    plain: Sequence[TheirTerm]  # These terms were taken as ready-made columns of numbers.
 
 
 def their_design(peer: Any, functions: Mapping[str, Any]) -> TheirDesign:
@@ -88,7 +88,7 @@ def their_design(peer: Any, functions: Mapping[str, Any]) -> TheirDesign:
 
 
 def _fitted_rows(peer: Any) -> pd.DataFrame | None:
-    """The user's table, without the rows that statsmodels dropped. None if they cannot be told apart."""
+    """Return the user's table without the rows that statsmodels dropped, or None if those are unknown."""
     with suppress(AttributeError, IndexError, TypeError, ValueError):
         given = peer.data.frame
         frame = given.to_pandas() if hasattr(given, "to_pandas") else pd.DataFrame(given)
@@ -124,7 +124,7 @@ def _carried(
     # We might sort text in another order, and so change the reference.
     if frame[column].dtype.kind not in "biuf":
         table[column] = pd.Categorical(frame[column].to_numpy(), categories=list(levels))
-    if isinstance(reference, int) and reference not in levels:  # patsy then takes it for a level's place
+    if isinstance(reference, int) and reference not in levels:  # patsy then takes it for a level's place.
         return f"C({quoted(column)}, Treatment({pd.Index(levels).tolist()[reference]!r}))"
     return str(text)
 
@@ -199,7 +199,7 @@ def _places(model: FittedModel, design: TheirDesign) -> dict[int, int]:
 def _fingerprints(
     model: FittedModel, matrix: Array, probe: Array, block: Block
 ) -> tuple[Array, Array, Array]:
-    """A random mix of the rows of each of our columns and of theirs, and the scale of its rounding error."""
+    """Sum our columns and theirs with random weights, and give the scale of the sums' rounding error."""
     positions = block.rows.position.astype(np.intp)
     mix, theirs = probe[positions], matrix[positions]
     ours = model.design.raw_matrix(block.unencoded()).transposed_times(mix[None])[0]

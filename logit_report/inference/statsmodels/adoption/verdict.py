@@ -1,4 +1,4 @@
-"""The comparison with the user's own result, and why it differs if it does."""
+"""Compares the refit with the user's own result, and explains any difference."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from logit_report.inference.statsmodels.crosscheck import CheckedModel, Verdict
 from logit_report.support.linalg import Array
 from logit_report.support.notes import Note
 
-# Times the usual tolerances. The user's fit stopped by its own rule, which for most optimisers is loose.
+# The user's fit stopped by its own rule, which is mostly loose, so the tolerances are so many times wider.
 _SLACK = {"newton": 100, "irls": 1000}
 _LOOSE_SLACK = 10_000
 
@@ -73,7 +73,7 @@ def _compared(result: Any, kind: str, translation: Translation, refit: Refit, de
 
 
 def _findings(result: Any, model: FittedModel, verdict: Verdict) -> list[Note]:
-    """What is wrong with the user's fit, given ours of the very same model."""
+    """Say what is wrong with the user's fit, given ours of the very same model."""
     findings = []
     if model.separation:
         loose = ~np.isfinite(model.estimates[0]) & model.estimable
@@ -98,7 +98,7 @@ def _columns(model: FittedModel, chosen: Array) -> list[int]:
 
 
 def _remarks(design: TheirDesign, refit: Refit) -> list[Note]:
-    """What the adoption adds to the notes under the main table."""
+    """Return the notes that go under the main table."""
     remarks = []
     if design.rows_dropped:
         remarks.append(Note("dropped_by_peer", count=design.rows_dropped))
