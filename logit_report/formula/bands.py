@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from logit_report.formula.bases import is_rising
-from logit_report.formula.functions import as_typed
+from logit_report.formula.functions import snapped
 from logit_report.support import limits
 from logit_report.support.linalg import Array
 from logit_report.support.names import plain_number
@@ -34,7 +34,7 @@ class FixedBands:
         return (f"<{points[0]}", *(f"{low} to <{high}" for low, high in pairwise(points)), f"≥{points[-1]}")
 
     def __call__(self, x: Array) -> Array:
-        return _count_passed(x, (as_typed(x.real, point) >= point for point in self.cut_points))
+        return _count_passed(x, (snapped(x.real, point) >= point for point in self.cut_points))
 
 
 @dataclass(frozen=True)

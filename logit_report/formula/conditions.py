@@ -93,7 +93,7 @@ def _is_unknown(value: Any) -> Any:
 
 def _zero_or_one(option: str, name: str, values: Array | Labels) -> Array:
     if isinstance(values, Labels):
-        example = repr(values.levels[0])
+        example = repr(next(iter(values.levels), ""))
     elif (other := (values != 0) & (values != 1) & ~np.isnan(values)).any():
         example = f"{values[np.argmax(other)]:g}"
     else:

@@ -22,9 +22,9 @@ from logit_report.formula.functions import (
     LOGIC,
     SCORES,
     Labels,
-    as_typed,
     differentiable,
     row_by_row,
+    snapped,
 )
 from logit_report.formula.mistakes import advice_for
 from logit_report.support.dates import read_dates
@@ -113,11 +113,8 @@ def applied(node: Call, arguments: Sequence[Any]) -> Any:
         if isinstance(argument, Labels) and (
             node.name not in ("I", CONDITION) or node.function in LOGIC.values()
         ):
-            raise QuestionError(
-                Question(
-                    "calculates_with_text", argument.name, asker=_asker(node.asker), value=argument.levels[0]
-                )
-            )
+            asker, value = _asker(node.asker), next(iter(argument.levels), "")
+            raise QuestionError(Question("calculates_with_text", argument.name, asker=asker, value=value))
     if not any(isinstance(argument, Labels) for argument in arguments):
         for text in (argument for argument in arguments if isinstance(argument, str)):
             if np.isnan(read_dates([text])[0]):
@@ -192,11 +189,15 @@ class Compiler:
             return found if isinstance(op, ast.In) else Call(CONDITION, LOGIC[ast.Not], (found,))
         if type(op) not in COMPARISONS:
             raise self._question(Question("comparisons"))
-        sides = tuple(
-            Constant(side.value) if isinstance(side, ast.Constant) else self.compile(side)
-            for side in (left, right)
-        )
+        sides = self._side(left), self._side(right)
         return Call(CONDITION, partial(_compare, COMPARISONS[type(op)], self.option or _FORMULA), sides)
+
+    def _side(self, tree: ast.expr) -> Node:
+        """A side of a comparison may also be text, or a negative code such as -9."""
+        match tree:
+            case ast.Constant() | ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float())):
+                return Constant(self.literal(tree))
+        return self.compile(tree)
 
     def _call(self, tree: ast.Call, outermost: bool) -> Node:
         name = ast.unparse(tree.func).removeprefix("np.").removeprefix("numpy.")
@@ -271,7 +272,7 @@ def _compare(comparison: Callable[[Any, Any], Any], asker: str, left: Any, right
             left, right = left.codes, require_level(right, left.levels, left.name, asker)
         return np.asarray(comparison(left, right), float)
     left, right = _as_number(left, asker), _as_number(right, asker)
-    left, right = as_typed(left, right), as_typed(right, left)
+    left, right = snapped(left, right), snapped(right, left)
     return np.where(np.isnan(left) | np.isnan(right), np.nan, comparison(left, right))
 
 

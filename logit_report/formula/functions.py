@@ -51,8 +51,8 @@ def none_true(*conditions: Any) -> Array:
     return 1 - any_true(*conditions)
 
 
-def as_typed(values: Any, limit: Any) -> Any:
-    """Replace values that are the limit in single precision, since 0.10000000149 is not above 0.1 there."""
+def snapped(values: Any, limit: Any) -> Any:
+    """The values, with `limit` in place of its 32-bit form. Stata's 0.10000000149 was typed as 0.1."""
     if np.ndim(limit) or not single_precision(limit) % 1:
         return values
     return np.where(values == single_precision(limit), limit, values)

@@ -49,9 +49,12 @@ _MISTAKES = {
     "formula_form": "",
 }
 _QUOTED_TEXT = r"""'[^']*'|"[^"]*\""""
-_CONDITION_SIGNS = {"&": " and ", "&&": " and ", "|": " or ", "||": " or ", "≥": ">=", "≤": "<=", "≠": "!="}
+_CONDITION_SIGNS = {
+    **{"&": " and ", "&&": " and ", "|": " or ", "||": " or ", "~": " not "},
+    **{"≥": ">=", "≤": "<=", "≠": "!="},
+}
 _VERBATIM = rf"""`[^`]+`|\bQ\('.+?'\)|{_QUOTED_TEXT}"""
-_CONDITION_SIGN = re.compile(rf"{_VERBATIM}|&&?|\|\|?|[≥≤≠]")
+_CONDITION_SIGN = re.compile(rf"{_VERBATIM}|&&?|\|\|?|[~≥≤≠]")
 _CONDITION_MISTAKES = {
     "comparisons": r"=[<>]|<>",
     "single_equals": r"(?<![=!<>])=(?!=)",
@@ -144,7 +147,7 @@ def parse_condition(text: str, functions: Mapping[str, Callable[..., Any]], opti
     if len(text) > limits.FORMULA_CHARACTERS:
         raise LogitReportError(f"{option} is longer than {limits.FORMULA_CHARACTERS:,} characters.")
     text = text.strip()
-    # As in R and pandas' query, & and | join whole comparisons, where Python would bind them tighter.
+    # As in R and SQL, &, | and ~ apply to whole comparisons, where Python would bind them tighter.
     spelt = _CONDITION_SIGN.sub(lambda sign: _CONDITION_SIGNS.get(sign[0], sign[0]), text)
     aliased, aliases = _aliased(spelt, (), depth=1)
     try:

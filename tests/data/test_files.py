@@ -246,3 +246,8 @@ def test_lines_that_end_as_on_old_macs_are_not_one_giant_line(saved):
     fit = lr.fit(FORMULA, saved(text_of(table, lineterminator="\r")))
     assert_matches(fit, FORMULA, table.reset_index())
     assert not notes_of(fit)
+
+
+def test_an_identifier_is_the_same_with_a_decimal_point(saved):
+    ids = [f"{row % 40}{'.0' * (row >= 80)}" for row in range(ROWS)]
+    assert lr.fit("y ~ x", saved(text_of(TABLE.assign(id=ids))), cluster="id").statistics()["clusters"] == 40

@@ -260,3 +260,8 @@ def test_a_dummy_for_each_small_group_is_refused_but_not_a_sparse_factor():
     random = np.random.default_rng(0)
     table = {"y": random.integers(2, size=2000), "x": random.normal(size=2000), "v": np.arange(2000) // 20}
     assert len(terms(lr.fit("y ~ x + C(v)", table))) == 100
+
+
+def test_a_subset_names_a_negative_labelled_code(spss):
+    path = spss(TABLE.assign(k=TABLE.k - 2), k={-1: "worse", 0: "same", 1: "better"})
+    assert_matches(lr.fit("y ~ x", path, subset="k != -1"), "y ~ x", TABLE[TABLE.k > 1])

@@ -89,10 +89,18 @@ def test_only_amounts_are_questioned():
     assert lr.fit("y ~ x", table, counts="v").statistics()["nobs"] == table.v.sum()
 
 
-def test_a_code_in_32_bits():
+@pytest.mark.parametrize("dtype", ["float32", "Float32", "float64", "stata"])
+def test_a_code_in_32_bits(dtype, tmp_path):
     table = coded(TABLE.x, 99.9).astype({"v": "float32"})
-    assert_refused(["Row 6", "[99.9]"], "y ~ v", table)
-    assert_matches(lr.fit("y ~ v", table, missing=[99.9]), "y ~ v", table[~GAPS])
+    table.to_stata(tmp_path / "data.dta")
+    data = tmp_path / "data.dta" if dtype == "stata" else table.astype({"v": dtype})
+    assert_refused(["Row 6", "[99.9]"], "y ~ v", data)
+    assert_matches(lr.fit("y ~ v", data, missing=[99.9]), "y ~ v", table[~GAPS])
+
+
+def test_a_condition_that_names_a_negative_code_answers_for_it():
+    table = coded(TABLE.k, -9)
+    assert_matches(lr.fit("y ~ v", table, subset="v != -9"), "y ~ v", table[~GAPS])
 
 
 @pytest.mark.parametrize("spread", [5, 100, 30_000])

@@ -103,3 +103,13 @@ def test_a_code_that_stands_apart_is_questioned_however_it_is_worded(label, susp
     table = TABLE.k.mask(ROW < 4, 99).to_frame()
     pyreadstat.write_dta(table, tmp_path / "a.dta", variable_value_labels=labels)
     assert overview(tmp_path / "a.dta", Options()).columns[0].suspects == suspects
+
+
+@pytest.mark.parametrize("columns", [list(TABLE), ["g", "h"]])
+@pytest.mark.parametrize("index", [ROW, ROW.map("P{}".format)])
+def test_row_names_without_a_heading_do_not_make_the_first_row_the_header(columns, index, tmp_path):
+    table = TABLE[columns].set_axis(index)
+    (tmp_path / "a.csv").write_text("Study A\n" + table.to_csv())
+    table[:20].to_excel(tmp_path / "a.xlsx")
+    for name in ("a.csv", "a.xlsx"):
+        assert lr.columns(tmp_path / name).name.tolist() == columns

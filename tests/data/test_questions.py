@@ -168,3 +168,12 @@ def test_the_last_day_of_9999(as_typed):
 def test_an_option_names_a_term_whatever_its_spaces():
     fit = lr.fit("y ~ mean(x, k)", TABLE, labels={"mean(x,k)": "Stress"})
     assert "Stress" in fit.table().to_text()
+
+
+def test_dates_are_not_compared_with_years_nor_numbers_with_dates():
+    table = TABLE.assign(seen=[date(2018 + k, 6, 1) for k in TABLE.k], stamp=20180601 + 10_000 * TABLE.k)
+    assert_refused(["'seen' holds dates", "2020"], "y ~ x", table, subset="seen >= 2020")
+    assert_refused(["'seen' holds dates", "20200101"], "y ~ I(seen > 20200101)", table)
+    assert_refused(["'stamp' holds numbers"], "y ~ x", table, subset="stamp >= '2020-01-01'")
+    for subset in ("seen >= '2020-01-01'", "seen >= 18262", "stamp >= 20200101"):
+        assert_matches(lr.fit("y ~ x", table, subset=subset), "y ~ x", TABLE[TABLE.k > 1])

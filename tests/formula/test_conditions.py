@@ -40,6 +40,8 @@ def chosen(text):
         ("a ≥ 1 & race == 'white' | flag", "a >= 1 and race = 'white' or flag"),
         ("flag", "flag"),
         ("~flag", "not flag"),
+        ("~a == 2 | `b b` > -1", "not a = 2 or b > -1"),
+        ("~a > 2", "not a > 2"),
         ("flag == True", "flag"),
         ("not 1 < a^2 < `b b`", "not (1 < a * a and a * a < b)"),
         ("where(flag, a, `b b`) > 1", "case flag when 1 then a when 0 then b end > 1"),

@@ -33,7 +33,11 @@ def levels_by_spelling(name: str, counts: Mapping[str, int], declaration: Declar
         return {
             s: text if (k := find_level(text, chosen)) is None else chosen[k] for s, text in texts.items()
         }
-    if declaration.identifier or declaration.categorical:
+    if declaration.identifier:  # Where files were joined, one may have written the identifier 7 as 7.0.
+        return {
+            s: whole if (whole := text.removesuffix(".0")) in texts else text for s, text in texts.items()
+        }
+    if declaration.categorical:
         return texts
     if not declaration.keeps_spelling:
         _refuse_quantities(name, texts, counts)

@@ -24,7 +24,7 @@ from logit_report.data.cleaning.variables import Reader
 from logit_report.data.readers.table import Code, InputTable
 from logit_report.support.answers import NO_ANSWER
 from logit_report.support.linalg import Array
-from logit_report.support.names import plain_number
+from logit_report.support.names import plain_number, single_precision
 from logit_report.support.questions import Question, if_missing
 
 _LARGE = {
@@ -34,7 +34,8 @@ _LARGE = {
 }
 _NEGATIVE = {-7, -8, -9, -9.9, -9.99, -66, *(-code for code in _LARGE)}
 _ENDS = {7, 8, 9, -1, *_LARGE, *_NEGATIVE}  # A column with a code has one of these as an extreme.
-_COUNTED = np.array(sorted({*range(-9, 10), *_ENDS}), float)
+# A code such as 99.9 is also counted in the form that it has after being stored in 32 bits.
+_COUNTED = np.unique([*range(-9, 10), *_ENDS, *(single_precision(code) for code in _ENDS if code % 1)])
 _REAL = re.compile(r"(?i)other|none|기타|\d")  # A label like these makes a code such as 99 a real answer.
 _SAMPLE_ROWS = 2000
 _ENOUGH_CELLS = 4  # More cells with one code make it no more suspect.
@@ -133,12 +134,11 @@ def suspects(found: Census) -> list[float]:
 
 
 def census(values: Array) -> Census:
-    counted = _COUNTED.astype(np.float32 if values.dtype == np.float32 else float)
-    places = np.searchsorted(counted, values).clip(max=len(counted) - 1)
-    is_counted = counted[places] == values
-    cells = np.bincount(places[is_counted], minlength=len(counted))
-    counts = dict(zip(_COUNTED[cells > 0].tolist(), cells[cells > 0].tolist(), strict=True))
-    return counts, Extent.of(values[~is_counted & np.isfinite(values)])
+    is_counted = _COUNTED.take(np.searchsorted(_COUNTED, values), mode="clip") == values
+    codes, cells = np.unique(values[is_counted].astype(float).round(2), return_counts=True)
+    return dict(zip(codes.tolist(), cells.tolist(), strict=True)), Extent.of(
+        values[~is_counted & np.isfinite(values)]
+    )
 
 
 def _rest(found: Census) -> Extent:

@@ -48,6 +48,7 @@ class Declaration:
     fitted_as_text: bool | None = None  # It is set only for new rows, whose `levels` are those of the fit.
     calculated: bool = False  # It must hold numbers, as in log(x), I(x > 2) or weights=.
     compared: Sequence[Any] = ()  # It is tested against these constants, such as the 2 of I(x == 2).
+    thresholds: Sequence[Any] = ()  # It is ranked against these constants, such as the 2 of I(x > 2).
     missing: Sequence[Any] = ()
     labelled: Sequence[str] = ()  # These values are named in labels=.
     is_amount: bool = False  # Its numbers enter the model, and are not declared to be categories.

@@ -14,7 +14,7 @@ from logit_report.data.cleaning.columns import Columns, inspect_columns
 from logit_report.data.cleaning.contents import Declaration
 from logit_report.data.cleaning.totals import refuse_totals
 from logit_report.data.readers.table import InputTable
-from logit_report.formula.expressions import NOTNA, Call, ColumnRef, Constant, Node
+from logit_report.formula.expressions import CONDITION, NOTNA, Call, ColumnRef, Constant, Node
 from logit_report.formula.parser import OTHER_COLUMNS, Expression, Formula
 from logit_report.options import GROUPING_ROLES, Options
 from logit_report.support.names import find_level, fold, fold_name, plain_number
@@ -171,20 +171,19 @@ def declarations_for(all_formulas: Sequence[Formula], options: Options) -> dict[
     for name in groups:
         declarations.setdefault(name, Declaration(identifier=True))
     numbers = [name for role, name in options.roles.items() if role not in GROUPING_ROLES]
-    calculated = {*numbers, *(options.replicates or ())}
-    for name in (*numbers, *(options.replicates or ())):
+    numbers += options.replicates or ()
+    for name in numbers:
         declarations.setdefault(name, Declaration(levels=options.levels.get(name)))
     compared: dict[str, list[Any]] = {}
-    for name, constant in (use for node in nodes for use in _uses(node)):
-        if constant is None:
-            calculated.add(name)
-        else:
-            compared.setdefault(name, []).append(constant.value)
+    thresholds: dict[str, list[Any]] = {}
+    for name, is_equality, constants in (use for node in nodes for use in _uses(node)):
+        (compared if is_equality else thresholds).setdefault(name, []).extend(constants)
     return {
         name: replace(
             declaration,
-            calculated=declaration.calculated or name in calculated,
+            calculated=declaration.calculated or name in numbers or name in thresholds,
             compared=compared.get(name, ()),
+            thresholds=thresholds.get(name, ()),
             missing=missing_codes(options, name),
             labelled=_labelled_values(options, name),
             is_amount=name in amounts,
@@ -211,16 +210,14 @@ def _bare_column(name: str, part: Expression, is_outcome: bool, options: Options
     )
 
 
-def _uses(node: Node) -> Iterator[tuple[str, Constant | None]]:
-    """Each column with the constant that it is tested to equal, or with None where it must be a number."""
+def _uses(node: Node) -> Iterator[tuple[str, bool, list[Any]]]:
+    """Each use of a column: its name, whether it is only tested for equality, and what it is compared with."""
     if not isinstance(node, Call) or node.name == NOTNA:
         return
     is_equality = isinstance(node.function, partial) and node.function.args[:1] in _EQUALITIES
-    constants = [argument for argument in node.arguments if isinstance(argument, Constant)]
+    constants = [part.value for part in node.arguments if isinstance(part, Constant)]
     for argument in node.arguments:
-        if not isinstance(argument, ColumnRef):
-            yield from _uses(argument)
-        elif is_equality:
-            yield from ((argument.name, constant) for constant in constants)
+        if isinstance(argument, ColumnRef):
+            yield argument.name, is_equality, constants if node.name == CONDITION else []
         else:
-            yield argument.name, None
+            yield from _uses(argument)

@@ -19,6 +19,7 @@ from logit_report.data import numerals
 from logit_report.data.cells import Cells, Chunk, Numbers, Text, narrowed, spelling_of, text_or_dates
 from logit_report.data.cleaning.contents import Declaration
 from logit_report.data.numerals import Style
+from logit_report.formula.functions import snapped
 from logit_report.support import dates
 from logit_report.support.linalg import Array
 from logit_report.support.names import find_level, tidy
@@ -69,7 +70,7 @@ def _without_numbers(cells: Numbers, codes: Sequence[Any]) -> Numbers:
     values, counts = cells.values, {word: count for word, count in cells.markers.items() if word in codes}
     markers = {word: count for word, count in cells.markers.items() if word not in codes}
     for spelling, number in wanted.items():
-        found = cells.values == number
+        found = snapped(cells.values, number) == number
         if number == 0:
             found |= numerals.is_sas_zero(cells.values)
         if found.any():

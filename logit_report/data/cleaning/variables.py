@@ -82,6 +82,8 @@ def decide(name: str, contents: Contents, declaration: Declaration, dialect: Dia
     reader = _reader(name, contents, declaration, dialect)
     if declaration.must_vary:
         _ask_about_lone_value(reader, contents)
+    for constant in (*declaration.compared, *declaration.thresholds):
+        _refuse_mismatched_date(reader.variable, constant)
     return reader
 
 
@@ -105,6 +107,15 @@ def _ask_about_lone_value(reader: Reader, contents: Contents) -> None:
     if dropped and levels and len(levels) == 1:
         answer = Answer("levels", {name: [tidy(dropped[0]), levels[0]]})
         raise about_cell("lone_value", name, dropped[0], value=levels[0], answer=answer)
+
+
+def _refuse_mismatched_date(variable: Variable, constant: Any) -> None:
+    """Dates count in days, so `seen >= 2020` would hold from 1975 on, and raise no error by itself."""
+    if isinstance(constant, str):
+        if variable.kind == "number" and dates.YEAR_FIRST.match(constant):
+            raise QuestionError(Question("number_beside_date", variable.name, value=constant))
+    elif variable.kind == "date" and re.fullmatch(r"(19|20)\d\d(\d{4})?", str(constant)):
+        raise QuestionError(Question("date_beside_number", variable.name, value=str(constant)))
 
 
 def _reader(name: str, contents: Contents, declaration: Declaration, dialect: Dialect) -> Reader:

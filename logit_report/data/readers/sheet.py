@@ -33,18 +33,29 @@ def find_header(rows: Iterable[Sequence[object]], names: Sequence[str]) -> tuple
     wanted = {fold_name(name) for name in names}
     best, header_row, header = (0, 0), 0, [""]
     for place, row in enumerate(islice(rows, HEADER_SEARCH_ROWS)):
-        cells = [text for cell in row if cell != "" and (text := fold_name(str(cell)))]
-        score = len(wanted.intersection(cells)), len(cells)
-        if score > best or (score[0] == best[0] > 0 and _is_caption(header, cells)):
+        cells = [fold_name(str(cell)) if cell != "" else "" for cell in row]
+        score = len(wanted.intersection(cells)), len(cells) - cells.count("")
+        if score[0] > best[0] or (score[0] == best[0] and _is_title(header, cells)):
             best, header_row, header = score, place, cells
         elif wanted and best[0] == len(wanted) and place > header_row + 3:
             break
     return best, header_row
 
 
-def _is_caption(earlier: Sequence[str], later: Sequence[str]) -> bool:
-    """Whether the earlier row is a caption such as "Variables:, y, x", and the later one the real header."""
-    return earlier[0].endswith(":") and earlier[0] not in later and set(earlier[1:]) <= set(later)
+def _is_title(earlier: Sequence[str], later: Sequence[str]) -> bool:
+    """Whether the earlier row is a title or a caption, and the later one more likely the header.
+
+    Having fewer filled cells is not enough, since pandas and R leave the heading of their row names empty.
+    """
+    above, below = list(filter(None, earlier)), list(filter(None, later))
+    if above[1:] and above[0].endswith(":") and above[0] not in below and set(above[1:]) <= set(below):
+        return True  # It is a caption such as "Variables:, y, x".
+    return len(below) > len(above) and (len(below) >= 2 * len(above) or _words(later) > _words(earlier))
+
+
+def _words(row: Sequence[str]) -> int:
+    """The number of cells that hold a letter, apart from the first, which may name the row."""
+    return sum(any(map(str.isalpha, cell)) for cell in row[1:])
 
 
 class Sheet(InputTable):
