@@ -14,7 +14,6 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from logit_report.data import numerals
 from logit_report.support import dates
@@ -39,8 +38,10 @@ class Numbers:
     markers: Mapping[str, int] = field(default_factory=dict)  # It counts the gaps spelt NA or the like.
     emptied: Mapping[str, int] = field(default_factory=dict)  # It counts the cells that missing= named.
 
-    def __getitem__(self, rows: slice) -> Numbers:
-        return replace(self, values=self.values[rows], markers={} if rows.start else self.markers)
+    def __getitem__(self, rows: slice | Array) -> Numbers:
+        """Only the first slice of a column keeps the `markers`, so that they are counted once."""
+        is_first = isinstance(rows, slice) and not rows.start
+        return replace(self, values=self.values[rows], markers=self.markers if is_first else {})
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Text:
         """The number of cells with each spelling."""
         return np.bincount(np.add(self.codes, 1, dtype=np.intp), minlength=len(self.spellings) + 1)[1:]
 
-    def __getitem__(self, rows: slice) -> Text:
+    def __getitem__(self, rows: slice | Array) -> Text:
         return replace(self, codes=self.codes[rows])
 
 
@@ -72,7 +73,7 @@ class Chunk:
     cells: Mapping[str, Cells]
     position: Array
 
-    def __getitem__(self, rows: slice) -> Chunk:
+    def __getitem__(self, rows: slice | Array) -> Chunk:
         return Chunk({name: cells[rows] for name, cells in self.cells.items()}, self.position[rows])
 
 
@@ -87,8 +88,8 @@ def from_series(series: pd.Series[Any], name: str, keep_text: bool) -> Cells:
         categories = dtype.categories.tolist()
         spellings = pa.array(map(str, categories), pa.string())
         return Text(series.cat.codes.to_numpy(), spellings, categories, bool(dtype.ordered))
-    if isinstance(dtype, pd.ArrowDtype):
-        return from_arrow(pa.array(series), name, keep_text)
+    if isinstance(series.array, pd.arrays.ArrowExtensionArray):  # Since pandas 3, text is stored so.
+        return from_arrow(pa.array(series.array), name, keep_text)
     content = pd.api.types.infer_dtype(series)
     if content == "boolean" or content in _NUMERIC_OBJECTS:
         values = series.to_numpy(float, na_value=np.nan)
@@ -111,6 +112,8 @@ def from_arrow(
 ) -> Cells:
     """An unordered Arrow dictionary is only a compression of text, unless pandas calls it `categorical`."""
     kind = column.type
+    if kind in (pa.string(), pa.large_string()) and categorical is None:
+        return _from_strings(column, keep_text)
     if pa.types.is_dictionary(kind) and pa.types.is_unsigned_integer(kind.index_type):
         # Polars gives its categories unsigned codes, which older versions of Arrow cannot hand to pandas.
         column = column.cast(pa.dictionary(pa.int32(), kind.value_type, kind.ordered))
@@ -132,8 +135,15 @@ def from_text(column: Any, keep_text: bool, decimal: str | None, point_is_safe: 
     """A column of a text file, as an Arrow array in which empty cells are null."""
     if not keep_text and (plain := numerals.read_plain(column, decimal, point_is_safe)):
         return Numbers(plain[0], "number", *plain[1:])
-    coded = pc.dictionary_encode(column)
-    return text_or_dates(coded.indices.fill_null(-1).to_numpy(), coded.dictionary, keep_text)
+    return _from_strings(column, keep_text)
+
+
+def _from_strings(column: Any, keep_text: bool) -> Cells:
+    coded = column.dictionary_encode()
+    if isinstance(coded, pa.ChunkedArray):
+        coded = coded.combine_chunks()
+    codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
+    return text_or_dates(codes.to_numpy(), coded.dictionary, keep_text)
 
 
 def spelling_of(value: Any, decimal_mark: str = ".") -> str:

@@ -12,7 +12,6 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Source
@@ -85,7 +84,7 @@ def _as_table(data: Any, names: list[str]) -> Any:
         is_unnamed = not data.dtype.names
     else:
         is_rows = isinstance(data, list | tuple) and not all(isinstance(row, Mapping) for row in data)
-        is_unnamed = is_rows or sparse.issparse(data)
+        is_unnamed = is_rows or hasattr(data, "toarray")  # A sparse matrix has this method.
     if not is_unnamed:
         return data
     table = predictor_table(data)

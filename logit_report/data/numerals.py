@@ -45,6 +45,9 @@ class Style(IntEnum):
     EITHER = 4  # 1.234 or 1,234
 
 
+MARK_STYLES = {".": Style.POINT, ",": Style.COMMA}
+
+
 def _grammar(decimal: str, thousands: str) -> str:
     grouped = rf"[1-9]\d{{0,2}}([{thousands} '’]\d{{3}})+|[1-9]\d?([{thousands}]\d\d)+[{thousands}]\d{{3}}"
     return rf"(?i)^[-+]?((({grouped}|\d+)([{decimal}]\d*)?|[{decimal}]\d+)(e[-+]?\d+)?|inf|infinity)$"

@@ -23,7 +23,6 @@ from logit_report.data.cleaning.declarations import (
     inspected,
     with_formula_spelling,
 )
-from logit_report.data.cleaning.totals import refuse_totals
 from logit_report.data.cleaning.variables import Reader
 from logit_report.data.levels import as_typed
 from logit_report.data.readers import open_table
@@ -130,8 +129,6 @@ def overview(data: Any, options: Options, names: Sequence[str] = ()) -> Overview
         table.ask_about_saved_weight()
     ask_about_copies(table, options)
     columns = _readable_columns(table, declarations, options)
-    with suppress(QuestionError), table.locating_errors():
-        refuse_totals(table, columns, None, options)
     return Overview(columns.rows, _described(table, columns, options), _questions(table), _sources(table))
 
 

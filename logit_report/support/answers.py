@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple
 
 from logit_report.support.names import fold
 
@@ -36,6 +36,10 @@ _NUMBER = r"(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
 _NUMBERED = re.compile(rf"(?P<before>.*?)(?P<number>(?:(?<![\w.-])-)?(?:{_NUMBER}))(?P<after>.*)")
 _BELOW = re.compile(r"[<≤]|\b(under|below|less|fewer|up to|younger)\b|미만|이하|^~|-inf")
 _ABOVE = re.compile(r"[>≥+]|\b(over|above|more|greater|older|at least)\b|이상|초과")
+_NO_STEM = re.compile(rf"{_BELOW.pattern}|{_ABOVE.pattern}|[\W\d]|than")
+_SIGNS = re.compile(r"\(?(\++|-+)\)?")
+_DASHES = str.maketrans("−–—", "---")
+_SCALE = re.compile(r"(?: ?[-~] ?\W?[\d.,]+)? ?(k\b|[천만억])")
 _SCALES = {"k": 1e3, "천": 1e3, "만": 1e4, "억": 1e8}
 _UNITS = {
     **{"min": 1 / 1440, "minute": 1 / 1440, "hour": 1 / 24, "day": 1},
@@ -72,64 +76,67 @@ def _plain(word: str) -> str:
 def in_order(levels: Iterable[Any]) -> list[Any]:
     """Sorts bands and grades by their numbers, and other text alphabetically with "2" before "10"."""
     levels = sorted(levels, key=_naturally)
-    bands = [level for level in levels if _place(level) is not None]
+    bands = _bands(levels)
+    stems = {band.stem for band in bands.values()} - {None}
     # "Control" stays ahead of "Dose 1", but "unknown" goes after "5-9".
-    if not is_scale(bands) or (len(bands) < len(levels) and _stems(bands) - {""}):
+    if not _form_a_scale(bands) or (len(bands) < len(levels) and stems - {""}):
         return levels
-    places = _places(bands)
-    return [*sorted(bands, key=places.__getitem__), *(level for level in levels if level not in places)]
+    # Mixed units, as in 6 months and 1 year, are converted to one.
+    is_mixed = len({band.unit for band in bands.values()} - {None}) > 1
+    places = {
+        level: (band.number * (_UNITS[band.unit] if is_mixed and band.unit else 1), band.tie)
+        for level, band in bands.items()
+    }
+    return [*sorted(bands, key=places.__getitem__), *(level for level in levels if level not in bands)]
 
 
 def is_scale(levels: Collection[Any]) -> bool:
     """Whether numbers alone put these levels in order, as in <5, 5-9, ≥10 or Dose 2, Dose 10."""
-    if any(_place(level) is None for level in levels):
-        return False
-    stems = _stems(levels)
-    return len(stems) == 1 or (not stems and any("+" in str(level) for level in levels))
+    bands = _bands(levels)
+    return bands.keys() == set(levels) and _form_a_scale(bands)
 
 
 def is_band(level: Any) -> bool:
     """Whether a level can be ordered among numbers without being one, like 3+, 1-2, "none" and "trace"."""
-    place = _place(level)
-    return place is not None and (place[1] != 0 or not re.search(r"\d", str(level)))
+    band = _band(level)
+    return band is not None and (band.tie != 0 or band.stem is None)
 
 
-def _stems(levels: Collection[Any]) -> set[str]:
-    """The letters before each level's number, such as "dose"."""
-    starts = (found["before"] for level in levels if (found := _NUMBERED.fullmatch(_dashed(level))))
-    return {re.sub(r"[\W\d]|than", "", _ABOVE.sub("", _BELOW.sub("", start))) for start in starts}
+class _Band(NamedTuple):
+    """A level's place on a scale. Of levels with one number, <5 comes first, then 5, 5-9 and >5."""
+
+    number: float
+    tie: int
+    stem: str | None = None  # The letters before the number, such as "dose". It is None without digits.
+    unit: str | None = None
 
 
-def _places(levels: Collection[Any]) -> dict[Any, tuple[float, float]]:
-    """Each level's key for sorting. Mixed units, as in 6 months and 1 year, are converted to one."""
-    units = {level: found[1] for level in levels if (found := _UNIT.search(_dashed(level)))}
-    sizes = {level: _UNITS[unit] for level, unit in units.items()} if len(set(units.values())) > 1 else {}
-    places = {level: place for level in levels if (place := _place(level))}
-    return {level: (number * sizes.get(level, 1), tie) for level, (number, tie) in places.items()}
+def _bands(levels: Iterable[Any]) -> dict[Any, _Band]:
+    return {level: band for level in levels if (band := _band(level))}
 
 
-def _place(level: Any) -> tuple[float, float] | None:
-    """A level's first number, and what settles a tie: <5 comes before 5, then 5-9, then >5."""
-    text = _dashed(level)
+def _form_a_scale(bands: Mapping[Any, _Band]) -> bool:
+    stems = {band.stem for band in bands.values()} - {None}
+    return len(stems) == 1 or (not stems and any("+" in str(level) for level in bands))
+
+
+def _band(level: Any) -> _Band | None:
+    text = fold(str(level)).translate(_DASHES)
     if text in _NOTHING:
-        return 0, -2
+        return _Band(0, -2)
     if text in _TRACES:
-        return 0.5, 0
-    if re.fullmatch(r"\(?(\++|-+)\)?", text):
-        return text.count("+") or 1 - text.count("-"), 0
+        return _Band(0.5, 0)
+    if _SIGNS.fullmatch(text):
+        return _Band(text.count("+") or 1 - text.count("-"), 0)
     if not (found := _NUMBERED.fullmatch(text)):
         return None
     number = float(found["number"].replace(",", ""))
-    if scale := re.match(r"(?: ?[-~] ?\W?[\d.,]+)? ?(k\b|[천만억])", found["after"]):
+    if scale := _SCALE.match(found["after"]):
         number *= _SCALES[scale[1]]
-    is_range = bool(re.search(r"\d", found["after"]))
-    if not is_range and _BELOW.search(text):
-        return number, -1
-    return number, 1 if is_range else 2 if _ABOVE.search(text) else 0
-
-
-def _dashed(level: Any) -> str:
-    return re.sub("[−–—]", "-", fold(str(level)))
+    is_range = any(map(str.isdecimal, found["after"]))
+    tie = 1 if is_range else -1 if _BELOW.search(text) else 2 if _ABOVE.search(text) else 0
+    unit = _UNIT.search(text)
+    return _Band(number, tie, _NO_STEM.sub("", found["before"]), unit[1] if unit else None)
 
 
 def _naturally(level: Any) -> tuple[list[Any], str]:

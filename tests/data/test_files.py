@@ -147,6 +147,8 @@ BROKEN = {
     "infinite first row": (with_lines(2, "1,inf,1,east"), ["Line 2", "finite"]),
     "number among words": (with_cell("7", "g"), ["Line 92", "'g'", "'7'"]),
     "short row": (with_lines(30, "1,2"), ["Line 30", "'1,2'"]),
+    "many short rows": (with_lines(30, *["1,2"] * 50), ["Line 30", "'1,2'"]),
+    "short aligned row": (TABLE.to_string(index=False) + "\n1 2", ["Line 162", "'1 2'"]),
     "long first row": (with_lines(2, "1,2,3,4,east"), ["Line 2", "5 cell"]),
     "below empty rows": (with_lines(9, "", ",,,", "1,3o,1,east"), ["Line 11", "3o"]),
     "below line breaks": (with_cell("3o", table=TABLE.assign(note="a\nb")), ["Line 182", "3o"]),

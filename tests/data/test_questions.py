@@ -12,6 +12,8 @@ import pytest
 from clean_table import ROWS, assert_matches, assert_refused, clean_table, notes_of
 
 import logit_report as lr
+from logit_report.data.overview import overview
+from logit_report.options import Options
 from logit_report.support.catalogue import TEMPLATES
 from logit_report.support.questions import QuestionError
 
@@ -177,3 +179,32 @@ def test_dates_are_not_compared_with_years_nor_numbers_with_dates():
     assert_refused(["'stamp' holds numbers"], "y ~ x", table, subset="stamp >= '2020-01-01'")
     for subset in ("seen >= '2020-01-01'", "seen >= 18262", "stamp >= 20200101"):
         assert_matches(lr.fit("y ~ x", table, subset=subset), "y ~ x", TABLE[TABLE.k > 1])
+
+
+@pytest.mark.parametrize("memory", [None, "1KB"])
+@pytest.mark.parametrize(
+    ("line", "text", "key"),
+    [
+        (1, "a,b", "ragged"),
+        (1, "Who?,Ill?,How many?,Where?", "second_header"),
+        (161, "Total,{y},{k},", "labelled_total"),
+        (161, ",{y},{k},east", "total"),
+    ],
+)
+def test_a_row_that_is_not_data_hides_no_question_and_adds_none(line, text, key, memory, tmp_path):
+    table = SURVEY[["h", "y", "k", "g"]]
+    lines = table.to_csv(index=False).splitlines()
+    lines.insert(line, text.format(y=table.y.sum(), k=table.k.sum()))
+    (path := tmp_path / "data.csv").write_text("\n".join(lines))
+    first, *others = refusal("y ~ k + g", path, memory=memory).questions
+    assert first.key == key and first.worded().startswith(f"Line {line + 1}")
+    assert [(one.place.worded(), one.suspects) for one in others] == [
+        (f"Line {7 + (line == 1)}", [99]),
+        (f"Line {5 + (line == 1)}", [9]),
+    ]
+    assert first.key in [question.key for question in overview(path, Options()).questions]
+
+
+def test_totals_are_looked_for_although_the_column_of_counts_is_misspelt():
+    table = TABLE.assign(g=TABLE.g.mask(ROW == 9, "Total"))
+    assert_refused(["Did you mean 'income'"], "y ~ g", table, counts="incme")

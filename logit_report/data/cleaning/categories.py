@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 
-from logit_report.blocks.reducers import add
 from logit_report.data.cleaning.contents import Declaration, about_cell
 from logit_report.data.numerals import DASHES, MARKERS, TEXT_MARKERS
 from logit_report.support import dates
@@ -50,14 +49,14 @@ def look_alikes(levels: Collection[Any]) -> list[str]:
     return [str(level) for level in levels if uses[fold_level(str(level))] > 1]
 
 
-def _markers(texts: Collection[str]) -> frozenset[str]:
-    """The spellings of a gap. Among grades such as 1+, a dash is the lowest grade if no other is."""
-    has_lowest = any(fold(text) in ("0", "neg", "negative", "음성") for text in texts)
-    return (
-        TEXT_MARKERS
-        if any(_GRADE.fullmatch(fold_level(text)) for text in texts) and not has_lowest
-        else TEXT_MARKERS | DASHES
+def _markers(texts: set[str]) -> set[str]:
+    """Those that spell a gap. Among grades such as 1+, a dash is the lowest grade if no other is."""
+    is_grade = (
+        texts & DASHES
+        and any(_GRADE.fullmatch(fold_level(text)) for text in texts)
+        and not any(fold(text) in ("0", "neg", "negative", "음성") for text in texts)
     )
+    return texts & (TEXT_MARKERS if is_grade else TEXT_MARKERS | DASHES)
 
 
 def _unquoted(spelling: str) -> str:
@@ -93,17 +92,17 @@ def _refuse_quantities(name: str, texts: Mapping[str, str], counts: Mapping[str,
 
 def _merged(name: str, texts: Mapping[str, str], counts: Mapping[str, int]) -> dict[str, str]:
     """Each spelling's level: the commonest of the texts that differ from it only in case or a full stop."""
-    alike: dict[str, dict[str, int]] = {}
+    alike = defaultdict[str, Counter[str]](Counter)
     for spelling, text in texts.items():
-        add(alike.setdefault(fold_level(text), {}), {text: counts[spelling]})
+        alike[fold_level(text)][text] += counts[spelling]
     commonest = {}
     for key, variants in alike.items():
         if len(variants) > 1 and _are_codes(key, variants):
             rarest = min(variants, key=variants.__getitem__)
             spelling = next(spelling for spelling, text in texts.items() if text == rarest)
             raise about_cell("letter_case", name, spelling, codes=sorted(variants), answer=Answer("levels"))
-        commonest[key] = max(sorted(variants, reverse=True), key=variants.__getitem__)
-    return {spelling: commonest[fold_level(text)] for spelling, text in texts.items()}
+        commonest |= dict.fromkeys(variants, max(sorted(variants, reverse=True), key=variants.__getitem__))
+    return {spelling: commonest[text] for spelling, text in texts.items()}
 
 
 def _are_codes(key: str, variants: Collection[str]) -> bool:

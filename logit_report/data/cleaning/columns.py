@@ -23,7 +23,7 @@ from logit_report.data.cleaning.recoding import (
     numbers_among,
     with_missing_labels,
 )
-from logit_report.data.cleaning.second_header import refuse_second_header
+from logit_report.data.cleaning.second_header import ask_about_second_header
 from logit_report.data.cleaning.variables import Reader, decide, provisional
 from logit_report.data.readers.table import InputTable
 from logit_report.errors import RowError
@@ -64,7 +64,7 @@ def inspect_columns(
     rows, all_contents = chunks.sum(partial(_contents, declarations)) or (0, {})
     if not rows:
         return Columns(chunks, {}, 0)
-    refuse_second_header(table, all_contents)
+    ask_about_second_header(table, all_contents)
     if table.encoding.rivals:
         table.ask(*table.encoding.doubts(_shown_texts(table, all_contents)))
     proven = frozenset(mark for contents in all_contents.values() for mark in contents.proofs)

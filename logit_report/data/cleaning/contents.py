@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from logit_report.blocks.reducers import Extent, add
 from logit_report.data import numerals
 from logit_report.data.cells import Cells, NumberKind, Numbers
-from logit_report.data.numerals import Style
+from logit_report.data.numerals import MARK_STYLES, Style
 from logit_report.formula.parser import quoted
 from logit_report.support import dates, limits
 from logit_report.support.linalg import Array
@@ -20,7 +20,6 @@ from logit_report.support.names import find_level
 from logit_report.support.questions import Question, QuestionError
 
 _MOST_SPELLINGS = 4 * limits.PARAMETERS
-_MARKS = {Style.POINT: ".", Style.COMMA: ","}
 
 
 def about_cell(key: str, name: str, spelling: str, **fields: Any) -> QuestionError:
@@ -104,36 +103,30 @@ class Contents:
                 has_gaps=has_gaps,
                 has_sas_zeros=_has_sas_zeros(cells.values, extent, declaration),
             )
-        counts = cells.counts
-        contents = cls(most=None if declaration.identifier else _MOST_SPELLINGS, emptied=dict(cells.emptied))
-        contents.has_text = True
+        most = None if declaration.identifier else _MOST_SPELLINGS
+        contents, counts = cls(most=most, emptied=dict(cells.emptied), has_text=True), cells.counts
         if cells.categories is not None and declaration.fitted_as_text is not False:
-            contents.is_ordered = cells.is_ordered
-            contents.categories = dict(zip(cells.spellings.to_pylist(), cells.categories, strict=True))
-            contents.words = {
-                spelling: count
-                for (spelling, category), count in zip(
-                    contents.categories.items(), counts.tolist(), strict=False
-                )
-                if count and isinstance(category, str)
-            }
-            contents.most = None
-            return contents
+            categories = dict(zip(cells.spellings.to_pylist(), cells.categories, strict=True))
+            used = zip(categories, counts.tolist(), strict=False)
+            words = {word: count for word, count in used if count and isinstance(categories[word], str)}
+            return replace(
+                contents, categories=categories, words=words, is_ordered=cells.is_ordered, most=None
+            )
         styles = np.where(
-            counts > 0, Style.WORD if declaration.identifier else numerals.styles(cells.spellings), -1
+            counts, Style.WORD if declaration.identifier else numerals.styles(cells.spellings), -1
         )
-        for found, chosen in (
-            (contents.words, styles == Style.WORD),
-            (contents.numerals, styles > Style.WORD),
-        ):
-            if len(places := np.flatnonzero(chosen)[: contents.most]):
-                spellings = cells.spellings.take(places).to_pylist()
-                found.update(zip(spellings, counts[places].tolist(), strict=True))
-        for style, mark in _MARKS.items():
-            if (styles == style).any():
-                contents.proofs[mark] = cells.spellings[int(np.argmax(styles == style))].as_py()
-        if (is_doubtful := styles == Style.EITHER).any():
-            contents.doubtful = set(cells.spellings.filter(is_doubtful)[: contents.most].to_pylist())
+
+        def counted(chosen: Array) -> dict[str, int]:
+            places = np.flatnonzero(chosen)[:most]
+            spellings = cells.spellings if len(places) == len(chosen) else cells.spellings.take(places)
+            return dict(zip(spellings.to_pylist(), counts[places].tolist(), strict=True))
+
+        contents.words = counted(styles == Style.WORD)
+        if (is_numeral := styles > Style.WORD).any():
+            contents.numerals, contents.doubtful = counted(is_numeral), set(counted(styles == Style.EITHER))
+            for mark, style in MARK_STYLES.items():
+                if (styles == style).any():
+                    contents.proofs[mark] = cells.spellings[int(np.argmax(styles == style))].as_py()
         return contents
 
     @property

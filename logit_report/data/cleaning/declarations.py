@@ -12,7 +12,7 @@ from typing import Any
 from logit_report.data.cleaning.codes import ask_about_codes
 from logit_report.data.cleaning.columns import Columns, inspect_columns
 from logit_report.data.cleaning.contents import Declaration
-from logit_report.data.cleaning.totals import refuse_totals
+from logit_report.data.cleaning.totals import without_totals
 from logit_report.data.readers.table import InputTable
 from logit_report.formula.expressions import CONDITION, NOTNA, Call, ColumnRef, Constant, Node
 from logit_report.formula.parser import OTHER_COLUMNS, Expression, Formula
@@ -28,8 +28,8 @@ def read_columns(
 ) -> tuple[Options, Columns]:
     """Reads the columns, and returns the options with names and levels spelt as the formula and data do."""
     options = with_formula_spelling(options, [formula, *companions], table)
-    columns = inspected(table, declarations_for([formula, *companions], options), options)
-    refuse_totals(table, columns, formula.outcome.column, options)
+    declarations = declarations_for([formula, *companions], options)
+    columns = inspected(table, declarations, options, formula.outcome.column)
     for name, levels in table.levels_by_code.items():
         codes = [code if isinstance(code, str) else plain_number(code) for code in levels]
         words, is_outcome = list(levels.values()), name == formula.outcome.column
@@ -64,11 +64,14 @@ def find_columns(
         raise
 
 
-def inspected(table: InputTable, declarations: Mapping[str, Declaration], options: Options) -> Columns:
+def inspected(
+    table: InputTable, declarations: Mapping[str, Declaration], options: Options, outcome: str | None = None
+) -> Columns:
     """Decides how to read the declared columns, and leaves every question about them with the table."""
     columns = inspect_columns(table, declarations, options.decimal)
     if not columns.rows:
         raise QuestionError(Question("no_rows"))
+    columns = without_totals(table, columns, outcome, options)
     # Whoever imputed the data has said what is missing, and the copies would repeat a single outlier.
     if not options.imputed:
         ask_about_codes(table, columns, declarations)
@@ -211,7 +214,7 @@ def _bare_column(name: str, part: Expression, is_outcome: bool, options: Options
 
 
 def _uses(node: Node) -> Iterator[tuple[str, bool, list[Any]]]:
-    """Each use of a column: its name, whether it is only tested for equality, and what it is compared with."""
+    """Each use of a column: its name, whether it is a test for equality, and any constant compared."""
     if not isinstance(node, Call) or node.name == NOTNA:
         return
     is_equality = isinstance(node.function, partial) and node.function.args[:1] in _EQUALITIES

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from logit_report.data import numerals
 from logit_report.data.cells import Cells, Chunk, Numbers, Text, narrowed, spelling_of, text_or_dates
 from logit_report.data.cleaning.contents import Declaration
-from logit_report.data.numerals import Style
+from logit_report.data.numerals import MARK_STYLES, Style
 from logit_report.formula.functions import snapped
 from logit_report.support import dates
 from logit_report.support.linalg import Array
@@ -87,7 +87,7 @@ def _named_spellings(cells: Text, codes: Sequence[Any]) -> Array:
     named = np.array(by_text.to_numpy(zero_copy_only=False))
     if numbers := numbers_among(codes):
         styles = numerals.styles(cells.spellings)
-        for mark, style in ((".", Style.POINT), (",", Style.COMMA)):
+        for mark, style in MARK_STYLES.items():
             is_plain = (styles == Style.WHOLE) | (styles == style)
             if is_plain.any():
                 named |= is_plain & np.isin(numerals.values(cells.spellings, mark), numbers)

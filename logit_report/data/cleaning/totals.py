@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -21,7 +21,7 @@ from logit_report.data.readers.table import InputTable
 from logit_report.options import GROUPING_ROLES, Options
 from logit_report.support import limits
 from logit_report.support.linalg import Array
-from logit_report.support.questions import Question, QuestionError
+from logit_report.support.questions import Question
 
 _SMALL_TABLE = 5000  # A table of groups with at most this many rows is searched in every column.
 _MOST_LABELS = 20
@@ -52,7 +52,8 @@ class _Comparison:
         return any(abs(value - self.total) <= tolerance * abs(self.total) < np.inf for value in sums)
 
 
-def refuse_totals(table: InputTable, columns: Columns, outcome: str | None, options: Options) -> None:
+def without_totals(table: InputTable, columns: Columns, outcome: str | None, options: Options) -> Columns:
+    """Asks about rows of totals, and leaves them out, so that the other questions can be found."""
     groups = [name for role in GROUPING_ROLES for name in options.role_columns.get(role, ())]
     numeric = {
         name: partial(_values, reader)
@@ -72,23 +73,33 @@ def refuse_totals(table: InputTable, columns: Columns, outcome: str | None, opti
             compared = columns.chunks.sum(partial(_compared, frequency or numeric, rows, left_out))
             if _sums_up(label, compared, bool(frequency)):
                 key = "labelled_total" if name else "indexed_total"
-                raise QuestionError(Question(key, name or None, rows[0], cell=label))
-    if is_small_grouped or not table.has_types:
-        _refuse_unlabelled_total(columns, numeric)
+                table.ask(Question(key, position=rows[0], name=name, cell=label))
+                return _without(columns, everyone)
+    for row in (columns.rows - 1, 0) if is_small_grouped or not table.has_types else ():
+        if question := _about_unlabelled_total(columns, numeric, row):
+            table.ask(question)
+            return _without(columns, [row])
+    return columns
 
 
-def _refuse_unlabelled_total(columns: Columns, numeric: _Measures) -> None:
-    """A first or last row without a label is a total only if each of its numbers sums up enough others."""
-    for row in (columns.rows - 1, 0):
-        if not any(columns.chunks.sum(partial(_is_largest_in_its_chunk, numeric, row))):
-            continue
-        compared = columns.chunks.sum(partial(_compared, numeric, [row], [row]))
-        filled = {name: found for name, found in compared.items() if not np.isnan(found.suspects[0])}
-        if not all(found.adds_up() for found in filled.values()):
-            continue
+def _without(columns: Columns, rows: list[int]) -> Columns:
+    """The columns without these rows, which may have held their largest values."""
+    chunks = columns.chunks.map(lambda chunk: chunk[~np.isin(chunk.position, rows)])
+    readers = {name: replace(reader, extent=None) for name, reader in columns.readers.items()}
+    return Columns(chunks, readers, columns.rows - len(rows))
+
+
+def _about_unlabelled_total(columns: Columns, numeric: _Measures, row: int) -> Question | None:
+    """A row without a label is a total only if each of its numbers sums up enough others."""
+    if not any(columns.chunks.sum(partial(_is_largest_in_its_chunk, numeric, row))):
+        return None
+    compared = columns.chunks.sum(partial(_compared, numeric, [row], [row]))
+    filled = {name: found for name, found in compared.items() if not np.isnan(found.suspects[0])}
+    if all(found.adds_up() for found in filled.values()):
         for name, found in filled.items():
             if found.exceeds() and found.nonzero >= (9 if len(filled) == 1 else 4):
-                raise QuestionError(Question("total", name, row, cell=f"{found.suspects[0]:.15g}"))
+                return Question("total", position=row, name=name, cell=f"{found.suspects[0]:.15g}")
+    return None
 
 
 def _is_largest_in_its_chunk(measures: _Measures, row: int, chunk: Chunk) -> list[bool]:
@@ -126,7 +137,7 @@ def _with_subtotals_pooled(labelled: total_labels.Rows) -> list[tuple[tuple[str,
 def _frequency(columns: Columns, options: Options, outcome: str | None) -> _Measures:
     """In a table of groups, a total must sum up the other rows' counts, and also their events."""
     size = options.trials or options.counts
-    if size is None:
+    if size not in columns.readers:
         return {}
     frequency = partial(_values, columns.readers[size])
     if outcome is None:

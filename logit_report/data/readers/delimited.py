@@ -10,6 +10,7 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice, pairwise, tee
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -36,6 +37,7 @@ T = TypeVar("T")
 _SEPARATORS = ",;\t| "
 _NO_CONTENT = _SEPARATORS + "\x1a\0"  # Old programs end a file with Ctrl-Z or zero bytes.
 _PIECE = 1 << 20
+_MOST_RAGGED = 20
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,7 @@ class DelimitedTable(Sheet):
     def as_grid(self) -> Grid:
         """Reads the table in Python, because Arrow cannot read columns that are aligned with spaces."""
         rows = {record.line: record.cells for record in self._checked_records()}
+        self.require_answers()
         rows[self._skipped] = list(self.header)
         empty = [""] * self._width
         lines = [rows.get(line + 1, empty) for line in range(max(rows))]
@@ -142,26 +145,29 @@ class DelimitedTable(Sheet):
 
     def _batches(self, places: Sequence[int]) -> Iterator[list[Any]]:
         count, pending = 0, []
+        ragged: list[str] = []
         with reading(self._file.path):
             try:
-                for batch in self._arrow_reader([str(place) for place in places]):
+                for batch in self._arrow_reader([str(place) for place in places], ragged):
                     count += len(batch)
                     pending.append(batch)
                     if sum(part.nbytes for part in pending) > batch_bytes(self._budget):
                         yield _joined(pending)
                         pending = []
             except (pa.ArrowInvalid, UnicodeError):
-                if sum(1 for _ in self._checked_records()):  # A file without rows is refused later.
+                rows = sum(1 for _ in self._checked_records())
+                self.require_answers()
+                if rows:  # A file without rows is refused later.
                     raise
             has_surplus = self._width > len(self.header)
             # A quote that is never closed swallows rows without any error.
-            if has_surplus or (self._file.has_quotes and self._skipped + count < self._file.lines):
+            if ragged or has_surplus or (self._file.has_quotes and self._skipped + count < self._file.lines):
                 for _ in self._checked_records():
                     pass
         if pending:
             yield _joined(pending)
 
-    def _arrow_reader(self, wanted: list[str]) -> Any:
+    def _arrow_reader(self, wanted: list[str], ragged: list[str]) -> Any:
         return arrow_csv.open_csv(
             open_bytes(self._file.path),
             arrow_csv.ReadOptions(
@@ -173,7 +179,7 @@ class DelimitedTable(Sheet):
             arrow_csv.ParseOptions(
                 delimiter=self._separator,
                 newlines_in_values=self._file.has_quotes,
-                invalid_row_handler=_skip_if_blank,
+                invalid_row_handler=partial(_skip, ragged),
             ),
             arrow_csv.ConvertOptions(
                 include_columns=wanted,
@@ -205,6 +211,7 @@ class DelimitedTable(Sheet):
                 ) from None
 
     def _checked_records(self) -> Iterator[_Record]:
+        """The filled rows, as far as the first that has the wrong number of cells, which is asked about."""
         for record in self._records(self._skipped):
             line, lines, cells = record
             if len(lines) > 1 and self._swallows_rows(lines):
@@ -213,9 +220,8 @@ class DelimitedTable(Sheet):
                 continue
             if len(cells) != self._width or "".join(cells[len(self.header) :]).strip():
                 text, width = lines[0].strip()[:80], len(self.header)
-                raise QuestionError(
-                    Question("ragged", line=line_of(line), count=len(cells), width=width, text=text)
-                )
+                self.ask(Question("ragged", line=line_of(line), count=len(cells), width=width, text=text))
+                return
             yield record
 
     def _swallows_rows(self, lines: list[str]) -> bool:
@@ -281,8 +287,11 @@ def _has_row_names(header: _Record, rows: list[_Record], separator: str) -> bool
     )
 
 
-def _skip_if_blank(row: Any) -> str:
-    return "error" if row.text.strip(_NO_CONTENT) else "skip"
+def _skip(ragged: list[str], row: Any) -> str:
+    """Arrow passes over a few rows of the wrong length, so that the file's other questions can be found."""
+    if row.text.strip(_NO_CONTENT):
+        ragged.append(row.text)
+    return "skip" if len(ragged) <= _MOST_RAGGED else "error"
 
 
 def _joined(batches: list[Any]) -> list[Any]:

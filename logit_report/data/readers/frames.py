@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from functools import partial
-from itertools import accumulate, islice
+from itertools import accumulate
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -23,7 +24,7 @@ _LAST_ROWS = 20  # A program appends its totals among these.
 class PandasTable(InputTable):
     def __init__(self, frame: pd.DataFrame) -> None:
         self._frame = frame
-        self.header = [str(name) for name in frame.columns.tolist()]
+        self.header = [str(name) for name in np.asarray(frame.columns)]
         self.index = frame.index
 
     def chunks(self, columns: Mapping[str, int], keep_text: Collection[str]) -> Source[Chunk]:
@@ -34,15 +35,13 @@ class PandasTable(InputTable):
 
     def summary_rows(self, in_every_column: bool) -> total_labels.Rows:
         frame = self._frame
-        start = 0 if in_every_column else max(len(frame) - _LAST_ROWS, 0)
-        columns = frame.items() if in_every_column else islice(frame.items(), 1)
-        tails: list[tuple[object, Any]] = [("", frame.index[start:])]
-        tails += [(name, column.array[start:]) for name, column in columns]
+        rows = np.arange(0 if in_every_column else max(len(frame) - _LAST_ROWS, 0), len(frame))
+        columns = frame.items() if in_every_column else [(self.header[0], frame.iloc[:, 0])]
         return total_labels.among(
             (str(name), row, cell)
-            for name, tail in tails
-            if tail.dtype.kind in "OU"
-            for row, cell in enumerate(tail.tolist(), start)
+            for name, column in (("", frame.index), *columns)
+            if column.dtype.kind in "OU"
+            for row, cell in zip(rows.tolist(), column.take(rows).tolist(), strict=True)
         )
 
     def locate(self, position: int) -> Question:

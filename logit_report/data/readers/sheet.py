@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -152,10 +152,9 @@ class Grid(Sheet):
         self.header_place = line_of(header_row + 1, sheet)
 
     def _batches(self, places: Sequence[int]) -> Iterator[list[Any]]:
-        mark = self.decimal or "."
-        yield [
-            pa.array([spelling_of(row[at], mark) or None for row in self._rows], pa.string()) for at in places
-        ]
+        # A sheet repeats most of its values, and spelling a number takes ten times as long as finding it.
+        spelt = lru_cache(4096, typed=True)(lambda cell: spelling_of(cell, self.decimal or ".") or None)
+        yield [pa.array([spelt(row[at]) for row in self._rows], pa.string()) for at in places]
 
     def _line(self, row: int) -> int:
         return row + self._first_line

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from functools import cache
 
 Rows = dict[tuple[str, str], list[int]]  # It maps a column and a label to the rows that hold it.
 
@@ -29,8 +28,7 @@ ANY = _whole_cell(_SUM, _AVERAGE, _LARGEST, _SMALLEST, _COUNT)
 def among(cells: Iterable[tuple[str, int, object]]) -> Rows:
     """The labels among some cells, each given with its column and its row."""
     found: Rows = {}
-    is_label = cache(re.compile(ANY).match)
     for column, row, cell in cells:
-        if isinstance(cell, str) and is_label(cell):
+        if isinstance(cell, str) and re.match(ANY, cell):
             found.setdefault((column, cell.strip()), []).append(row)
     return found

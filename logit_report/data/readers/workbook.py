@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -91,7 +91,7 @@ def _as_table(path: Path, candidate: _Candidate, options: Options) -> Grid:
     if not filled:
         raise LogitReportError(f"Sheet {sheet!r} of {path.name!r} is empty. Choose another with sheet=.")
     below = {place: row for place, row in enumerate(rows) if place >= header_row and row.count("") < len(row)}
-    margin = min(next(at for at, cell in enumerate(row) if cell != "") for row in below.values())
+    margin = next(at for at in count() if any(row[at] != "" for row in below.values()))
     if margin:
         for row in rows:
             del row[:margin]

@@ -15,11 +15,9 @@ import pandas as pd
 
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Source
-from logit_report.data.cleaning.codes import ask_about_codes
-from logit_report.data.cleaning.columns import Columns, inspect_columns
+from logit_report.data.cleaning.columns import Columns
 from logit_report.data.cleaning.contents import Declaration
-from logit_report.data.cleaning.declarations import declarations_for
-from logit_report.data.cleaning.totals import refuse_totals
+from logit_report.data.cleaning.declarations import declarations_for, inspected
 from logit_report.data.cleaning.variables import Variable
 from logit_report.data.dataset import Dataset
 from logit_report.data.levels import labels_of, raw_values, unseen_level
@@ -40,7 +38,6 @@ from logit_report.data.sample.joint import with_joint_columns
 from logit_report.data.sample.roles import is_missing, require_numbers
 from logit_report.data.sample.selection import Selected, Selection, pilot_rows
 from logit_report.data.strata import Strata
-from logit_report.errors import LogitReportError
 from logit_report.formula.parser import Expression, Formula
 from logit_report.options import Options
 from logit_report.support.linalg import Array
@@ -167,11 +164,4 @@ def _columns(
             is_answered=declarations[name].is_answered,
             compared=declarations[name].compared,
         )
-    columns = inspect_columns(table, declarations, options.decimal)
-    if not columns.rows:
-        raise LogitReportError(
-            "The new table has a header but no rows. Check the file, or the filter applied."
-        )
-    refuse_totals(table, columns, formula.outcome.column, options)
-    ask_about_codes(table, columns, declarations)
-    return columns
+    return inspected(table, declarations, options, formula.outcome.column)
