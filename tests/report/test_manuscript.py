@@ -268,6 +268,8 @@ def test_a_matched_study_is_written_as_one():
     output = fit.manuscript()
     text = prose(output)
     assert "matched case–control study" in text and "Each case was matched with 4 controls." in text
+    fewer = lr.fit("cancer ~ gall", table.assign(gall=table["gall"].mask(table.index == 1)), matched="set")
+    assert "After exclusions, each case was matched with 3 or 4 controls." in prose(fewer.manuscript())
     assert not re.search("risk|prevalence|event|occurred", text, re.IGNORECASE)
     counts = pd.crosstab(table["estrogen"], table["cancer"])[[1, 0]]
     shares = 100 * counts / counts.sum()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -30,7 +31,7 @@ from logit_report.version import VERSION
 _SURVEY_NOTES = {"weights", "fpc_weights", "strata", "sampling_units", "fpc"}
 _SAID_ELSEWHERE = {"matched", "concordant", "nothing_to_impute", "pooled"}
 _CENTRES = ("centre", "hospital", "clinic")
-_MOST_IMPUTED = 4  # Methods names up to so many imputed variables. Table 1 counts the gaps of all.
+_MOST_IMPUTED = 4  # Methods names up to this many imputed variables. Table 1 counts the gaps of all.
 
 
 def sample(context: Context) -> Iterator[str]:
@@ -38,7 +39,6 @@ def sample(context: Context) -> Iterator[str]:
     model, words, dataset = context.model, context.words, context.model.dataset
     if (key := f"manuscript.design.{kind(context)}") in words:
         yield words(key)
-    yield from _matching(context)
     criteria = [flow.criterion(context, step) for step in dataset.steps]
     if any(step.words for step in dataset.steps):  # The author's own words may not fit after "with".
         key = "manuscript.methods.criteria" if criteria[1:] else "manuscript.methods.criterion"
@@ -49,6 +49,7 @@ def sample(context: Context) -> Iterator[str]:
         lacking = list(map(context.names.column_in_sentence, dataset.exclusions))
         key = "lacking" if model.fitted.imputations or len(lacking) == 1 else "complete_cases"
         yield words(f"manuscript.methods.{key}", variables=lacking)
+    yield from _matching(context)
     yield from _imputation(context)
 
 
@@ -63,9 +64,8 @@ def _imputation(context: Context) -> Iterator[str]:
         auxiliary = [name(part.name) for part in model.dataset.auxiliary]
         is_tested = model.options.exposure and spline_of(model.fitted) and subgroupings(model.fitted)
         tested = words("manuscript.imputation.tested") if is_tested else ""
-        yield words(
-            f"manuscript.imputation.{'helped' if auxiliary else 'held'}", variables=auxiliary, tested=tested
-        )
+        key = "helped" if auxiliary else "held"
+        yield words(f"manuscript.imputation.{key}", variables=auxiliary, tested=tested)
     if model.dataset.pending:
         yield words("manuscript.imputation.pending")
 
@@ -90,7 +90,9 @@ def _matching(context: Context) -> Iterator[str]:
     sets = context.results.matched_sets().query("cases > 0 and controls > 0")
     fewest, most = int(sets["controls"].min()), int(sets["controls"].max())
     key = "sets" if sets["cases"].max() > 1 else {0: "ratio", 1: "two_ratios"}.get(most - fewest, "ratios")
-    yield context.words(f"manuscript.methods.{key}", fewest=fewest, most=most)
+    is_whole = context.model.dataset.rows_used == context.model.dataset.rows_read
+    opening = "" if is_whole else context.words("manuscript.methods.after_exclusions")
+    yield context.words(f"manuscript.methods.{key}", opening=opening, fewest=fewest, most=most)
 
 
 def inference(context: Context) -> Iterator[str]:
@@ -144,9 +146,9 @@ def _complete_cases(context: Context) -> str:
     """The exposure's odds ratio in the complete cases if it has just one, or else what changes there."""
     model, words, table = context.model, context.words, cite_table("complete_cases")
     study = study_of(model.fitted) if model.options.exposure else None
-    if study and (is_curved(context) or study.forms != [study.factor]):
-        return words("manuscript.results.imputed", table=table)
     compared = [study.exposure] if study else context.displayed
+    if study and (is_curved(context) or study.forms != [study.factor]):
+        compared = []  # The table does not have the ratios that Results has quoted.
     frames = {p: f for p in compared if len(f := complete_cases_of(model.fitted, p, context.level))}
     complete = pd.concat(frames.values()).filter(like="complete_") if frames else pd.DataFrame()
     if complete.empty or complete.isna().any(axis=None):
@@ -165,24 +167,23 @@ def _complete_cases(context: Context) -> str:
 
 def _changes(context: Context, frames: Mapping[Predictor, pd.DataFrame]) -> list[str]:
     """Clauses on the variables with a ratio that is reversed, or loses or gains significance."""
-    changed: dict[str, list[str]] = {"reversed": [], "lost": [], "gained": []}
+    changed: dict[str, list[str]] = defaultdict(list)
     for predictor, frame in frames.items():
-        pooled, complete = (  # Each interval is coded 1 if it lies above 1, −1 if below, and else 0.
-            (frame[f"{fit}conf_low"] > 1).astype(int) - (frame[f"{fit}conf_high"] < 1)
-            for fit in ("", "complete_")
-        )
-        holds = {
+        pooled, complete = _sides(frame, ""), _sides(frame, "complete_")
+        kinds = {
             "reversed": pooled * complete < 0,
             "lost": abs(pooled) > abs(complete),
             "gained": abs(pooled) < abs(complete),
         }
-        for key, names in changed.items():
-            if holds[key].any():
-                names.append(labels.name(context, predictor.expression))
+        for key in (key for key, holds in kinds.items() if holds.any()):
+            changed[key].append(labels.name(context, predictor.expression))
+    words = context.words
     return [
-        context.words(
-            f"manuscript.change.{key}{'_each' if names[1:] else ''}", variables=context.words.in_full(names)
-        )
+        words(f"manuscript.change.{key}{'_each' if names[1:] else ''}", variables=words.in_full(names))
         for key, names in changed.items()
-        if names
     ]
+
+
+def _sides(frame: pd.DataFrame, prefix: str) -> pd.Series[int]:
+    """Code each interval as 1 if it lies above 1, as −1 if it lies below, and otherwise as 0."""
+    return (frame[f"{prefix}conf_low"] > 1).astype(int) - (frame[f"{prefix}conf_high"] < 1)

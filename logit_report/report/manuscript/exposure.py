@@ -60,8 +60,7 @@ def _full_model(context: Context) -> Parts:
     if not study_of(context.fitted).stages[-1]:
         return Parts()
     table = odds.main_table(replace(context, columns=["adjusted", "p"]))
-    title = context.words(
-        "manuscript.title.full_model", model=labels.full_model(context), outcome=labels.odds_of(context)
-    )
+    model, outcome = labels.full_model(context), labels.odds_of(context)
+    title = context.words("manuscript.title.full_model", model=model, outcome=outcome)
     sentence = context.words("manuscript.results.full_model", table=cite_table("full_model"))
     return Parts(results=paragraphs([sentence]), supplement=[replace(table, title=title, key="full_model")])

@@ -21,7 +21,7 @@ from logit_report.report.paper import comparisons, labels
 from logit_report.report.paper.phrases import Lead, among, direction, is_clear, named_p, quoted
 from logit_report.report.wording.numerals import plain
 
-_MOST_QUOTED = 10  # Results gives the ratios of so many variables, and only names any others.
+_MOST_QUOTED = 10  # Results gives the ratios of this many variables, and only names any others.
 
 
 def crude(context: Context) -> Iterator[str]:
@@ -77,7 +77,7 @@ def _has_clear_ratio(entry: Entry) -> bool:
 
 
 def _has_one_ratio(context: Context, entry: Entry) -> bool:
-    """Whether one ratio for each equation says all: that per unit, or that of a yes against a no."""
+    """Whether each equation has a single ratio for the variable: per unit, or for a yes against a no."""
     if entry.predictor.levels:
         return len(entry.predictor.levels) == 2 and among(context, _groups(entry.predictor), 1).kind == "yes"
     return len(entry.comparisons) == 1 and entry.comparisons[0].per_unit
@@ -140,21 +140,21 @@ def _interactions(context: Context, entries: Sequence[Entry], lead: Lead) -> Ite
             p=named_p(context, "interaction", test.p_value),
             **lead.take(context),
         )
-        for entry in filter(_has_one_ratio_a_stratum, pair):
+        for entry in filter(_has_one_ratio_per_stratum, pair):
             strata = zip(entry.comparisons, entry.adjusted[0], strict=True)
             places = [(_where(context, one.stratum[0]), ratio) for one, ratio in strata]
             if ratios := comparisons.listed(context, places):
                 yield words("manuscript.factors.strata", comparison=_compared(context, entry), ratios=ratios)
 
 
-def _has_one_ratio_a_stratum(entry: Entry) -> bool:
+def _has_one_ratio_per_stratum(entry: Entry) -> bool:
     is_simple = len(entry.adjusted) == len(entry.interactions) == 1 and not entry.predictor.is_curved
     values = [one.value for one in entry.comparisons]
     return is_simple and len(set(values)) == 1 and len(values) <= comparisons.MOST_COMPARISONS
 
 
 def _compared(context: Context, entry: Entry) -> str:
-    """What a variable's one ratio is for."""
+    """What a variable's single ratio compares, such as "age, per 10 years" or "men vs women"."""
     words, name = context.words, _name(context, entry.predictor)
     if not entry.predictor.levels:
         return words("manuscript.factors.step", name=name, amount=_step(context, entry))

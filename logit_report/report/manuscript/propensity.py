@@ -6,6 +6,7 @@ from logit_report.report.context import Context
 from logit_report.report.manuscript import exposure
 from logit_report.report.manuscript.parts import Parts, paragraphs
 from logit_report.report.paper import contents, methods, propensity, results
+from logit_report.report.wording import captions
 
 
 def parts(context: Context) -> Parts:
@@ -30,4 +31,4 @@ def _to_do(context: Context) -> list[str]:
         "unbalanced": propensity.still_unbalanced(context),
         "withheld": propensity.effects(context).overlap_may_help,
     }
-    return [propensity.say(context, f"author.{key}") for key, applies in conditions.items() if applies]
+    return captions.applicable(context, "propensity.author", conditions)

@@ -33,7 +33,7 @@ class _Line:
 
     @property
     def target(self) -> str:
-        """Among several outcomes, one that the paper calls just "the outcome" needs its column's name."""
+        """What the odds are of. "The outcome" would not tell two outcomes apart, so its column names it."""
         target = self.context.names.target(self.equation)
         return self.context.names.outcome if target == self.context.words("event.any") else target
 
@@ -45,7 +45,7 @@ def sensitivity_parts(context: Context, others: Mapping[str, FittedModel]) -> Pa
             "sensitivity= sets one exposure's odds ratios side by side. Name it with exposure= in fit(), "
             "or show whole models beside each other with compare()."
         )
-    # Under a propensity analysis these are still regressions, so they vary the comparison and not the result.
+    # These are regressions, so under a propensity analysis they do not test the main result.
     section = "propensity.sensitivity" if context.propensity else "manuscript.sensitivity"
     lines: list[_Line] = []
     for name, other in [(words(f"{section}.main"), context.fitted), *others.items()]:

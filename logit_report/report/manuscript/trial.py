@@ -73,7 +73,7 @@ def _analysis(context: Context) -> Iterator[str]:
 
 
 def _baseline_table(context: Context, arms: Grouping) -> Table:
-    """Table 1, with its arms in the order of the other tables. Its first column is everyone."""
+    """Table 1, with its arms in the order of the other tables. Its first column is the whole sample."""
     table = characteristics_table(context)
     if context.by:
         return table
@@ -100,16 +100,11 @@ def _arm(context: Context, arms: Grouping, code: int) -> str:
 
 def _events(context: Context, arms: Grouping) -> str:
     words, (counts, weights) = context.words, group_counts(context.fitted)
-    each = [
-        words(
-            "manuscript.trial.share",
-            count=round(counts[code, 1]),
-            total=counts[code].sum(),
-            percent=numerals.percent(weights[code, 1] / weights[code].sum()),
-            arm=_arm(context, arms, code),
-        )
-        for code in treated_first(arms)
-    ]
+    each = []
+    for code in treated_first(arms):
+        (_, events), share = counts[code], numerals.percent(weights[code, 1] / weights[code].sum())
+        fields = {"count": round(events), "total": counts[code].sum(), "percent": share}
+        each.append(words("manuscript.trial.share", arm=_arm(context, arms, code), **fields))
     return words("manuscript.trial.events", event=labels.outcome(context), shares=each)
 
 
@@ -168,9 +163,8 @@ def _ratio_rows(context: Context, codes: Sequence[int]) -> Iterator[Row]:
         assert stage.groups is not None
         estimates = [stage.groups[0][code - 1] for code in codes[:-1]]
         ratios = [*(ratio_cell(context, one) for one in estimates), Cell(words("table.reference"), (1.0,))]
-        yield Row(
-            context.numerals.interval_title(words(f"manuscript.trial.row.{key}", number=number)), ratios
-        )
+        label = words(f"manuscript.trial.row.{key}", number=number)
+        yield Row(context.numerals.interval_title(label), ratios)
         yield Row(words("column.p"), [captions.p_cell(context, one) for one in estimates], 1)
 
 

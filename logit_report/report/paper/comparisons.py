@@ -13,7 +13,7 @@ from logit_report.report.context import Context
 from logit_report.report.paper import labels
 from logit_report.report.paper.phrases import Among, Lead, among, direction, has_interval, is_clear, quoted
 
-MOST_COMPARISONS = 6  # A sentence quotes at most so many ratios.
+MOST_COMPARISONS = 6  # A sentence quotes at most this many ratios.
 
 
 def between_groups(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +13,7 @@ from logit_report.report.context import Context
 from logit_report.report.document.chart import MOST_BANDS, MOST_SERIES, Axis, Chart, Histogram, Series
 from logit_report.report.paper import labels
 from logit_report.report.paper.models import stages
-from logit_report.report.paper.phrases import named_p
+from logit_report.report.paper.phrases import named_ps
 from logit_report.report.registry import FIGURES
 from logit_report.report.tables.forest import scale_for
 from logit_report.report.wording import captions
@@ -36,9 +35,8 @@ def spline_chart(context: Context) -> Chart | None:
         line = Series("line", spline.grid, ratio, label=label)
         series.append(replace(line, low=low, high=high) if has_bands else line)
     (reference,) = labels.values(context, quantity, [spline.reference])
-    series.append(
-        Series("reference", [spline.reference], [1], label=words("paper.spline.reference", value=reference))
-    )
+    label = words("paper.spline.reference", value=reference)
+    series.append(Series("reference", [spline.reference], [1], label=label))
     if len(spline.knots):
         series.append(Series("knots", spline.knots, label=words("paper.spline.knots")))
     fields = {
@@ -50,7 +48,6 @@ def spline_chart(context: Context) -> Chart | None:
     }
     applicable = {"caption": True, "band": has_bands, "at": len(spline.knots), "histogram": True}
     caption = captions.applicable(context, "paper.spline", applicable, **fields)
-    tests = {"overall": full.overall, "nonlinear": full.nonlinear}
     return Chart(
         "spline",
         " ".join([*caption, *labels.adjusted_for(context)]),
@@ -59,11 +56,7 @@ def spline_chart(context: Context) -> Chart | None:
         series,
         wide=True,
         histogram=Histogram(*histogram_of(model.fitted), words("column.percent")),
-        remarks=[
-            named_p(context, name, test.p_value)
-            for name, test in tests.items()
-            if test and not math.isnan(test.p_value)
-        ],
+        remarks=list(named_ps(context, overall=full.overall, nonlinear=full.nonlinear).values()),
     )
 
 
@@ -71,12 +64,8 @@ def spline_chart(context: Context) -> Chart | None:
 def outcomes_chart(context: Context) -> Chart | None:
     model, words, names = context.model, context.words, context.names
     groups = exposure_groups(model.fitted)
-    if (
-        not model.is_ordinal
-        or groups is None
-        or len(groups) > _MOST_BARS
-        or model.family.outcomes > _MOST_SEGMENTS
-    ):
+    is_readable = groups and len(groups) <= _MOST_BARS and model.family.outcomes <= _MOST_SEGMENTS
+    if not (groups and is_readable and model.is_ordinal):
         return None
     codes = list(groups.levels.natural)
     counts, weights = (table[codes] for table in group_counts(model.fitted))

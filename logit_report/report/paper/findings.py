@@ -16,7 +16,16 @@ from logit_report.report.context import Context
 from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.paper import comparisons, labels
 from logit_report.report.paper.models import stages
-from logit_report.report.paper.phrases import Lead, among, direction, has_interval, is_clear, named_p, quoted
+from logit_report.report.paper.phrases import (
+    Lead,
+    among,
+    direction,
+    has_interval,
+    is_clear,
+    named_p,
+    named_ps,
+    quoted,
+)
 
 
 def association(context: Context) -> Iterator[str]:
@@ -24,17 +33,16 @@ def association(context: Context) -> Iterator[str]:
     words, groups, table = context.words, exposure_groups(context.fitted), cite_table("models")
     crude, full = stages(context)[0], stages(context)[-1]
     opening = "" if full is crude else words("paper.results.adjusted")
+    lead = Lead(opening, [table])
     if is_curved(context):
         yield from _curve(context, full, Lead(opening))
         if groups:
             yield words("paper.finding.by_group", groups=labels.by(context, groups), table=table)
         return
     if full.linear:
-        yield from _per_unit(context, full.linear, Lead(opening, [table]))
+        yield from _per_unit(context, full.linear, lead)
     elif groups and full.groups:
-        yield from comparisons.between_groups(
-            context, groups, full.groups, full.joint, Lead(opening, [table])
-        )
+        yield from comparisons.between_groups(context, groups, full.groups, full.joint, lead)
     unadjusted = [estimate for some in crude.linear or crude.groups or () for estimate in some]
     if opening and len(unadjusted) == 1 and has_interval(unadjusted[0]):
         yield quoted(context, unadjusted[0], "unadjusted")
@@ -66,10 +74,7 @@ def _trend(context: Context, full: Stage) -> Iterator[str]:
         highest = [code for code in groups.levels.natural if code][-1]
         places = [(among(context, groups, highest).where, full.groups[0][highest - 1])]
         yield from comparisons.against(context, among(context, groups, 0).noun, places)
-    tests = {"trend": full.trend, "nonlinear": full.nonlinear}
-    p = {
-        key: named_p(context, key, test.p_value) for key, test in tests.items() if test and test.p_value >= 0
-    }
+    p = named_ps(context, trend=full.trend, nonlinear=full.nonlinear)
     if groups and is_clear(context, full.trend):
         yield words(f"paper.finding.{_course(groups, full)}", p=p.pop("trend"))
     if len(p) == 2:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from logit_report.encoding.factors import Factor
-from logit_report.formula.expressions import is_condition
+from logit_report.formula.expressions import ColumnRef, is_condition
 from logit_report.formula.learnt import bands_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.predictors import Predictor
@@ -17,9 +17,8 @@ from logit_report.inference.table1.partitions import Grouping, as_measured, has_
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column
 from logit_report.report.wording import captions, numerals
-from logit_report.report.wording.conditions import comparison_in
+from logit_report.report.wording.conditions import answer_in, comparison_in
 from logit_report.support.linalg import Array
-from logit_report.support.names import fold
 
 
 def exposure(context: Context) -> str:
@@ -39,7 +38,7 @@ def name(context: Context, expression: Expression) -> str:
 
 
 def subject(context: Context, grouping: Grouping) -> Expression:
-    """What the groups are of. For the two sides of a limit, such as age ≥60, it is the measurement."""
+    """The variable that defines the groups. For the two sides of `age >= 60`, that is age."""
     limit = (
         None
         if grouping.subject.name in context.model.dataset.labels
@@ -49,8 +48,13 @@ def subject(context: Context, grouping: Grouping) -> Expression:
 
 
 def variable(context: Context, grouping: Grouping) -> str:
-    """The name of what the groups go by. A column that marks males, or females, divides by sex."""
-    label = name(context, subject(context, grouping))
+    """The name of the variable that defines the groups."""
+    return variable_name(context, subject(context, grouping))
+
+
+def variable_name(context: Context, expression: Expression) -> str:
+    """Like `name`, but of the whole variable: odds are higher with "male sex", but adjusted for "sex"."""
+    label = name(context, expression)
     is_sex = label in (context.words("paper.name.male"), context.words("paper.name.female"))
     return context.words("paper.name.sex") if is_sex else label
 
@@ -110,9 +114,9 @@ def _span(context: Context, grouping: Grouping, place: int) -> str:
     low, high = ["", *points, ""][place : place + 2]
     if low.isdigit() and column and not grouping.is_halves and has_whole_values(context.fitted, column):
         first = str(int(low) + 1)
-        return (
-            words("band.cut_last", low=first) if not high else first if first == high else f"{first}–{high}"
-        )
+        if not high:
+            return words("band.cut_last", low=first)
+        return first if first == high else f"{first}–{high}"
     shape = "first" if not low else "last" if not high else "between"
     return words(f"band.quantiles_{shape}", low=low, high=high)
 
@@ -121,12 +125,9 @@ def yes_code(context: Context, grouping: Grouping) -> int | None:
     """The code of the group that has what the variable names, if the two groups are a yes and a no."""
     if context.names.is_yes_no(Factor(grouping.subject, grouping.levels)):
         return 1
-    levels = [fold(context.names.level(grouping.subject, label)) for label in grouping.levels.labels]
-    yeses, noes = (context.words(f"condition.{key}").split() for key in ("yeses", "noes"))
-    for yes, no in ((0, 1), (1, 0)):
-        if len(levels) == 2 and levels[yes] in [*yeses, "1"] and levels[no] in [*noes, "0"]:
-            return yes
-    return None
+    levels = (context.names.level(grouping.subject, label) for label in grouping.levels.labels)
+    answers = [answer_in(context.words, level, is_indicator=True) for level in levels]
+    return answers.index(True) if answers in ([False, True], [True, False]) else None
 
 
 def kind_of_groups(grouping: Grouping) -> str:
@@ -138,9 +139,12 @@ def kind_of_groups(grouping: Grouping) -> str:
 
 
 def by(context: Context, grouping: Grouping) -> str:
-    """What the groups go by, as in "by quartile of zinc"."""
-    label = variable(context, grouping)
-    is_cut = grouping.cut_points and not grouping.is_halves
+    """What follows "by" in a title, as in "by quartile of zinc"."""
+    label, is_banded = (
+        variable(context, grouping),
+        grouping.subject.column and bands_of(grouping.expression.node),
+    )
+    is_cut = is_banded or (grouping.cut_points and not grouping.is_halves)
     return context.words(f"paper.by.{kind_of_groups(grouping)}", name=label) if is_cut else label
 
 
@@ -163,7 +167,7 @@ def full_covariates(context: Context) -> list[str]:
 def _covariate(context: Context, factor: Factor) -> str:
     column, *others = factor.variables
     is_own = others or is_condition(factor.expression.node)
-    return name(context, factor.expression) if is_own else context.names.column_in_sentence(column)
+    return variable_name(context, factor.expression if is_own else Expression(column, ColumnRef(column)))
 
 
 def has_named_models(context: Context) -> bool:
@@ -188,9 +192,7 @@ def adjustments(context: Context) -> list[str]:
         added = [one for one in own if one not in before]
         is_extension = before and added and len(before) + len(added) == len(own)
         key = "paper.model.further" if is_extension else "paper.model.adjusted"
-        sentences.append(
-            words(key, number=number, covariates=context.words.in_full(added if is_extension else own))
-        )
+        sentences.append(words(key, number=number, covariates=words.in_full(added if is_extension else own)))
     return sentences
 
 
@@ -212,9 +214,7 @@ def odds_of(context: Context) -> str:
 
 def abbreviations(context: Context) -> list[str]:
     """The footnote that spells out CI and OR, in a language that abbreviates them."""
-    return captions.applicable(
-        context, "footnote", {"abbreviations": context.words("footnote.abbreviations")}
-    )
+    return captions.applicable(context, "footnote", {"abbreviations": True})
 
 
 def count_column(context: Context, has_cases: bool) -> Column:
@@ -232,7 +232,7 @@ def count_cell(context: Context, has_cases: bool, counts: Array, weights: Array,
 
 
 def counting(context: Context, counts: Array) -> list[str]:
-    """How these counts and their percentages were found, where that is not plain."""
+    """Footnotes that say if percentages are weighted, and if counts are means over imputed copies."""
     model, are_whole = context.model, np.allclose(counts, np.round(counts), 0, 1e-6)
     conditions = {
         "weighted": model.options.is_survey and not model.is_ordinal,

@@ -92,17 +92,15 @@ def subgroup_methods(context: Context) -> Iterator[str]:
     words, model = context.words, labels.full_model(context)
     if found := subgroupings(context.fitted):
         names = dict.fromkeys(labels.variable(context, one) for one in found)
-        key = (
-            "paper.methods.subgroups_in_sets" if context.model.options.matched else "paper.methods.subgroups"
-        )
-        yield words(key, model=model, variables=context.words.in_full(list(names)))
+        key = "subgroups_in_sets" if context.model.options.matched else "subgroups"
+        yield words(f"paper.methods.{key}", model=model, variables=context.words.in_full(list(names)))
         if len(found) > 1:
             yield words("paper.methods.holm")
     yield from _score_tests(context)
 
 
 def _score_tests(context: Context) -> Iterator[str]:
-    """A sentence on the score tests that stood in for Wald's, unless those on the full model have one."""
+    """Say that score tests replaced Wald's, unless the sentences on the whole model already do."""
     tests = [test for stage in stages(context) for test in (stage.joint, stage.nonlinear)]
     tests += [division.interaction for division in divisions(context)]
     if any(test and test.result.is_score for test in tests) and not captions.has_score_tests(context):

@@ -73,7 +73,7 @@ def _ratio_rows(context: Context, equation: int) -> Iterator[Row]:
     counts, weights = group_counts(model.fitted)
     for code in groups.levels.natural:
         if code:
-            cells = _ratio_cells(context, [s.groups[equation][code - 1] for s in fitted if s.groups])
+            cells = list(_ratio_cells(context, [s.groups[equation][code - 1] for s in fitted if s.groups]))
         else:
             cells = [Cell(words("table.reference"), (1.0,)), Cell()] * len(fitted)
         counted = _count_cells(context, counts[code], weights[code], equation)
@@ -100,11 +100,10 @@ def _count_cells(context: Context, counts: Array, weights: Array, equation: int)
     ]
 
 
-def _ratio_cells(context: Context, estimates: Sequence[Estimate]) -> list[Cell]:
-    pairs = (
-        (ratio_cell(context, e), captions.p_cell(context, e) if e.estimable else Cell()) for e in estimates
-    )
-    return [cell for pair in pairs for cell in pair]
+def _ratio_cells(context: Context, estimates: Sequence[Estimate]) -> Iterator[Cell]:
+    for estimate in estimates:
+        yield ratio_cell(context, estimate)
+        yield captions.p_cell(context, estimate) if estimate.estimable else Cell()
 
 
 def _test_rows(context: Context) -> Iterator[Row]:
@@ -119,27 +118,19 @@ def _test_rows(context: Context) -> Iterator[Row]:
     for name, by_model in tests.items():
         cells = [cell for test in by_model if test for cell in (Cell(), captions.p_cell(context, test))]
         if cells:
-            yield Row(
-                context.words(f"paper.models.{name}"), [*(Cell() for _ in _count_columns(context)), *cells]
-            )
+            yield Row(context.words(f"paper.models.{name}"), [Cell()] * len(_count_columns(context)) + cells)
 
 
 def _notes(context: Context, table: Table) -> list[str]:
-    model, words, full = context.model, context.words, stages(context)[-1]
+    model, full = context.model, stages(context)[-1]
     counts = group_counts(model.fitted)[0] if exposure_groups(model.fitted) else model.dataset.frequency
     sentences = [*labels.abbreviations(context), *labels.counting(context, counts)]
-    if model.is_ordinal:
-        sentences.append(words("footnote.ordinal"))
-    if is_clear(context, full.nonlinear):
-        sentences.append(words("paper.note.curved"))
+    sentences += captions.applicable(context, "footnote", {"ordinal": model.is_ordinal})
+    sentences += captions.applicable(context, "paper.note", {"curved": is_clear(context, full.nonlinear)})
     if context.for_journal:  # A manuscript's Methods say the rest.
         return [" ".join([*labels.adjustments(context), *sentences]), *captions.cell_notes(context, table)]
-    if full.trend:
-        sentences.append(
-            words("paper.note.medians" if study_of(model.fitted).is_measured else "paper.note.ranks")
-        )
-    if full.nonlinear:
-        sentences.append(words("paper.note.nonlinear"))
+    scores = "medians" if study_of(model.fitted).is_measured else "ranks"
+    sentences += captions.applicable(context, "paper.note", {scores: full.trend, "nonlinear": full.nonlinear})
     sentences += [*remarks.conditioning(context.names), *captions.methods(context)]
     models = [*labels.adjustments(context), *left_out_interactions(context)]
     return [" ".join(models), " ".join(sentences), *captions.cell_notes(context, table)]

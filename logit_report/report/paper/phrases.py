@@ -24,9 +24,9 @@ _GRADE = re.compile(r"[\d<>≤≥−(\[]|[IVX]+[a-cA-C]?$|[A-Z]$")
 
 @dataclass(frozen=True)
 class Among:
-    """One group in a sentence. It is compared with `noun`, and something happens `where`.
+    """How a sentence names one group: as a `noun` ("women"), or as the place `where` ("in women").
 
-    Examples are "placebo" and "with placebo", or "women" and "in women".
+    `kind` is its key under `paper.noun` and `paper.where` in the catalogues.
     """
 
     kind: str
@@ -139,6 +139,12 @@ def quoted(context: Context, estimate: Estimate, form: str = "figures", **fields
     return context.words(
         f"paper.finding.{form}", ratio=ratio, level=show.confidence, limits=limits, p=p, **fields
     )
+
+
+def named_ps(context: Context, **tests: JointTest | None) -> dict[str, str]:
+    """`named_p` for each of these tests that could be made."""
+    made = {name: test.p_value for name, test in tests.items() if test and not math.isnan(test.p_value)}
+    return {name: named_p(context, name, value) for name, value in made.items()}
 
 
 def named_p(context: Context, name: str, value: float) -> str:

@@ -33,7 +33,7 @@ from logit_report.report.wording.capitals import capitalised
 from logit_report.support.linalg import Array
 
 BALANCED_BELOW = 0.1  # This standardised difference is the conventional limit.
-_MOST_PLOTTED = 50  # Beyond so many rows, the Love plot gives each variable just its largest difference.
+_MOST_PLOTTED = 50  # With more rows, the Love plot gives each variable just its largest difference.
 
 
 def approach_of(context: Context) -> str:
@@ -45,7 +45,7 @@ def effects(context: Context) -> Effects:
 
 
 def say(context: Context, key: str, **fields: object) -> str:
-    """Every sentence may name the approach, the population that it is for, and the two groups."""
+    """Fill in a sentence under `propensity`. Each may use the common fields, which are listed here."""
     words, approach, arms = context.words, approach_of(context), arms_of(context.fitted)
     exposed, unexposed = among(context, arms, 1), among(context, arms, 0)
     groups = {"exposed": exposed.where, "unexposed": unexposed.where}
@@ -106,9 +106,8 @@ def balance_table(context: Context) -> Table:
     notes = characteristics.abbreviations(context, before.characteristics, has_smd=True)
     notes.append(say(context, "note.matched" if is_matched else "note.weighted"))
     notes += labels.counting(context, after.nobs)
-    return Table(
-        say(context, "title.balance"), words("column.stub"), columns, rows, [" ".join(notes)], "balance"
-    )
+    title = say(context, "title.balance")
+    return Table(title, words("column.stub"), columns, rows, [" ".join(notes)], "balance")
 
 
 def _cells_of_differences(one: Characteristic, row_count: int, *sides: Array) -> list[list[Cell]]:
@@ -131,9 +130,7 @@ def effects_table(context: Context) -> Table:
     words, show, found = context.words, context.numerals, effects(context)
     regression, arms = risks_of(context.fitted, context.level), arms_of(context.fitted)
     section, odds, adjusted = risks.measure(context), _odds_ratio(context), _regression_ratio(context)
-    rows = [
-        Row(words("column.n"), [numerals.whole(sizes.sum()) for sizes in (found.analysed, found.everyone)])
-    ]
+    rows = [Row(words("column.n"), [numerals.whole(n.sum()) for n in (found.analysed, found.everyone)])]
     for code in arms.levels.natural:
         events = (found.events, found.analysed), (group_counts(context.fitted)[0][:, 1], found.everyone)
         cells = [numerals.combined("{}/{}", *(numerals.whole(n[code]) for n in pair)) for pair in events]
@@ -144,19 +141,15 @@ def effects_table(context: Context) -> Table:
             label = say(context, f"row.{_kind(context)}", where=among(context, arms, code).where)
             both = [show.probability(*shares[:, code]), risks.share(context, regression.iloc[code])]
             rows.append(Row(label, both))
-        compared = (
-            risks.compared(context, risk, 1) for risk in (_compared_risks(context), regression.iloc[1])
-        )
+        compared = (risks.compared(context, one, 1) for one in (_compared_risks(context), regression.iloc[1]))
         for name, pair in zip(("difference", "ratio"), zip(*compared, strict=True), strict=True):
             rows.append(Row(words(f"{section}.{name}"), pair))
     rows.append(Row(say(context, "odds_ratio"), [ratio_cell(context, each) for each in (odds, adjusted)]))
     rows.append(Row(say(context, "p"), [show.p(each.p_value) for each in (odds, adjusted)]))
     parts = captions.interval_column(context, "").parts
     columns = [Column(say(context, f"column.{key}"), parts) for key in ("score", "regression")]
-    notes = [say(context, "note.effects"), *_withheld(context)]
-    return Table(
-        say(context, "title.effects"), say(context, "stub"), columns, rows, [" ".join(notes)], "propensity"
-    )
+    note = " ".join([say(context, "note.effects"), *_withheld(context)])
+    return Table(say(context, "title.effects"), say(context, "stub"), columns, rows, [note], "propensity")
 
 
 @FIGURES.register("balance", honours=["propensity"])
@@ -203,12 +196,9 @@ def balance_sentences(context: Context) -> Iterator[str]:
     if approach_of(context) == "match":
         pairs, unmatched = round(found.analysed[1]), np.round(found.everyone - found.analysed).astype(int)
         yield say(context, "result.mean_pairs" if context.fitted.imputations else "result.pairs", pairs=pairs)
-        if left := [
-            say(context, f"result.unmatched_{code}", count=int(unmatched[code]))
-            for code in (1, 0)
-            if unmatched[code]
-        ]:
-            yield say(context, "result.unmatched", groups=left)
+        left = {code: int(unmatched[code]) for code in (1, 0) if unmatched[code]}
+        if groups := [say(context, f"result.unmatched_{code}", count=n) for code, n in left.items()]:
+            yield say(context, "result.unmatched", groups=groups)
     yield say(context, "result.overlap", figure=cite_figure("overlap"))
     before, after = (numerals.fixed(most, 3) for most in np.nanmax([row[1:] for row in _plotted(context)], 0))
     table, figure = cite_table("balance"), cite_figure("balance")
@@ -229,9 +219,8 @@ def effect_sentences(context: Context) -> Iterator[str]:
         shares = [numerals.percent(share) for share in expit(effects(context).risks.estimate)]
         yield say(context, f"result.{_kind(context)}", first=shares[1], second=shares[0])
     if not has_interval(odds):
-        yield say(
-            context, "result.estimate", ratio=show.ratios(odds.value, odds.low, odds.high)[0], table=table
-        )
+        ratio = show.ratios(odds.value, odds.low, odds.high)[0]
+        yield say(context, "result.estimate", ratio=ratio, table=table)
         yield from _withheld(context)
     else:
         if _states_risks(context):
@@ -247,14 +236,13 @@ def _states_risks(context: Context) -> bool:
 
 
 def _kind(context: Context) -> str:
-    """This is "risks", or "prevalence" in a cross-sectional study."""
+    """The ending of the keys: "risks", or "prevalence" in a cross-sectional study."""
     return risks.measure(context).removeprefix("paper.")
 
 
 def _odds_ratio(context: Context) -> Estimate:
-    return Estimate(
-        True, *(figures[2] for figures in effects(context).measures.columns(context.level).values())
-    )
+    columns = effects(context).measures.columns(context.level).values()
+    return Estimate(True, *(odds for _, _, odds in columns))
 
 
 def _compared_risks(context: Context) -> pd.Series[float]:

@@ -13,7 +13,7 @@ from logit_report.report.paper.phrases import among
 from logit_report.report.tables import characteristics
 from logit_report.report.wording import captions, numerals
 
-_MOST_OUTCOMES = 6  # A sentence lists at most so many values of the outcome.
+_MOST_OUTCOMES = 6  # A sentence lists at most this many values of the outcome.
 
 
 def association(context: Context) -> list[str]:
@@ -67,7 +67,7 @@ def characteristics_of(context: Context, names_differences: bool = True) -> Iter
         return
     tests = zip(described.characteristics, described.tests, strict=True)
     differing = [one.subject for one, test in tests if test.p_value < 1 - context.level]
-    if variables := [labels.name(context, one.expression) for one in differing if one.predictor]:
+    if variables := [labels.variable_name(context, one.expression) for one in differing if one.predictor]:
         yield words(
             "paper.results.differed", variables=variables, between=_between(context, described.grouping)
         )

@@ -27,9 +27,9 @@ _MOST_RISKS = 40  # A table with more rows is left out of a document.
 
 
 def has_risks(context: Context) -> bool:
-    """Whether the document has their table.
+    """Whether the document has the table of adjusted risks.
 
-    If the kind of study is unknown, only an analyst gets it: for a factor, and with a warning.
+    If the kind of study is unknown, only the report has it, only for a factor, and with a warning.
     """
     model, groups = context.model, exposure_groups(context.fitted)
     if not groups or len(groups) * len(reported_outcomes(model)) > _MOST_RISKS:
@@ -67,9 +67,8 @@ def risks_table(context: Context) -> Table:
         parts.append(Table(names.outcome_setting(outcome), labels.exposure_heading(context), columns, rows))
     target = names.event if len(outcomes) == 1 else words("paper.risks.each_value", outcome=names.outcome)
     covariates = context.words.in_full(labels.full_covariates(context))
-    title = words(
-        f"{section}.title", adjusted=_adjusted(context), target=target, exposure=labels.by(context, groups)
-    )
+    by = labels.by(context, groups)
+    title = words(f"{section}.title", adjusted=_adjusted(context), target=target, exposure=by)
     conditions = {"abbreviations": True, "standardised": covariates, "by_outcome": study.kind is None}
     note = captions.applicable(context, "paper.risks", conditions, covariates=covariates)
     if not context.for_journal:
@@ -95,19 +94,16 @@ def risk_sentences(context: Context) -> Iterator[str]:
     if not (groups and study_type(model).states_risks and has_risks(context)):
         return
     frame, section, table = risks_of(model.fitted, context.level), measure(context), cite_table("risks")
-    if model.family.outcomes > 2 or len(groups) > MOST_COMPARISONS or frame["risk"].isna().any():
-        yield words(f"{section}.shown", adjusted=_adjusted(context), table=table)
+    shares, adjusted = frame["risk"].to_numpy(), _adjusted(context)
+    if model.family.outcomes > 2 or len(groups) > MOST_COMPARISONS or np.isnan(shares).any():
+        yield words(f"{section}.shown", adjusted=adjusted, table=table)
         return
     risks: list[str] = []
     for code in [1, 0] if len(groups) == 2 else groups.levels.natural:
         group = among(context, groups, code)
         where = words("paper.where.without") if group.kind == "no" and risks else group.where
-        risks.append(
-            words("paper.risks.listed", risk=numerals.percent(frame["risk"].iloc[code]), where=where)
-        )
-    yield words(
-        f"{section}.were", adjusted=_adjusted(context), event=context.names.event, risks=risks, table=table
-    )
+        risks.append(words("paper.risks.listed", risk=numerals.percent(shares[code]), where=where))
+    yield words(f"{section}.were", adjusted=adjusted, event=context.names.event, risks=risks, table=table)
     if len(groups) == 2:
         yield from difference_sentence(context, frame.iloc[1])
 

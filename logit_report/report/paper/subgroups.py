@@ -71,11 +71,8 @@ def subgroups_chart(context: Context) -> Chart | None:
     if not divisions(context):
         return None
     table = subgroups_table(context)
-    return forest_chart(
-        table,
-        " ".join([f"{table.title}.", *_explanation(context), *labels.abbreviations(context)]),
-        "subgroups",
-    )
+    caption = [f"{table.title}.", *_explanation(context), *labels.abbreviations(context)]
+    return forest_chart(table, " ".join(caption), "subgroups")
 
 
 def readable_chart(context: Context) -> Chart | None:
@@ -123,11 +120,13 @@ def _where_it_differs(context: Context, division: Division) -> Iterator[str]:
     ratios = comparisons.listed(context, [(group.where, ratio) for group, ratio in named])
     if not 0 < len(named) <= comparisons.MOST_COMPARISONS:
         return
-    (there, weak), (here, strong) = (pick(named, key=lambda pair: abs(pair[1].value)) for pick in (min, max))
     if groups and len(groups) > 2:
         value, base = (among(context, groups, code) for code in (last, 0))
         yield words("paper.finding.level_by_subgroup", value=value, base=base, ratios=ratios)
-    elif len(named) == 2 and direction(strong) != "unclear" and weak.value * strong.value > 0:
+        return
+    by_size = sorted(named, key=lambda pair: abs(pair[1].value))
+    (there, weak), (here, strong) = by_size[0], by_size[-1]
+    if len(named) == 2 and direction(strong) != "unclear" and weak.value * strong.value > 0:
         figures = {"strong": quoted(context, strong, "brief"), "weak": quoted(context, weak, "brief")}
         yield words("paper.finding.stronger", here=here, there=there, **figures)
     else:
@@ -209,17 +208,16 @@ def _ratio_cell(context: Context, subgroup: Subgroup, estimate: Estimate) -> Cel
 
 
 def _explanation(context: Context) -> list[str]:
+    """The sentences that the table's footnote and the figure's caption share."""
     words, found, is_brief = context.words, divisions(context), context.for_journal
     subgroups = [subgroup for division in found for subgroup in division.subgroups]
     problems = {subgroup.problem for subgroup in subgroups}
     sentences, covariates = labels.adjusted_for(context), labels.full_covariates(context)
+    by_level = [one.grouping.subject for one in found if one.grouping.is_of_values]
     if sentences and not is_brief:
         key = "paper.subgroups.in_sets" if context.model.options.matched else "paper.subgroups.adjusted"
         sentences = [words(key, adjusted=sentences[0])]
-    elif any(
-        one.grouping.is_of_values and labels.name(context, one.grouping.subject) in covariates
-        for one in found
-    ):
+    elif any(labels.variable_name(context, subject) in covariates for subject in by_level):
         sentences = [words("paper.subgroups.except_own", covariates=context.words.in_full(covariates))]
     for one in found:
         if one.unknown:

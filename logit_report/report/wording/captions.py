@@ -25,9 +25,8 @@ def odds_title(context: Context, scale: str = "odds") -> str:
     dataset = context.model.dataset
     outcome = outcome_phrase(context)
     if group := dataset.formula.group:
-        outcome = context.words(
-            "outcome.within", outcome=outcome, group=context.names.column_in_sentence(group)
-        )
+        name = context.names.column_in_sentence(group)
+        outcome = context.words("outcome.within", outcome=outcome, group=name)
     size = size_phrase(context, dataset, with_events=context.model.family.name == "binary")
     return context.words(f"title.{scale}", outcome=outcome, size=size)
 
@@ -107,9 +106,9 @@ def reading_aids(context: Context) -> list[str]:
 
 
 def footnotes(context: Context, content: Sequence[str], table: Table) -> list[str]:
-    """`content` says what this table shows; the rest is true of every table of estimates.
+    """A table's notes: its own `content`, and then what is true of every table of estimates.
 
-    A journal's reader finds that rest in the Methods.
+    A manuscript leaves the latter to its Methods.
     """
     if context.for_journal:
         return list(filter(None, [" ".join(content).strip(), *cell_notes(context, table)]))
@@ -124,13 +123,10 @@ def cell_notes(context: Context, table: Table) -> list[str]:
     words, texts, notes = context.words, {cell.text for row in table.rows for cell in row.cells}, []
     if any(BY_LIKELIHOOD in text for text in texts):
         notes.append(BY_LIKELIHOOD + words("footnote.by_likelihood"))
+    tells_analyst = not context.for_journal and context.estimates.interval == "wald"
     if context.estimates.has_unprofiled:
         notes.append(words("footnote.unprofiled_infinite"))
-    elif (
-        not context.for_journal
-        and context.estimates.interval == "wald"
-        and lacks_time_for_profiles(context.model)
-    ):
+    elif tells_analyst and lacks_time_for_profiles(context.model):
         notes.append(words("footnote.unprofiled"))
     if words("table.undetermined") in texts:
         notes.append(words("footnote.undetermined"))
@@ -150,9 +146,8 @@ def for_reader(context: Context, key: str) -> str:
 
 def row_name(context: Context, key: str) -> str:
     """A statistic's label. The number of observations is just N in a journal, or if `unit=` names them."""
-    return context.words(
-        "column.n" if key == "statistic.nobs" and (context.unit or context.for_journal) else key
-    )
+    is_n = key == "statistic.nobs" and (context.unit or context.for_journal)
+    return context.words("column.n" if is_n else key)
 
 
 def marked(cell: Cell, result: Estimate | JointTest) -> Cell:
@@ -190,9 +185,8 @@ def p_cell(context: Context, test: Estimate | JointTest) -> Cell:
 
 
 def test_name(context: Context, test: str) -> str:
-    return context.words(
-        "test.penalised" if test == "lr" and context.model.method.is_penalised else f"test.{test}"
-    )
+    is_penalised = test == "lr" and context.model.method.is_penalised
+    return context.words("test.penalised" if is_penalised else f"test.{test}")
 
 
 def test_columns(context: Context, group: str = "") -> list[Column]:

@@ -15,7 +15,7 @@ from logit_report.support.catalogue import Catalogue
 # A Korean number stands directly before a counter. Any other noun needs one, and people have their own.
 _COUNTER = re.compile("[명인건례예회개곳쌍안대편행]|마리|개소|가구|세대")
 _PEOPLE = re.compile("(?:(?<![회검조])사|[자생인부아성년민모명]|[직교]원)$")
-# These mark a setting, a citation, an estimate or a clause.
+# A text with any of these is no plain noun, but a setting, a citation, an estimate or a clause.
 _NO_NOUN = re.compile(r"[=:,<>≤≥]|\d[.%]|(?:[은는와과]|에서) ")
 
 
@@ -40,7 +40,7 @@ class Words(Catalogue):
     def counted(self, count: float) -> str:
         """Word a number of observations, as in "189 births"."""
         whole = round(count)
-        lacks_singular = whole == 1 and "|" in self._entries["unit.usual"]  # the user's noun is a plural
+        lacks_singular = whole == 1 and "|" in self._entries["unit.usual"]  # The user's noun is plural.
         if self.unit is None or lacks_singular:
             return self("unit.usual", count=whole)
         key = "unit.named"

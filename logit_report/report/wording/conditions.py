@@ -12,6 +12,7 @@ from logit_report.formula.expressions import CONDITION, NOTNA, Call, ColumnRef, 
 from logit_report.formula.functions import all_true, any_true, none_true
 from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.predictors import variables_of
+from logit_report.report.wording.catalogue import Words
 from logit_report.report.wording.names import Names, printable
 from logit_report.report.wording.numerals import plain
 from logit_report.support.names import fold, plain_number
@@ -104,16 +105,19 @@ def _of_one_column(names: Names, comparisons: Sequence[Comparison], conjunction:
         return words("condition.range", name=name, range=words.joined(limits, conjunction))
     values = [plain_number(one.value) if isinstance(one.value, float) else one.value for one in comparisons]
     levels = [names.level_in_sentence(last.column, value) for value in values]
-    if not others and (is_yes := _answer(names, last.column, levels[0])) is not None:
+    if not others and (is_yes := answer_in(words, levels[0], _is_indicator(names, last.column))) is not None:
         return words("condition.absent" if is_yes == is_denied else "condition.present", name=name)
     return words("condition.other" if is_denied else "condition.level", name=name, levels=levels)
 
 
-def _answer(names: Names, column: Expression, level: str) -> bool | None:
-    """Whether the level is a yes or a no. A 1 is a yes only in a column that is known to hold 0 and 1."""
-    is_indicator = any(p.name == column.name and names.is_yes_no(p) for p in variables_of(names.model))
-    is_indicator |= column.name in names.model.dataset.indicators
+def answer_in(words: Words, level: str, is_indicator: bool) -> bool | None:
+    """Whether a level says yes or no. A 1 says yes only in a column that is known to hold 0 and 1."""
     for is_yes, key in ((False, "condition.noes"), (True, "condition.yeses")):
-        if fold(level) in names.words(key).split() or (is_indicator and level == str(int(is_yes))):
+        if fold(level) in words(key).split() or (is_indicator and level == str(int(is_yes))):
             return is_yes
     return None
+
+
+def _is_indicator(names: Names, column: Expression) -> bool:
+    is_yes_no = any(p.name == column.name and names.is_yes_no(p) for p in variables_of(names.model))
+    return is_yes_no or column.name in names.model.dataset.indicators

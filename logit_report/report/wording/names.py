@@ -35,8 +35,9 @@ _NO_AND_YES = {
     *((no, yes) for no in ("아니오", "아니요") for yes in ("예", "네")),
     *(("없음", "있음"), ("무", "유")),
 }
-_QUANTILE_NAMES = {3: "tertile", 4: "quartile", 5: "quintile", 10: "decile"}
+_QUANTILES = {3: "tertile", 4: "quartile", 5: "quintile", 10: "decile"}
 _UNIT_IN_LABEL = re.compile(r"(.+?)(?: ?\(([^()]+)\)|, ([^,]+))")
+_RATE = re.compile(r"\S*[a-zμµ]/[^\W\d]\S{0,3}", re.IGNORECASE)  # Any unit like fmol/L counts as one.
 _QUESTION = re.compile(r"[?？]|(?:니까|나요|가요|세요|시오|니다)[.\s]*$")
 _LONGEST_IN_SENTENCE = 60  # characters
 
@@ -77,7 +78,7 @@ def transformation_of(expression: Expression) -> tuple[str, ColumnRef, float] | 
 class Names:
     model: Model
     words: Words
-    for_journal: bool = False  # an outcome is then a noun such as "death", and never "status = died"
+    for_journal: bool = False  # An outcome is then a noun such as "death", and never "status = died".
 
     def variable(self, name: str) -> str:
         return printable(self.model.dataset.labels.get(name, name))
@@ -100,7 +101,7 @@ class Names:
                 items = list(map(self.column_in_sentence, expression.variables))
                 key = "name.mean" if len(items) <= 3 else "name.mean_of_many"
                 return self.words(key, items=items, count=len(items), first=items[0], last=items[-1])
-        # That module words a condition's column and levels through this one.
+        # This import is late, because `conditions` needs this class to name columns and levels.
         from logit_report.report.wording.conditions import in_words
 
         if is_condition(node) and (phrase := in_words(self, node, holds=True)):
@@ -152,14 +153,11 @@ class Names:
         label = self.expression(expression)
         if split := _UNIT_IN_LABEL.fullmatch(label):
             unit = split[2] or split[3]
-            is_rate = expression.column and re.fullmatch(r"\S*[a-zμµ]/[^\W\d]\S?\S?\S?", unit, re.I)
-            if (is_rate and not self._has_levels(expression)) or unit in self.words("name.measures").split():
+            variable = self.model.dataset.all_variables.get(expression.column or "")
+            is_measured = expression.column and not (variable and variable.levels)
+            if (is_measured and _RATE.fullmatch(unit)) or unit in self.words("name.measures").split():
                 return split[1], unit
         return label, ""
-
-    def _has_levels(self, expression: Expression) -> bool:
-        variable = self.model.dataset.all_variables.get(expression.column or "")
-        return bool(variable and variable.levels)
 
     def predictor(self, predictor: Predictor) -> str:
         return self.expression(predictor.expression)
@@ -320,11 +318,8 @@ class Names:
     @cached_property
     def _level_keys(self) -> dict[str, str]:
         """Keys such as `race[White]`, which match in any letter case unless a level is spelt just so."""
-        exact = {
-            f"{name}[{level}]"
-            for name, v in self.model.dataset.all_variables.items()
-            for level in v.levels or ()
-        }
+        variables = self.model.dataset.all_variables
+        exact = {f"{name}[{level}]" for name, one in variables.items() for level in one.levels or ()}
         return {fold(key): key for key in self.model.dataset.labels if key not in exact}
 
     def _own_label(self, expression: Expression, value: Any) -> str | None:
@@ -334,33 +329,26 @@ class Names:
 
     def _banded(self, label: str, bands: Bands) -> str:
         """The label of a measurement that is cut into groups. Any unit stays last: "Age category (years)"."""
-        groups = (
-            _QUANTILE_NAMES.get(bands.ends[-1], "quantile") if isinstance(bands, QuantileBands) else "bands"
-        )
+        kind = _QUANTILES.get(bands.ends[-1], "quantile") if isinstance(bands, QuantileBands) else "bands"
         split = re.fullmatch(r"(.+?)( ?\([^()]+\))", label)
         name, measure = split.groups() if split else (label, "")
-        return self.words(f"name.{groups}", name=name) + measure
+        return self.words(f"name.{kind}", name=name) + measure
 
     def _band(self, bands: Bands, place: int) -> str:
         """One group's range: "18.5 to <25", or "Q2 (>110 to 121)"."""
         low, high = ["", *cut_points(bands), ""][place : place + 2]
         shape = "first" if not low else "last" if not high else "between"
         span = self.words(f"band.{bands.kind}_{shape}", low=low, high=high)
-        return (
-            self.words("band.group", group=bands.levels[place], span=span)
-            if bands.kind == "quantiles"
-            else span
-        )
+        if bands.kind != "quantiles":
+            return span
+        return self.words("band.group", group=bands.levels[place], span=span)
 
     def outcome_in_sentence(self, code: int) -> str:
         """One value of the outcome. Some languages let it stand alone, if it is a word with a meaning."""
         value = self.outcome_value(code)
-        is_bare = not value[:1].isalpha() or any(fold(value) in pair for pair in _NO_AND_YES)
-        return (
-            self.outcome_setting(code)
-            if is_bare
-            else self.words("name.level", name=self.outcome, value=value)
-        )
+        if not value[:1].isalpha() or any(fold(value) in pair for pair in _NO_AND_YES):
+            return self.outcome_setting(code)
+        return self.words("name.level", name=self.outcome, value=value)
 
     def _no_or_yes(self, value: str) -> str:
         return {"0": self.words("name.false"), "1": self.words("name.true")}.get(value, value)
@@ -374,6 +362,5 @@ class Names:
         return self.model.dataset.all_variables[column].kind if column else "number"
 
     def _readable_part(self, found: re.Match[str]) -> str:
-        return (
-            self.variable(found["name"]) if found["name"] else (found["power"] or "").translate(SUPERSCRIPTS)
-        )
+        name, power = found["name"], found["power"] or ""
+        return self.variable(name) if name else power.translate(SUPERSCRIPTS)

@@ -15,7 +15,7 @@ SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_DECIMALS = 13
 _BOUND = re.compile(r"(?:<=|>=) ?(?=[-−.]?\d)")
 _RANGE = re.compile(r"(\d[\d,]*(?:\.\d+)?) ?- ?(\d[\d,]*(?:\.\d+)?)( ?[^\d-]*)")
-_SMALLEST_PLAIN_RATIO = 1e-4  # smaller ones are written with a power of ten
+_SMALLEST_PLAIN_RATIO = 1e-4  # Smaller ones are written with a power of ten.
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class NumberStyle:
     p_leading_zero: bool = True
     p_bound: str = "{}{}"
     r2_leading_zero: bool = True
-    decimals: int = 3  # Coefficients and standard errors have so many.
+    decimals: int = 3  # These are the decimals of coefficients and standard errors.
 
 
 STYLES = {
@@ -70,7 +70,7 @@ def whole(value: float) -> Cell:
 
 def percent(share: float) -> Cell:
     """A share as a percentage. It prints as 0.0 or 100.0 only if it is exactly that."""
-    cell = fixed(100 * share * (1 + 1e-15), 1)  # 5 of 16 is 31.3, as by hand, and not rounded to even
+    cell = fixed(100 * share * (1 + 1e-15), 1)  # The nudge rounds 31.25 up, as by hand.
     return Cell("<0.1" if 0 < share < 0.0005 else ">99.9" if 0.9995 <= share < 1 else cell.text, cell.values)
 
 
@@ -100,7 +100,7 @@ def marks(values: Sequence[float]) -> list[str]:
     fewest = max(2 - math.floor(math.log10(largest)), 1 - math.floor(math.log10(spread)), 0)
     for decimals in range(fewest + 2):
         if all(math.isclose(round(value, decimals), value, rel_tol=1e-9) for value in values):
-            break  # these are the values as they were measured, which rounding would misstate
+            break  # These are the values as they were measured, which rounding would misstate.
     else:
         decimals = fewest
     while len({round(value, decimals) for value in values}) < len(set(values)):
@@ -168,11 +168,8 @@ class Numerals:
         logs = estimate, low, high
         if self.digits:
             return [_bounded_ratio(log, self.digits) for log in logs]
-        needed = [
-            math.ceil(-log / math.log(10))
-            for log in logs
-            if log > math.log(_SMALLEST_PLAIN_RATIO) and log < 0
-        ]
+        # A ratio of 0.004 needs three decimals to show its first digit.
+        needed = [math.ceil(-log / math.log(10)) for log in logs if math.log(_SMALLEST_PLAIN_RATIO) < log < 0]
         return _told_apart(ratio, logs, max([decimals, *needed]))
 
     def probability(self, estimate: float, low: float, high: float) -> Cell:
@@ -191,9 +188,8 @@ class Numerals:
     def limits(self, low: Cell, high: Cell, signed: bool = False) -> Cell:
         """A dash would be lost among minus signs, so a quantity that can be negative takes "to"."""
         spelt_out = (signed or low.text[0] in "<>" or high.text[0] in "<>") and self.style.between != ", "
-        return combined(
-            "{}" + (self.words("number.to") if spelt_out else self.style.between) + "{}", low, high
-        )
+        between = self.words("number.to") if spelt_out else self.style.between
+        return combined("{}" + between + "{}", low, high)
 
     def interval(self, estimate: Cell, low: Cell, high: Cell, *, signed: bool = False) -> Cell:
         if not (estimate.values and low.values and high.values):

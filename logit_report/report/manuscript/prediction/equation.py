@@ -20,7 +20,7 @@ from logit_report.report.wording import captions, numerals
 from logit_report.report.wording.capitals import capitalised
 from logit_report.report.wording.names import SIGNS, printable
 
-_SPARE_DIGITS = 4  # Without these, a risk is still right to about 0.1 of a percentage point.
+_SPARE_DIGITS = 4  # With this many digits fewer, a risk is still right to about 0.1 percentage points.
 _FUNCTIONS = {"log(": "ln(", "log1p(": "ln(1 + ", "log2(": "log₂(", "log10(": "log₁₀(", "sqrt(": "√("}
 _SIGNS = SIGNS | _FUNCTIONS | {" - ": " − ", " * ": " × "}
 

@@ -23,7 +23,7 @@ from logit_report.report.wording import numerals
 
 _NOTABLE_SMD = 0.1
 _MOST_NAMED = 3
-_SHORTEST_RANGE = 3  # A benefit is stated only if it holds at so many thresholds in a row.
+_SHORTEST_RANGE = 3  # A benefit is stated only if it holds at this many thresholds in a row.
 
 
 def participants(study: Study) -> Iterator[str]:
@@ -37,12 +37,10 @@ def participants(study: Study) -> Iterator[str]:
     if page.shared_rows:
         yield study.say("results.shared", count=page.shared_rows)
     differing = [one for one in study.characteristics if one.subject.predictor and one.smd > _NOTABLE_SMD]
-    largest = [
-        study.say(
-            "results.smd", name=labels.name(context, one.subject.expression), smd=numerals.fixed(one.smd, 2)
-        )
-        for one in sorted(differing, key=lambda one: -one.smd)[:_MOST_NAMED]
-    ]
+    largest = []
+    for one in sorted(differing, key=lambda one: -one.smd)[:_MOST_NAMED]:
+        name = labels.variable_name(context, one.subject.expression)
+        largest.append(study.say("results.smd", name=name, smd=numerals.fixed(one.smd, 2)))
     key = "alike" if not differing else "differ" if len(differing) <= _MOST_NAMED else "differ_most"
     yield study.say(f"results.{key}", variables=largest, table=cite_table("characteristics"))
 
@@ -127,9 +125,7 @@ def _calibration(study: Study) -> Iterator[str]:
     if stated := [study.say(f"results.{name}", value=_stated(study, page.figures, name)) for name in known]:
         yield study.say("results.calibration", figures=stated, figure=figure)
     sides = {name: side_of_one(page.figures, name) for name in known}
-    faults = [
-        study.say(f"fault.{name}_{side}") for name, side in sides.items() if side not in ("unclear", None)
-    ]
+    faults = [study.say(f"fault.{key}_{side}") for key, side in sides.items() if side and side != "unclear"]
     if not study.is_binary:
         ratios = [own["observed_expected"] for own in page.by_outcome.values()]
         low, high = (numerals.fixed(end(ratios), 2) for end in (min, max))

@@ -37,9 +37,8 @@ class Study:
     @property
     def sets(self) -> dict[str, Judged]:
         """The results in each set of rows, by the catalogues' name for the set."""
-        return {"development": self.context.results} | (
-            {"validation": self.validation} if self.validation else {}
-        )
+        own: dict[str, Judged] = {"development": self.context.results}
+        return own | {"validation": self.validation} if self.validation else own
 
     def context_of(self, name: str) -> Context:
         """The context with one set's counts of rows and outcomes in place of the fit's."""
@@ -51,7 +50,10 @@ class Study:
 
     @property
     def measures(self) -> list[str]:
-        """On its own rows, a model is calibrated on average by construction."""
+        """The rows of the table of performance.
+
+        On its own rows a model is right on average by construction, so there only the slope is informative.
+        """
         calibration = metrics.CALIBRATION if self.is_binary and self.validation else ["calibration_slope"]
         return [self.discrimination, "brier", *calibration]
 
@@ -75,7 +77,7 @@ class Study:
 
     @cached_property
     def own(self) -> dict[str, float]:
-        """The apparent and corrected figures. The apparent ones have limits only if optimism is slight."""
+        """The development set's figures. The apparent ones have limits only if optimism is slight."""
         context, sample = self.context, fitted_rows(self.context.fitted)
         codes, is_fair = reported_outcomes(context.model), not optimism.is_material(context.fitted)
         figures = performance.own_figures(context, self.measures, codes)
