@@ -17,12 +17,8 @@ from logit_report.version import VERSION
 
 
 def fit_record(context: Context) -> dict[str, Any]:
-    results, model, level, interval = (
-        context.results,
-        context.model,
-        context.level,
-        context.estimates.interval,
-    )
+    results, model = context.results, context.model
+    level, interval = context.level, context.estimates.interval
     dataset, verdict = model.dataset, context.verdict()
     record = {
         "version": VERSION,
@@ -55,12 +51,10 @@ def fit_record(context: Context) -> dict[str, Any]:
         },
     }
     if model.provides(Need.PROBABILITIES):
-        threshold = threshold_of(context)
+        threshold, resamples = threshold_of(context), resamples_of(context)
         record |= {
             "marginal_effects": results.marginal_effects(level),
-            "performance": results.performance(
-                level=level, bootstrap=resamples_of(context), threshold=threshold
-            ),
+            "performance": results.performance(level=level, bootstrap=resamples, threshold=threshold),
             "threshold": threshold,
             "calibration": results.calibration(level=level),
             "classification": results.classification(threshold).to_dict("split"),
@@ -72,10 +66,8 @@ def fit_record(context: Context) -> dict[str, Any]:
     if model.fitted.imputations:
         record["complete_cases"] = results.complete_cases(level)
     if model.options.exposure:
-        record |= {
-            "exposure_models": results.exposure_models(level, interval),
-            "subgroups": results.subgroups(level, interval),
-        }
+        record["exposure_models"] = results.exposure_models(level, interval)
+        record["subgroups"] = results.subgroups(level, interval)
     if model.is_ordinal:
         record["proportional_odds_test"] = results.proportional_odds_test()
     return record

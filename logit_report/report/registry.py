@@ -124,7 +124,7 @@ def honoured_by(parts: Iterable[Part[Any]]) -> set[str]:
 # These are built from a `Context`.
 TABLES: Registry[Table] = Registry("table", ["sections", "tables", "paper"])
 FIGURES: Registry[Chart | None] = Registry("figure", ["sections", "tables", "paper"])
-SECTIONS: Registry[Iterable[Element]] = Registry("section", ["sections"])  # one that is empty is left out
+SECTIONS: Registry[Iterable[Element]] = Registry("section", ["sections"])  # An empty one is left out.
 FINDINGS: Registry[Iterable[str]] = Registry("finding", ["sections"])  # They join the summary.
 # With an exposure, the report has these sections, and any other only if it is asked for.
 EXPOSURE_SECTIONS: Registry[Iterable[Element]] = Registry("section", ["paper"])

@@ -95,6 +95,19 @@ def test_a_report_saves_coefficients_and_json_at_full_precision(tmp_path):
     assert "Firth" in record["notes"][0]
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_a_spreadsheet_keeps_table_one_s_dates(tmp_path, suffix):
+    days = pd.date_range("2020-01-01", periods=21)
+    table = lr.fit("y ~ day", {"y": [0, 1, 1] * 7, "day": days}).table("characteristics")
+    grid = {".csv": from_csv, ".xlsx": from_excel}[suffix](table.save(tmp_path / f"t{suffix}"))
+    assert ["2020-01-11 (6.2)"] == [row[1] for row in grid if "mean (SD)" in str(row[0])]
+
+
+def test_a_control_character_in_a_formula_does_not_stop_a_comparison_in_word(tmp_path):
+    fit = lr.fit("y ~ Q('x\x01')", {"y": [0, 1, 0, 1], "x\x01": [1, 2, 3, 4]})
+    assert docx.Document(lr.compare(fit, fit).report().save(tmp_path / "r.docx")).tables
+
+
 def test_json_takes_any_outcome_values(tmp_path):
     fit = lr.fit("y ~ 1", {"y": ["n", "n", "observed"]})
     counts = json.loads(fit.table().save(tmp_path / "fit.json").read_bytes())["classification"]

@@ -54,7 +54,7 @@ class Code:
 
 @dataclass(frozen=True)
 class Heading:
-    """Within a section."""
+    """A heading within a section."""
 
     kind: ClassVar[str] = "heading"
     text: str
@@ -62,7 +62,7 @@ class Heading:
 
 @dataclass(frozen=True)
 class Fold:
-    """Shut on a screen until the reader opens it, and open in print and in every other format."""
+    """Blocks that a screen hides until the reader opens them. Print and every other format show them."""
 
     kind: ClassVar[str] = "fold"
     title: str
@@ -110,7 +110,7 @@ class Section:
     key: str
     title: str
     blocks: Sequence[Element]
-    is_optional: bool = False  # nobody asked for it, so a page folds it away and Word leaves it out
+    is_optional: bool = False  # Nobody asked for it, so a page folds it away and Word leaves it out.
 
 
 @dataclass(frozen=True)

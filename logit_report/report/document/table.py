@@ -81,7 +81,7 @@ class Table:
     rows: Sequence[Row]
     notes: Sequence[str] = field(default_factory=list)
     key: str = ""
-    verbatim: bool = False  # its labels are code, which is not given capitals
+    verbatim: bool = False  # Its labels are code, and so get no capitals.
     number: str = ""
     label: str = ""
 
@@ -105,7 +105,7 @@ class Table:
     def aligned(self) -> Iterator[tuple[Row, list[tuple[str, Cell]]]]:
         """Each cell with the characters that, printed invisibly before it, align its decimal point."""
         rule = next((place for place, row in enumerate(self.rows) if row.role == "ruled"), len(self.rows))
-        for rows in (self.rows[:rule], self.rows[rule:]):  # statistics beneath a rule align among themselves
+        for rows in (self.rows[:rule], self.rows[rule:]):  # Statistics beneath a rule align among themselves.
             grid = list(map(self.cells, rows))
             widest = [max((cell.whole_part for cell in cells), key=len) for cells in zip(*grid, strict=True)]
             for row, cells in zip(rows, grid, strict=True):

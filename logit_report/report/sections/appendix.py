@@ -18,6 +18,7 @@ from logit_report.report.registry import FIGURES, SECTIONS, TABLES
 from logit_report.report.sections.effects import tests_table
 from logit_report.report.sections.equation import equation_table
 from logit_report.report.tables.coefficients import coefficient_table
+from logit_report.report.tables.plain import columns_of, plain_table
 from logit_report.report.wording import captions, numerals, remarks
 from logit_report.report.wording.names import printable
 from logit_report.version import VERSION
@@ -54,12 +55,9 @@ def covariance_table(context: Context, most: int | None = None) -> Table:
     words, parameters = context.words, context.model.parameters
     matrix, rows = context.results.covariance().to_numpy()[:most, :most], []
     for number, (parameter, values) in enumerate(zip(parameters, matrix, strict=False), 1):
-        label = context.names.raw(parameter.term)
-        if parameter.outcome is not None:
-            label = f"{parameter.outcome}: {label}"
-        rows.append(
-            Row(f"({number}) {printable(label)}", [numerals.significant(v, 3) for v in values[:number]])
-        )
+        outcome = "" if parameter.outcome is None else f"{parameter.outcome}: "
+        label = printable(f"({number}) {outcome}{context.names.raw(parameter.term)}")
+        rows.append(Row(label, [numerals.significant(value, 3) for value in values[:number]]))
     columns = [Column(f"({number + 1})") for number in range(len(rows))]
     abridged = {"abridged_covariance": len(rows) < len(parameters)}
     notes = captions.applicable(context, "footnote", abridged, shown=len(rows), count=len(parameters))
@@ -80,17 +78,15 @@ def history_table(context: Context) -> Table:
         words("footnote.penalised_loss" if model.method.is_penalised else "footnote.loss"),
         words(f"footnote.{model.options.solver}", rate=rate),
     ]
-    columns = [Column(words("column.loss")), Column(words("column.gradient"))]
-    return Table(words("title.history"), words("column.step"), columns, rows, [" ".join(notes)])
+    return plain_table(context, "title.history", ["step", "loss", "gradient"], rows, notes)
 
 
 @FIGURES.register("history")
 def history_chart(context: Context) -> Chart:
     history, words = context.results.history(), context.words
     shown = history.iloc[spread_steps(len(history), 200)]
-    series = Series(
-        "path" if len(shown) < 40 else "line", shown["step"], shown["gradient_norm"].clip(lower=1e-17)
-    )
+    lengths = shown["gradient_norm"].clip(lower=1e-17)
+    series = Series("path" if len(shown) < 40 else "line", shown["step"], lengths)
     x, y = Axis(words("column.step"), whole=True), Axis(words("column.gradient"), log=True)
     return Chart("history", words("figure.history"), x, y, [series])
 
@@ -111,28 +107,16 @@ def crosscheck_block(context: Context) -> Element:
 @TABLES.register("crosscheck")
 def crosscheck_table(context: Context) -> Table:
     words, verdict = context.words, context.verdict()
-    rows = [
-        Row(
-            words(f"quantity.{quantity}"),
-            [
-                Cell(context.names.raw(term)),
-                *(numerals.significant(value, 8) for value in (ours, theirs)),
-                *(numerals.significant(value, 2) for value in (difference, tolerance)),
-            ],
-        )
-        for quantity, term, ours, theirs, difference, tolerance in verdict.table.to_numpy()
-    ]
-    titles = [
-        words("column.worst_term"),
-        "logit_report",
-        "statsmodels",
-        words("column.difference"),
-        words("column.tolerance"),
-    ]
+    rows = []
+    for quantity, term, *figures in verdict.table.to_numpy():
+        cells = map(numerals.significant, figures, (8, 8, 2, 2))  # Ours, theirs, the gap and its tolerance.
+        rows.append(Row(words(f"quantity.{quantity}"), [Cell(context.names.raw(term)), *cells]))
+    programs = Column("logit_report"), Column("statsmodels")
+    columns = columns_of(context, "worst_term", *programs, "difference", "tolerance")
     notes = [remarks.verdict_sentence(verdict, context.names)]
     if rows:
         notes.append(words("footnote.differences"))
-    return Table(words("title.crosscheck"), words("column.quantity"), list(map(Column, titles)), rows, notes)
+    return Table(words("title.crosscheck"), words("column.quantity"), columns, rows, notes)
 
 
 def call(context: Context) -> str:
@@ -143,6 +127,5 @@ def call(context: Context) -> str:
         given["functions"] = "{" + ", ".join(f"{name!r}: {name}" for name in dataset.options.functions) + "}"
     arguments = [repr(dataset.formula.text), repr(dataset.path.name) if dataset.path else "data"]
     arguments += [f"{name}={text}" for name, text in given.items()]
-    return "\n".join(
-        ["import logit_report as lr", "", "fit = lr.fit(", *(f"    {text}," for text in arguments), ")"]
-    )
+    lines = "".join(f"    {argument},\n" for argument in arguments)
+    return f"import logit_report as lr\n\nfit = lr.fit(\n{lines})"

@@ -21,11 +21,13 @@ from logit_report.report.document.elements import Element, Figures, Paragraph
 from logit_report.report.document.table import Cell, Column, Row, Table, stacked
 from logit_report.report.registry import FIGURES, FINDINGS, SECTIONS, TABLES
 from logit_report.report.tables.forest import scale_for
+from logit_report.report.tables.plain import plain_table
 from logit_report.report.wording import captions, numerals, remarks
 
 _SURVEY_FIGURES = ("nobs", "weighted_nobs", "effective_nobs", "strata", "clusters", "replicates", "design_df")
+_WITHOUT_SURVEY = {"survey": "weighting", "clusters": "plain_clusters"}  # Weights alone get other words.
 _MOST_SHAPES = 12
-_MOST_GROUPS = 150  # that a plot can tell apart
+_MOST_GROUPS = 150  # A plot cannot tell more groups apart.
 
 
 @SECTIONS.register("design", place=40, honours=["digits"])
@@ -52,33 +54,27 @@ def findings(context: Context) -> list[str]:
     """The summary's sentence on how much the groups differ."""
     if not has_groups(context.fitted):
         return []
-    spread, show = context.results.group_spread(context.level).set_index("term"), context.numerals
-    icc, ratio, p_value = (
-        spread["estimate"]["icc"],
-        spread["estimate"]["median_odds_ratio"],
-        spread["p_value"]["icc"],
-    )
+    spread = context.results.group_spread(context.level).set_index("term")
+    icc, p_value = spread["estimate"]["icc"], spread["p_value"]["icc"]
     key = "no_spread" if not icc else "spread" if p_value < 1 - context.level else "unclear_spread"
-    name = context.names.column_in_sentence(str(context.model.options.group))
-    figures = {
-        "icc": numerals.visible(icc, 2),
-        "ratio": numerals.fixed(ratio, 2),
-        "p": show.p_phrase(p_value),
-    }
-    return [context.words(f"design.{key}", name=name, **figures)]
+    ratio = numerals.fixed(spread["estimate"]["median_odds_ratio"], 2)
+    figures = {"icc": numerals.visible(icc, 2), "ratio": ratio, "p": context.numerals.p_phrase(p_value)}
+    return [context.words(f"design.{key}", name=_group_name(context), **figures)]
+
+
+def _group_name(context: Context) -> str:
+    return context.names.column_in_sentence(str(context.model.options.group))
 
 
 def methods(context: Context) -> list[str]:
     """The sentences that say how missing values were imputed."""
     model, words, names = context.model, context.words, context.names
-    if not model.fitted.imputations:
+    if not (count := len(model.fitted.imputations)):
         return []
     if not model.options.impute:
-        return [words("design.imputed_elsewhere", count=len(model.fitted.imputations))]
+        return [words("design.imputed_elsewhere", count=count)]
     variables = list(map(names.column_in_sentence, imputed_values(model.fitted)["variable"]))
-    sentences = [
-        words("design.chained", variables=variables, count=len(model.fitted.imputations), sweeps=SWEEPS)
-    ]
+    sentences = [words("design.chained", variables=variables, count=count, sweeps=SWEEPS)]
     if helping := [names.column_in_sentence(part.name) for part in model.dataset.auxiliary]:
         sentences.append(words("design.auxiliary", variables=helping))
     return [*sentences, words("design.at_random")]
@@ -91,28 +87,14 @@ def survey_table(context: Context) -> Table:
             "This fit is not of a survey. Name the design with weights=, strata= and cluster=."
         )
     words, figures = context.words, context.statistics
-    labels = (
-        {} if study_type(context.model).is_survey else {"survey": "weighting", "clusters": "plain_clusters"}
-    )
-    if context.model.variance.kind == "CR3":  # each contrast has degrees of freedom of its own
-        figures = {name: value for name, value in figures.items() if name != "design_df"}
-    rows = [
-        Row(words(f"design.{labels.get(name, name)}"), [numerals.whole(figures[name])])
-        for name in _SURVEY_FIGURES
-        if name in figures
-    ]
-    sentences = remarks.covariance(context.names)
-    if "strata" in figures:
-        sentences.append(words("design.subpopulation"))
-    if "effective_nobs" in figures:
-        sentences.append(words("design.kish"))
-    return Table(
-        words(f"design.{labels.get('survey', 'survey')}"),
-        words("column.statistic"),
-        [Column(words("column.value"))],
-        rows,
-        [" ".join(sentences)],
-    )
+    keys = {} if study_type(context.model).is_survey else _WITHOUT_SURVEY
+    shown = [name for name in _SURVEY_FIGURES if name in figures]
+    if context.model.variance.kind == "CR3":  # Each contrast has degrees of freedom of its own.
+        shown = [name for name in shown if name != "design_df"]
+    rows = [Row(words(f"design.{keys.get(name, name)}"), [numerals.whole(figures[name])]) for name in shown]
+    conditions = {"subpopulation": "strata" in figures, "kish": "effective_nobs" in figures}
+    notes = [*remarks.covariance(context.names), *captions.applicable(context, "design", conditions)]
+    return plain_table(context, f"design.{keys.get('survey', 'survey')}", ["statistic", "value"], rows, notes)
 
 
 @TABLES.register("sets")
@@ -132,24 +114,17 @@ def sets_table(context: Context) -> Table:
 @TABLES.register("spread")
 def spread_table(context: Context) -> Table:
     words, show, spread = context.words, context.numerals, context.results.group_spread(context.level)
-    rows = [
-        Row(
-            words(f"design.{term}"),
-            [show.interval(*(numerals.fixed(v, 3 if term == "icc" else 2) for v in figures))],
-        )
-        for term, *figures in spread[["term", "estimate", "conf_low", "conf_high"]].to_numpy()
-    ]
+    rows = []
+    for term, *figures in spread[["term", "estimate", "conf_low", "conf_high"]].to_numpy():
+        cells = (numerals.fixed(value, 3 if term == "icc" else 2) for value in figures)
+        rows.append(Row(words(f"design.{term}"), [show.interval(*cells)]))
     rows.append(Row(words("design.spread_test"), [show.p(spread["p_value"].iloc[0])], role="ruled"))
-    name, count = (
-        context.names.column_in_sentence(str(context.model.options.group)),
-        int(context.statistics["groups"]),
-    )
-    column = captions.interval_column(context, words("design.estimate"))
-    title = words("design.groups", name=name, count=count)
     notes = [words("design.spread_note")]
     if spread[["conf_low", "conf_high"]].isna().any(axis=None):
         notes.append(words("footnote.unfound_limit"))
-    return Table(title, words("column.statistic"), [column], rows, [" ".join(notes)])
+    headers: list[str | Column] = ["statistic", captions.interval_column(context, words("design.estimate"))]
+    count = int(context.statistics["groups"])
+    return plain_table(context, "design.groups", headers, rows, notes, name=_group_name(context), count=count)
 
 
 @FIGURES.register("groups")
@@ -162,37 +137,31 @@ def groups_chart(context: Context) -> Chart | None:
     ranked = effects.sort_values("estimate", kind="stable").iloc[ranks]
     ratio, low, high = np.exp(ranked[["estimate", "conf_low", "conf_high"]].to_numpy().T)
     scale = scale_for([low.min(), high.max()])
-    name = context.names.column_in_sentence(str(context.model.options.group))
-    caption = [words("design.caterpillar", name=name, level=context.numerals.confidence)]
+    caption = [words("design.caterpillar", name=_group_name(context), level=context.numerals.confidence)]
     if len(ranks) < len(effects):
         caption.append(words("design.thinned", shown=len(ranks), count=len(effects)))
     x = Axis(words("design.rank"), whole=True)
     y = Axis(words("design.against_typical"), (scale.low, scale.high), True, scale.ticks, guide=1)
-    return Chart(
-        "groups", " ".join(caption), x, y, [Series("points", ranks + 1, ratio, low, high)], wide=True
-    )
+    series = Series("points", ranks + 1, ratio, low, high)
+    return Chart("groups", " ".join(caption), x, y, [series], wide=True)
 
 
 @TABLES.register("imputed")
 def gaps_table(context: Context) -> Table:
     if not context.fitted.imputations:
         raise LogitReportError("This fit has no imputed values. Use impute= or imputed=.")
-    words = context.words
     rows = [
         Row(context.names.variable(name), [numerals.whole(missing), numerals.percent(share)])
         for name, missing, share in imputed_values(context.fitted).to_numpy()
     ]
-    columns = [Column(words("design.imputed")), Column(words("column.percent"))]
-    return Table(words("design.gaps", count=context.model.dataset.nobs), words("column.stub"), columns, rows)
+    headers: list[str | Column] = ["stub", Column(context.words("design.imputed")), "percent"]
+    return plain_table(context, "design.gaps", headers, rows, count=context.model.dataset.nobs)
 
 
 @TABLES.register("complete_cases", honours=["digits"])
 def complete_cases_table(context: Context) -> Table:
     model, words, names = context.model, context.words, context.names
-    frames = {
-        predictor: complete_cases_of(model.fitted, predictor, context.level)
-        for predictor in context.displayed
-    }
+    frames = {one: complete_cases_of(model.fitted, one, context.level) for one in context.displayed}
     sizes = [frame["complete_nobs"].iloc[0] for frame in frames.values() if len(frame)]
     has_complete = bool(sizes) and not math.isnan(sizes[0])
     ratio = captions.interval_column(context, words("column.ratio"))
@@ -216,11 +185,9 @@ def complete_cases_table(context: Context) -> Table:
                 label = names.predictor(predictor) if is_one_row else _label(context, comparison)
                 rows.append(Row(label, cells[: len(columns)], int(has_heading)))
         parts.append(Table(names.against_baseline(equation), words("column.stub"), columns, rows))
-    notes = [
-        words("design.information_note"),
-        words("design.complete_note" if has_complete else "design.no_complete"),
-    ]
-    return replace(stacked(parts), title=words("design.comparison"), notes=[" ".join(notes)])
+    source = words("design.complete_note" if has_complete else "design.no_complete")
+    note = f"{words('design.information_note')} {source}"
+    return replace(stacked(parts), title=words("design.comparison"), notes=[note])
 
 
 def _ratio(context: Context, figures: dict[Any, Any], prefix: str) -> Cell:

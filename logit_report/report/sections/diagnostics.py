@@ -13,19 +13,19 @@ from logit_report.report.context import Context
 from logit_report.report.document.chart import Axis, Chart, Series
 from logit_report.report.document.citations import cite_table
 from logit_report.report.document.elements import Element, Figures, Paragraph
-from logit_report.report.document.table import Column, Row, Table
+from logit_report.report.document.table import Row, Table
 from logit_report.report.registry import FIGURES, SECTIONS, TABLES
+from logit_report.report.tables.plain import plain_table
 from logit_report.report.wording import captions, numerals, remarks
 from logit_report.support.distributions import HypothesisTest
 
 
 @SECTIONS.register("diagnostics", place=80)
 def blocks(context: Context) -> Iterator[Element]:
-    """One paragraph, and then the details."""
+    """A paragraph gives the verdicts. `contents` moves what follows it to the appendix, if there is one."""
     checks = context.checks
-    yield Paragraph(
-        " ".join([_collinearity(context), _linearity(context), *_sampled(context), _influence(context)])
-    )
+    sentences = [_collinearity(context), _linearity(context), *_sampled(context), _influence(context)]
+    yield Paragraph(" ".join(sentences))
     if len(context.model.terms) > 1:
         yield collinearity_table(context)
     if len(checks.linearity):
@@ -33,6 +33,12 @@ def blocks(context: Context) -> Iterator[Element]:
     if len(checks.influential):
         yield influence_table(context)
         yield Figures([influence_chart(context)])
+
+
+def clearly_curved(context: Context) -> list[str]:
+    """The measurements whose test of linearity rejects, after Bonferroni's correction for their number."""
+    tests = context.checks.linearity
+    return list(tests["term"][tests["p_value"] * len(tests) < 1 - context.level])
 
 
 def _collinearity(context: Context) -> str:
@@ -70,9 +76,8 @@ def _sampled(context: Context) -> list[str]:
 
 def _influence(context: Context) -> str:
     if not len(context.checks.influential):
-        return " ".join(remarks.gaps(context.names, Need.INFLUENCE)) or context.words(
-            "diagnostics.no_influence"
-        )
+        reasons = remarks.gaps(context.names, Need.INFLUENCE)
+        return reasons[0] if reasons else context.words("diagnostics.no_influence")
     return context.words(
         "diagnostics.influence",
         cook=numerals.visible(context.checks.influential[0, 0], 3),
@@ -83,59 +88,36 @@ def _influence(context: Context) -> str:
 
 @TABLES.register("collinearity")
 def collinearity_table(context: Context) -> Table:
-    words, figures = context.words, context.checks.inflation[["df", "gvif", "adjusted_gvif"]].to_numpy()
-    rows = [
-        Row(
-            context.names.term(term),
-            [numerals.whole(df), numerals.visible(factor, 2), numerals.visible(adjusted, 2)],
-        )
-        for term, (df, factor, adjusted) in zip(context.model.terms, figures, strict=True)
-    ]
-    columns = [Column(words(f"column.{name}")) for name in ("df", "gvif", "adjusted_gvif")]
+    figures, rows = context.checks.inflation[["df", "gvif", "adjusted_gvif"]].to_numpy(), []
+    for term, (df, factor, adjusted) in zip(context.model.terms, figures, strict=True):
+        cells = [numerals.whole(df), numerals.visible(factor, 2), numerals.visible(adjusted, 2)]
+        rows.append(Row(context.names.term(term), cells))
     conditions = {"inflation": True, "uncentred": not context.model.design.coding.intercept}
-    notes = captions.applicable(
-        context, "footnote", conditions, limit=numerals.fixed(math.sqrt(HIGH_INFLATION), 1)
-    )
-    return Table(words("title.collinearity"), words("column.term"), columns, rows, notes, key="collinearity")
+    limit = numerals.fixed(math.sqrt(HIGH_INFLATION), 1)
+    notes = captions.applicable(context, "footnote", conditions, limit=limit)
+    return plain_table(context, "title.collinearity", ["term", "df", "gvif", "adjusted_gvif"], rows, notes)
 
 
 @TABLES.register("linearity")
 def linearity_table(context: Context) -> Table:
-    words = context.words
     rows = [
         Row(context.names.variable(name), captions.test_cells(context, HypothesisTest(*test)))
         for name, *test in context.checks.linearity[["term", "statistic", "df", "p_value"]].to_numpy()
     ]
-    columns, note = (
-        captions.test_columns(context),
-        words("footnote.linearity" if rows else "diagnostics.no_linearity"),
-    )
-    return Table(
-        words("title.linearity"),
-        words("column.stub"),
-        columns,
-        rows,
-        [note, *_sampled(context)],
-        key="linearity",
-    )
+    notes = [context.words("footnote.linearity" if rows else "diagnostics.no_linearity"), *_sampled(context)]
+    return plain_table(context, "title.linearity", ["stub", "chi_square", "df", "p"], rows, notes)
 
 
 @TABLES.register("influence", needs=[Need.INFLUENCE])
 def influence_table(context: Context) -> Table:
     """The table gives only row numbers, since an index can hold names and a residual's sign the outcome."""
-    words = context.words
-    rows = [
-        Row(
-            str(int(row)),
-            [numerals.visible(cook, 3), numerals.visible(leverage, 3), numerals.fixed(abs(residual), 2)],
-        )
-        for cook, leverage, residual, row in context.checks.influential
-    ]
-    columns = [Column(words(f"column.{name}")) for name in ("cook", "leverage", "residual")]
-    note = words("footnote.influence", limit=HIGH_COOKS_DISTANCE)
-    if remarks.has_grouped_rows(context.names):
-        note += " " + words("footnote.one_of_row")
-    return Table(words("title.influence"), words("column.row"), columns, rows, [note], key="influence")
+    rows = []
+    for cook, leverage, residual, row in context.checks.influential:
+        cells = [numerals.visible(cook, 3), numerals.visible(leverage, 3), numerals.fixed(abs(residual), 2)]
+        rows.append(Row(str(int(row)), cells))
+    conditions = {"influence": True, "one_of_row": remarks.has_grouped_rows(context.names)}
+    notes = captions.applicable(context, "footnote", conditions, limit=HIGH_COOKS_DISTANCE)
+    return plain_table(context, "title.influence", ["row", "cook", "leverage", "residual"], rows, notes)
 
 
 @FIGURES.register("influence", needs=[Need.INFLUENCE])
@@ -143,13 +125,7 @@ def influence_chart(context: Context) -> Chart:
     words, largest = context.words, context.checks.influential
     size, sampled = context.rows_within(0)
     leverage, residual = context.checks.influence_cloud(size).T
-    return Chart(
-        "influence",
-        " ".join([words("figure.influence"), *sampled]),
-        Axis(words("column.leverage"), (0, math.nan)),
-        Axis(words("column.residual"), (0, math.nan)),
-        [
-            Series("cloud", leverage, residual),
-            Series("points", largest[:, 1], np.abs(largest[:, 2]), label=words("title.influence"), colour=1),
-        ],
-    )
+    x, y = (Axis(words(f"column.{name}"), (0, math.nan)) for name in ("leverage", "residual"))
+    marked = Series("points", largest[:, 1], np.abs(largest[:, 2]), label=words("title.influence"), colour=1)
+    caption = " ".join([words("figure.influence"), *sampled])
+    return Chart("influence", caption, x, y, [Series("cloud", leverage, residual), marked])

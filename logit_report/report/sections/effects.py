@@ -21,16 +21,19 @@ from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Element, Figures, Paragraph
-from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
+from logit_report.report.document.table import Cell, Row, Table, side_by_side, stacked
 from logit_report.report.registry import SECTIONS, TABLES
 from logit_report.report.sections.probabilities import level_settings, probability_chart
+from logit_report.report.tables.plain import columns_of, plain_table
 from logit_report.report.wording import captions, remarks
 from logit_report.support.distributions import HypothesisTest
 from logit_report.support.linalg import Array
 
-_AFFORDABLE_REFITS = {"wald": math.inf, "lr": 3e8, "score": 5e7}  # about a second's work at most
+# Each kind of test is made only up to this amount of work, which takes about a second.
+_AFFORDABLE_REFITS = {"wald": math.inf, "lr": 3e8, "score": 5e7}
 _MOST_CHARTS = 6
 _MOST_OUTCOMES_ABREAST = 4
+_RISK, _DIFFERENCE, _RATIO, _P = range(4)  # These are the places of the cells in a row of effects.
 
 
 @SECTIONS.register("effects", place=50, honours=["digits", "interval"])
@@ -51,7 +54,7 @@ def blocks(context: Context) -> Iterator[Element]:
         clearest = sorted(predictors, key=wald.__getitem__)[:_MOST_CHARTS]
         predictors = [predictor for predictor in predictors if predictor in clearest]
         yield Paragraph(context.words("effects.clearest", count=_MOST_CHARTS), "aside")
-    predictors = sorted(predictors, key=lambda predictor: bool(predictor.levels))  # like beside like
+    predictors = sorted(predictors, key=lambda predictor: bool(predictor.levels))  # Curves stand together.
     if charts := [chart for predictor in predictors if (chart := probability_chart(context, predictor))]:
         yield Figures(charts)
 
@@ -67,7 +70,7 @@ def tests_table(context: Context) -> Table:
 
 
 def _tests_table(context: Context, tests: Sequence[str], is_complete: bool = True) -> Table:
-    model, words = context.model, context.words
+    model = context.model
     results = [[_term_test(context, term, test) for test in tests] for term in model.terms]
     rows = [
         Row(context.names.term(term), [cell for test in found for cell in captions.test_cells(context, test)])
@@ -84,13 +87,11 @@ def _tests_table(context: Context, tests: Sequence[str], is_complete: bool = Tru
     }
     sentences = captions.applicable(context, "footnote", conditions)
     sentences += remarks.small_sample_tests(context.names)
-    if "wald" in tests:  # all valid tests were asked for
+    if "wald" in tests:  # Every valid test was asked for, so the note says why any is missing.
         sentences += remarks.gaps(context.names, Need.LR_TESTS, Need.SCORE_TESTS)
-    headings = [
-        "" if has_scores else captions.test_name(context, test.replace("auto", "wald")) for test in tests
-    ]
+    headings = ["" if has_scores else captions.test_name(context, t.replace("auto", "wald")) for t in tests]
     columns = [column for heading in headings for column in captions.test_columns(context, heading)]
-    return Table(words("title.tests"), words("column.term"), columns, rows, [" ".join(sentences)])
+    return plain_table(context, "title.tests", ["term", *columns], rows, sentences)
 
 
 @TABLES.register("effects", honours=["digits"], needs=[Need.PROBABILITIES])
@@ -100,19 +101,13 @@ def effects_table(context: Context) -> Table:
     passes = sum(len(p.levels) if p.levels else 3 for p in costly)
     size, sampled = context.rows_for_passes(passes + 1)
     slopes = marginal_effects(model.fitted, [p for p in predictors if not p.levels], context.level, size)
-    risks = {
-        p: adjusted_risks(model.fitted, level_settings(p), context.level, size)
-        for p in predictors
-        if p.levels
-    }
+    factors = [p for p in predictors if p.levels]
+    risks = {p: adjusted_risks(model.fitted, level_settings(p), context.level, size) for p in factors}
     codes = reported_outcomes(model)
     abreast = 1 < len(codes) <= _MOST_OUTCOMES_ABREAST
-    kept = [1] if abreast else [0, 1, 3, 2] if risks else [1, 3]
-    columns = [
-        captions.interval_column(context, words(f"column.{name}"))
-        for name in ("risk", "effect", "risk_ratio")
-    ]
-    columns.append(Column(words("column.p")))
+    kept = [_DIFFERENCE] if abreast else [_RISK, _DIFFERENCE, _P, _RATIO] if risks else [_DIFFERENCE, _P]
+    titles = (words(f"column.{name}") for name in ("risk", "effect", "risk_ratio"))
+    columns = columns_of(context, *(captions.interval_column(context, title) for title in titles), "p")
     parts = []
     for place, code in enumerate(codes):
         slope = iter(slopes.iloc[place :: len(codes)].iterrows())
@@ -122,14 +117,12 @@ def effects_table(context: Context) -> Table:
                 rows += _level_rows(context, predictor, risks[predictor].iloc[place :: len(codes)])
             else:
                 rows.append(_slope_row(context, predictor, next(slope)[1]))
-        rows = [replace(row, cells=[row.cells[k] for k in kept if row.cells]) for row in rows]
-        parts.append(
-            Table(names.outcome_setting(code), words("column.stub"), [columns[k] for k in kept], rows)
-        )
+        part = Table(names.outcome_setting(code), words("column.stub"), columns, rows)
+        parts.append(part.with_columns(kept))
     target = names.event if len(codes) == 1 else names.outcome
     table = side_by_side(parts) if abreast else stacked(parts)
     conditions = {
-        "risks": 0 in kept,
+        "risks": _RISK in kept,
         "effects" if risks and len(slopes) else "level_effects" if risks else "slope_effects": True,
         "own_groups": risks and model.options.group,
         "case_control": not study_type(model).states_risks,
@@ -152,17 +145,11 @@ def _level_rows(context: Context, predictor: Predictor, risks: pd.DataFrame) -> 
     for setting, (_, row) in zip(level_settings(predictor), risks.iterrows(), strict=True):
         cells = [show.probability(row["risk"], row["conf_low"], row["conf_high"])]
         if not setting.value:
-            cells += [
-                Cell(words("table.no_difference"), (0.0,)),
-                Cell(words("table.reference"), (1.0,)),
-                Cell(),
-            ]
+            cells += [Cell(words("table.no_difference"), (0.0,)), Cell(words("table.reference"), (1.0,))]
         else:
             ratios = show.ratios(*np.log(row[["risk_ratio", "ratio_low", "ratio_high"]].to_numpy(float)))
-            difference = _points(
-                context, row[["risk_difference", "difference_low", "difference_high"]].to_numpy(float)
-            )
-            cells += [difference, show.interval(*ratios), show.p(row["p_value"])]
+            difference = row[["risk_difference", "difference_low", "difference_high"]].to_numpy(float)
+            cells += [_points(context, difference), show.interval(*ratios), show.p(row["p_value"])]
         yield Row(context.names.answer(setting), cells, 1)
 
 
@@ -170,10 +157,8 @@ def _slope_row(context: Context, predictor: Predictor, slope: pd.Series[float]) 
     unit = readable_unit(context.model, predictor)
     rescale = unit / context.model.options.units.get(predictor.name, 1.0)
     effect = _points(context, slope[["estimate", "conf_low", "conf_high"]].to_numpy(float) * rescale)
-    return Row(
-        context.names.per_unit(predictor, unit),
-        [Cell(), effect, Cell(), context.numerals.p(slope["p_value"])],
-    )
+    cells = [Cell(), effect, Cell(), context.numerals.p(slope["p_value"])]
+    return Row(context.names.per_unit(predictor, unit), cells)
 
 
 def _points(context: Context, shares: Array) -> Cell:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from logit_report.inference.prediction.equation import equation_of
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.registry import TABLES
+from logit_report.report.tables.plain import columns_of, plain_table
 from logit_report.report.wording import captions, numerals
 from logit_report.report.wording.names import printable
 
@@ -36,15 +38,9 @@ def equation_table(context: Context) -> Table:
         titles = [words("column.coefficient")]
     if offset := model.options.offset:
         rows.append(Row(printable(offset), [Cell("1", (1.0,))] * len(titles)))
-    return Table(
-        words("equation.title", outcome=captions.outcome_phrase(context)),
-        words("column.term"),
-        list(map(Column, titles)),
-        rows,
-        [" ".join(_instructions(context))],
-        key="equation",
-        verbatim=True,
-    )
+    headers, outcome = columns_of(context, "term", *map(Column, titles)), captions.outcome_phrase(context)
+    table = plain_table(context, "equation.title", headers, rows, _instructions(context), outcome=outcome)
+    return replace(table, key="equation", verbatim=True)
 
 
 def _coefficient(value: float, digits: int) -> Cell:
@@ -62,17 +58,16 @@ def _instructions(context: Context) -> list[str]:
         sentences.append(words("equation.relative"))
     if (spread := model.figures.get("group_sd")) is not None:
         sentences.append(words("equation.groups", sd=f"{spread:.8g}"))
-    if any(sign in term for term in equation.terms for sign in "<>="):
-        sentences.append(words("equation.conditions"))
-    if any("log(" in term for term in equation.terms):
-        sentences.append(words("equation.log"))
+    has_conditions = any(sign in term for term in equation.terms for sign in "<>=")
+    has_logarithms = any("log(" in term for term in equation.terms)
+    sentences += captions.applicable(
+        context, "equation", {"conditions": has_conditions, "log": has_logarithms}
+    )
     for kind in ("date", "duration"):
         if found := [printable(name) for name in variables if variables[name].kind == kind]:
             sentences.append(words(f"equation.{kind}", names=found))
-    if not np.isfinite(equation.coefficients).all():
-        sentences.append(words("equation.infinite"))
-    if not equation.is_precise:
-        sentences.append(words("equation.cancels"))
+    faults = {"infinite": not np.isfinite(equation.coefficients).all(), "cancels": not equation.is_precise}
+    sentences += captions.applicable(context, "equation", faults)
     labels = {printable(name): context.names.variable(name) for name in variables}
     if meanings := [f"{name} = {label}" for name, label in labels.items() if name != label]:
         sentences.append(words("equation.names", meanings="; ".join(meanings)))

@@ -38,9 +38,8 @@ def findings(context: Context) -> Iterator[str]:
         "untested": [entry for entry in overall if math.isnan(p_values[entry])],
     }
     for key, group in rest.items():
-        if variables := [
-            context.names.in_sentence(e.predictor.expression) for e in group if e not in featured
-        ]:
+        unnamed = [entry.predictor.expression for entry in group if entry not in featured]
+        if variables := list(map(context.names.in_sentence, unnamed)):
             yield context.words(f"finding.{key}", variables=variables)
 
 

@@ -9,9 +9,10 @@ from logit_report.estimation.gaps import Need
 from logit_report.inference.diagnostics.fit_statistics import global_tests
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Element, Paragraph
-from logit_report.report.document.table import Column, Row, Table
+from logit_report.report.document.table import Row, Table
 from logit_report.report.registry import SECTIONS, TABLES
 from logit_report.report.tables.beneath import DECIMALS, statistic_cell
+from logit_report.report.tables.plain import plain_table
 from logit_report.report.wording import captions, remarks
 
 _EVENTS = {"binary": "", "multinomial": "_multinomial", "ordinal": "_ordinal"}
@@ -26,7 +27,7 @@ def blocks(context: Context) -> Iterator[Element]:
 
 @TABLES.register("fit")
 def statistics_table(context: Context) -> Table:
-    words, model, figures = context.words, context.model, context.statistics
+    model, figures = context.model, context.statistics
     rows = [
         Row(captions.row_name(context, f"statistic.{name}"), [statistic_cell(context, name)])
         for name in DECIMALS
@@ -41,36 +42,22 @@ def statistics_table(context: Context) -> Table:
     }
     notes = captions.applicable(context, "footnote", conditions)
     notes += remarks.gaps(context.names, Need.LOGLIK, Need.CRITERIA)
-    return Table(
-        words("title.fit"),
-        words("column.statistic"),
-        [Column(words("column.value"))],
-        rows,
-        [" ".join(notes)],
-    )
+    return plain_table(context, "title.fit", ["statistic", "value"], rows, notes)
 
 
 @TABLES.register("global_tests")
 def global_tests_table(context: Context, most: int | None = None) -> Table:
     """`most` limits the tests of the null model, which all ask the same question."""
     words = context.words
-    valid = {
-        name: test for name, test in global_tests(context.fitted).items() if not math.isnan(test.p_value)
-    }
-    tests = {captions.test_name(context, name): valid[name] for name in list(valid)[:most]}
-    notes = [
-        words("footnote.global_tests_offset" if context.model.options.offset else "footnote.global_tests")
-    ]
+    valid = [pair for pair in global_tests(context.fitted).items() if not math.isnan(pair[1].p_value)]
+    tests = {captions.test_name(context, name): test for name, test in valid[:most]}
+    has_offset = context.model.options.offset
+    notes = [words("footnote.global_tests_offset" if has_offset else "footnote.global_tests")]
     notes += remarks.small_sample_tests(context.names)
     notes += [] if most else remarks.gaps(context.names, Need.LR_TESTS)
     if not math.isnan(context.checks.proportional_odds.statistic):
         tests[words("test.proportional_odds")] = context.checks.proportional_odds
         notes.append(words("footnote.proportional_odds"))
     rows = [Row(name, captions.test_cells(context, test)) for name, test in tests.items()]
-    return Table(
-        words("title.global_test" if len(rows) == 1 else "title.global_tests"),
-        words("column.test"),
-        captions.test_columns(context),
-        rows,
-        [" ".join(notes)],
-    )
+    title = "title.global_test" if len(rows) == 1 else "title.global_tests"
+    return plain_table(context, title, ["test", "chi_square", "df", "p"], rows, notes)

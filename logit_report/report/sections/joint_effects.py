@@ -51,7 +51,7 @@ def _section(context: Context) -> Iterator[Element]:
 
 
 def in_formula(context: Context) -> list[JointEffects]:
-    """Return the joint effects of the pairs whose product is in the formula, if all four cells have rows."""
+    """The joint effects of the pairs whose product is in the formula, if all four cells have rows."""
     found = []
     for pair in interacting_pairs(context.fitted)[:_MOST_PAIRS]:
         with suppress(LogitReportError):
@@ -66,13 +66,11 @@ def _effects(context: Context, pair: Pair) -> JointEffects:
 def joint_table(context: Context, effects: JointEffects) -> Table:
     words, show, groups = context.words, context.numerals, list(map(Grouping.of, effects.pair))
     counts = _count_columns(context)
-    rows = []
+    rows, reference = [], Cell(words("table.reference"), (1.0,))
     for cell, name in zip(effects.cells, (None, *RATIOS), strict=False):
         if cell[0] == effects.reference[0]:
             rows.append(Row(_level(context, groups[1], cell[1]), role="heading"))
-        figures = (
-            _ratio_cells(context, effects.ratios[name]) if name else [Cell(words("table.reference"), (1.0,))]
-        )
+        figures = _ratio_cells(context, effects.ratios[name]) if name else [reference]
         rows.append(Row(_level(context, groups[0], cell[0]), [*_counts(context, effects, cell), *figures], 1))
     blanks = [Cell()] * len(counts)
     product = _ratio_cells(context, effects.ratios["multiplicative"])
@@ -94,7 +92,7 @@ def joint_table(context: Context, effects: JointEffects) -> Table:
 
 
 def sentences(context: Context, effects: JointEffects, is_sequel: bool = False) -> Iterator[str]:
-    """A sequel to an account of the interaction adds only the joint ratio and the additive scale."""
+    """`is_sequel` says that the text has just given the interaction on the multiplicative scale."""
     words, show, ratios = context.words, context.numerals, effects.ratios
     groups = zip(map(Grouping.of, effects.pair), effects.cells[3], strict=True)
     first, second = (phrases.among(context, group, code).noun for group, code in groups)
@@ -123,9 +121,8 @@ def _verdict(context: Context, scale: str, estimate: Estimate, value: Cell, limi
 
 def _notes(context: Context, effects: JointEffects) -> list[str]:
     model, own = context.model, {factor for predictor in effects.pair for factor in predictor.factors}
-    covariates = labels.covariates(
-        context, tuple(t.factors for t in model.terms if own.isdisjoint(t.factors))
-    )
+    others = tuple(term.factors for term in model.terms if own.isdisjoint(term.factors))
+    covariates = labels.covariates(context, others)
     _, weights = effects.frequency
     is_common = (weights[..., 1:].sum(axis=2) > _RARE * weights.sum(axis=2)).any()
     conditions = {

@@ -85,7 +85,7 @@ def _rulers(context: Context, scoring: Scoring, predictor: Predictor) -> Iterato
         marks = ticks(shown)
         # Where one variable has several lines, a reader must know which of them holds their value.
         own = (
-            words("nomogram.stretch", name=title, low=marks[0][1], high=marks[1][1]) if len(turns) else title
+            words("nomogram.stretch", name=title, low=marks[0][1], high=marks[1][1]) if turns.size else title
         )
         yield Ruler(own, stretch.min(), stretch.max(), marks)
 

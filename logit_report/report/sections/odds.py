@@ -32,7 +32,7 @@ def blocks(context: Context) -> Iterator[Element]:
     curved = list(_curved(context).values())
     charts = [curve(context, predictor) for predictor in curved[:_MOST_CURVES]]
     if not (table.has_forest or context.columns) and len(table.rows) <= MOST_FOREST_ROWS:
-        plot = forest(context)  # stacked outcomes make it longer than the table
+        plot = forest(context)  # Stacked outcomes make it longer than the table.
         charts.insert(0, plot if plot and len(plot.categories) <= MOST_FOREST_ROWS else None)
     if any(charts):
         yield Figures(list(filter(None, charts)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -115,10 +116,11 @@ def performance_table(context: Context) -> Table:
     """Ordered outcomes take one row, since the model ranks them all by one predictor."""
     words, names, sample = context.words, context.names, fitted_rows(context.fitted)
     measure, codes = discrimination(sample), reported_outcomes(context.model)
-    apparent = [measure, "brier"] if _has_risks(context) else [measure]
-    corrected = [*apparent, "calibration_slope"] if _has_risks(context) else apparent
+    has_risks, is_independent = _has_risks(context), sample.copies[0].is_independent
+    apparent = [measure, "brier"] if has_risks else [measure]
+    corrected = [*apparent, "calibration_slope"] if has_risks else apparent
     corrected = corrected if resamples_of(context) else []
-    has_test = sample.is_independent and not sample.is_ordered and _has_risks(context)
+    has_test = sample.is_independent and not sample.is_ordered and has_risks
     parts = (
         [(names.outcome, codes)] if sample.is_ordered else [(names.outcome_setting(k), [k]) for k in codes]
     )
@@ -135,22 +137,20 @@ def performance_table(context: Context) -> Table:
     columns += [Column(words(f"measure.{name}"), group=over) for name in apparent]
     has_limits = any(len(row.cells[0].values) > 1 for row in rows)
     if has_limits:
-        with_limits = captions.interval_column(context, columns[0].title)
-        columns[0] = Column(with_limits.title, with_limits.parts, columns[0].group)
+        columns[0] = replace(captions.interval_column(context, columns[0].title), group=columns[0].group)
     if has_test:
         columns += captions.test_columns(context, words("test.hosmer_lemeshow"))
     applicable = {
         f"performance.meaning.{measure}": True,
-        f"performance.meaning.{'summed_brier' if sample.is_ordered else 'brier'}": _has_risks(context),
+        f"performance.meaning.{'summed_brier' if sample.is_ordered else 'brier'}": has_risks,
         "footnote.one_against_rest": context.model.is_multinomial,
         "performance.corrected": corrected,
-        "performance.shrinkage": corrected and _has_risks(context),
+        "performance.shrinkage": corrected and has_risks,
         "performance.overfitted" if _is_uncorrected(context) else "performance.uncorrected": not corrected,
         "performance.hosmer_lemeshow": has_test,
-        "performance.no_test": not (sample.copies[0].is_independent or sample.is_ordered)
-        and _has_risks(context),
+        "performance.no_test": has_risks and not (is_independent or sample.is_ordered),
         "performance.pooled": sample.imputations,
-        f"performance.{design_key(context, sample)}": has_limits and not sample.copies[0].is_independent,
+        f"performance.{design_key(context, sample)}": has_limits and not is_independent,
         "footnote.binned": sample.is_binned,
     }
     count = int(figures.get("bootstrap", 0))
@@ -179,10 +179,8 @@ def classification_table(context: Context) -> Table:
 
 def classification_of(context: Context, results: Judged) -> Table:
     words, names, sample = context.words, context.names, results._sample
-    codes, counts = (
-        context.model.dataset.outcome.natural,
-        results.classification(context.threshold).to_numpy(),
-    )
+    codes = context.model.dataset.outcome.natural
+    counts = results.classification(context.threshold).to_numpy()
     correct = counts.diagonal() / counts.sum(axis=1)
     rows = [
         Row(names.outcome_answer(code), [*map(numerals.whole, own), numerals.percent(share)])

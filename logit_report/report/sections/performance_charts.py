@@ -29,11 +29,10 @@ def roc_chart(context: Context, results: Judged | None = None) -> Chart:
         threshold = results._threshold(context.threshold)
         rates = decisions.rates(results._sample, 1, threshold)
         label = words("performance.at_threshold", threshold=threshold_text(context, threshold))
-        series.append(
-            Series("reference", [100 - 100 * rates["specificity"]], [100 * rates["sensitivity"]], label=label)
-        )
-    axes = (Axis(words(f"figure.{name}"), (-1, 101)) for name in ("false_positives", "sensitivity"))
-    return Chart("roc", words("figure.roc"), next(axes), next(axes), series)
+        x, y = 100 - 100 * rates["specificity"], 100 * rates["sensitivity"]
+        series.append(Series("reference", [x], [y], label=label))
+    across, up = (Axis(words(f"figure.{name}"), (-1, 101)) for name in ("false_positives", "sensitivity"))
+    return Chart("roc", words("figure.roc"), across, up, series)
 
 
 def roc_series(results: Judged, outcome: Any, label: str) -> list[Series]:
@@ -61,11 +60,8 @@ def calibration_chart(context: Context, results: Judged | None = None) -> Chart:
         groups = results.calibration(outcome, level=context.level)
         predicted, observed, low, high = figures = percentages(groups)
         has_bars = not label and not np.isnan(low).all()
-        series.append(
-            Series("path", predicted, observed, label=label)
-            if label
-            else Series("points", predicted, observed, low, high)
-        )
+        with_bars = Series("points", predicted, observed, low, high)
+        series.append(Series("path", predicted, observed, label=label) if label else with_bars)
         highest = max(highest, np.nanmax(figures[:2] if label else figures))
     limits, caption = (-0.02 * highest, 1.04 * highest), [words("figure.calibration")]
     if has_bars:

@@ -30,7 +30,7 @@ def probability_chart(context: Context, predictor: Predictor) -> Chart | None:
     count = len(codes) * len(strata)
     if count > MOST_SERIES or count * len(levels) > _MOST_MARKS:
         return None
-    points = 20 if predictor.is_curved else 12  # each costs a pass, and a plain sigmoid needs few
+    points = 20 if predictor.is_curved else 12  # Each point costs a pass, and a plain sigmoid needs few.
     settings = levels or [Setting(predictor, value) for value in plotted_range(context, predictor, points)]
     values = np.array([setting.value for setting in settings])
     size, sampled = context.rows_for_passes(5 * len(settings) * len(strata))

@@ -9,6 +9,7 @@ from logit_report.report.document.elements import Element, Paragraph
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.registry import SECTIONS
 from logit_report.report.tables.characteristics import characteristics_table
+from logit_report.report.tables.plain import plain_table
 from logit_report.report.wording import numerals
 from logit_report.report.wording.names import printable
 
@@ -17,12 +18,8 @@ from logit_report.report.wording.names import printable
 def blocks(context: Context) -> Iterator[Element]:
     dataset, words = context.model.dataset, context.words
     source = words("data.file", name=printable(dataset.path.name)) if dataset.path else words("data.table")
-    counts = words(
-        "data.all_rows" if dataset.rows_read == dataset.rows_used else "data.rows",
-        source=source,
-        read=dataset.rows_read,
-        used=dataset.rows_used,
-    )
+    key = "data.all_rows" if dataset.rows_read == dataset.rows_used else "data.rows"
+    counts = words(key, source=source, read=dataset.rows_read, used=dataset.rows_used)
     grouped = [words("data.grouped", count=dataset.nobs)] if dataset.nobs != dataset.rows_used else []
     yield Paragraph(" ".join([counts, *grouped, *context.reading]))
     yield outcome_table(context)
@@ -37,12 +34,9 @@ def outcome_table(context: Context) -> Table:
     for code in dataset.outcome.natural:
         role = "rank" if model.is_ordinal else "baseline" if code == 0 else modelled
         share = numerals.percent(dataset.weights[code] / dataset.weights.sum())
-        cells = [
-            Cell(words(f"data.{role}", code=code, rank=code + 1)),
-            numerals.whole(dataset.frequency[code]),
-            share,
-        ]
+        coding = Cell(words(f"data.{role}", code=code, rank=code + 1))
+        cells = [coding, numerals.whole(dataset.frequency[code]), share]
         rows.append(Row(context.names.outcome_value(code), cells))
-    columns = [Column(words(f"column.{name}")) for name in ("coding", "n", "percent")]
     notes = [words("footnote.weighted_percent")] if model.options.is_survey else []
-    return Table(words("title.coding"), context.names.outcome, columns, rows, notes)
+    headers: list[str | Column] = [Column(context.names.outcome), "coding", "n", "percent"]
+    return plain_table(context, "title.coding", headers, rows, notes)

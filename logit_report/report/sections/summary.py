@@ -8,11 +8,13 @@ from dataclasses import replace
 from logit_report.estimation.gaps import Need
 from logit_report.formula.parser import quoted
 from logit_report.inference.diagnostics.checks import HIGH_COOKS_DISTANCE, HIGH_INFLATION
+from logit_report.inference.diagnostics.fit_statistics import events_per_parameter
 from logit_report.inference.estimates.predictors import find_predictor
 from logit_report.inference.estimates.univariable import of_described
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Bullets, Element, Paragraph
 from logit_report.report.registry import FINDINGS, RATIOS, SECTIONS
+from logit_report.report.sections.diagnostics import clearly_curved
 from logit_report.report.sections.performance import discrimination_sentence
 from logit_report.report.wording import captions, numerals, remarks
 from logit_report.report.wording.names import printable
@@ -36,9 +38,8 @@ def blocks(context: Context) -> Iterator[Element]:
             "overall": any(entry.interactions and estimates.overall(entry) for entry in estimates.entries),
         }
         aside = [*captions.applicable(context, "summary", conditions), *remarks.conditioning(context.names)]
-        yield Paragraph(
-            " ".join([*aside, *remarks.pooling(context.names), words("summary.not_causes")]), "aside"
-        )
+        aside += [*remarks.pooling(context.names), words("summary.not_causes")]
+        yield Paragraph(" ".join(aside), "aside")
     else:
         yield Paragraph(" ".join([words("footnote.no_predictors"), *found]))
     if found := cautions(context):
@@ -68,12 +69,9 @@ def _base_rate(context: Context) -> list[str]:
 def status(context: Context) -> str:
     """The cross-check in a line, if it agrees. The appendix then says the rest of how it was done."""
     verdict = context.verdict()
-    brief = (
-        replace(verdict, notes=verdict.notes[:1])
-        if verdict.complete and verdict.status == "agrees"
-        else verdict
-    )
-    return remarks.verdict_sentence(brief, context.names)
+    if verdict.complete and verdict.status == "agrees":
+        verdict = replace(verdict, notes=verdict.notes[:1])
+    return remarks.verdict_sentence(verdict, context.names)
 
 
 def cautions(context: Context) -> list[str]:
@@ -84,7 +82,7 @@ def cautions(context: Context) -> list[str]:
     found += [*context.notes, *_incomplete(context)]
     if model.separation and model.provides(Need.FIRTH):
         found.append(words("caution.firth"))
-    if (events := context.statistics["events_per_parameter"]) < _FEW_EVENTS - 0.05:
+    if (events := events_per_parameter(model.fitted)) < _FEW_EVENTS - 0.05:
         found.append(words("caution.few_events", events=numerals.fixed(events, 1)))
     if (p_value := checks.proportional_odds.p_value) < 1 - context.level:
         found.append(words("caution.proportional_odds", p=context.numerals.p_phrase(p_value)))
@@ -116,28 +114,24 @@ def _small_steps(context: Context) -> Iterator[str]:
 
 def _collinear(context: Context) -> Iterator[str]:
     model = context.model
-    if not model.design.coding.intercept:  # the factors then mostly reflect the variables' means
+    if not model.design.coding.intercept:  # The factors then mostly reflect the variables' means.
         return
     # Products and powers are correlated with their own variables by construction, and harmlessly so.
     alone = {p.terms[0] for p in context.predictors if len(p.terms) == 1}
     inflation = zip(model.terms, context.checks.inflation["adjusted_gvif"], strict=True)
     if inflated := [term for term, factor in inflation if term in alone and factor**2 > HIGH_INFLATION]:
-        yield context.words(
-            "caution.collinear", variables=list(map(context.names.term_in_sentence, inflated))
-        )
+        variables = list(map(context.names.term_in_sentence, inflated))
+        yield context.words("caution.collinear", variables=variables)
 
 
 def _curved(context: Context) -> Iterator[str]:
-    tests, checks, names = context.checks.linearity, context.checks, context.names
-    curved = list(tests["term"][tests["p_value"] * len(tests) < 1 - context.level])
-    curved = [name for name in curved if name != context.model.options.exposure]  # it has its own spline
-    graded = [
-        name for name in curved if checks.has_few_whole_values(find_predictor(name, context.predictors))
-    ]
+    """The exposure needs no caution, since it gets a spline of its own."""
+    words, name_of = context.words, context.names.column_in_sentence
+    curved = [name for name in clearly_curved(context) if name != context.model.options.exposure]
+    has_few_values = context.checks.has_few_whole_values
+    graded = [name for name in curved if has_few_values(find_predictor(name, context.predictors))]
     if measured := [name for name in curved if name not in graded]:
-        yield context.words("caution.curved", variables=list(map(names.column_in_sentence, measured)))
+        yield words("caution.curved", variables=list(map(name_of, measured)))
     if graded:
         calls = [printable(f"C({quoted(name)})") for name in graded]
-        yield context.words(
-            "caution.graded", variables=list(map(names.column_in_sentence, graded)), calls=calls
-        )
+        yield words("caution.graded", variables=list(map(name_of, graded)), calls=calls)

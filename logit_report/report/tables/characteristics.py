@@ -27,12 +27,10 @@ _SYMBOLS = ("χ²", "t", "F", "z")
 def description(context: Context) -> Description:
     """Table 1 goes by `by=`, or else by the exposure or the outcome. A trial's shows only its baseline."""
     model = context.model
-    is_by_exposure = context.by is None and model.options.exposure
-    described = (
-        description_of(model.fitted, exposure_groups(model.fitted))
-        if is_by_exposure
-        else describe(model.fitted, context.by)
-    )
+    if context.by is None and model.options.exposure:
+        described = description_of(model.fitted, exposure_groups(model.fitted))
+    else:
+        described = describe(model.fitted, context.by)
     return described.without_outcome if study_type(model).kind == "trial" else described
 
 
@@ -56,14 +54,9 @@ def table_of(context: Context, described: Description) -> Table:
     last_titles, last_cells = _last_columns(context, described)
     for one, last in zip(everything, last_cells, strict=True):
         rows += rows_of(context, one, last)
-    table = Table(
-        _title(context, described),
-        words("column.stub"),
-        [*columns, *map(Column, last_titles)],
-        rows,
-        list(filter(None, map(" ".join, (_note(context, described), _details(context, described))))),
-        "characteristics",
-    )
+    columns += map(Column, last_titles)
+    notes = list(filter(None, map(" ".join, (_note(context, described), _details(context, described)))))
+    table = Table(_title(context, described), words("column.stub"), columns, rows, notes, "characteristics")
     # Journals put the cases first. A signed statistic needs the order that it was computed in.
     if described.grouping is None and captions.has_cases(context) and context.test != "statistic":
         places = [1 + list(described.codes).index(code) for code in (1, 0)]
@@ -73,11 +66,10 @@ def table_of(context: Context, described: Description) -> Table:
 
 def parts_of(context: Context, characteristics: Sequence[Characteristic]) -> list[str]:
     """The names of a cell's numbers, for the formats that give each its own column."""
+    parts = ["mean_or_n", "sd_or_percent"]
     if any(one.quartiles is not None for one in characteristics):
-        return [
-            context.words(f"part.{part}") for part in ("median_or_n", "quartile_or_percent", "upper_quartile")
-        ]
-    return [context.words(f"part.{part}") for part in ("mean_or_n", "sd_or_percent")]
+        parts = ["median_or_n", "quartile_or_percent", "upper_quartile"]
+    return [context.words(f"part.{part}") for part in parts]
 
 
 def rows_of(context: Context, one: Characteristic, last: Sequence[Cell]) -> list[Row]:
@@ -155,9 +147,7 @@ def _last_columns(context: Context, described: Description) -> tuple[list[str], 
     if context.test in ("p", "statistic"):
         comparisons[words("column.p")] = [_p(context, test) for test in described.tests]
     for title, cells in comparisons.items():
-        columns[title] = [
-            cell if one.is_compared else Cell() for one, cell in zip(everything, cells, strict=True)
-        ]
+        columns[title] = [cells[k] if one.is_compared else Cell() for k, one in enumerate(everything)]
     return list(columns), [[cells[place] for cells in columns.values()] for place in range(len(everything))]
 
 
@@ -252,9 +242,8 @@ def _category_rows(context: Context, one: Characteristic) -> list[Row]:
             else Cell(numerals.UNDEFINED)
             for count, share in zip(one.counts[code], one.shares[code], strict=True)
         ]
-        rows.append(
-            Row(names.value(Setting(predictor, code)) if predictor else names.outcome_value(code), cells, 1)
-        )
+        level = names.value(Setting(predictor, code)) if predictor else names.outcome_value(code)
+        rows.append(Row(level, cells, 1))
     is_trials = predictor is None and context.model.options.trials
     if names.is_yes_no(predictor) if predictor else names.has_yes_no_outcome and not is_trials:
         return [Row(label, rows[codes.index(1)].cells)]
@@ -281,12 +270,13 @@ def _measurement_row(context: Context, one: Characteristic) -> Row:
         between = context.words("number.to") if has_dashes else context.numerals.style.between
         return numerals.combined("{} ({}" + between + "{})", *map(point, (middle, *around)))
 
-    key, figures = (
-        ("data.mean", one.moments) if one.quartiles is None else ("paper.table_one.median", one.quartiles)
-    )
-    return Row(
-        context.words(key, name=names.predictor(predictor)), [summary(*column) for column in figures.T]
-    )
+    key, figures = "data.mean", one.moments
+    if one.quartiles is not None:
+        key, figures = "paper.table_one.median", one.quartiles
+    cells = [summary(*column) for column in figures.T]
+    if is_date:  # A date is no number, so a spreadsheet gets the whole text.
+        cells = [Cell(cell.text) for cell in cells]
+    return Row(context.words(key, name=names.predictor(predictor)), cells)
 
 
 def _decimals(context: Context, one: Characteristic) -> int:
@@ -297,9 +287,8 @@ def _decimals(context: Context, one: Characteristic) -> int:
     spread = one.moments[1, 0]
     if one.quartiles is not None:
         spread = (one.quartiles[2, 0] - one.quartiles[1, 0]) or spread
-        if all(
-            abs(value - round(value)) < 1e-9 * spread for value in one.quartiles.flat if math.isfinite(value)
-        ):
+        known = one.quartiles[np.isfinite(one.quartiles)]
+        if (np.abs(known - known.round()) < 1e-9 * spread).all():
             return 0
     spread = spread if spread > 0 else 1.0
     return max(1 - math.floor(math.log10(spread)), 1 if spread < 100 else 0)

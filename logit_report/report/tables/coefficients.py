@@ -13,12 +13,13 @@ from logit_report.encoding.coding import Term
 from logit_report.inference.estimates.main_table import Estimate
 from logit_report.report.context import Context
 from logit_report.report.document.table import Cell, Column, Row, Table, side_by_side, stacked
+from logit_report.report.tables.plain import columns_of
 from logit_report.report.wording import captions, numerals
 
 STARS = (0.1, 0.05, 0.01)
 _MOST_ECONOMICS_COLUMNS = 6
-_B, _SE, _STATISTIC, _DF, _P, _RATIO, _LIMITS = range(7)  # the textbook's columns
-_ORDER = [_B, _SE, _STATISTIC, _RATIO, _LIMITS, _P]
+_B, _SE, _STATISTIC, _DF, _P, _RATIO, _LIMITS = range(7)  # These are the textbook's columns.
+_THESIS_ORDER = [_B, _SE, _STATISTIC, _RATIO, _LIMITS, _P]
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class _CoefficientLine:
 
 
 def coefficient_table(context: Context, raw_names: bool = False) -> Table:
-    words, show = context.words, context.numerals
+    show = context.numerals
 
     def cells(estimate: Estimate) -> list[Cell]:
         limits = show.limits(show.coefficient(estimate.low), show.coefficient(estimate.high), signed=True)
@@ -46,37 +47,31 @@ def coefficient_table(context: Context, raw_names: bool = False) -> Table:
         ]
 
     statistic = "t" if np.isfinite(context.model.estimates[2]).any() else "z"
-    columns = [Column(words(f"column.{name}")) for name in ("coefficient", "error", statistic, "p")]
-    parts = _parts(
-        context,
-        [*columns, captions.limits_column(context)],
-        lambda line: [_row(context, line, cells)],
-        raw_names,
-    )
+    columns = columns_of(context, "coefficient", "error", statistic, "p", captions.limits_column(context))
+    parts = _parts(context, columns, lambda line: [_row(context, line, cells)], raw_names)
     return _finished(context, stacked(parts), [])
 
 
 def textbook_table(context: Context) -> Table:
     """The coefficients, laid out like SPSS's "Variables in the Equation"."""
     scores = {"score_for_several": captions.has_score_tests(context) and not context.model.is_multinomial}
-    return _finished(
-        context, stacked(textbook_parts(context)), captions.applicable(context, "footnote", scores)
-    )
+    notes = captions.applicable(context, "footnote", scores)
+    return _finished(context, stacked(textbook_parts(context)), notes)
 
 
 def textbook_parts(context: Context) -> list[Table]:
     """One table for each equation, with the columns B, SE, Wald, df, P, Exp(B) and its interval."""
-    words, show, model = context.words, context.numerals, context.model
+    show, model = context.numerals, context.model
 
     def rows(line: _CoefficientLine) -> list[Row]:
         if line.term and len(line.term.columns) > 1 and not model.is_multinomial:
             test = context.estimates.joint_test([line.term])
-            figures = numerals.fixed(test.result.statistic, 2), numerals.whole(test.result.df)
+            statistic, df, p = captions.test_cells(context, test.result)
             return [
-                Row(line.label, [Cell(), Cell(), *figures, captions.p_cell(context, test)], role="heading")
+                Row(line.label, [Cell(), Cell(), statistic, df, captions.marked(p, test)], role="heading")
             ]
         row = _row(context, line, cells)
-        return [replace(row, cells=row.cells[:5]) if line.is_cut else row]
+        return [replace(row, cells=row.cells[:_RATIO]) if line.is_cut else row]
 
     def cells(estimate: Estimate) -> list[Cell]:
         ratio, low, high = show.ratios(estimate.value, estimate.low, estimate.high, 3)
@@ -91,18 +86,16 @@ def textbook_parts(context: Context) -> list[Table]:
         ]
 
     statistic = "lr" if context.estimates.interval == "profile" else "wald"
-    columns = [Column(words(f"column.{name}")) for name in ("b", "se", statistic, "df", "p", "exp_b")]
-    return _parts(context, [*columns, captions.limits_column(context)], rows)
+    columns = columns_of(context, "b", "se", statistic, "df", "p", "exp_b", captions.limits_column(context))
+    return _parts(context, columns, rows)
 
 
 def thesis_part(context: Context, is_crowded: bool) -> Table:
     """One model's B, SE, Wald χ², odds ratio, interval and P. A crowded page gets a decimal less."""
-    words = context.words
     table = stacked(textbook_parts(replace(context, style="default") if is_crowded else context))
-    columns = list(table.columns)
-    columns[_RATIO] = Column(words("column.ratio"))
+    columns = columns_of(context, *table.columns[:_RATIO], "ratio", table.columns[_LIMITS])
     table = replace(table, columns=columns)
-    return (_narrowed(context, table) if is_crowded else table).with_columns(_ORDER)
+    return (_narrowed(context, table) if is_crowded else table).with_columns(_THESIS_ORDER)
 
 
 def _narrowed(context: Context, table: Table) -> Table:
@@ -144,12 +137,10 @@ def economics_parts(context: Context) -> list[Table]:
         row = _row(context, line, starred)
         if not line.estimate or math.isnan(line.estimate.error):
             return [row]
-        return [
-            row,
-            Row("", [numerals.combined("({})", show.coefficient(line.estimate.error))], line.indent + 1),
-        ]
+        error = numerals.combined("({})", show.coefficient(line.estimate.error))
+        return [row, Row("", [error], line.indent + 1)]
 
-    return _parts(context, [Column(context.words("column.coefficient"))], rows)
+    return _parts(context, columns_of(context, "coefficient"), rows)
 
 
 def _parts(
@@ -158,28 +149,22 @@ def _parts(
     rows_of: Callable[[_CoefficientLine], list[Row]],
     raw_names: bool = False,
 ) -> list[Table]:
-    return [
-        Table(
-            context.names.against_baseline(equation),
-            context.words("column.term"),
-            columns,
-            [row for line in _lines(context, equation, raw_names) for row in rows_of(line)],
-        )
-        for equation in range(len(context.model.compared_outcomes))
-    ]
+    parts, stub = [], context.words("column.term")
+    for equation in range(len(context.model.compared_outcomes)):
+        rows = [row for line in _lines(context, equation, raw_names) for row in rows_of(line)]
+        parts.append(Table(context.names.against_baseline(equation), stub, columns, rows))
+    return parts
 
 
 def _lines(context: Context, equation: int, raw_names: bool) -> Iterator[_CoefficientLine]:
     model, names = context.model, context.names
     term_of = {column: term for term in model.terms for column in term.columns}
     pairs = zip(model.parameters, context.estimates.coefficients, strict=True)
-    own = [(p, estimate) for p, estimate in pairs if p.equation == equation or model.is_ordinal]
-    for term, group in groupby(own, lambda pair: term_of.get(pair[0].column)):
+    of_equation = [(p, estimate) for p, estimate in pairs if p.equation == equation or model.is_ordinal]
+    for term, group in groupby(of_equation, lambda pair: term_of.get(pair[0].column)):
         factor = term.factors[0] if term and len(term.factors) == 1 and not raw_names else None
         if factor and model.design.coding.intercept and names.is_yes_no(factor):
-            yield from (
-                _CoefficientLine(names.expression(factor.expression), 0, estimate) for _, estimate in group
-            )
+            yield from (_CoefficientLine(names.expression(factor.expression), 0, own) for _, own in group)
             continue
         if not (term and factor and factor.levels):
             for parameter, estimate in group:
@@ -204,7 +189,6 @@ def _row(context: Context, line: _CoefficientLine, cells_of: Callable[[Estimate]
 
 def _finished(context: Context, table: Table, content: Sequence[str]) -> Table:
     conditions = {"cuts": context.model.is_ordinal, "no_units": context.model.options.units}
-    notes = captions.footnotes(
-        context, [*content, *captions.applicable(context, "footnote", conditions)], table
-    )
+    sentences = [*content, *captions.applicable(context, "footnote", conditions)]
+    notes = captions.footnotes(context, sentences, table)
     return replace(table, title=captions.odds_title(context, "log_odds"), notes=notes)

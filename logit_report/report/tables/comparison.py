@@ -15,13 +15,15 @@ from logit_report.report.registry import ESTIMATES
 from logit_report.report.sections import methods, summary
 from logit_report.report.tables.beneath import OF_SIZE_AND_FIT, Standing, cut_off, statistic_rows
 from logit_report.report.tables.coefficients import economics_parts, thesis_part
-from logit_report.report.tables.odds_ratios import Layout, resolved
+from logit_report.report.tables.odds_ratios import Layout, hides_its_step, is_per_unit, resolved
 from logit_report.report.wording import captions, numerals
 from logit_report.report.wording.capitals import capitalised
 from logit_report.report.wording.names import printable
 from logit_report.support.distributions import HypothesisTest
 
 _MOST_MODELS_WITH_P = 3
+_OF_THESIS = ("deviance", "model_chi_square", "block_chi_square", "nagelkerke_r2", "hosmer_lemeshow")
+_TESTS_AND_AUC = ("hosmer_lemeshow", "chi_square", "auc", "auc_p")
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,10 @@ class Compared:
             return self.names
         words = self.contexts[0].words
         plain = [context.names.outcome for context in self.contexts]
-        if self.contexts[0].for_journal or len(set(plain)) < len(self.outcomes):  # the event must be named
+        if self.contexts[0].for_journal or len(set(plain)) < len(self.outcomes):  # The event must be named.
             plain = list(map(captions.outcome_phrase, self.contexts))
         if len(self.outcomes) < len(self.contexts):
-            plain = [
-                words("name.has", name=own, value=name) for own, name in zip(plain, self.names, strict=True)
-            ]
+            plain = [words("name.has", name=own, value=self.names[k]) for k, own in enumerate(plain)]
         return [capitalised(heading, words) for heading in plain]
 
 
@@ -96,7 +96,7 @@ def comparison_report(compared: Compared, table: Table, title: str | None) -> Do
 
 
 def _about(context: Context) -> Iterator[Element]:
-    yield Code(context.results.formula)
+    yield Code(printable(context.results.formula))
     yield from methods.blocks(context)
     if cautions := summary.cautions(context):
         yield Bullets(context.words("summary.cautions"), cautions, "caution")
@@ -122,27 +122,9 @@ def _statistics(compared: Compared) -> list[str]:
     """The names of the statistics beneath the estimates. A thesis has its own customary set."""
     first, events = compared.contexts[0], ["events"] if len(compared.outcomes) > 1 else []
     if first.style == "textbook" or first.for_journal:
-        usual = [
-            "nobs",
-            *events,
-            "deviance",
-            "model_chi_square",
-            "block_chi_square",
-            "nagelkerke_r2",
-            "hosmer_lemeshow",
-        ]
-        return [*usual, "correct"] if first.style == "textbook" else usual
+        return ["nobs", *events, *_OF_THESIS, *(["correct"] if first.style == "textbook" else [])]
     criteria = ["aic", "bic"] if compared.same_rows else []
-    return [
-        *events,
-        *OF_SIZE_AND_FIT,
-        "nagelkerke_r2",
-        *criteria,
-        "hosmer_lemeshow",
-        "chi_square",
-        "auc",
-        "auc_p",
-    ]
+    return [*events, *OF_SIZE_AND_FIT, "nagelkerke_r2", *criteria, *_TESTS_AND_AUC]
 
 
 def _legend(compared: Compared, beneath: Sequence[Row]) -> list[str]:
@@ -159,18 +141,13 @@ def _legend(compared: Compared, beneath: Sequence[Row]) -> list[str]:
     }
     keys = [f"compare.{note}" for name, note in explained.items() if words(f"compare.{name}") in labels]
     entries = [(c.names, e) for c in compared.contexts for e in c.estimates.entries if e.comparisons]
-    steps = [(names, e.comparisons[0].value) for names, e in entries if e.comparisons[0].per_unit]
-    has_ratios = first.style not in LAYOUTS
+    steps = [(c, e) for c in compared.contexts for e in c.estimates.entries if is_per_unit(e)]
+    has_yes_no = any(names.is_yes_no(entry.predictor) for names, entry in entries)
     conditions = {
-        "footnote.per_one": has_ratios
-        and any(
-            names.per_unit(s.predictor, s.value, first.for_journal) == names.predictor(s.predictor)
-            for names, s in steps
-        ),
-        "footnote.yes_no": any(names.is_yes_no(e.predictor) for names, e in entries)
-        and first.style != "economics",
         "performance.paired": "compare.delong" in keys
-        and len({c.model.fitted.rank for c in compared.contexts}) > 1,
+        and len({c.fitted.rank for c in compared.contexts}) > 1,
+        "footnote.per_one": first.style not in LAYOUTS and any(hides_its_step(*step) for step in steps),
+        "footnote.yes_no": has_yes_no and first.style != "economics",
         "footnote.cuts": is_textbook and first.model.is_ordinal,
         "footnote.no_units": is_textbook and steps,
     }

@@ -11,7 +11,7 @@ from itertools import groupby
 from logit_report.errors import LogitReportError, require_choice
 from logit_report.estimation.gaps import needs_rows
 from logit_report.formula.learnt import bands_of
-from logit_report.inference.estimates.contrasts import Contrast, Setting
+from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.estimates.main_table import Entry, Estimate, JointTest
 from logit_report.inference.estimates.univariable import crude_test, of_described
 from logit_report.report.context import Context
@@ -21,21 +21,12 @@ from logit_report.report.wording import captions, numerals
 
 COLUMNS = ("events", "crude", "adjusted", "forest", "p")
 _RATIOS = ("crude", "adjusted", "forest")
-# In characters. `resolved` turns the columns that users name into these.
-_WIDTHS = {
-    "events": 14,
-    "cases": 12,
-    "controls": 12,
-    "crude": 18,
-    "crude_p": 7,
-    "adjusted": 18,
-    "forest": 20,
-    "p": 7,
-}
-# A described column's crude ratio and P are the only ones of its own model.
-_OF_DESCRIBED = {"crude": "adjusted", "crude_p": "p"} | {
-    name: name for name in ("events", "cases", "controls")
-}
+_COUNTS = ("events", "cases", "controls")
+# `resolved` turns the columns that users name into these. Their widths are in characters.
+_WIDTHS = {"events": 14, "cases": 12, "controls": 12}
+_WIDTHS |= {"crude": 18, "crude_p": 7, "adjusted": 18, "forest": 20, "p": 7}
+# A column of `describe=` has a model of its own, whose only ratio and P are shown as the crude ones.
+_OF_DESCRIBED = {"crude": "adjusted", "crude_p": "p"} | {name: name for name in _COUNTS}
 _PAGE_WIDTH = 90  # A page has room for so many characters beside the labels.
 
 
@@ -113,17 +104,9 @@ class Layout:
         crude = ["crude"] if self._estimates.has_crude or self._described else []
         if crude and (for_journal or self._described):
             crude.append("p")
-        fullest = [
-            *(["events"] if has_counts else []),
-            *crude,
-            "adjusted",
-            *([] if for_journal else ["forest"]),
-            "p",
-        ]
-        choices = [
-            resolved(self._context, choice)
-            for choice in (fullest, [*crude, "adjusted", "p"], ["adjusted", "p"])
-        ]
+        events, forest = ["events"] if has_counts else [], [] if for_journal else ["forest"]
+        options = [*events, *crude, "adjusted", *forest, "p"], [*crude, "adjusted", "p"], ["adjusted", "p"]
+        choices = [resolved(self._context, option) for option in options]
         return next(filter(self.fits, choices), choices[0])
 
     def fits(self, columns: Sequence[str]) -> bool:
@@ -144,11 +127,8 @@ class Layout:
             tests = [line.row([self._joint_p(line.test)]) for line in self._lines]
             return side_by_side([*parts, Table("", "", [Column(self._words("column.joint_p"))], tests)])
         before = [Cell()] * columns.index("p")
-        tests = [
-            Row(line.label, [*before, self._joint_p(line.test)], line.indent)
-            for line in self._lines
-            if line.test
-        ]
+        tested = [line for line in self._lines if line.test]
+        tests = [Row(line.label, [*before, self._joint_p(line.test)], line.indent) for line in tested]
         return stacked([*parts, Table(self._words("table.all_outcomes"), "", headers, tests)])
 
     def notes(self, columns: Sequence[str], table: Table) -> list[str]:
@@ -163,9 +143,8 @@ class Layout:
             if own.model.dataset.nobs < context.model.dataset.nobs
         ]
         has_counts = bool({"events", "cases"} & set(columns))
-        has_yes_no = any(context.names.is_yes_no(entry.predictor) for entry in entries) or any(
-            own.names.is_yes_no(p) for own in described for p in own.displayed
-        )
+        has_yes_no = any(own.names.is_yes_no(p) for own in (context, *described) for p in own.displayed)
+        has_p = "p" in columns
         conditions = {
             "abbreviations": set(_RATIOS) & set(columns),
             "no_predictors": not entries,
@@ -176,37 +155,24 @@ class Layout:
             "described": described,
             "described_gaps": partial,
             "crude_conditional": shows_crude and context.model.options.matched,
-            "per_one": any(
-                c.per_unit and self._label(c) == context.names.predictor(c.value.predictor) for c in first
-            ),
+            "per_one": any(is_per_unit(entry) and hides_its_step(context, entry) for entry in entries),
             "yes_no_events" if has_counts else "yes_no": has_yes_no,
             "curve": any(not c.per_unit and not c.value.predictor.levels for c in first),
             "strata": len(first) < len(entries),
             "weighted_events": has_counts and context.model.options.is_survey,
             "imputed_events": has_counts and context.fitted.imputations,
-            "joint_outcomes": "p" in columns and len(self._equations) > 1,
-            "joint": "p" in columns
-            and len(self._equations) == 1
-            and any(map(self._has_joint_p, self._lines)),
-            "score_for_several": "p" in columns and captions.has_score_tests(context),
+            "joint_outcomes": has_p and len(self._equations) > 1,
+            "joint": has_p and any(map(self._has_joint_p, self._lines)),
+            "score_for_several": has_p and captions.has_score_tests(context),
         }
+        fields = {"variables": _in_sentence(context), "partial": partial}
         return captions.footnotes(
-            context,
-            captions.applicable(
-                context, "footnote", conditions, variables=_in_sentence(context), partial=partial
-            ),
-            table,
+            context, captions.applicable(context, "footnote", conditions, **fields), table
         )
-
-    def _label(self, step: Contrast) -> str:
-        """A measurement's label. A journal's table states even a step of one, if the label has a unit."""
-        return self._context.names.per_unit(step.value.predictor, step.value.value, self._context.for_journal)
 
     def _lines_of(self, entry: Entry) -> Iterator[_Line]:
         names, predictor = self._context.names, entry.predictor
-        per_unit = bool(entry.comparisons) and entry.comparisons[0].per_unit
-        is_one_row = per_unit or names.is_yes_no(predictor)
-        label = self._label(entry.comparisons[0]) if per_unit else names.predictor(predictor)
+        is_one_row, label = is_per_unit(entry) or names.is_yes_no(predictor), _label(self._context, entry)
         if entry.is_inestimable and (entry.interactions or self._context.model.options.matched):
             yield _Line(entry, label, is_inestimable=True)  # It has no crude ratio either.
             return
@@ -230,12 +196,8 @@ class Layout:
         if entry.nonlinearity:
             yield _Line(entry, self._words("table.nonlinearity"), 1, test=entry.nonlinearity)
         for other, test in entry.interactions.items():
-            yield _Line(
-                entry,
-                self._words("table.interaction", other=names.in_sentence(other.expression)),
-                1,
-                test=test,
-            )
+            label = self._words("table.interaction", other=names.in_sentence(other.expression))
+            yield _Line(entry, label, 1, test=test)
 
     def _part(
         self, names: Sequence[str], columns: Sequence[Column], equation: int, keeps_tests: bool
@@ -248,9 +210,8 @@ class Layout:
                 line.row([alone._cell(name, line, equation) if name else Cell() for name in shown])
                 for line in alone._lines
             ]
-        return Table(
-            self._context.names.against_baseline(equation), self._words("column.stub"), columns, rows
-        )
+        title = self._context.names.against_baseline(equation)
+        return Table(title, self._words("column.stub"), columns, rows)
 
     def _column(self, name: str) -> Column:
         words, context = self._words, self._context
@@ -266,18 +227,16 @@ class Layout:
         column = captions.interval_column(context, crude if name == "crude" else self._ratio_name)
         if name != "forest":
             return column
-        marks = (self._mark(line, equation) for line in self._lines for equation in self._equations)
+        marks = (self._cell(name, line, equation) for line in self._lines for equation in self._equations)
         return replace(column, scale=scale_for(value for mark in marks for value in mark.values))
 
     def _cell(self, name: str, line: _Line, equation: int) -> Cell:
-        if name in ("events", "cases", "controls"):
+        if name in _COUNTS:
             return self._counts(name, line, equation)
-        if name == "crude_p":
-            return self._crude_p(line, equation)
+        if name in ("p", "crude_p"):
+            return self._p(line, equation, is_crude=name == "crude_p")
         if name == "forest":
-            return self._mark(line, equation)
-        if name == "p":
-            return self._p(line, equation)
+            return Cell(values=self._cell("adjusted", line, equation).values)
         if line.is_inestimable:
             return Cell(self._words("table.not_estimable"))
         if line.is_reference:
@@ -298,32 +257,41 @@ class Layout:
         share = weights[code] / frequency[1][..., code].sum()
         return numerals.combined("{} ({})", numerals.whole(counts[code]), numerals.percent(share))
 
-    def _crude_p(self, line: _Line, equation: int) -> Cell:
+    def _p(self, line: _Line, equation: int, is_crude: bool) -> Cell:
         if line.place is not None:
-            estimate = self._estimates.crude(line.entry)[equation][line.place]
+            estimates = self._estimates.crude(line.entry) if is_crude else line.entry.adjusted
+            estimate = estimates[equation][line.place]
             return captions.p_cell(self._context, estimate) if estimate.estimable else Cell()
-        is_tested = len(self._equations) == 1 and self._has_joint_p(line) and not line.is_test
-        return self._joint_p(crude_test(self._estimates, line.entry) if is_tested else None)
-
-    def _mark(self, line: _Line, equation: int) -> Cell:
-        return Cell(values=self._cell("adjusted", line, equation).values)
-
-    def _p(self, line: _Line, equation: int) -> Cell:
-        if line.place is None:
-            return (
-                self._joint_p(line.test) if len(self._equations) == 1 and self._has_joint_p(line) else Cell()
-            )
-        estimate = line.entry.adjusted[equation][line.place]
-        return captions.p_cell(self._context, estimate) if estimate.estimable else Cell()
+        if not self._has_joint_p(line) or (is_crude and line.is_test):
+            return Cell()
+        return self._joint_p(crude_test(self._estimates, line.entry) if is_crude else line.test)
 
     def _has_joint_p(self, line: _Line) -> bool:
-        """A variable with one comparison and one coefficient would only repeat that row's P value."""
-        entry = line.entry
-        is_repeat = len(entry.comparisons) == 1 and entry.test.result.df <= 1
-        return line.test is not None and not is_repeat
+        """Whether the column of P values holds this row's joint test. Several outcomes have theirs apart.
+
+        A variable with one comparison and one coefficient would only repeat that row's P value.
+        """
+        is_repeat = len(line.entry.comparisons) == 1 and line.entry.test.result.df <= 1
+        return line.test is not None and len(self._equations) == 1 and not is_repeat
 
     def _joint_p(self, test: JointTest | None) -> Cell:
         return captions.p_cell(self._context, test) if test and test.result.df else Cell()
+
+
+def is_per_unit(entry: Entry) -> bool:
+    return bool(entry.comparisons) and entry.comparisons[0].per_unit
+
+
+def hides_its_step(context: Context, entry: Entry) -> bool:
+    """Whether a measurement's label leaves a footnote to say that its odds ratio is per one unit."""
+    return _label(context, entry) == context.names.predictor(entry.predictor)
+
+
+def _label(context: Context, entry: Entry) -> str:
+    """A variable's label. A journal's table states even a step of one, if the label has a unit."""
+    if not is_per_unit(entry):
+        return context.names.predictor(entry.predictor)
+    return context.names.per_unit(entry.predictor, entry.comparisons[0].value.value, context.for_journal)
 
 
 def _in_sentence(context: Context) -> list[str]:

@@ -13,9 +13,8 @@ from logit_report.report.document.elements import Element, Maths
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.textbook import notation
 from logit_report.report.textbook.descent import update
-from logit_report.report.textbook.lesson import Coefficient, Lesson, lowered
-from logit_report.report.textbook.model import MOST_EQUATIONS, MOST_TERMS
-from logit_report.report.textbook.notation import abreast, fraction, number, product
+from logit_report.report.textbook.lesson import MOST_EQUATIONS, Coefficient, Lesson, lowered
+from logit_report.report.textbook.notation import fraction, number
 from logit_report.report.wording import numerals
 from logit_report.support.linalg import Array
 
@@ -54,13 +53,10 @@ def by_hand(lesson: Lesson) -> Iterator[Element]:
     beta = run.betas[step]
     sheet = _sheet(lesson, rows, beta)
     own = [c for c in lesson.equation(0) if not c.index or c in rows.shown]
-    if lesson.shows_rows:
-        yield lesson.say("hand_real", step=step)
-    else:
-        yield lesson.say("hand_made_up", step=step, count=len(rows.y))
+    yield lesson.say("hand_real" if lesson.shows_rows else "hand_made_up", step=step, count=len(rows.y))
     used = [*own, *lesson.cuts[: rows.y.max() + 1]]
     values = [f"{c.symbol(lesson.b)} = {number(beta[c.place])}" for c in used]
-    yield Maths([abreast(*values[k : k + 4]) for k in range(0, len(values), 4)], worked=True)
+    yield Maths(notation.in_lines(values, 4), worked=True)
     yield lesson.say("hand_first")
     yield Maths(_first_row(lesson, rows, sheet, beta), worked=True)
     yield _table(lesson, rows, sheet)
@@ -72,7 +68,7 @@ def by_hand(lesson: Lesson) -> Iterator[Element]:
         f"{name} = {fraction(number(total), count)} = {number(total / rows.counts.sum())}"
         for name, total in totals.items()
     ]
-    yield Maths([abreast(*means[k : k + 3]) for k in range(0, len(means), 3)], worked=True)
+    yield Maths(notation.in_lines(means, 3), worked=True)
     if not lesson.shows_rows:
         yield lesson.say("hand_all", count=lesson.model.dataset.nobs)
     elif run.steps > step and own:
@@ -83,9 +79,8 @@ def by_hand(lesson: Lesson) -> Iterator[Element]:
 def _real_rows(lesson: Lesson) -> _Rows:
     rows, arrays = lesson.walk.block.rows, lesson.results.arrays()
     labels = [str(int(position) + 1) for position in np.sort(rows.position)]
-    return _Rows(
-        labels, arrays.x.T, arrays.y, arrays.weight, arrays.offset, lesson.slopes[:_MOST_REAL_COLUMNS]
-    )
+    shown = lesson.slopes[:_MOST_REAL_COLUMNS]
+    return _Rows(labels, arrays.x.T, arrays.y, arrays.weight, arrays.offset, shown)
 
 
 def _made_up_rows(lesson: Lesson) -> _Rows:
@@ -103,9 +98,8 @@ def _made_up_rows(lesson: Lesson) -> _Rows:
         decimals = 1 - math.floor(math.log10(3 * values.std() or 1))
         if np.allclose(values, values.round(), rtol=0, atol=1e-9) and values.std() > 0.1:
             decimals = min(decimals, 0)
-        x[position] = np.clip(
-            values.mean() + values.std() * distances, *np.quantile(values, [0.05, 0.95])
-        ).round(decimals)
+        low, high = np.quantile(values, [0.05, 0.95])
+        x[position] = (values.mean() + values.std() * distances).clip(low, high).round(decimals)
     y = np.minimum(_MADE_UP_OUTCOMES, lesson.model.family.equations)
     return _Rows([f"({row + 1})" for row in range(count)], x, y, np.ones(count), np.zeros(count), shown)
 
@@ -139,13 +133,7 @@ def _sheet(lesson: Lesson, rows: _Rows, beta: Array) -> _Sheet:
 def _first_row(lesson: Lesson, rows: _Rows, sheet: _Sheet, beta: Array) -> list[str]:
     model, y, etas, lines = lesson.model, int(rows.y[0]), sheet.etas[:, 0], []
     for equation in range(min(lesson.equations, MOST_EQUATIONS)):
-        pairs = [(c, sheet.z[c.position, 0]) for c in lesson.equation(equation) if sheet.z[c.position, 0]]
-        terms = [
-            product(number(beta[c.place]), notation.shortest(z)) if c.index else number(beta[c.place])
-            for c, z in pairs[:MOST_TERMS]
-        ]
-        if rest := rows.offset[0] + sum(beta[c.place] * z for c, z in pairs[MOST_TERMS:]):
-            terms.append(number(rest))
+        terms = lesson.products(equation, beta, sheet.z[:, 0], 4, rows.offset[0])
         lines += notation.sum_lines(lesson.eta(equation), terms, number(etas[equation]))
     loss = number(sheet.losses[0])
     if not 1e-3 < sheet.losses[0] < 7:  # Four digits of a probability so near 0 or 1 would not give the loss.
@@ -182,22 +170,16 @@ def _table(lesson: Lesson, rows: _Rows, sheet: _Sheet) -> Table:
     found |= sheet.probabilities
     error = {"binary": "p − y", "multinomial": "p₁ − y₁", "ordinal": "A + B − 1"}[model.family.name]
     added = {lesson.text("row_loss"): sheet.losses, error: sheet.errors}
-    added |= {
-        f"({error}){lesson.z}{lowered(c.index)}": sheet.errors * sheet.z[c.position] for c in rows.shown
-    }
+    for c in rows.shown:
+        added[f"({error}){lesson.z}{lowered(c.index)}"] = sheet.errors * sheet.z[c.position]
     body = []
     for k, label in enumerate(rows.labels):
         cells = [Cell(numerals.plain(float(f"{values[k]:.10g}")), (values[k],)) for values in given.values()]
         cells += [numerals.fixed(values[k], 4) for values in (found | added).values()]
         body.append(Row(label, cells))
     blank = [Cell()] * (len(given) + len(found))
-    body.append(
-        Row(
-            lesson.text("sum"),
-            [*blank, *(numerals.fixed(_total(rows, v), 4) for v in added.values())],
-            role="heading",
-        )
-    )
+    sums = [numerals.fixed(_total(rows, values), 4) for values in added.values()]
+    body.append(Row(lesson.text("sum"), [*blank, *sums], role="heading"))
     notes = [lesson.text(lesson.variant("hand_note"))]
     if "n" in given:
         notes.append(lesson.text("hand_counts"))

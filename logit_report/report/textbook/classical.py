@@ -15,6 +15,7 @@ from logit_report.report.sections.goodness import global_tests_table, statistics
 from logit_report.report.sections.performance import classification_table
 from logit_report.report.tables.coefficients import textbook_table
 from logit_report.report.tables.odds_ratios import odds_ratio_table
+from logit_report.report.tables.plain import plain_table
 from logit_report.report.textbook.inference import kind_of
 from logit_report.report.textbook.lesson import Lesson, lowered
 from logit_report.report.textbook.model import coding_table
@@ -44,28 +45,21 @@ def tables(lesson: Lesson) -> Iterator[Element]:
     if not (is_binary and "classification" in lesson.sections):
         yield classification_table(lesson)
     variables = textbook_table(lesson)
-    yield replace(
-        variables, title=lesson.words("lesson.variables"), notes=[variables.title + ".", *variables.notes]
-    )
+    yield replace(variables, title=lesson.text("variables"), notes=[variables.title + ".", *variables.notes])
     # Exp(B) is the odds ratio, except where several columns share a variable.
     if any(kind_of(lesson, slope) == "entangled" for slope in lesson.slopes):
         yield odds_ratio_table(replace(lesson, columns=["adjusted", "p"]))
 
 
 def _case_summary(lesson: Lesson) -> Table:
-    dataset, words = lesson.model.dataset, lesson.words
-    counts = {
-        "included": dataset.rows_used,
-        "excluded": dataset.rows_read - dataset.rows_used,
-        "total": dataset.rows_read,
-    }
+    dataset = lesson.model.dataset
+    used, read = dataset.rows_used, dataset.rows_read
     rows = [
-        Row(words(f"lesson.{name}"), [numerals.whole(count), numerals.percent(count / dataset.rows_read)])
-        for name, count in counts.items()
+        Row(lesson.text(name), [numerals.whole(count), numerals.percent(count / read)])
+        for name, count in {"included": used, "excluded": read - used, "total": read}.items()
     ]
-    columns = [Column(words("column.n")), Column(words("column.percent"))]
-    notes = [words("data.grouped", count=dataset.nobs)] if dataset.nobs != dataset.rows_used else []
-    return Table(words("lesson.cases"), words("lesson.rows"), columns, rows, notes)
+    notes = [lesson.words("data.grouped", count=dataset.nobs)] if dataset.nobs != used else []
+    return plain_table(lesson, "lesson.cases", [Column(lesson.text("rows")), "n", "percent"], rows, notes)
 
 
 def _category_codings(lesson: Lesson) -> Table:
@@ -73,9 +67,8 @@ def _category_codings(lesson: Lesson) -> Table:
     names, pieces = lesson.names, lesson.model.design.coding.pieces
     categories = [p for p in lesson.predictors if p.levels and not p.is_indicator]
     rows, widest, notes = [], 0, [lesson.text("codings_note")]
-    for predictor, counts in zip(
-        categories, cross_tabulate(lesson.model.fitted, [[p] for p in categories]), strict=True
-    ):
+    frequencies = cross_tabulate(lesson.fitted, [[p] for p in categories])
+    for predictor, counts in zip(categories, frequencies, strict=True):
         assert predictor.levels
         coded = {
             pieces[c.column][0][1]: f"x{lowered(c.index)}"
@@ -89,14 +82,10 @@ def _category_codings(lesson: Lesson) -> Table:
         widest = max(widest, len(coded))
         rows.append(Row(names.predictor(predictor), [Cell(), *map(Cell, coded.values())], role="heading"))
         for level, label in enumerate(predictor.levels.labels):
-            cells = [
-                numerals.whole(counts[level].sum()),
-                *(numerals.whole(int(level == own)) for own in coded),
-            ]
+            cells = list(map(numerals.whole, [counts[level].sum(), *(int(level == own) for own in coded)]))
             rows.append(Row(names.level(predictor.expression, label), cells, indent=1))
     columns = [Column(f"({k + 1})", group=lesson.text("parameter_coding")) for k in range(widest)]
-    columns.insert(0, Column(lesson.words("column.n")))
-    return Table(lesson.text("codings"), lesson.words("column.stub"), columns, rows, notes, key="codings")
+    return plain_table(lesson, "lesson.codings", ["stub", "n", *columns], rows, notes)
 
 
 def _hosmer_lemeshow(lesson: Lesson) -> Iterator[Table]:
@@ -105,9 +94,7 @@ def _hosmer_lemeshow(lesson: Lesson) -> Iterator[Table]:
         return
     rows = [Row(words("test.hosmer_lemeshow"), captions.test_cells(lesson, test))]
     notes = [lesson.text("hosmer_null")]
-    yield Table(
-        lesson.text("hosmer"), words("column.test"), captions.test_columns(lesson), rows, notes, key="hosmer"
-    )
+    yield plain_table(lesson, "lesson.hosmer", ["test", "chi_square", "df", "p"], rows, notes)
     rows = []
     groups = lesson.results.calibration()[["n", "events", "expected"]].to_numpy()
     for group, (count, events, expected) in enumerate(groups, 1):

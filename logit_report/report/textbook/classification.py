@@ -10,17 +10,18 @@ import numpy as np
 
 from logit_report.blocks.rows import Block
 from logit_report.estimation.likelihood import Equations
-from logit_report.inference.performance.sample import accuracy_of, fitted_rows
+from logit_report.inference.performance.sample import fitted_rows
 from logit_report.report.document.chart import Axis, Chart, Series
 from logit_report.report.document.elements import Element, Explorer, Maths, Slider
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.sections.performance import threshold_of
+from logit_report.report.sections.performance_charts import roc_series
 from logit_report.report.textbook.lesson import Lesson
 from logit_report.report.textbook.notation import abreast, exact, fraction, number
 from logit_report.report.wording import numerals
 from logit_report.support.linalg import Array
+from logit_report.support.memo import once
 
-_ROC_POINTS = 200
 _RATES = ("sensitivity", "specificity", "accuracy")
 
 
@@ -37,8 +38,9 @@ class Thresholds:
     start: int
     counts: Array
 
-    @classmethod
-    def of(cls, lesson: Lesson) -> Thresholds:
+    @staticmethod
+    @once
+    def of(lesson: Lesson) -> Thresholds:
         model, chosen = lesson.model, threshold_of(lesson)
         code = model.family.equations if model.is_ordinal else 1
         values = np.union1d(np.arange(1, 100) / 100, [chosen])
@@ -47,7 +49,7 @@ class Thresholds:
         tallies = model.fitted.blocks.sum(partial(_tally, model.equations, code, values))
         below = np.cumsum(tallies, axis=1)[:, :-1]
         counts = np.stack([below, tallies.sum(axis=1, keepdims=True) - below]).T
-        return cls(code, values, int(np.searchsorted(values, chosen)), counts.round())
+        return Thresholds(code, values, int(np.searchsorted(values, chosen)), counts.round())
 
     def rates(self, place: int) -> tuple[float, float, float]:
         counts = self.counts[place]
@@ -60,9 +62,8 @@ def classification(lesson: Lesson) -> Iterator[Element]:
     dataset, event = model.dataset, lesson.names.outcome_in_sentence(thresholds.code)
     threshold = numerals.plain(thresholds.values[thresholds.start])
     is_binary = model.family.outcomes == 2
-    confusion = (
-        thresholds.counts[thresholds.start] if is_binary else accuracy_of(model.fitted).confusion.round()
-    )
+    sample = fitted_rows(model.fitted)
+    confusion = thresholds.counts[thresholds.start] if is_binary else sample.accuracy(0.5).confusion.round()
     yield lesson.say("classify_binary" if is_binary else "classify_likeliest", threshold=threshold)
     correct = np.trace(confusion)
     added = " + ".join(map(exact, confusion.diagonal())) if len(confusion) <= 10 else exact(correct)
@@ -79,9 +80,7 @@ def classification(lesson: Lesson) -> Iterator[Element]:
         yield lesson.say("one_against_rest", event=event, threshold=threshold)
     yield lesson.say("two_errors", event=event)
     yield Maths([rate_lines(thresholds, thresholds.start)], worked=True)
-    yield lesson.say(
-        "roc", area=numerals.fixed(fitted_rows(model.fitted).ranking(thresholds.code).concordance, 3)
-    )
+    yield lesson.say("roc", area=numerals.fixed(sample.ranking(thresholds.code).concordance, 3))
     yield _explorer(lesson, thresholds)
 
 
@@ -101,11 +100,9 @@ def _explorer(lesson: Lesson, thresholds: Thresholds) -> Explorer:
     readings = [[f"{numerals.percent(rate)}%" for rate in three] for three in rates]
     cells = [[numerals.whole(count).text for count in counts.ravel()] for counts in thresholds.counts]
     slider = Slider(lesson.text("threshold"), list(map(numerals.plain, thresholds.values)), start)
-    is_binary = lesson.model.family.outcomes == 2
-    names = [
-        lesson.names.outcome_value(0) if is_binary else lesson.text("other_outcomes"),
-        lesson.names.outcome_value(thresholds.code),
-    ]
+    names = [lesson.names.outcome_value(code) for code in (0, thresholds.code)]
+    if lesson.model.family.outcomes > 2:
+        names[0] = lesson.text("other_outcomes")
     table = Table(
         words("title.classification", outcome=lesson.names.outcome),
         words("column.observed"),
@@ -120,19 +117,10 @@ def _explorer(lesson: Lesson, thresholds: Thresholds) -> Explorer:
 
 
 def _roc_chart(lesson: Lesson, code: int, point: list[float]) -> Chart:
-    curve = fitted_rows(lesson.model.fitted).ranking(code).roc()
-    x, y = 100 * (1 - curve["specificity"].to_numpy()), 100 * curve["sensitivity"].to_numpy()
-    ends = np.searchsorted(x + y, np.linspace(0, 200, _ROC_POINTS))
-    kept = np.unique(np.clip([ends - 1, ends], 0, len(x) - 1))
-    series = [
-        Series("guide", [0, 100], [0, 100]),
-        Series("line", x[kept], y[kept]),
-        Series("points", point[:1], point[1:], colour=1, live=True),
-    ]
-    across, up = (
-        Axis(lesson.words(f"figure.{name}"), (-3, 103)) for name in ("false_positives", "sensitivity")
-    )
-    return Chart("roc", lesson.text("figure_roc"), across, up, series)
+    curve = roc_series(lesson.results, lesson.results.outcomes[code], "")
+    dot = Series("points", point[:1], point[1:], colour=1, live=True)
+    x, y = (Axis(lesson.words(f"figure.{name}"), (-3, 103)) for name in ("false_positives", "sensitivity"))
+    return Chart("roc", lesson.text("figure_roc"), x, y, [Series("guide", [0, 100], [0, 100]), *curve, dot])
 
 
 def _tally(equations: Equations, code: int, thresholds: Array, block: Block) -> Array:

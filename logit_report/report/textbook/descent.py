@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -29,15 +29,13 @@ def gradient(lesson: Lesson) -> Iterator[Element]:
         yield lesson.say("standardise" if model.design.coding.intercept else "rescale")
         yield Maths([r"z_j = \frac{x_j - m_j}{s_j}"])
         parts = [_standardised(lesson, coefficient) for coefficient in slopes[:_MOST_LISTED]]
-        lines = [abreast(*parts[start : start + 3]) for start in range(0, len(parts), 3)]
+        lines = notation.in_lines(parts, 3)
         if len(slopes) > _MOST_LISTED:
             lines.append(r"\vdots")
         yield Maths(lines, worked=True)
     elif slopes:
         yield lesson.say("unscaled")
-    yield lesson.say(
-        lesson.variant("gradient"), cut=lesson.cuts[0].plain_symbol(lesson.b)[0] if lesson.cuts else ""
-    )
+    yield lesson.say(lesson.variant("gradient"), cut="t" if lesson.standardise else "θ")
     derivative = fraction(r"\partial J", rf"\partial {lesson.b}_{{{k}j}}")
     error = "A_i + B_i - 1" if model.is_ordinal else f"p_{{{k}i}} - y_{{{k}i}}"
     yield Maths([rf"g_{{{k}j}} = {derivative} = \frac{{1}}{{n}} \sum_i ({error})\,{lesson.z}_{{j,i}}"])
@@ -62,9 +60,8 @@ def updates(lesson: Lesson) -> Iterator[Element]:
     yield Maths([rf"{b} \leftarrow {b} - \alpha\,\nabla J({b})"])
     if run.steps:
         shown = (lesson.slopes or lesson.followed)[0]
-        yield Maths(
-            [update(lesson, shown, step) for step in range(min(run.steps, _FIRST_UPDATES))], worked=True
-        )
+        steps = range(min(run.steps, _FIRST_UPDATES))
+        yield Maths([update(lesson, shown, step) for step in steps], worked=True)
     yield lesson.say("update_rises" if run.has_risen else "update_meaning")
     yield _steps_table(lesson)
     if not lesson.model.separation:
@@ -121,9 +118,8 @@ def _first_slope(lesson: Lesson, coefficient: Coefficient) -> str:
     means = np.array([np.average(column, weights=weights) for weights in (rows.weights, events)])
     means[np.abs(means) < 1e-10 * np.abs(column).max()] = 0  # So small a value is rounding error.
     digits = 4 if lesson.standardise else lesson.digits + 2  # The two terms nearly cancel for raw columns.
-    overall, among, share = (
-        notation.shortest(value, digits) for value in (*means, events.sum() / walk.frequency)
-    )
+    overall, among = (notation.shortest(mean, digits) for mean in means)
+    share = notation.shortest(events.sum() / walk.frequency, digits)
     working = f"{fraction(overall, model.family.outcomes)} - {product(share, among)}"
     return f"{coefficient.symbol('g')} = {working} = {slope}"
 
@@ -156,25 +152,22 @@ def _arrival(lesson: Lesson) -> Iterator[Element]:
     length = numerals.significant(float(np.linalg.norm(run.gradients[-1])), 2)
     sentences = [lesson.text("arrived" if arrived else "not_arrived", steps=run.steps, length=length)]
     if not arrived:
-        is_short = run.rate < walk.safe_rate / 3
-        sentences.append(
-            lesson.text("slow_rate" if is_short else "valley" if lesson.standardise else "slow_raw")
-        )
+        valley = "valley" if lesson.standardise else "slow_raw"
+        sentences.append(lesson.text("slow_rate" if run.rate < walk.safe_rate / 3 else valley))
+    symbols = {c.place: c.hat if arrived else c.symbol() for c in lesson.coefficients}
     if lesson.standardise and lesson.slopes:
         yield Paragraph(" ".join([*sentences, lesson.text("undo")]))
-        yield from _undone(lesson, arrived)
+        yield from _undone(lesson, symbols)
     else:
         yield Paragraph(" ".join(sentences))
-        values = [
-            f"{c.hat if arrived else c.symbol()} = {lesson.number(raw[c.place])}" for c in lesson.followed
-        ]
+        values = [f"{symbols[c.place]} = {lesson.number(raw[c.place])}" for c in lesson.followed]
         yield Maths([abreast(*values)], worked=True)
     meaning = "arrival_sample" if walk.is_sampled else "arrival" if arrived else "arrival_short"
     yield lesson.say(meaning, gap=numerals.significant(gap, 2), steps=len(lesson.model.fitted.history) - 1)
 
 
-def _undone(lesson: Lesson, arrived: bool) -> Iterator[Element]:
-    """Converts the standardised coefficients to the formula's own. They get hats if the descent arrived."""
+def _undone(lesson: Lesson, symbols: Mapping[int, str]) -> Iterator[Element]:
+    """Converts the standardised coefficients to the formula's own, whose `symbols` go by their places."""
     walk, slopes, show = lesson.walk, lesson.slopes, lesson.number
     beta, raw = walk.main.betas[-1], walk.raw(walk.main.betas[-1])
     k = "1," if lesson.model.is_multinomial else ""
@@ -182,7 +175,7 @@ def _undone(lesson: Lesson, arrived: bool) -> Iterator[Element]:
     lines = []
     for c in slopes[:_MOST_LISTED]:
         quotient = fraction(show(beta[c.place]), show(walk.deviations[c.position]))
-        lines.append(f"{c.hat if arrived else c.symbol()} = {quotient} = {show(raw[c.place])}")
+        lines.append(f"{symbols[c.place]} = {quotient} = {show(raw[c.place])}")
     if lesson.model.design.coding.intercept:
         constant, sign = (lesson.cuts[0], 1) if lesson.cuts else (lesson.coefficients[0], -1)
         operation = "+" if sign > 0 else "-"
@@ -190,10 +183,7 @@ def _undone(lesson: Lesson, arrived: bool) -> Iterator[Element]:
         terms = [product(show(sign * raw[c.place]), show(walk.means[c.position])) for c in slopes]
         if len(slopes) > _MOST_LISTED:
             terms = [show(raw[constant.place] - beta[constant.place])]
-        lines += notation.sum_lines(
-            constant.hat if arrived else constant.symbol(),
-            [show(beta[constant.place]), *terms],
-            show(raw[constant.place]),
-        )
+        terms.insert(0, show(beta[constant.place]))
+        lines += notation.sum_lines(symbols[constant.place], terms, show(raw[constant.place]))
     yield Maths([abreast(*rules)])
     yield Maths(lines, worked=True)

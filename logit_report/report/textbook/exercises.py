@@ -61,9 +61,8 @@ def _logit(lesson: Lesson) -> _Exercise | None:
     ratio = having / (total - having)
     odds = rf"\text{{odds}} = {fraction(exact(having), f'{total} - {exact(having)}')} = {number(ratio)}"
     lines = [abreast(odds, rf"\eta = \ln({number(ratio)}) = {number(math.log(ratio))}")]
-    return _worded(
-        lesson, "logit", lines, base=lesson.names.outcome_in_sentence(0), having=round(having), total=total
-    )
+    base = lesson.names.outcome_in_sentence(0)
+    return _worded(lesson, "logit", lines, base=base, having=round(having), total=total)
 
 
 def _half_step(lesson: Lesson) -> _Exercise | None:
@@ -72,15 +71,9 @@ def _half_step(lesson: Lesson) -> _Exercise | None:
         return None
     before, slope, rate = run.betas[1, coefficient.place], run.gradients[1, coefficient.place], run.rate / 2
     working = f"{number(before)} - {product(exact(rate), number(slope))} = {number(before - rate * slope)}"
-    return _worded(
-        lesson,
-        "step",
-        [f"{coefficient.symbol(lesson.b)}^{{(2)}} = {working}"],
-        symbol=coefficient.plain_symbol(lesson.b),
-        value=lesson.shown(before),
-        slope=lesson.shown(slope),
-        rate=numerals.plain(rate),
-    )
+    line = f"{coefficient.symbol(lesson.b)}^{{(2)}} = {working}"
+    figures = {"value": lesson.shown(before), "slope": lesson.shown(slope), "rate": numerals.plain(rate)}
+    return _worded(lesson, "step", [line], symbol=coefficient.plain_symbol(lesson.b), **figures)
 
 
 def _doubling(lesson: Lesson) -> _Exercise | None:
@@ -92,9 +85,8 @@ def _other_case(lesson: Lesson) -> _Exercise | None:
     if not lesson.slopes:
         return None
     case = Case.of(lesson, 0.75)
-    return _Exercise(
-        lesson.text("exercise.case", settings=case.settings), case.lines, case.meaning(lesson).text
-    )
+    question = lesson.text("exercise.case", settings=case.settings)
+    return _Exercise(question, case.lines, case.meaning(lesson).text)
 
 
 def _other_ratio(lesson: Lesson) -> _Exercise | None:
@@ -104,9 +96,8 @@ def _other_ratio(lesson: Lesson) -> _Exercise | None:
         name, target = lesson.names.column(c.column), lesson.names.target(0)
         if kind == "level" and abs(c.estimate.value) < _LARGEST_POWER:
             line = rf"\text{{OR}} = e^{{-{operand(beta)}}} = {number(math.exp(-c.estimate.value))}"
-            return _worded(
-                lesson, "reverse", [line], name=name, target=target, reference=reference_of(lesson, c)
-            )
+            reference = reference_of(lesson, c)
+            return _worded(lesson, "reverse", [line], name=name, target=target, reference=reference)
         if kind != "unit":
             continue
         values = lesson.walk.column(c.position) * lesson.walk.deviations[c.position]
@@ -127,13 +118,8 @@ def _other_level(lesson: Lesson) -> _Exercise | None:
         f"{lesson.number(value)} {sign} {margin} = {number(value + direction * z * error, 3)}"
         for sign, direction in (("-", -1), ("+", 1))
     ]
-    question = lesson.text(
-        "exercise.level",
-        level=round(100 * level),
-        symbol=c.plain_symbol(BETA),
-        z=z,
-        alpha=numerals.plain(1 - level),
-    )
+    symbol, alpha = c.plain_symbol(BETA), numerals.plain(1 - level)
+    question = lesson.text("exercise.level", level=round(100 * level), symbol=symbol, z=z, alpha=alpha)
     verdict = "exercise.level_excludes" if abs(value) > z * error else "exercise.level_includes"
     return _Exercise(question, limits, lesson.text(verdict))
 

@@ -34,12 +34,8 @@ def hessian(lesson: Lesson) -> Iterator[Element]:
         if notation.is_abridged(information):
             shown = {"H_{1,1}": information[:size, :size], "H_{1,2}": information[:size, size : 2 * size]}
     elif model.is_ordinal:
-        yield Maths(
-            [
-                r"H_{j,l} = -\frac{\partial^2 \ell}{\partial \gamma_j\,\partial \gamma_l}",
-                r"\gamma = (\beta, \theta)",
-            ]
-        )
+        entry = r"H_{j,l} = -\frac{\partial^2 \ell}{\partial \gamma_j\,\partial \gamma_l}"
+        yield Maths([entry, r"\gamma = (\beta, \theta)"])
     else:
         yield Maths([abreast("H = X^T W X", r"W = \text{diag}(p_i (1 - p_i))")])
     show = partial(number, digits=_matrix_digits(information), decimals=0)
@@ -72,9 +68,8 @@ def errors(lesson: Lesson) -> Iterator[Element]:
     yield lesson.say("errors")
     yield Maths([r"\text{SE}_j = \sqrt{V_{j,j}}"])
     roots = ((c.symbol(r"\text{SE}"), c.estimate.error) for c in lesson.worked)
-    yield Maths(
-        [rf"{name} = \sqrt{{{_variance(root**2)}}} = {number(root)}" for name, root in roots], worked=True
-    )
+    lines = [rf"{name} = \sqrt{{{_variance(root**2)}}} = {number(root)}" for name, root in roots]
+    yield Maths(lines, worked=True)
     yield lesson.say("errors_meaning")
     if len(lesson.worked) < len(lesson.coefficients):
         sentence = lesson.text("first_few", shown=len(lesson.worked), count=len(lesson.coefficients))
@@ -93,10 +88,8 @@ def wald_tests(lesson: Lesson) -> Iterator[Element]:
         z, p_value = c.estimate.statistic, c.estimate.p_value
         quotient, shown = fraction(lesson.number(c.estimate.value), number(c.estimate.error)), number(z, 4, 3)
         tail = f"= {p_value:.3f}" if p_value >= 0.001 else "< 0.001"
-        square, chance = (
-            rf"\chi^2 = {operand(shown)}^2 = {z**2:.2f}",
-            rf"P = 2\,\Phi(-{shown.lstrip('-')}) {tail}",
-        )
+        square = rf"\chi^2 = {operand(shown)}^2 = {z**2:.2f}"
+        chance = rf"P = 2\,\Phi(-{shown.lstrip('-')}) {tail}"
         lines.append(abreast(f"{c.symbol('Z')} = {quotient} = {shown}", square, chance))
     if lines:
         yield Maths(lines, worked=True)
@@ -188,16 +181,11 @@ def _ratio_meaning(
     ratio, low, high = lesson.numerals.ratios(value, value - margin, value + margin)
     fields = {"name": names.column(coefficient.column), "amount": numerals.plain(unit)}
     fields["reference"] = reference_of(lesson, coefficient) if kind == "level" else ""
-    sentence = lesson.words(
-        f"lesson.ratio_{kind}", ratio=ratio, target=names.target(coefficient.equation), **fields
-    )
+    sentence = lesson.text(f"ratio_{kind}", ratio=ratio, target=names.target(coefficient.equation), **fields)
     if kind == "entangled":
         sentence = lesson.pointing(sentence, "tables_together")
-    verdict = lesson.words(
-        f"lesson.{'excludes' if abs(value) > margin else 'includes'}_one",
-        limits=lesson.numerals.limits(low, high),
-    )
-    return Paragraph(f"{sentence} {verdict}")
+    verdict = "excludes_one" if abs(value) > margin else "includes_one"
+    return Paragraph(f"{sentence} {lesson.text(verdict, limits=lesson.numerals.limits(low, high))}")
 
 
 def kind_of(lesson: Lesson, coefficient: Coefficient) -> str:

@@ -16,8 +16,11 @@ from logit_report.report.document.table import Cell
 from logit_report.report.textbook import notation
 from logit_report.report.textbook.walk import Walk
 from logit_report.report.wording import numerals
+from logit_report.support.linalg import Array
 
 BETA = r"\beta"
+MOST_TERMS = 10
+MOST_EQUATIONS = 6
 _MOST_WORKED = 6
 _MOST_REAL_ROWS = 20
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -89,9 +92,7 @@ class Lesson(Context):
             subscript = f"{equation + 1},{index}" if model.is_multinomial else str(index)
             if is_cut:
                 subscript = str(equation + 1)
-            found.append(
-                Coefficient(len(found), equation, column, position, index, subscript, estimate, is_cut)
-            )
+            found += [Coefficient(len(found), equation, column, position, index, subscript, estimate, is_cut)]
         return found
 
     def equation(self, equation: int) -> list[Coefficient]:
@@ -128,9 +129,7 @@ class Lesson(Context):
 
     @cached_property
     def walk(self) -> Walk:
-        return Walk.of(
-            self.model.fitted, self.standardise, self.learning_rate or self.model.options.learning_rate
-        )
+        return Walk.of(self.fitted, self.standardise, self.learning_rate or self.model.options.learning_rate)
 
     @property
     def b(self) -> str:
@@ -167,8 +166,23 @@ class Lesson(Context):
         """A number as it stands in a sentence or a table, and not in a formula."""
         return numerals.visible(value, 4)
 
+    def products(self, equation: int, beta: Array, x: Array, digits: int, offset: float = 0) -> list[str]:
+        """The terms of one η as products. Zeros drop out, and those past the first few become one sum."""
+        own, terms = [c for c in self.equation(equation) if x[c.position]], []
+        for c in own[:MOST_TERMS]:
+            value = notation.number(beta[c.place], digits)
+            terms.append(
+                notation.product(value, notation.shortest(x[c.position], digits)) if c.index else value
+            )
+        rest = offset + sum(beta[c.place] * x[c.position] for c in own[MOST_TERMS:])
+        return [*terms, notation.number(rest, digits)] if rest else terms
+
     def text(self, key: str, **fields: Any) -> str:
         return self.words(f"lesson.{key}", **fields)
+
+    def at_least(self, code: int) -> str:
+        """The words for an ordinal outcome of this value or more."""
+        return self.text("at_least", outcome=self.names.outcome, value=self.names.outcome_value(code))
 
     def say(self, key: str, tone: Tone = "plain", **fields: Any) -> Paragraph:
         return Paragraph(self.text(key, **fields), tone)

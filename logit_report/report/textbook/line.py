@@ -40,17 +40,11 @@ def straight_line(lesson: Lesson) -> Iterator[Element]:
         low, high = span(dots, x, lesson)
         grid = np.linspace(min(low, beyond), max(high, beyond), 80)
         level, steepness = _logistic((x - centre) / deviation, split)
+        curve = sigmoid(level + steepness * (grid - centre) / deviation)
         series = [
-            Series("guide", grid[[0, -1]], [0, 0]),
-            Series("guide", grid[[0, -1]], [1, 1]),
+            *(Series("guide", grid[[0, -1]], [bound, bound]) for bound in (0, 1)),
             Series("line", grid, intercept + slope * grid, label=lesson.text("line_label"), colour=1),
-            Series(
-                "line",
-                grid,
-                sigmoid(level + steepness * (grid - centre) / deviation),
-                label=lesson.text("curve_label"),
-                colour=0,
-            ),
+            Series("line", grid, curve, label=lesson.text("curve_label"), colour=0),
             dots,
         ]
         caption = f"{lesson.text('figure_line')} {split.caption(lesson)}"
@@ -87,11 +81,8 @@ def _line(x: Array, split: Split) -> tuple[float, float, float]:
     deviation = math.sqrt(np.average((x - centre) ** 2, weights=split.weights))
     if not np.ptp(x[split.weights > 0]):
         return centre, 0.0, 0.0
-    return (
-        centre,
-        deviation,
-        float(np.average((x - centre) * split.events, weights=split.weights)) / deviation,
-    )
+    covariance = float(np.average((x - centre) * split.events, weights=split.weights))
+    return centre, deviation, covariance / deviation
 
 
 def _logistic(z: Array, split: Split) -> Array:

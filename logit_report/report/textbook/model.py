@@ -15,11 +15,9 @@ from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.sections.sample import outcome_table
 from logit_report.report.textbook import notation
 from logit_report.report.textbook.derivations import derivation
-from logit_report.report.textbook.lesson import Coefficient, Lesson, lowered
-from logit_report.report.textbook.notation import abreast, fraction, number
+from logit_report.report.textbook.lesson import MOST_EQUATIONS, MOST_TERMS, Coefficient, Lesson, lowered
+from logit_report.report.textbook.notation import fraction, number
 
-MOST_TERMS = 10
-MOST_EQUATIONS = 6
 _MOST_SYMBOLS = 30
 
 
@@ -29,14 +27,11 @@ def purpose(lesson: Lesson) -> Iterator[Element]:
     yield lesson.say(lesson.variant("purpose"), "lead")
     yield lesson.say("kinds")
     predictors = [names.predictor(predictor) for predictor in lesson.predictors]
-    question = lesson.text(
-        "question" if predictors else "question_alone",
-        outcome=names.outcome_in_sentence(1)
-        if model.family.outcomes == 2
-        else lesson.text("each_value", outcome=names.outcome),
-        predictors=predictors,
-        count=model.dataset.nobs,
-    )
+    outcome = names.outcome_in_sentence(1)
+    if model.family.outcomes > 2:
+        outcome = lesson.text("each_value", outcome=names.outcome)
+    key = "question" if predictors else "question_alone"
+    question = lesson.text(key, outcome=outcome, predictors=predictors, count=model.dataset.nobs)
     yield Paragraph(f"{question} {lesson.text('introduction')}")
     if remarks := [*lesson.reading, *lesson.aliasing]:
         yield Paragraph(" ".join(remarks), "aside")
@@ -44,13 +39,9 @@ def purpose(lesson: Lesson) -> Iterator[Element]:
 
 def coding(lesson: Lesson) -> Iterator[Element]:
     model, names = lesson.model, lesson.names
-    yield lesson.say(
-        lesson.variant("coding"),
-        event=names.outcome_in_sentence(1),
-        base=names.outcome_in_sentence(0),
-        count=model.family.outcomes,
-        last=model.family.equations,
-    )
+    base, event = map(names.outcome_in_sentence, (0, 1))
+    count = model.family.outcomes
+    yield lesson.say(lesson.variant("coding"), event=event, base=base, count=count, last=count - 1)
     yield coding_table(lesson)
     if slopes := lesson.slopes:
         rows = [
@@ -60,9 +51,8 @@ def coding(lesson: Lesson) -> Iterator[Element]:
             for k in notation.abridged(len(slopes), _MOST_SYMBOLS)
         ]
         notes = [lesson.text("indicators")] if any(factor.levels for factor in model.design.factors) else []
-        yield Table(
-            lesson.text("symbols"), lesson.text("symbol"), [Column(lesson.text("stands_for"))], rows, notes
-        )
+        title, stub, meaning = map(lesson.text, ("symbols", "symbol", "stands_for"))
+        yield Table(title, stub, [Column(meaning)], rows, notes)
 
 
 def odds(lesson: Lesson) -> Iterator[Element]:
@@ -82,26 +72,18 @@ def odds(lesson: Lesson) -> Iterator[Element]:
             rf"\text{{odds}} = \frac{{{share}}}{{1 - {share}}} = {ratio}",
         ]
     yield Maths([*worked, rf"{lesson.eta(0)} = \ln({ratio}) = {number(log)}"], worked=True)
-    event = lesson.names.outcome_in_sentence(1)
-    if model.is_ordinal:
-        event = lesson.text("at_least", outcome=lesson.names.outcome, value=lesson.names.outcome_value(1))
-    yield lesson.say(
-        "odds_meaning",
-        ratio=lesson.shown(having / without),
-        event=event,
-        base=lesson.names.outcome_in_sentence(0),
-    )
+    base, event = map(lesson.names.outcome_in_sentence, (0, 1))
+    event = lesson.at_least(1) if model.is_ordinal else event
+    yield lesson.say("odds_meaning", ratio=lesson.shown(having / without), event=event, base=base)
     yield lesson.say("sigmoid_multinomial" if model.is_multinomial else "sigmoid_binary")
     yield Maths([r"\sigma(\eta) = \frac{1}{1 + e^{-\eta}}"])
-    share_among_two = having / (without + having)
-    yield Maths(
-        [rf"\sigma({number(log)}) = {notation.sigmoid_of(log)} = {number(share_among_two)}"], worked=True
-    )
+    p = having / (without + having)  # Only those with one of these two outcomes count.
+    yield Maths([rf"\sigma({number(log)}) = {notation.sigmoid_of(log)} = {number(p)}"], worked=True)
     yield derivation(lesson, "sigmoid")
     yield lesson.say("sigmoid_meaning")
     reach = max(6.0, abs(log) + 1)
     grid = np.linspace(-reach, reach, 81)
-    series = [Series("line", grid, sigmoid(grid)), Series("points", [log], [share_among_two], colour=1)]
+    series = [Series("line", grid, sigmoid(grid)), Series("points", [log], [p], colour=1)]
     axes = Axis(lesson.text("axis_eta"), guide=0), Axis(lesson.text("axis_probability"), guide=0.5)
     yield Figures([Chart("sigmoid", lesson.text("figure_sigmoid"), *axes, series)])
 
@@ -158,12 +140,8 @@ def loss(lesson: Lesson) -> Iterator[Element]:
         own, log = "p_{y_i, i}", r"\ln\,p_{y_i, i}"
     yield Maths([rf"L(\beta) = \prod_i {own}"])
     yield lesson.say("log_likelihood")
-    yield Maths(
-        [
-            rf"\ell(\beta) = \ln\,L = \sum_i {log}",
-            r"J(\beta) = -\frac{\ell(\beta)}{n} = \frac{1}{n} \sum_i J_i",
-        ]
-    )
+    mean = r"J(\beta) = -\frac{\ell(\beta)}{n} = \frac{1}{n} \sum_i J_i"
+    yield Maths([rf"\ell(\beta) = \ln\,L = \sum_i {log}", mean])
     worked = []
     if not (model.options.offset or model.is_ordinal):
         worked.append(rf"J(0) = -\ln(1 / {outcomes}) = {number(math.log(outcomes))}")
@@ -200,7 +178,7 @@ def _fitted_lines(lesson: Lesson, offset: list[str]) -> list[str]:
         ]
         lines += notation.sum_lines(lesson.eta(equation, is_estimate=True), [*terms, *offset])
     cuts = [f"{cut.hat} = {lesson.number(cut.estimate.value)}" for cut in lesson.cuts]
-    return lines + [abreast(*cuts[k : k + 4]) for k in range(0, len(cuts), 4)]
+    return lines + notation.in_lines(cuts, 4)
 
 
 def _x(coefficient: Coefficient) -> str:

@@ -53,6 +53,11 @@ def abreast(*parts: str) -> str:
     return r", \qquad ".join(parts)
 
 
+def in_lines(parts: Sequence[str], most: int) -> list[str]:
+    """Many short equations, at most so many abreast."""
+    return [abreast(*parts[start : start + most]) for start in range(0, len(parts), most)]
+
+
 def sum_lines(left: str, terms: Sequence[str], result: str | None = None) -> list[str]:
     """`left` = the terms added up, broken into lines that fit a page."""
     terms = terms or ["0"]

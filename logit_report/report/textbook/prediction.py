@@ -16,8 +16,7 @@ from logit_report.report.document.chart import MOST_SERIES, Axis, Chart, Series
 from logit_report.report.document.elements import Element, Figures, Maths, Paragraph
 from logit_report.report.sections.probabilities import value_axis
 from logit_report.report.textbook import notation
-from logit_report.report.textbook.lesson import Lesson
-from logit_report.report.textbook.model import MOST_EQUATIONS, MOST_TERMS
+from logit_report.report.textbook.lesson import MOST_EQUATIONS, Lesson
 from logit_report.report.textbook.notation import fraction, number
 from logit_report.report.textbook.shares import Split, group_means, probability_axis, span
 from logit_report.report.wording import numerals
@@ -40,14 +39,14 @@ class Case:
         columns = {name: value for setting in settings for name, value in setting.columns.items()}
         row = model.dataset.pilot.take(np.zeros(1, int)).setting(columns)
         x = model.design.raw_matrix(row).to_dense()[model.design.estimable, 0]
-        logits = lesson.walk.to_equations @ [c.estimate.value for c in lesson.coefficients] @ x
+        beta = np.array([c.estimate.value for c in lesson.coefficients])
+        logits = lesson.walk.to_equations @ beta @ x
         probabilities = model.family.probabilities(logits[:, None])[:, 0]
         etas = logits[:1] + lesson.cuts[0].estimate.value if model.is_ordinal else logits
         lines = []
         for k, eta in enumerate(etas[:MOST_EQUATIONS]):
-            lines += notation.sum_lines(
-                lesson.eta(k, is_estimate=True), _products(lesson, k, x), number(round(eta, 12))
-            )
+            terms = lesson.products(k, beta, x, lesson.digits)
+            lines += notation.sum_lines(lesson.eta(k, is_estimate=True), terms, number(round(eta, 12)))
         if model.is_ordinal:
             lines += _differences(lesson, etas[0], probabilities)
         elif model.is_multinomial:
@@ -62,11 +61,8 @@ class Case:
     def meaning(self, lesson: Lesson) -> Paragraph:
         is_binary = len(self.probabilities) == 2
         code = 1 if is_binary else int(np.argmax(self.probabilities))
-        return lesson.say(
-            "case_event" if is_binary else "case_likeliest",
-            outcome=lesson.names.outcome_in_sentence(code),
-            percent=numerals.percent(self.probabilities[code]),
-        )
+        outcome, percent = lesson.names.outcome_in_sentence(code), numerals.percent(self.probabilities[code])
+        return lesson.say("case_event" if is_binary else "case_likeliest", outcome=outcome, percent=percent)
 
 
 def _setting(lesson: Lesson, predictor: Predictor, quantile: float) -> Setting:
@@ -80,20 +76,6 @@ def _setting(lesson: Lesson, predictor: Predictor, quantile: float) -> Setting:
     decimals = 1 - math.floor(math.log10(high - low or np.std(values) or 1))
     rounded = round(float(value), decimals)
     return Setting(predictor, float(np.clip(rounded, values.min(), values.max())))
-
-
-def _products(lesson: Lesson, equation: int, x: Array) -> list[str]:
-    """Terms that are zero drop out, and those past the first few are given as one sum."""
-    pairs = [(c, x[c.position]) for c in lesson.equation(equation) if x[c.position]]
-    terms = []
-    for coefficient, value in pairs[:MOST_TERMS]:
-        beta = lesson.number(coefficient.estimate.value)
-        terms.append(
-            notation.product(beta, notation.shortest(value, lesson.digits)) if coefficient.index else beta
-        )
-    if len(pairs) > MOST_TERMS:
-        terms.append(lesson.number(sum(c.estimate.value * value for c, value in pairs[MOST_TERMS:])))
-    return terms
 
 
 def _softmax(etas: Array, probabilities: Array) -> list[str]:
@@ -139,9 +121,8 @@ def fitted_curve(lesson: Lesson, betas: Mapping[str, Array]) -> Chart | None:
     x, *shares = group_means(lesson, values, rows.weights, *(rows.y == code for code in codes))
     low, high = span(Series("points", x), values, lesson)
     grid = np.linspace(max(low, values.min()), min(high, values.max()), 150)
-    matrix = model.design.matrix(
-        model.dataset.pilot.take(np.zeros(len(grid), int)).setting(predictor.columns_at(grid))
-    )
+    cases = model.dataset.pilot.take(np.zeros(len(grid), int)).setting(predictor.columns_at(grid))
+    matrix = model.design.matrix(cases)
     curves = {
         label: model.family.probabilities(model.fitted.likelihood.equations(beta).eta(matrix, None))
         for label, beta in betas.items()
@@ -176,6 +157,5 @@ def _along_the_sigmoid(lesson: Lesson) -> Chart | None:
     everywhere = np.concatenate([np.asarray(points.x) for points in series])
     grid = np.linspace(everywhere.min() - 1, everywhere.max() + 1, 80)
     curve = Series("guide" if model.is_multinomial else "line", grid, sigmoid(grid), colour=1)
-    return Chart(
-        "fitted", caption, Axis(lesson.text("axis_final")), probability_axis(lesson), [curve, *series]
-    )
+    axes = Axis(lesson.text("axis_final")), probability_axis(lesson)
+    return Chart("fitted", caption, *axes, [curve, *series])

@@ -77,9 +77,7 @@ def _source(lesson: Lesson) -> str:
     if is_scaled:
         lines += _standardising(model.design.coding.intercept, is_counted)
     if model.is_ordinal:
-        lines.append(
-            "below = np.bincount(y, w).cumsum()" if is_counted else "below = np.bincount(y).cumsum()"
-        )
+        lines.append(f"below = np.bincount({'y, w' if is_counted else 'y'}).cumsum()")
         lines.append("b = np.r_[np.zeros(X.shape[1] - 1), np.log(below[:-1] / (below[-1] - below[:-1]))]")
     else:
         lines.append("b = np.zeros(K * X.shape[1])" if model.is_multinomial else "b = np.zeros(X.shape[1])")
@@ -117,9 +115,8 @@ def _data(lesson: Lesson, is_counted: bool) -> list[str]:
         return _own_or_made_up_rows(lesson, attributes)
     arrays = lesson.results.arrays()
     columns = ",\n              ".join(map(_listed, arrays.x.T))
-    others = [
-        f"{name} = np.array({_listed(getattr(arrays, attributes[name]))})" for name in list(attributes)[1:]
-    ]
+    listings = {name: _listed(getattr(arrays, own)) for name, own in attributes.items() if name != "X"}
+    others = [f"{name} = np.array({listing})" for name, listing in listings.items()]
     return ["import numpy as np", "", f"X = np.array([{columns}]).T", *others]
 
 

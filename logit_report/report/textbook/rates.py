@@ -22,8 +22,8 @@ from logit_report.support.linalg import Array
 
 _STEPS = 40
 _CONTOUR_GRID = 25
-_MULTIPLES = (0.02, 0.05, 0.2, 0.5, 0.9, 1.4, 1.85, 2.3, 3.2)  # Overshooting starts at 1.
-_COMPARED_STEPS = 20
+_MULTIPLES = (0.02, 0.05, 0.2, 0.5, 0.9, 1.4, 1.85, 2.3, 3.2)  # The slider's rates, as multiples of 1/λ.
+_COMPARED_MULTIPLES, _COMPARED_STEPS = (0.02, 0.5, 1.85, 2.3), 20
 
 
 def learning_rate(lesson: Lesson) -> Iterator[Element]:
@@ -41,17 +41,13 @@ def learning_rate(lesson: Lesson) -> Iterator[Element]:
         rf"\frac{{{k}}}{{\lambda}} = {fraction(k, steepest)} = {number(k * overshoots, 3, 0)}" for k in (1, 2)
     ]
     yield Maths([abreast(rf"\lambda = {steepest}", *limits)], worked=True)
-    yield lesson.say(
-        "rates", overshoots=numerals.significant(overshoots, 3), fails=numerals.significant(2 * overshoots, 3)
-    )
+    once, twice = (numerals.significant(k * overshoots, 3) for k in (1, 2))
+    yield lesson.say("rates", overshoots=once, fails=twice)
     if lesson.model.is_ordinal:
         yield lesson.say("rates_ordinal")
     yield derivation(lesson, "rate")
     yield _explorer(lesson)
-    runs = [
-        walk.run(float(f"{multiple * overshoots:.2g}"), _COMPARED_STEPS)
-        for multiple in (0.02, 0.5, 1.85, 2.3)
-    ]
+    runs = [walk.run(_rounded(multiple * overshoots), _COMPARED_STEPS) for multiple in _COMPARED_MULTIPLES]
     series = [
         Series("path", range(run.steps + 1), run.losses, label=f"α = {numerals.plain(run.rate)}")
         for run in runs
@@ -62,7 +58,7 @@ def learning_rate(lesson: Lesson) -> Iterator[Element]:
 def _explorer(lesson: Lesson) -> Explorer:
     walk, main = lesson.walk, lesson.walk.main
     unit = walk.safe_rate if lesson.model.separation else 1 / walk.steepest
-    rates = sorted({main.rate, *(float(f"{multiple * unit:.2g}") for multiple in _MULTIPLES)})
+    rates = sorted({main.rate, *(_rounded(multiple * unit) for multiple in _MULTIPLES)})
     runs = [walk.run(rate, _STEPS) for rate in rates]
     chosen = runs[rates.index(main.rate)]
     places = _places(lesson)
@@ -83,6 +79,10 @@ def _explorer(lesson: Lesson) -> Explorer:
     }
     shown = list(zip(labels, readings[sliders[0].start][-1], strict=True))
     return Explorer("descent", lesson.text("hint_descent"), sliders, shown, charts, frames)
+
+
+def _rounded(value: float, digits: int = 2) -> float:
+    return float(f"{value:.{digits}g}")
 
 
 def _loss_axes(lesson: Lesson) -> tuple[Axis, Axis]:
@@ -127,10 +127,8 @@ def _frames(run: Run, places: Sequence[int], curves: Array) -> list[list[float]]
     """Gives the sliders each step's loss, its point on the path, and the middle and rise of its curve."""
     path = run.betas[:, places] if len(places) == 2 else np.column_stack([run.betas[:, places], run.losses])
     shapes = np.column_stack([run.betas, np.ones(run.steps + 1)]) @ curves.T
-    return [
-        [float(f"{loss:.7g}"), *(float(f"{value:.5g}") for value in others)]
-        for loss, *others in np.column_stack([run.losses, path, shapes])
-    ]
+    steps = np.column_stack([run.losses, path, shapes])
+    return [[_rounded(loss, 7), *(_rounded(value, 5) for value in others)] for loss, *others in steps]
 
 
 def _path_chart(lesson: Lesson, run: Run, places: list[int]) -> Chart:
@@ -163,11 +161,10 @@ def _path_chart(lesson: Lesson, run: Run, places: list[int]) -> Chart:
         curve = np.array(list(map(loss_at, grids[0])))
         margin = 0.08 * np.ptp(curve)
         y = Axis(lesson.text("loss_column"), (curve.min() - margin, curve.max() + margin))
-        series = [
-            Series("line", grids[0], curve),
-            Series("path", path[:, 0], run.losses, colour=1, live=True),
-        ]
-        return Chart("path", lesson.text("figure_slope"), axes[0], y, series)
+        steps = Series("path", path[:, 0], run.losses, colour=1, live=True)
+        return Chart(
+            "path", lesson.text("figure_slope"), axes[0], y, [Series("line", grids[0], curve), steps]
+        )
     heights = np.array([[loss_at(x, y) for x in grids[0]] for y in grids[1]])
     lowest, highest = np.nanmin(heights), np.nanquantile(heights, 0.95)
     levels = lowest + (highest - lowest) * np.linspace(0.14, 1, 8) ** 2.2
@@ -212,6 +209,5 @@ def _curve_chart(lesson: Lesson, run: Run) -> tuple[Chart, Array]:
     curve = sigmoid(middle + rise * np.linspace(-0.5, 0.5, 101))
     series = [Series("line", np.linspace(low, high, 101), curve, colour=1, live=True), dots]
     caption = f"{caption} {split.caption(lesson)}"
-    return Chart(
-        "curve", caption, replace(axis, limits=(low, high)), probability_axis(lesson), series
-    ), curves
+    axis = replace(axis, limits=(low, high))
+    return Chart("curve", caption, axis, probability_axis(lesson), series), curves

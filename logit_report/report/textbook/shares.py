@@ -31,10 +31,7 @@ class Split:
             name = lesson.names.target(0) if model.is_multinomial else lesson.names.outcome_in_sentence(1)
             return cls(0, name, rows.y == 1, rows.weights * (rows.y <= 1))
         cut = int(np.argmin(np.abs(model.family.null_predictors(model.dataset.weights))))
-        name = lesson.text(
-            "at_least", outcome=lesson.names.outcome, value=lesson.names.outcome_value(cut + 1)
-        )
-        return cls(cut, name, rows.y > cut, rows.weights)
+        return cls(cut, lesson.at_least(cut + 1), rows.y > cut, rows.weights)
 
     def dots(self, lesson: Lesson, values: Array) -> Series:
         x, shares = group_means(lesson, values, self.weights, self.events)

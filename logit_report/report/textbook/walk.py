@@ -69,9 +69,8 @@ class Walk:
     def of(cls, model: FittedModel, standardise: bool, rate: float | None) -> Walk:
         dataset, design, kept = model.dataset, model.design, model.design.estimable
         is_large = dataset.rows_used > _MOST_ROWS
-        block = collected(
-            balanced_sample(model.blocks, dataset.weights, _SAMPLE_ROWS) if is_large else model.blocks
-        )
+        source = balanced_sample(model.blocks, dataset.weights, _SAMPLE_ROWS) if is_large else model.blocks
+        block = collected(source)
         likelihood = replace(model.likelihood, blocks=Memory([block]), free=None)
         every = Standardised.of(likelihood, design, block.rows.weights.sum())
         if standardise:

@@ -77,13 +77,12 @@ def _form_chart(lesson: Lesson, name: str) -> Chart:
         Series("points", x, observed, label=lesson.text("weak.observed"), colour=0),
     ]
     caption = lesson.text("weak.figure_form", event=split.name)
-    return Chart(
-        "form", caption, value_axis(lesson, predictor, values), Axis(lesson.text("axis_probability")), series
-    )
+    axes = value_axis(lesson, predictor, values), Axis(lesson.text("axis_probability"))
+    return Chart("form", caption, *axes, series)
 
 
 def _outliers(lesson: Lesson) -> Iterator[Element]:
-    model, records = lesson.model, lesson.checks.influential
+    model, records, rank = lesson.model, lesson.checks.influential, lesson.fitted.rank
     if not len(records):
         return
     cook, leverage, residual, row = records[0]
@@ -92,17 +91,13 @@ def _outliers(lesson: Lesson) -> Iterator[Element]:
         yield lesson.say("weak.cook")
         yield Maths([r"D = \frac{r^2\,h}{k\,(1 - h)}"])
         h = number(leverage, 4 + max(int(-math.log10(max(1 - leverage, 1e-9))), 0))
-        quotient = fraction(
-            rf"{operand(number(abs(residual)))}^2 \times {h}", rf"{model.fitted.rank} \times (1 - {h})"
-        )
+        quotient = fraction(rf"{operand(number(abs(residual)))}^2 \times {h}", rf"{rank} \times (1 - {h})")
         yield Maths([f"D = {quotient} = {number(cook)}"], worked=True)
     yield lesson.say("weak.shift", row=str(int(row)))
-    root = rf"\sqrt{{{model.fitted.rank} \times {number(cook)}}}"
-    yield Maths([rf"\sqrt{{k\,D}} = {root} = {number(math.sqrt(model.fitted.rank * cook))}"], worked=True)
-    yield lesson.say(
-        "weak.influential" if cook > HIGH_COOKS_DISTANCE else "weak.not_influential",
-        limit=HIGH_COOKS_DISTANCE,
-    )
+    root = rf"\sqrt{{{rank} \times {number(cook)}}}"
+    yield Maths([rf"\sqrt{{k\,D}} = {root} = {number(math.sqrt(rank * cook))}"], worked=True)
+    verdict = "weak.influential" if cook > HIGH_COOKS_DISTANCE else "weak.not_influential"
+    yield lesson.say(verdict, limit=HIGH_COOKS_DISTANCE)
 
 
 def proportional_odds(lesson: Lesson) -> Iterator[Element]:
@@ -134,6 +129,5 @@ def _parallel_lines(lesson: Lesson) -> Chart:
             Series("line", x, x - cut.estimate.value, label=label, colour=cut.equation),
             Series("points", x[finite], np.log(share[finite] / (1 - share[finite])), colour=cut.equation),
         ]
-    return Chart(
-        "parallel", lesson.text("figure_parallel"), Axis("η"), Axis(lesson.text("axis_log_odds")), series
-    )
+    axes = Axis("η"), Axis(lesson.text("axis_log_odds"))
+    return Chart("parallel", lesson.text("figure_parallel"), *axes, series)

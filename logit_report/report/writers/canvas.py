@@ -58,7 +58,7 @@ class Line:
     size: float = 4.5
     hollow: bool = False
     opacity: float = 1
-    live: bool = False  # a page's script may draw it anew
+    live: bool = False  # A page's script may draw it anew.
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Panel:
 
     @property
     def placed(self) -> Iterator[Line | Area]:
-        """Its marks in inches on the sheet. A point far outside is drawn in, or a painter would overflow."""
+        """Its marks in inches on the sheet. Distant points are clipped, lest a painter overflow."""
         for mark in self.marks:
             x, y = np.clip(self.on_sheet(mark.x, mark.y), -1e3, 1e3)
             yield replace(mark, x=x, y=y)
@@ -206,17 +206,17 @@ def shortened(text: str, most: int) -> str:
     return f"{text[: kept * 2 // 3]}…{text[-(kept // 3) :]}"
 
 
-def scale_of(axis: Axis, limits: tuple[float, float], length: float, is_level: bool) -> Scale:
-    """Choose the ticks of a level or upright axis of so many inches, and shorten an overlong title."""
+def scale_of(axis: Axis, limits: tuple[float, float], length: float, is_horizontal: bool) -> Scale:
+    """Choose the ticks of a horizontal or vertical axis of so many inches, and shorten an overlong title."""
     low, high = sorted(limits)
     if axis.ticks:
         ticks = list(axis.ticks)
     elif axis.log:
         ticks = _powers_of_ten(low, high)
     else:
-        is_long = is_level and len(numerals.plain(round(max(abs(low), abs(high))))) > 6
+        is_long = is_horizontal and len(numerals.plain(round(max(abs(low), abs(high))))) > 6
         values = _round_values(low, high, 3 if is_long else 2 if length < 1 else 6, axis.whole)
-        ticks = [(value, _label(value, is_level)) for value in values]
+        ticks = [(value, _label(value, is_horizontal)) for value in values]
     slack = 1e-9 * (high - low) * (not axis.log)
     ticks = [(value, label) for value, label in ticks if low - slack <= value <= high + slack]
     return Scale(*limits, ticks, shortened(axis.title, int(length * 15) + 8), axis.log)
@@ -231,9 +231,8 @@ def _round_values(low: float, high: float, most_steps: int, whole: bool) -> list
         for step in steps or [1]
     ]
     usable = [values for values in ladders if len(values) >= 2] or ladders[:1]
-    return next(
-        (v for v in usable if v[1:] and (high - low) / (v[1] - v[0]) <= most_steps + 1e-9), usable[-1]
-    )
+    sparse = [v for v in usable if v[1:] and (high - low) / (v[1] - v[0]) <= most_steps + 1e-9]
+    return sparse[0] if sparse else usable[-1]
 
 
 def _powers_of_ten(low: float, high: float) -> list[tuple[float, str]]:
@@ -246,6 +245,6 @@ def _powers_of_ten(low: float, high: float) -> list[tuple[float, str]]:
     ]
 
 
-def _label(value: float, is_level: bool) -> str:
+def _label(value: float, is_horizontal: bool) -> str:
     text = numerals.plain(value)
-    return text if is_level or len(text) <= 7 else numerals.significant(value, 2).text
+    return text if is_horizontal or len(text) <= 7 else numerals.significant(value, 2).text

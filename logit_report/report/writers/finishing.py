@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from logit_report.report.wording.capitals import capitalised
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.wording.numerals import typeset
 
-Draws = Literal["everything", "figures", "nothing"]  # "everything" takes in a table's forest column
+Draws = Literal["everything", "figures", "nothing"]  # Only "everything" includes a table's forest column.
 
 
 def finished(document: Document, words: Words, draws: Draws) -> Document:
@@ -52,16 +52,9 @@ def _with_capitals(block: Element, words: Words) -> Element:
     if not isinstance(block, Table) or block.verbatim:
         return block
     labels = _all_capitalised([row.label for row in block.rows], words)
-    return replace(
-        block,
-        title=up(block.title),
-        stub=up(block.stub),
-        columns=[
-            replace(column, title=up(typeset(column.title)), group=up(column.group))
-            for column in block.columns
-        ],
-        rows=[replace(row, label=label) for row, label in zip(block.rows, labels, strict=True)],
-    )
+    rows = [replace(row, label=label) for row, label in zip(block.rows, labels, strict=True)]
+    columns = [replace(one, title=up(typeset(one.title)), group=up(one.group)) for one in block.columns]
+    return replace(block, title=up(block.title), stub=up(block.stub), columns=columns, rows=rows)
 
 
 def chart_with_capitals(chart: Chart, words: Words) -> Chart:
@@ -89,7 +82,7 @@ def sharing_axes(charts: Sequence[Chart]) -> list[Chart]:
     alike: defaultdict[tuple[str, bool], list[tuple[int, str]]] = defaultdict(list)
     for place, chart in enumerate(charts):
         for name, axis in (("x", chart.x), ("y", chart.y)):
-            if axis.title and chart.columns is None:  # a forest figure has a row to itself
+            if axis.title and chart.columns is None:  # A forest figure stands alone.
                 alike[axis.title, axis.log].append((place, name))
     shared = list(charts)
     for uses in alike.values():
@@ -98,11 +91,8 @@ def sharing_axes(charts: Sequence[Chart]) -> list[Chart]:
         lows, highs = zip(*(charts[place].extent(name) for place, name in uses), strict=True)
         limits = float(np.fmin.reduce(lows)), float(np.fmax.reduce(highs))
         for place, name in uses:
-            chart = shared[place]
-            if name == "x":
-                shared[place] = replace(chart, x=_spanning(chart.x, limits))
-            else:
-                shared[place] = replace(chart, y=_spanning(chart.y, limits))
+            widened: dict[str, Any] = {name: _spanning(getattr(shared[place], name), limits)}
+            shared[place] = replace(shared[place], **widened)
     return shared
 
 

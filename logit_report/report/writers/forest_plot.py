@@ -79,11 +79,9 @@ def sheet(chart: Chart, width: float) -> Sheet:
         marks += column.texts(x, rule, starts)
         x += column.width + _GAP
     assert chart.x.limits is not None
-    ratios = _thinned(
-        replace(scale_of(chart.x, chart.x.limits, across + 1, is_level=True), size=SMALL), across
-    )
-    if is_narrow:  # the title stands over its column, and would not fit under the plot
-        ratios = replace(ratios, title="")
+    ratios = scale_of(chart.x, chart.x.limits, across + 1, is_horizontal=True)
+    # On a phone the title would not fit under the plot, and it stands over its column anyway.
+    ratios = _thinned(replace(ratios, size=SMALL, title="" if is_narrow else ratios.title), across)
     drawn = list(_intervals(chart, starts[:-1] + 0.7, starts[-1] + 0.4))
     plot = Panel(x + _GAP / 2, rule, across, body, ratios, Scale(starts[-1] + 0.4, 0), drawn, clips=False)
     x += across + 2 * _GAP
@@ -107,7 +105,7 @@ def _with_one_column(chart: Chart) -> Chart:
         own or (_as_p(p.strip()) if last.after else "")
         for own, p in zip(plotted.texts, last.texts, strict=True)
     ]
-    names_p = texts != list(plotted.texts) and last.title.startswith("P ")  # as in "P for interaction"
+    names_p = texts != list(plotted.texts) and last.title.startswith("P ")  # It is so in "P for interaction".
     title = f"{plotted.title}; {last.title}" if names_p else plotted.title
     return replace(chart, columns=[TextColumn(title, texts)])
 

@@ -31,7 +31,7 @@ class Format:
             optional_module(*self.needs)
         module, function = self.writer.split(".")
         write = getattr(importlib.import_module(f"{__package__}.{module}"), function)
-        if not self.lone_table:  # a program that reads it will look for the labels as the data spell them
+        if not self.lone_table:  # A program that reads a CSV file looks for the data's own spelling.
             document = with_capitals(document, words)
         content: str | bytes = write(finished(document, words, self.draws), words)
         return content

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import quote
 
 import jinja2
+from jinja2 import TemplateSyntaxError
 from markupsafe import Markup
 
 from logit_report.errors import LogitReportError
@@ -18,6 +19,7 @@ from logit_report.report.document.chart import Chart
 from logit_report.report.document.elements import Document
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.writers.escaping import beyond_pdflatex, escape_latex, escape_markdown
+from logit_report.report.writers.svg import svg
 from logit_report.report.writers.text import column_widths
 from logit_report.support.catalogue import TEMPLATES
 
@@ -40,10 +42,8 @@ def html_link(path: Path, document: Document, words: Words) -> str:
 
 
 def markdown(document: Document, words: Words) -> str:
-    return (
-        re.sub(r"\n{3,}", "\n\n", _render("document.md.jinja", escape_markdown, document, words)).strip()
-        + "\n"
-    )
+    text = _render("document.md.jinja", escape_markdown, document, words)
+    return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
 
 
 def latex(document: Document, words: Words) -> str:
@@ -58,12 +58,9 @@ def _render(
         environment = _environment(words.folder, escape) if words.folder else _built_in(None, escape)
         return environment.get_template(name).render(document=document, words=words, **more)
     except jinja2.TemplateError as error:
-        where = (
-            f" ({error.name}, line {error.lineno})" if isinstance(error, jinja2.TemplateSyntaxError) else ""
-        )
-        raise LogitReportError(
-            f"A template is at fault{where}: {error}. Check the folder in templates=."
-        ) from error
+        where = f" ({error.name}, line {error.lineno})" if isinstance(error, TemplateSyntaxError) else ""
+        message = f"A template is at fault{where}: {error}. Check the folder in templates=."
+        raise LogitReportError(message) from error
 
 
 def _environment(folder: Path | None, escape: Callable[[str], str] | None) -> jinja2.Environment:
@@ -77,7 +74,7 @@ def _environment(folder: Path | None, escape: Callable[[str], str] | None) -> ji
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
-        comment_start_string="{##",  # LaTeX needs {#
+        comment_start_string="{##",  # The usual {# is also valid LaTeX.
     )
     environment.filters |= {"svg": _svg, "mathml": _mathml, "column_widths": column_widths}
     environment.filters["beyond_pdflatex"] = lambda value: beyond_pdflatex(re.sub("[ -~]", "", repr(value)))
@@ -93,12 +90,10 @@ def _escaped(escape: Callable[[str], str], value: Any) -> str:
 
 
 def _svg(chart: Chart, width: float | None = None) -> Markup:
-    from logit_report.report.writers.svg import svg
-
     return Markup(svg(chart, width))
 
 
 def _mathml(equation: str) -> Markup:
-    from logit_report.report.writers import mathml
+    from logit_report.report.writers import mathml  # Only a lesson has formulas.
 
     return Markup("".join(mathml.pieces(equation)))

@@ -6,11 +6,11 @@ import re
 
 from latex2mathml.converter import convert
 
-_LONG = 34  # characters of LaTeX that may not fit a phone
+_LONG = 34  # An equation of more characters than this may not fit a phone.
 _BREAK = re.compile(r"[({\[]|\\begin|[)}\]]|\\end| [=+\-] ")
 # A minus after = or ( is a sign, which browsers would space like a subtraction.
 _SIGN = re.compile(r"((?:&#x000(?:3D|28);</mo>|<mtd>)<mo)(>&#x02212;)")
-_ENTITY = re.compile(r"&#x(?!0003[CE]|00026)(\w+);")  # all but <, > and &
+_ENTITY = re.compile(r"&#x(?!0003[CE]|00026)(\w+);")  # It spares <, > and &, which must stay escaped.
 
 
 def pieces(equation: str) -> list[str]:
@@ -35,9 +35,8 @@ def _split(latex: str, signs: str) -> list[str]:
 
 def _converted(latex: str) -> str:
     # The style sheet draws a matrix's brackets.
-    mathml = convert(latex.replace("{pmatrix}", "{matrix}"), xmlns="", display="block").replace(
-        ' xmlns=""', ""
-    )
-    mathml = mathml.replace(' accent="true"', "")  # without a maths font, an accent touches its letter
+    mathml = convert(latex.replace("{pmatrix}", "{matrix}"), xmlns="", display="block")
+    mathml = mathml.replace(' xmlns=""', "")
+    mathml = mathml.replace(' accent="true"', "")  # Without a maths font, an accent touches its letter.
     mathml = _SIGN.sub(r'\1 form="prefix"\2', mathml)
     return _ENTITY.sub(lambda found: chr(int(found[1], 16)), mathml)

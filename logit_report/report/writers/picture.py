@@ -7,6 +7,7 @@ long to import, build and draw.
 from __future__ import annotations
 
 import io
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
@@ -23,9 +24,8 @@ _BEFORE_ANCHOR = {"left": 0, "center": 0.5, "right": 1}  # This share of a text'
 
 
 def png(sheet: Sheet) -> io.BytesIO:
-    renderer = RendererAgg(
-        round(sheet.width * DOTS_PER_INCH), round(sheet.height * DOTS_PER_INCH), DOTS_PER_INCH
-    )
+    width, height = (round(length * DOTS_PER_INCH) for length in (sheet.width, sheet.height))
+    renderer: Any = RendererAgg(width, height, DOTS_PER_INCH)  # type: ignore[no-untyped-call]
     with own_settings({}):
         _paint(renderer, Area(*rectangle(0, 0, sheet.width + 1, sheet.height + 1), "white"))
         for panel in sheet.panels:
@@ -43,7 +43,7 @@ def png(sheet: Sheet) -> io.BytesIO:
     return buffer
 
 
-def _paint(renderer: RendererAgg, mark: Line | Area, frame: Bbox | None = None) -> None:
+def _paint(renderer: Any, mark: Line | Area, frame: Bbox | None = None) -> None:
     """The renderer counts a shape's pixels from the bottom, but a text's from the top."""
     to_pixels = Affine2D().scale(DOTS_PER_INCH, -DOTS_PER_INCH).translate(0, renderer.height)
     path, colour = Path(np.column_stack([mark.x, mark.y])), to_rgba(mark.colour, mark.opacity)
@@ -69,7 +69,7 @@ def _paint(renderer: RendererAgg, mark: Line | Area, frame: Bbox | None = None) 
         )
 
 
-def _write(renderer: RendererAgg, text: Text) -> None:
+def _write(renderer: Any, text: Text) -> None:
     pen, face, back = renderer.new_gc(), font(text.size, text.bold), _BEFORE_ANCHOR[text.align]
     pen.set_foreground(text.colour)
     shift = back and back * renderer.get_text_width_height_descent(text.text, face, ismath=False)[0]

@@ -49,18 +49,16 @@ def sheet(chart: Chart, width: float) -> Sheet:
         y = Scale(len(labels) - 0.5, -0.5)
         left = 0.2 + max(inches(line, SIZE, bold=True) for lines in labels for line in lines)
     else:
-        y = scale_of(chart.y, _limits(chart, "y"), up, is_level=False)
+        y = scale_of(chart.y, _limits(chart, "y"), up, is_horizontal=False)
         left = (0.42 if y.title else 0.2) + max(y.label_width, 0.4 if chart.histogram else 0.22)
     across = width - left - 0.25
-    x = scale_of(chart.x, (0, 100) if "bars" in shapes else _limits(chart, "x"), across, is_level=True)
+    x = scale_of(chart.x, (0, 100) if "bars" in shapes else _limits(chart, "x"), across, is_horizontal=True)
     drawn = list(_marks_by_series(chart.series, y))
-    keys = [
-        (series.label, marks[-1]) for series, marks in zip(chart.series, drawn, strict=True) if series.label
-    ]
+    keys = [(one.label, marks[-1]) for one, marks in zip(chart.series, drawn, strict=True) if one.label]
     legend, top = _legend(keys, width)
     marks = [*_background(chart, x, y), *(mark for some in drawn for mark in some)]
     panels = [Panel(left, top, across, up, x, y, marks)]
-    if chart.histogram:  # it takes over the x axis's title and labels
+    if chart.histogram:  # It takes over the x axis's title and labels.
         panels.append(_histogram(chart.histogram, panels[0]))
         panels[0] = replace(panels[0], x=replace(x, title="", ticks=[(value, "") for value, _ in x.ticks]))
     plot = panels[0]
@@ -88,7 +86,7 @@ def _background(chart: Chart, x: Scale, y: Scale) -> Iterator[Line]:
 
 
 def _contours(contours: Contours) -> Line:
-    import contourpy  # only the lesson has contours
+    import contourpy  # Only the lesson has contours.
 
     lines: Any = contourpy.contour_generator(contours.x, contours.y, contours.heights).lines
     gap = np.full((1, 2), np.nan)
@@ -113,16 +111,9 @@ def _marks_by_series(every: Sequence[Series], y: Scale) -> Iterator[Sequence[Lin
             yield [Line(series.x, np.full(np.size(series.x), above_axis), width=0, marker="^")]
         elif series.shape == "reference":
             # The line has many points, so that the remarks can tell where it runs.
-            upright = (
-                segments(*[series.x] * 9),
-                np.tile(
-                    [*(np.geomspace if y.log else np.linspace)(y.start, y.end, 9), np.nan], np.size(series.x)
-                ),
-            )
-            yield [
-                Line(*upright, FAINT, dashes=":"),
-                Line(series.x, series.y, INK, 0, marker="D", hollow=True),
-            ]
+            heights = np.append((np.geomspace if y.log else np.linspace)(y.start, y.end, 9), np.nan)
+            upright = Line(segments(*[series.x] * 9), np.tile(heights, np.size(series.x)), FAINT, dashes=":")
+            yield [upright, Line(series.x, series.y, INK, 0, marker="D", hollow=True)]
         else:
             place = coloured if series.colour is None else series.colour
             shift = (place - (rows - 1) / 2) * 0.6 / rows if rows > 1 else 0
@@ -149,10 +140,8 @@ def _values(series: Series, place: int, shift: float) -> Iterator[Line | Area]:
         "guide": {"dashes": "--", "colour": FAINT if series.colour is None else colour},
         "cloud": {"width": 0, "marker": "o", "size": 3, "opacity": 0.45},
     }
-    look: dict[str, Any] = {"colour": colour} | looks.get(
-        series.shape, {"width": 0, "marker": marker, "size": 5}
-    )
-    yield Line(x, y, live=series.live, **look)
+    look = looks.get(series.shape, {"width": 0, "marker": marker, "size": 5})
+    yield replace(Line(x, y, colour, live=series.live), **look)
 
 
 def _bars(every: Sequence[Series]) -> Iterator[tuple[list[float], list[float], str]]:
@@ -186,7 +175,7 @@ def _percentages(chart: Chart, plot: Panel) -> Iterator[Text]:
 
 def _histogram(histogram: Histogram, above: Panel) -> Panel:
     x, counts = np.repeat(np.ravel(histogram.edges), 2), np.repeat(np.ravel(histogram.counts), 2)
-    y = scale_of(Axis(histogram.title), (0, 1.05 * counts.max() or 1), _HISTOGRAM, is_level=False)
+    y = scale_of(Axis(histogram.title), (0, 1.05 * counts.max() or 1), _HISTOGRAM, is_horizontal=False)
     top = above.top + above.height + _GAP
     return replace(above, top=top, height=_HISTOGRAM, y=y, marks=[Area(x, np.r_[0, counts, 0], FAINT, 0.55)])
 
@@ -204,9 +193,8 @@ def _remarks(chart: Chart, plot: Panel) -> Iterator[Text]:
     ]
 
     def covered(corner: tuple[float, float]) -> int:
-        return int(
-            np.sum((abs(x - corner[0] - wide / 2) < wide / 2 + 0.1) & (abs(y - corner[1] - high / 2) < high))
-        )
+        is_at_its_height = abs(y - corner[1] - high / 2) < high
+        return int(np.sum(is_at_its_height & (abs(x - corner[0] - wide / 2) < wide / 2 + 0.1)))
 
     left, top = min(corners, key=covered)
     for line, text in enumerate(chart.remarks):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import io
 import math
 import re
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -23,16 +25,13 @@ _UNFIT_FOR_SHEET_NAME = re.compile(r"[][:*?/\\'\U00010000-\U0010ffff]")
 
 def frame_csv(frame: pd.DataFrame, index: bool = False) -> bytes:
     frame = frame.reset_index(allow_duplicates=True) if index else frame
-    headers = [
-        ": ".join(map(str, name)).strip(": ") if isinstance(name, tuple) else name for name in frame.columns
-    ]
+    names = [name if isinstance(name, tuple) else (name,) for name in frame.columns]
+    headers = [escape_spreadsheet(": ".join(filter(None, map(str, name)))) for name in names]
     frame = frame.set_axis(range(len(headers)), axis="columns")
     for column in frame.select_dtypes(exclude="number"):
         frame[column] = frame[column].astype(object).map(escape_spreadsheet)
-    text = frame.to_csv(
-        index=False, header=list(map(escape_spreadsheet, map(str, headers))), lineterminator="\n"
-    )
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # Excel needs the mark to read Hangul
+    text = frame.to_csv(index=False, header=headers, lineterminator="\n")
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # Excel needs the mark to read Hangul.
 
 
 def table_csv(document: Document, words: Words) -> bytes:
@@ -43,16 +42,17 @@ def table_csv(document: Document, words: Words) -> bytes:
 
 
 def excel(document: Document, words: Words) -> bytes:
-    import xlsxwriter  # optional, while CSV is not
+    import xlsxwriter  # It is an optional package, which CSV files must not need.
 
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        style = cache(lambda **look: book.add_format(look))  # Making a format costs more than writing a cell.
         if document.title:
-            _write_prose(book, document, words)
+            _write_prose(book.add_worksheet(words("page.text_sheet")), style, document)
         for number, table in enumerate(document.tables, 1):
             name = _UNFIT_FOR_SHEET_NAME.sub(" ", f"{table.label or number} {table.title}")
             name = name[:_LONGEST_SHEET_NAME].strip()
-            _write_table(book, book.add_worksheet(name), table.without_forest())
+            _write_table(book.add_worksheet(name), style, table.without_forest())
     return buffer.getvalue()
 
 
@@ -80,44 +80,36 @@ def _split(cell: Cell, width: int) -> list[float | str]:
     return (values + [""] * width)[:width]
 
 
-def _write_table(book: Any, sheet: Any, table: Table) -> None:
+def _write_table(sheet: Any, style: Callable[..., Any], table: Table) -> None:
     """Only `write_string` is sure to keep text from becoming a formula or a link."""
-    headers, bold = _headers(table), book.add_format({"bold": True})
-    sheet.write_string(0, 0, table.full_title, bold)
+    headers = _headers(table)
+    sheet.write_string(0, 0, table.full_title, style(bold=True))
     for line, texts in enumerate(headers, 1):
         edges = {"top": int(line == 1), "bottom": int(line == len(headers))}
         for column, text in enumerate(texts):
-            look = {"bold": True, "text_wrap": True, "align": "right" if column else "left"}
-            sheet.write_string(line, column, text, book.add_format(look | edges))
-    formats = {
-        code: book.add_format({"num_format": code, "align": "right"})
-        for code in ("#,##0", "0.00E+00", "0.000")
-    }
+            look = style(bold=True, text_wrap=True, align="right" if column else "left", **edges)
+            sheet.write_string(line, column, text, look)
     first = len(headers) + 1
     for line, (row, values) in enumerate(zip(table.rows, _values(table), strict=True), first):
         sheet.write_string(
-            line,
-            0,
-            row.label,
-            book.add_format({"indent": row.indent, "bold": row.role in ("heading", "panel")}),
+            line, 0, row.label, style(indent=row.indent, bold=row.role in ("heading", "panel"))
         )
         for column, value in enumerate(values, 1):
             if isinstance(value, float) and math.isfinite(value):
                 code = "#,##0" if value.is_integer() else "0.000" if 1e-3 <= abs(value) < 1e6 else "0.00E+00"
-                sheet.write_number(line, column, value, formats[code])
+                sheet.write_number(line, column, value, style(num_format=code, align="right"))
             elif value:
                 text = value if isinstance(value, str) else fixed(value, 0).text
-                sheet.write_string(line, column, text, formats["0.000"])
+                sheet.write_string(line, column, text, style(align="right"))
     for line, note in enumerate(table.notes, first + len(table.rows) + 1):
         sheet.write_string(line, 0, note)
-    sheet.set_column(
-        0, 0, min(max(display_width(text) for text in (table.stub, *(r.label for r in table.rows))) + 6, 60)
-    )
+    longest = max(map(display_width, [table.stub, *(row.label for row in table.rows)]))
+    sheet.set_column(0, 0, min(longest + 6, 60))
     sheet.set_column(1, len(headers[0]), 14)
     sheet.freeze_panes(first, 1)
 
 
-def _write_prose(book: Any, document: Document, words: Words) -> None:
+def _write_prose(sheet: Any, style: Callable[..., Any], document: Document) -> None:
     lines = [(document.title, True), (document.subtitle, False)]
     for section in document.sections:
         own = [(section.title, True)]
@@ -128,9 +120,6 @@ def _write_prose(book: Any, document: Document, words: Words) -> None:
                 own += [(block.title, True), *((item, False) for item in block.items)]
         if len(own) > 1:
             lines += own
-    sheet = book.add_worksheet(words("page.text_sheet"))
     sheet.set_column(0, 0, 120)
     for line, (text, is_title) in enumerate(lines):
-        sheet.write_string(
-            line, 0, text, book.add_format({"bold": is_title, "text_wrap": True, "valign": "top"})
-        )
+        sheet.write_string(line, 0, text, style(bold=is_title, text_wrap=True, valign="top"))

@@ -42,7 +42,7 @@ def svg(chart: Chart, width: float | None = None) -> str:
     sheet = sheet_of(chart, width)
     across, up = f"{72 * sheet.width:.1f}", f"{72 * sheet.height:.1f}"
     # A screen reader is told the numbers of a flow diagram, since they may stand nowhere else.
-    stages = [f"{line}." for stage in chart.stages for line in (*stage.text.split("\n"), *stage.excluded)]
+    stages = [f"{line}." for stage in chart.stages for line in stage.lines]
     label = escape(" ".join([chart.caption, *chart.remarks, *stages]))
     live = f' data-plot="{_plot_area(sheet.panels[0])}"' if any(s.live for s in chart.series) else ""
     parts = [part for panel in sheet.panels for part in _panel(panel)] + [_marks(sheet.marks)]

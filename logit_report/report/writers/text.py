@@ -30,15 +30,12 @@ def display_width(text: str) -> int:
 
 def column_widths(table: Table) -> list[int]:
     """The width in characters of the labels and then of each column, not counting the headers."""
-    grid = [
-        [
-            2 * row.indent + display_width(row.label),
-            *(len(lead) + display_width(cell.text) for lead, cell in cells),
-        ]
-        for row, cells in table.aligned()
-        if row.role != "panel"
-    ]
-    return [max(widths) for widths in zip([0] * (len(table.columns) + 1), *grid, strict=True)]
+    grid = [[0] * (len(table.columns) + 1)]
+    for row, cells in table.aligned():
+        if row.role != "panel":
+            figures = (len(lead) + display_width(cell.text) for lead, cell in cells)
+            grid.append([2 * row.indent + display_width(row.label), *figures])
+    return list(map(max, zip(*grid, strict=True)))
 
 
 def wrapped(text: str, columns: int, bullet: str = "") -> str:
@@ -72,9 +69,7 @@ def _block(block: Element) -> str:
 
 def _table(table: Table) -> Iterator[str]:
     headers = [table.stub, *(column.title for column in table.columns)]
-    widths = [
-        max(display_width(header), width) for header, width in zip(headers, column_widths(table), strict=True)
-    ]
+    widths = list(map(max, map(display_width, headers), column_widths(table)))
     spans, start = [widths[0]], 1
     for title, count in table.groups:
         within = sum(widths[start : start + count]) + len(_GAP) * (count - 1)
@@ -92,17 +87,15 @@ def _table(table: Table) -> Iterator[str]:
     for place, (row, cells) in enumerate(table.aligned()):
         if place and row.role in ("panel", "ruled"):
             yield rule if row.role == "ruled" else ""
-        yield _line(
-            ["  " * row.indent + row.label, *(" " * len(lead) + cell.text for lead, cell in cells)], widths
-        )
+        figures = (" " * len(lead) + cell.text for lead, cell in cells)
+        yield _line(["  " * row.indent + row.label, *figures], widths)
     yield rule
     yield from (wrapped(note, prose) for note in table.notes)
 
 
 def _line(texts: Sequence[str], widths: Sequence[int]) -> str:
-    return _GAP.join(
-        text + " " * (width - display_width(text)) for text, width in zip(texts, widths, strict=True)
-    )
+    pairs = zip(texts, widths, strict=True)
+    return _GAP.join(text + " " * (width - display_width(text)) for text, width in pairs)
 
 
 def _underlined(title: str, mark: str) -> str:

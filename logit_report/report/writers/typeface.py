@@ -20,7 +20,7 @@ _HANGUL_FONTS = (
     "Noto Sans CJK JP",
     "NanumGothic",
 )
-_DEFAULTS = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
+_DEFAULTS: Any = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
 DOTS_PER_INCH = 300
 SETTINGS_LOCK = threading.RLock()  # matplotlib's settings are global.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
@@ -30,6 +31,7 @@ from logit_report.report.writers.word_tables import Room, add_table, fits
 
 _ON_NEW_PAGES = ("tables", "figures", "supplement", "author")  # A manuscript starts these on new pages.
 _FOREST_ROWS = 44  # So many rows fit a page at nearly their own size.
+_RELATION = re.compile(r" ([=<>]) (?=\.?\d)")  # A line should not break within "P < 0.001".
 _LONE_WIDTH = 330  # A narrow chart without a neighbour is so many points wide.
 
 
@@ -40,13 +42,13 @@ class _Heading:
     starts_page: bool = False
 
 
+_Item = Element | _Heading
+
+
 def write(document: Document, words: Words) -> bytes:
     file = blank(document, words)
     upright = _room(file)
-    items: list[Element | _Heading] = [
-        _Heading(document.title, "Title"),
-        _Heading(document.subtitle, "Aside"),
-    ]
+    items: list[_Item] = [_Heading(document.title, "Title"), _Heading(document.subtitle, "Aside")]
     for section in document.sections:
         starts_page = document.is_manuscript and section.key in _ON_NEW_PAGES
         items += [_Heading(section.title, "Heading 1", starts_page), *section.blocks]
@@ -66,7 +68,7 @@ def _room(file: Any) -> Room:
     return Room(Length(width).pt, Length(page.page_height - page.top_margin - page.bottom_margin).pt)
 
 
-def _turned(items: list[Element | _Heading], upright: Room) -> list[bool]:
+def _turned(items: list[_Item], upright: Room) -> list[bool]:
     """Which items go on landscape pages: wide tables, and the headings that lead to them."""
     turned = [isinstance(item, Table) and not fits(item, upright) for item in items]
     for place in reversed(range(len(items) - 1)):
@@ -90,18 +92,18 @@ def _turn(file: Any, is_first: bool) -> None:
     page.left_margin = page.right_margin = Inches(0.5) if is_turned else page.top_margin
 
 
-def _add(file: Any, item: Element | _Heading, words: Words) -> None:
+def _add(file: Any, item: _Item, words: Words) -> None:
     match item:
         case _Heading():
-            add_paragraph(file, item.text, item.style).paragraph_format.page_break_before = (
-                item.starts_page or None
-            )
+            look = add_paragraph(file, item.text, item.style).paragraph_format
+            look.page_break_before = item.starts_page or None
         case Heading():
             add_paragraph(file, item.text, "Heading 2")
         case Table():
             add_table(file, item, _room(file), words)
         case Paragraph():
-            add_paragraph(file, item.text, "Aside" if item.tone == "aside" else "Body Text")
+            text = _RELATION.sub("\xa0\\1\xa0", item.text)
+            add_paragraph(file, text, "Aside" if item.tone == "aside" else "Body Text")
         case Bullets():
             if item.title:
                 add_paragraph(file, item.title, "Heading 2")
@@ -110,7 +112,7 @@ def _add(file: Any, item: Element | _Heading, words: Words) -> None:
         case Figures():
             _add_figures(file, item, words)
         case Maths():
-            from logit_report.report.writers.word_equations import add_formula  # only a lesson has formulas
+            from logit_report.report.writers.word_equations import add_formula  # Only a lesson has formulas.
 
             add_formula(file, item)
         case Code():
@@ -132,7 +134,9 @@ def _add_figures(file: Any, figures: Figures, words: Words) -> None:
             row._tr.get_or_add_trPr().append(element("cantSplit"))
             for cell, chart in zip(row.cells, charts[start : start + 2], strict=False):
                 _add_chart(cell.paragraphs[0], cell.add_paragraph(), chart, room, is_paired=True)
-                cell.paragraphs[0].paragraph_format.keep_with_next = False  # here it would chain the rows
+                cell.paragraphs[
+                    0
+                ].paragraph_format.keep_with_next = False  # It would tie all rows to one page.
         add_paragraph(file, "", "Table Note")  # Without it, Word would join the next table to this one.
 
 

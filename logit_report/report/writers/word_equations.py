@@ -18,7 +18,7 @@ from latex2mathml.converter import convert
 from logit_report.report.document.elements import Maths
 from logit_report.report.writers.word_styles import element
 
-_WIDEST = 70  # characters that fit a line of the page
+_WIDEST = 70  # So many characters fit a line of the page.
 # For each MathML element with a fixed number of children: Office Math's name for it, and for those.
 _LAYOUTS = {
     "mfrac": ("f", "num", "den"),
@@ -35,12 +35,14 @@ def add_formula(file: Any, formula: Maths) -> None:
     for place, line in enumerate(lines, 1):
         paragraph = file.add_paragraph()
         if (before := paragraph._p.getprevious()).tag == qn("w:p") and place == 1:
-            before.get_or_add_pPr().keepNext_val = True  # the sentence that introduces the formula
+            before.get_or_add_pPr().keepNext_val = (
+                True  # A sentence stays with the formula that it introduces.
+            )
         if formula.worked:
             paragraph._p.get_or_add_pPr().append(element("shd", val="clear", color="auto", fill="F3F5F7"))
         look = paragraph.paragraph_format
         look.keep_with_next, look.space_after = place < len(lines), Pt(3 if place < len(lines) else 8)
-        equation = _node("oMath", _converted(_parsed(line)))
+        equation = _node("oMath", _converted(line))
         paragraph._p.append(_node("oMathPara", [_settings("oMathPara", jc="left"), equation]))
 
 
@@ -48,9 +50,11 @@ def _parsed(latex: str) -> ElementTree.Element:
     return ElementTree.fromstring(convert(latex, xmlns=""))
 
 
-def _within_the_page(line: str) -> list[str]:
-    """Equations that stand abreast get a line each if together they are too wide."""
-    return line.split(r", \qquad ") if len("".join(_parsed(line).itertext())) > _WIDEST else [line]
+def _within_the_page(line: str) -> list[ElementTree.Element]:
+    """The line as MathML. Equations that stand abreast get a line each if together they are too wide."""
+    whole = _parsed(line)
+    is_wide = len("".join(whole.itertext())) > _WIDEST
+    return list(map(_parsed, line.split(r", \qquad "))) if is_wide else [whole]
 
 
 def _row(siblings: Iterable[ElementTree.Element]) -> list[Any]:
@@ -58,15 +62,14 @@ def _row(siblings: Iterable[ElementTree.Element]) -> list[Any]:
     open_groups: list[tuple[str, list[Any]]] = [("", [])]
     for node in siblings:
         opening, inside = open_groups[-1]
-        is_script = node.tag in ("msub", "msup", "msubsup")  # as in (a + b)², whose base is the bracket
+        is_script = node.tag in ("msub", "msup", "msubsup")  # In (a + b)², the closing bracket is the base.
         if opening and (node[0] if is_script else node).text == _BRACKETS[opening]:
             open_groups.pop()
-            group = _node(
-                "d", [_settings("d", begChr=opening, endChr=_BRACKETS[opening]), _node("e", inside)]
-            )
-            open_groups[-1][1].append(
-                _laid_out(node, [[group], *map(_converted, node[1:])]) if is_script else group
-            )
+            brackets = _settings("d", begChr=opening, endChr=_BRACKETS[opening])
+            group = _node("d", [brackets, _node("e", inside)])
+            if is_script:
+                group = _laid_out(node, [[group], *map(_converted, node[1:])])
+            open_groups[-1][1].append(group)
         elif node.text in _BRACKETS:
             open_groups.append((node.text, []))
         else:
@@ -83,7 +86,7 @@ def _converted(node: ElementTree.Element) -> list[Any]:
             return [_run(node.text or "", is_word=node.tag == "mtext" or node.text in ("ln", "′"))]
         case "mspace":
             return [_run("\u2003" if float(node.attrib["width"].removesuffix("em")) >= 1 else "\u2009", True)]
-        case "mover":  # the only accent that the formulas use is the hat
+        case "mover":  # The only accent in the formulas is the hat.
             return [_node("acc", [_settings("acc", chr="\u0302"), _node("e", _converted(node[0]))])]
         case "msqrt":
             return [_node("rad", [_settings("rad", degHide="1"), _node("deg"), _node("e", _row(node))])]
@@ -113,6 +116,5 @@ def _node(name: str, children: Iterable[Any] = ()) -> Any:
 
 
 def _settings(name: str, **values: str) -> Any:
-    return _node(
-        f"{name}Pr", (OxmlElement(f"m:{key}", {qn("m:val"): value}) for key, value in values.items())
-    )
+    settings = (OxmlElement(f"m:{key}", {qn("m:val"): value}) for key, value in values.items())
+    return _node(f"{name}Pr", settings)

@@ -20,7 +20,7 @@ from logit_report.report.writers.word_styles import add_paragraph
 
 _NARROW_LABELS, _WIDEST, _LONGEST_WORD = 10, 24, 9  # Past so many ems, labels, cells and headers wrap.
 _NOTE_SIZE, _NOTE_LINE, _HEADINGS = 8, 10, 84  # The last is the points taken above a table's first row.
-_THICK, _THIN = 8, 4  # eighths of a point
+_THICK, _THIN = 8, 4  # Rules are measured in eighths of a point.
 
 
 @dataclass(frozen=True)
@@ -123,9 +123,8 @@ def _layout(table: Table, room: Room) -> tuple[_Type, list[float], bool]:
     """
     least, labels = _least_ems(table), list(map(_label_ems, table.rows))
     unwrapped = [min(max(labels, default=0), _WIDEST), *(_ems(c.title, True) for c in table.columns)]
-    notes = sum(
-        math.ceil(1.05 * _ems(note) * _NOTE_SIZE / room.width) * _NOTE_LINE + 2 for note in table.notes
-    )
+    note_lines = (math.ceil(1.05 * _ems(note) * _NOTE_SIZE / room.width) for note in table.notes)
+    notes = sum(lines * _NOTE_LINE + 2 for lines in note_lines)
     layouts = []
     for one in [one for one in _TYPES[:-1] if sum(one.widths(least)) <= room.width] or _TYPES[-1:]:
         widths = _spread(one.widths(least), one.widths([ems + 0.2 for ems in unwrapped]), room.width)
@@ -162,7 +161,7 @@ def _grid(table: Table, room: Room) -> str:
 class _Cell:
     text: str
     bold: bool = False
-    indent: float = 0  # in ems
+    indent: float = 0  # It is measured in ems.
     span: int = 1
     is_underlined: bool = False
 
@@ -198,9 +197,8 @@ def _body_rows(table: Table, is_whole: bool) -> Iterator[_Row]:
 def _row(row: _Row, type_: _Type, widths: Sequence[float]) -> str:
     space, start, cells = _twips(type_.spacing), 0, []
     style = '<w:pStyle w:val="TableText"/>' + "<w:keepNext/>" * row.stays
-    spacing = (
-        f'<w:spacing w:before="{space}" w:after="{space}" w:line="{_twips(type_.line)}" w:lineRule="exact"/>'
-    )
+    height = f'w:line="{_twips(type_.line)}" w:lineRule="exact"'
+    spacing = f'<w:spacing w:before="{space}" w:after="{space}" {height}/>'
     for cell in row.cells:
         rules = {"top": row.above, "bottom": row.below}
         borders = "".join(f'<w:{side} w:val="single" w:sz="{size}"/>' for side, size in rules.items() if size)
