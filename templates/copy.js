@@ -47,14 +47,20 @@
     });
   }
 
-  for (const block of document.querySelectorAll(".table:has(caption):has(thead)")) {
+  function addButton(block, title, copy) {
     const button = document.createElement("button");
-    Object.assign(button, {type: "button", className: "copy", textContent: wording.copy, ariaLive: "polite"});
-    button.title = block.querySelector("caption").textContent;
+    Object.assign(button, {type: "button", className: "copy", textContent: wording.copy, ariaLive: "polite", title});
     button.onclick = async () => {
-      button.textContent = await navigator.clipboard.write([copyOf(block)]).then(() => wording.copied, () => wording.failed);
+      button.textContent = await copy().then(() => wording.copied, () => wording.failed);
       setTimeout(() => button.textContent = wording.copy, 2000);
     };
     block.prepend(button);
+  }
+
+  for (const block of document.querySelectorAll(".table:has(caption):has(thead)")) {
+    addButton(block, block.querySelector("caption").textContent, () => navigator.clipboard.write([copyOf(block)]));
+  }
+  for (const code of document.querySelectorAll(".code pre")) {
+    addButton(code.parentElement, "", () => navigator.clipboard.writeText(code.textContent + "\n"));
   }
 })(document.currentScript.dataset);

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from logit_report.errors import LogitReportError, require_choice
+from logit_report.estimation.gaps import Need
 from logit_report.report.choices import require_honoured
 from logit_report.report.context import Context
 from logit_report.report.document.chart import Chart
@@ -22,7 +23,7 @@ from logit_report.report.registry import (
     Registry,
     honoured_by,
 )
-from logit_report.report.sections import odds  # noqa: F401  # This spares the main table a search.
+from logit_report.report.sections import odds  # noqa: F401  # The main table then needs no other module.
 from logit_report.report.wording import remarks
 from logit_report.report.wording.names import printable
 from logit_report.report.writers.finishing import chart_with_capitals
@@ -100,6 +101,8 @@ def chart(context: Context, name: str) -> Chart:
         raise LogitReportError(
             f"The figure {name!r} would be empty, or too crowded to read. Use table() instead."
         )
+    if Need.PROBABILITIES in FIGURES.named(name).needs:
+        made = replace(made, caption=" ".join([made.caption, *context.chosen_cases]))
     return chart_with_capitals(made, context.words)
 
 

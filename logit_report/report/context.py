@@ -17,6 +17,7 @@ from logit_report.inference.estimates.predictors import Dummies, Predictor, disp
 from logit_report.inference.hypotheses.lone_clusters import lone_cluster_notes
 from logit_report.inference.results.fitted import Results
 from logit_report.inference.statsmodels.crosscheck import Verdict, crosscheck
+from logit_report.inference.study_type import study_type
 from logit_report.report.wording import remarks
 from logit_report.report.wording.catalogue import Words
 from logit_report.report.wording.names import Names
@@ -128,6 +129,11 @@ class Context:
     def notes(self) -> list[str]:
         return [*self.separation, *self.aliasing, *self.reading]
 
+    @property
+    def chosen_cases(self) -> list[str]:
+        """The warning that probabilities need in a case-control study. For any other the list is empty."""
+        return [self.words("footnote.chosen_cases")] if study_type(self.model).is_case_control else []
+
     def rows_within(self, affordable: float) -> tuple[int | None, list[str]]:
         """The size of a sample of about so many rows, and a sentence that says that one was used.
 
@@ -141,6 +147,6 @@ class Context:
         return size, [self.words("rows.sample", count=drawn, total=total)]
 
     def rows_for_passes(self, passes: int) -> tuple[int | None, list[str]]:
-        """`rows_within` for so many passes over the rows, each of which builds the design matrix anew."""
+        """Like `rows_within`, for a job of so many passes that each build the design matrix anew."""
         cells = len(self.model.design.variables) + 5 * self.model.family.equations**2
         return self.rows_within(_AFFORDABLE_CELLS / passes / cells / len(self.model.fitted.copies))

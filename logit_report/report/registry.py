@@ -36,6 +36,7 @@ ESTIMATES = (*RATIOS, "style")  # A table that can list coefficients also honour
 class Part(Generic[T]):
     """One registration. `Registry.register` explains the fields."""
 
+    name: str
     build: Callable[..., T]
     honours: Collection[str]
     needs: Sequence[Need]
@@ -72,15 +73,15 @@ class Registry(Mapping[str, Part[T]]):
             name: What users ask for. A section's title is `section.NAME` in the catalogue.
             honours: The choices that change it. Any other request, in the sense of `choices.py`, is refused.
             needs: What the fit must provide. Otherwise a table or figure is refused, and a section
-                holds only the reason.
+                holds only the reason. A figure of probabilities gets a warning in a case-control study.
             needs_rows: False if a loaded model can give it too.
             place: Sections and findings stand in rising order of this.
-            each: For a family such as "probability:age". It gives the members by what follows the colon,
-                and the function takes a member as its second argument.
+            each: For a family, which has a name such as "probability:VARIABLE". It gives the members by
+                what follows the colon, and the function takes a member as its second argument.
         """
 
         def add(build: F) -> F:
-            self._parts[name] = Part(build, honours, needs, needs_rows, place, each)
+            self._parts[name.partition(":")[0]] = Part(name, build, honours, needs, needs_rows, place, each)
             return build
 
         return add
@@ -94,7 +95,7 @@ class Registry(Mapping[str, Part[T]]):
 
     @property
     def names(self) -> list[str]:
-        return [f"{name}:VARIABLE" if part.each else name for name, part in self.items()]
+        return [part.name for part in self.values()]
 
     def __getitem__(self, name: str) -> Part[T]:
         return self._parts[name] if name in self._parts else self._all()[name]

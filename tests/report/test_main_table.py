@@ -99,6 +99,15 @@ def test_a_condition_is_put_into_words():
     assert row(fit.table(), "Age ≥25 years")
 
 
+def test_probabilities_that_are_asked_of_a_case_control_study_come_with_a_warning(monkeypatch):
+    monkeypatch.setattr("logit_report.report.writers.drawing.figure", lambda chart: chart.caption)
+    for study in ("case-control", "cohort"):
+        fit = lr.fit("low ~ age", read("birthwt"), study=study)
+        texts = list(map(fit.figure, ("probability:age", "nomogram", "calibration", "decision_curve")))
+        texts += [prose(fit.table("equation")), prose(fit.textbook(sections=["prediction"]))]
+        assert {"how many cases and controls were chosen" in text for text in texts} == {study != "cohort"}
+
+
 def test_the_report_of_a_case_control_study_states_no_absolute_risk():
     text = prose(lr.fit("low ~ smoke + age", read("birthwt"), study="case-control").report()).lower()
     assert not [

@@ -499,3 +499,12 @@ def test_the_threshold_is_honoured_and_what_would_be_ignored_is_refused():
     assert result(page, "classification", r"\text{Acc}") == pytest.approx(accuracy, abs=5e-5)
     with pytest.raises(lr.LogitReportError, match="bootstrap=50"):
         fitted("one_slope").textbook(bootstrap=50)
+
+
+def test_the_lesson_allows_for_the_number_of_its_tests_of_linearity():
+    rng = np.random.default_rng(4)
+    table = {f"x{k}": rng.normal(size=200) for k in range(6)} | {"y": rng.random(200) < 0.5}
+    fit = lr.fit("y ~ x0 + x1 + x2 + x3 + x4 + x5", table)
+    assert 0.05 / 6 < fit.linearity()["p_value"].min() < 0.05
+    text = " ".join(fit.textbook(sections=["weak_spots"]).to_text().split())
+    assert "Among 6 tests" in text and "seems too simple" not in text

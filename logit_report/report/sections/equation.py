@@ -53,7 +53,7 @@ def _instructions(context: Context) -> list[str]:
     model, words, equation = context.model, context.words, equation_of(context.model)
     variables, sentences = model.dataset.variables, [words("equation.sum")]
     if model.provides(Need.PROBABILITIES):
-        sentences.append(words(f"equation.{model.family.name}"))
+        sentences += [words(f"equation.{model.family.name}"), *context.chosen_cases]
     else:
         sentences.append(words("equation.relative"))
     if (spread := model.figures.get("group_sd")) is not None:

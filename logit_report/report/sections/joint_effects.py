@@ -38,7 +38,7 @@ def _pairs(context: Context) -> dict[str, Pair]:
     return {f"{a.name},{b.name}": (a, b) for a, b in permutations(two_level_variables(context.fitted), 2)}
 
 
-@registry.TABLES.register("joint_effects", honours=registry.RATIOS, each=_pairs)
+@registry.TABLES.register("joint_effects:FIRST,SECOND", honours=registry.RATIOS, each=_pairs)
 def _table_of_pair(context: Context, pair: Pair) -> Table:
     return joint_table(context, _effects(context, pair))
 

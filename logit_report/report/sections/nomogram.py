@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from logit_report.errors import LogitReportError
+from logit_report.estimation.gaps import Need
 from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.estimates.predictors import Predictor
 from logit_report.inference.prediction.nomogram import Scoring
@@ -25,7 +26,7 @@ _WIDEST_GAP = 25  # Neighbouring numbers on a line should be at most so many poi
 _PERCENTAGES = (50, 10, 90, 1, 99, 30, 70, 5, 95, 20, 80, 40, 60, 0.1, 99.9, 2, 98, 0.5, 0.2, 0.01)
 
 
-@FIGURES.register("nomogram", needs_rows=False)
+@FIGURES.register("nomogram", needs=[Need.PROBABILITIES], needs_rows=False)
 def nomogram_chart(context: Context) -> Nomogram:
     scoring, words = Scoring(context.model), context.words
     rulers = [

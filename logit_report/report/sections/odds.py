@@ -68,7 +68,7 @@ def _curved(context: Context) -> dict[str, Predictor]:
     return {predictor.name: predictor for predictor in context.displayed if predictor.is_curved}
 
 
-@FIGURES.register("curve", each=_curved)
+@FIGURES.register("curve:VARIABLE", each=_curved)
 def curve(context: Context, predictor: Predictor) -> Chart | None:
     model, names = context.model, context.names
     entry = next(entry for entry in context.estimates.entries if entry.predictor is predictor)

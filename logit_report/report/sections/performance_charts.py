@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from logit_report.errors import LogitReportError
+from logit_report.estimation.gaps import Need
 from logit_report.inference.performance import decisions
 from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.inference.results.judged import Judged
@@ -52,7 +53,7 @@ def threshold_text(context: Context, threshold: float) -> str:
     return numerals.plain(float(f"{threshold:.4g}") if isinstance(context.threshold, str) else threshold)
 
 
-@FIGURES.register("calibration")
+@FIGURES.register("calibration", needs=[Need.PROBABILITIES])
 def calibration_chart(context: Context, results: Judged | None = None) -> Chart:
     results, words = results or context.results, context.words
     series, highest, has_bars = [], 0.0, False
@@ -70,7 +71,7 @@ def calibration_chart(context: Context, results: Judged | None = None) -> Chart:
     return Chart("calibration", " ".join(caption), x, y, [Series("guide", limits, limits), *series])
 
 
-@FIGURES.register("decision_curve")
+@FIGURES.register("decision_curve", needs=[Need.PROBABILITIES])
 def decision_chart(context: Context, results: Judged | None = None) -> Chart:
     """With more than two outcomes, each has its curve, and there is none for treating everyone."""
     results, words = results or context.results, context.words

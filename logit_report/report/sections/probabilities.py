@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from logit_report.estimation.gaps import Need
 from logit_report.inference.diagnostics.checks import central_range
 from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.estimates.predictors import Predictor, moderators
@@ -22,7 +23,11 @@ _MOST_MARKS = 60
 _MOST_NARROW_LEVELS = 12
 
 
-@FIGURES.register("probability", each=lambda context: {p.name: p for p in context.predictors})
+def _by_name(context: Context) -> dict[str, Predictor]:
+    return {predictor.name: predictor for predictor in context.predictors}
+
+
+@FIGURES.register("probability:VARIABLE", needs=[Need.PROBABILITIES], each=_by_name)
 def probability_chart(context: Context, predictor: Predictor) -> Chart | None:
     """Each outcome has a series. A binary outcome has one for each level of an interacting variable."""
     model, words, names = context.model, context.words, context.names

@@ -86,7 +86,7 @@ def _other_case(lesson: Lesson) -> _Exercise | None:
         return None
     case = Case.of(lesson, 0.75)
     question = lesson.text("exercise.case", settings=case.settings)
-    return _Exercise(question, case.lines, case.meaning(lesson).text)
+    return _Exercise(question, case.lines, case.meaning(lesson))
 
 
 def _other_ratio(lesson: Lesson) -> _Exercise | None:

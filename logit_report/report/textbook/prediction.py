@@ -58,11 +58,11 @@ class Case:
             described.append("o = 0")
         return cls(described, lines, probabilities)
 
-    def meaning(self, lesson: Lesson) -> Paragraph:
+    def meaning(self, lesson: Lesson) -> str:
         is_binary = len(self.probabilities) == 2
         code = 1 if is_binary else int(np.argmax(self.probabilities))
         outcome, percent = lesson.names.outcome_in_sentence(code), numerals.percent(self.probabilities[code])
-        return lesson.say("case_event" if is_binary else "case_likeliest", outcome=outcome, percent=percent)
+        return lesson.text("case_event" if is_binary else "case_likeliest", outcome=outcome, percent=percent)
 
 
 def _setting(lesson: Lesson, predictor: Predictor, quantile: float) -> Setting:
@@ -105,7 +105,7 @@ def one_case(lesson: Lesson) -> Iterator[Element]:
     case = Case.of(lesson)
     yield lesson.say("case" if case.settings else "any_case", settings=case.settings)
     yield Maths(case.lines, worked=True)
-    yield case.meaning(lesson)
+    yield Paragraph(" ".join([case.meaning(lesson), *lesson.chosen_cases]))
     if chart := fitted_curve(lesson, {"": lesson.model.beta}) or _along_the_sigmoid(lesson):
         yield Figures([chart])
 

@@ -12,7 +12,12 @@ from logit_report.inference.diagnostics.checks import HIGH_COOKS_DISTANCE, HIGH_
 from logit_report.inference.estimates.predictors import find_predictor
 from logit_report.report.document.chart import MOST_SERIES, Axis, Chart, Series
 from logit_report.report.document.elements import Element, Figures, Heading, Maths
-from logit_report.report.sections.diagnostics import collinearity_table, influence_table, linearity_table
+from logit_report.report.sections.diagnostics import (
+    clearly_curved,
+    collinearity_table,
+    influence_table,
+    linearity_table,
+)
 from logit_report.report.sections.probabilities import value_axis
 from logit_report.report.textbook.lesson import Lesson
 from logit_report.report.textbook.notation import abreast, fraction, number, operand
@@ -61,8 +66,9 @@ def _form(lesson: Lesson) -> Iterator[Element]:
     yield lesson.say("weak.form_null")
     yield linearity_table(lesson)
     yield Figures([_form_chart(lesson, name)])
-    verdict = "weak.curved" if p_value < 1 - lesson.level else "weak.not_curved"
-    yield lesson.say(verdict, name=lesson.names.variable(name), p=lesson.numerals.p_phrase(p_value))
+    is_small, p = p_value < 1 - lesson.level, lesson.numerals.p_phrase(p_value)
+    verdict = "curved" if clearly_curved(lesson) else "by_chance" if is_small else "not_curved"
+    yield lesson.say(f"weak.{verdict}", name=lesson.names.variable(name), p=p, count=len(tests))
 
 
 def _form_chart(lesson: Lesson, name: str) -> Chart:
