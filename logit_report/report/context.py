@@ -11,6 +11,7 @@ from logit_report.encoding.factors import Factor
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel, Model
 from logit_report.inference.diagnostics.checks import Checks, rows_in_sample
+from logit_report.inference.diagnostics.fit_statistics import likelihood_statistics
 from logit_report.inference.estimates.explanations import aliasing_notes, separation_notes
 from logit_report.inference.estimates.main_table import Estimates
 from logit_report.inference.estimates.predictors import Dummies, Predictor, displayed, variables_of
@@ -101,7 +102,7 @@ class Context:
 
     @cached_property
     def statistics(self) -> dict[str, float]:
-        return {str(name): value for name, value in self.results.statistics().items()}
+        return {str(name): value for name, value in likelihood_statistics(self.model).items()}
 
     @cached_property
     def separation(self) -> list[str]:
@@ -131,8 +132,9 @@ class Context:
 
     @property
     def chosen_cases(self) -> list[str]:
-        """The warning that probabilities need in a case-control study. For any other the list is empty."""
-        return [self.words("footnote.chosen_cases")] if study_type(self.model).is_case_control else []
+        """The warning that probabilities need in a case-control study, unless weights undo its sampling."""
+        is_needed = study_type(self.model).is_case_control and not self.model.options.weights
+        return [self.words("footnote.chosen_cases")] if is_needed else []
 
     def rows_within(self, affordable: float) -> tuple[int | None, list[str]]:
         """The size of a sample of about so many rows, and a sentence that says that one was used.

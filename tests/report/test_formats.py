@@ -100,7 +100,7 @@ def test_a_spreadsheet_keeps_table_one_s_dates(tmp_path, suffix):
     days = pd.date_range("2020-01-01", periods=21)
     table = lr.fit("y ~ day", {"y": [0, 1, 1] * 7, "day": days}).table("characteristics")
     grid = {".csv": from_csv, ".xlsx": from_excel}[suffix](table.save(tmp_path / f"t{suffix}"))
-    assert ["2020-01-11 (6.2)"] == [row[1] for row in grid if "mean (SD)" in str(row[0])]
+    assert [row[1] for row in grid if "mean (SD)" in str(row[0])] == ["2020-01-11 (6.2)"]
 
 
 def test_a_control_character_in_a_formula_does_not_stop_a_comparison_in_word(tmp_path):

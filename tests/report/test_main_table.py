@@ -103,9 +103,11 @@ def test_probabilities_that_are_asked_of_a_case_control_study_come_with_a_warnin
     monkeypatch.setattr("logit_report.report.writers.drawing.figure", lambda chart: chart.caption)
     for study in ("case-control", "cohort"):
         fit = lr.fit("low ~ age", read("birthwt"), study=study)
-        texts = list(map(fit.figure, ("probability:age", "nomogram", "calibration", "decision_curve")))
+        texts = list(map(fit.figure, ("probability:age", "calibration", "decision_curve")))
         texts += [prose(fit.table("equation")), prose(fit.textbook(sections=["prediction"]))]
         assert {"how many cases and controls were chosen" in text for text in texts} == {study != "cohort"}
+    with pytest.raises(lr.LogitReportError, match="no absolute risks"):
+        lr.fit("low ~ age", read("birthwt"), study="case-control").figure("nomogram")
 
 
 def test_the_report_of_a_case_control_study_states_no_absolute_risk():

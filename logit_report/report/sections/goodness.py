@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 
 from logit_report.estimation.gaps import Need
-from logit_report.inference.diagnostics.fit_statistics import global_tests
+from logit_report.inference.diagnostics.fit_statistics import GLOBAL_TESTS, global_test
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Element, Paragraph
 from logit_report.report.document.table import Row, Table
@@ -47,10 +48,10 @@ def statistics_table(context: Context) -> Table:
 
 @TABLES.register("global_tests")
 def global_tests_table(context: Context, most: int | None = None) -> Table:
-    """`most` limits the tests of the null model, which all ask the same question."""
+    """The tests of the null model all ask one question, so a caller may have only the first `most` made."""
     words = context.words
-    valid = [pair for pair in global_tests(context.fitted).items() if not math.isnan(pair[1].p_value)]
-    tests = {captions.test_name(context, name): test for name, test in valid[:most]}
+    every = ((captions.test_name(context, name), global_test(context.fitted, name)) for name in GLOBAL_TESTS)
+    tests = dict(islice(((name, test) for name, test in every if not math.isnan(test.p_value)), most))
     has_offset = context.model.options.offset
     notes = [words("footnote.global_tests_offset" if has_offset else "footnote.global_tests")]
     notes += remarks.small_sample_tests(context.names)

@@ -28,6 +28,11 @@ _PERCENTAGES = (50, 10, 90, 1, 99, 30, 70, 5, 95, 20, 80, 40, 60, 0.1, 99.9, 2, 
 
 @FIGURES.register("nomogram", needs=[Need.PROBABILITIES], needs_rows=False)
 def nomogram_chart(context: Context) -> Nomogram:
+    if context.chosen_cases:  # A nomogram is handed on without its caption.
+        raise LogitReportError(
+            "A case-control study gives no absolute risks, so it has no nomogram. If the rows were not "
+            "chosen by their outcome, fit with study='cohort'."
+        )
     scoring, words = Scoring(context.model), context.words
     rulers = [
         _sum_ruler(words("nomogram.points"), 100, 100),
