@@ -101,7 +101,7 @@ def test_the_summary_warns_of_what_was_planted():
             ["by maximum likelihood", "Hessian", "survey", "sampling"],
         ),
         ("toy", ["separated"], ["Hessian", "Wald"]),
-        ("interaction", ["spline of lwt", "B-spline with 3 degrees of freedom, bs(lwt, df=3)"], ["Firth"]),
+        ("interaction", ["spline of lwt", "B-spline of 3 degrees of freedom"], ["Firth"]),
         ("separated", ["separated", "finite end of a two-sided profile"], ["agreed"]),
         ("ordinal", ["proportional-odds", "Low < Medium < High", "1,681 observations"], ["multinomial"]),
     ],
