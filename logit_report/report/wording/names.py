@@ -107,10 +107,9 @@ class Names:
         if is_condition(node) and (phrase := in_words(self, node, holds=True)):
             return phrase
         text = re.sub(r"^[IC]\((.*)\)$", r"\1", expression.name)
-        text = re.sub("[<>!=]=", lambda sign: SIGNS[sign[0]], text)
         names = "|".join(map(re.escape, sorted(expression.variables, key=len, reverse=True)))
         pattern = rf"`?(?<![\w.])(?P<name>{names})(?![\w(])`?| ?(?:\*\*|\^) ?(?P<power>\d+)(?![\d.])|\bnp\."
-        return printable(re.sub(pattern, self._readable_part, text))
+        return printable(re.sub(pattern + "|[<>!=]=", self._readable_part, text))
 
     def _transformed(self, expression: Expression) -> tuple[str, str] | None:
         """A journal's name for `log(x)` and the like, with the unit that is left after the transformation."""
@@ -363,4 +362,4 @@ class Names:
 
     def _readable_part(self, found: re.Match[str]) -> str:
         name, power = found["name"], found["power"] or ""
-        return self.variable(name) if name else power.translate(SUPERSCRIPTS)
+        return self.variable(name) if name else SIGNS.get(found[0], power.translate(SUPERSCRIPTS))
