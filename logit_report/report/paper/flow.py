@@ -67,14 +67,11 @@ def _branch(context: Context, arms: Grouping, code: int, lost: list[int]) -> lis
     """An arm's boxes: its size, its exclusions if any arm has some, and those who were analysed."""
     words, counts = context.words, group_counts(context.fitted)[0][code]
     name, analysed = capitalised(among(context, arms, code).noun, words), round(counts.sum())
-    whole, left = (_counted(context, rows) for rows in (analysed + lost[code], analysed))
-    boxes = [words("paper.flow.criterion", criterion=name, size=whole)]
-    if any(lost):
-        boxes += [
-            words("paper.flow.incomplete", count=lost[code]),
-            words("paper.flow.analysed", size=left, count=analysed),
-        ]
-    return [*boxes[:-1], "\n".join([boxes[-1], *_outcomes(context, counts)])]
+    first = words("paper.flow.criterion", criterion=name, size=_counted(context, analysed + lost[code]))
+    if not any(lost):
+        return ["\n".join([first, *_outcomes(context, counts)])]
+    excluded = words("paper.flow.incomplete", count=lost[code])
+    return [first, excluded, _analysed(context, words.counted(analysed), counts)]
 
 
 def undivided_chart(context: Context) -> Chart:
@@ -86,7 +83,9 @@ def undivided_chart(context: Context) -> Chart:
         texts.append(words("paper.flow.criterion", criterion=met, size=size))
     exclusions = [*(_failures(context, step) for step in dataset.steps), _gaps(context)]
     stages = [FlowBox(text, excluded) for text, excluded in zip(texts, exclusions, strict=True)]
-    chart = Chart.flow("flow", words("paper.flow.caption"), [*stages, FlowBox(_analysed(context))])
+    sample = _in_records(context, _with_groups(context, words.counted(dataset.nobs), -1))
+    last = FlowBox(_analysed(context, sample, dataset.frequency))
+    chart = Chart.flow("flow", words("paper.flow.caption"), [*stages, last])
     return replace(chart, wide=any(exclusions))  # One column of boxes is narrow.
 
 
@@ -203,12 +202,11 @@ def _listed(context: Context, counts: dict[str, int]) -> list[str]:
     ]
 
 
-def _analysed(context: Context) -> str:
-    dataset, words = context.model.dataset, context.words
-    sample = _in_records(context, _with_groups(context, words.counted(dataset.nobs), -1))
-    size = words("paper.flow.n", count=dataset.nobs) if sample == words.counted(dataset.nobs) else sample
-    opening = words("paper.flow.analysed", size=size, count=dataset.nobs)
-    return "\n".join([opening, *_outcomes(context, dataset.frequency)])
+def _analysed(context: Context, sample: str, counts: Array) -> str:
+    """The last box. `sample` is its size in words, which only grouped rows need."""
+    words, total = context.words, round(round(counts.sum(), 6))
+    size = words("paper.flow.n", count=total) if sample == words.counted(total) else sample
+    return "\n".join([words("paper.flow.analysed", size=size, count=total), *_outcomes(context, counts)])
 
 
 def _outcomes(context: Context, counts: Array) -> list[str]:
