@@ -12,7 +12,8 @@ from functools import cache
 from logit_report.support.catalogue import Catalogue
 
 # Two letters or more that are not the start of x1, a_b, a.b, kg/m², log(x) or a[1].
-_FIRST_WORD = re.compile(r"[^\W\d_]{2,}(?![\w(\[/]|\.\w)")
+# A Korean particle that follows is no part of the word.
+_FIRST_WORD = re.compile(r"[^\W\d_가-힣]{2,}(?![^\W가-힣]|[(\[/]|\.\w)")
 _WORD = re.compile(r"[^\W\d_]+")
 
 
