@@ -25,7 +25,7 @@ from logit_report.support.linalg import Array
 from logit_report.support.memo import once
 
 _NEARBY = 6  # Within so many standard errors, the tangent is a good start for the fit at zero.
-_ERROR = 3e-7  # A predicted last step may be off by so many standard errors.
+_ERROR = 3e-7  # A predicted root may be off by so much, or by this share of it if it exceeds 1.
 _USUAL_EVALUATIONS = 10  # One contrast's profile evaluates the likelihood about so many times.
 _MOST_SECONDS = 30  # The profiles that nobody asked for may take about this long in all.
 
@@ -216,7 +216,7 @@ class _Path:
 
     def is_finished(self, knot: _Knot) -> bool:
         """Tell whether the rest of the way can be predicted. The error grows with the distance squared."""
-        return self._distance(knot) ** 2 * (self._inexactness or 1.0) <= _ERROR * knot.root
+        return self._distance(knot) ** 2 * (self._inexactness or 1.0) <= _ERROR * max(knot.root, knot.root**2)
 
     def _fit(self, value: float, near: _Knot, start: Array) -> _Knot | None:
         """Descend only until the rest of the way can be predicted. None if the descent fails."""
