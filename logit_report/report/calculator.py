@@ -29,6 +29,7 @@ from logit_report.inference.estimates.rarity import roundest
 from logit_report.inference.estimates.summaries import Summary, summaries_of
 from logit_report.inference.prediction.equation import level_tests, own_functions
 from logit_report.inference.prediction.probabilities import for_predictions, reported_outcomes
+from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Document, Element, Paragraph, Section
 from logit_report.report.sections.equation import equation_table
@@ -109,6 +110,11 @@ def calculator_page(context: Context, title: str | None) -> Document:
 
 def refuse_unsuitable(model: Model) -> None:
     model.require(Need.PROBABILITIES)
+    if study_type(model).is_case_control:
+        raise LogitReportError(
+            "In a case-control study the share of cases was chosen, so its probabilities are nobody's "
+            "risk. If the rows were not chosen by their outcome, fit it with study='prediction'."
+        )
     if own := [name for factor in model.design.factors for name in own_functions(factor.expression.node)]:
         raise LogitReportError(
             f"A page cannot run your own {listed(dict.fromkeys(own))}. Write the calculation in the formula "
@@ -173,7 +179,7 @@ def _allowed(summary: Summary, rows: int) -> tuple[float, float]:
     that is never negative.
     """
     low, high, (median,) = summary.low, summary.high, summary.at([0.5])
-    # If nearly everyone has one value, the few others are not known, and only the odds ratio's step is.
+    # If nearly everyone has one value, the range has no width, and the odds ratio's step sets the scale.
     least = (high - low) / 4 or 100 * summary.step
     factor = 1 + 50 / rows  # The fewer the rows, the larger the share of them that the range leaves out.
     below, above = factor * max(median - low, least), factor * max(high - median, least)
@@ -224,6 +230,7 @@ def _for_script(context: Context, fields: Sequence[Field]) -> dict[str, Any]:
 
 
 def _trees(factor: Factor) -> list[Tree]:
+    """Return an expression tree for each of the factor's columns, which the script evaluates."""
     if factor.levels:
         return level_tests(factor)
     if not (curve := curve_of(factor.expression.node)):
@@ -236,7 +243,11 @@ def _trees(factor: Factor) -> list[Tree]:
 
 
 def _inverse_critical(variance: Variance, level: float) -> list[float]:
-    """Tabulate 1/t at even steps of the share of the variance that imputing causes, to interpolate in."""
+    """Tabulate the reciprocal of the interval's critical t, since the script has no t distribution.
+
+    Under imputation, t depends on the share of the variance that imputing causes. The table has even steps
+    of that share, and the script interpolates between them.
+    """
     variance, widening = for_predictions(variance)
     df = np.full(2, variance.df)
     if isinstance(variance, PooledVariance):

@@ -173,6 +173,17 @@ def test_the_page_loads_nothing_fits_a_phone_and_passes_axe(phone, opened, kind,
     assert not results.violations_count, results.generate_report()
 
 
+def test_a_case_control_study_has_no_calculator(tmp_path):
+    rows = people().assign(y=lambda table: table["y"].map({"yes": "case", "no": "control"}))
+    for fit in (
+        lr.fit("y ~ age", rows),
+        reloaded(lr.fit("y ~ age", people(), study="case-control"), tmp_path),
+    ):
+        with pytest.raises(lr.LogitReportError, match="share of cases was chosen"):
+            fit.calculator(tmp_path / "risk.html")
+    assert lr.fit("y ~ age", rows, study="prediction").calculator(tmp_path / "risk.html")
+
+
 def test_what_a_page_cannot_do_is_refused(tmp_path):
     separated = people(60).assign(y=lambda table: table["age"] + table["hour"] > 60)
     for fit, name, reason in [
