@@ -205,7 +205,7 @@ class LogitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(weights * totals.mean() / np.where(totals > 0, totals, 1)[codes])
 
     def _coefficients(self) -> tuple[Array, Array]:
-        """A coefficient that is not estimable counts as zero, as it does in a prediction."""
+        """Return `intercept_` and `coef_`. A coefficient that is not estimable counts as zero."""
         model = self.fit_._model
         raw = np.zeros((model.family.equations, model.design.width))
         places, signs = selection(model)
@@ -217,9 +217,9 @@ class LogitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return raw[:, 0], raw[:1, 1:]
         by_outcome = pd.DataFrame([np.zeros(raw.shape[1]), *raw], list(map(str, self.fit_.outcomes)))
         by_class = by_outcome.reindex(self._labels).to_numpy()
-        by_class = (
-            np.diff(by_class, axis=0) if len(by_class) == 2 else by_class - by_outcome.mean().to_numpy()
-        )
+        # scikit-learn gives two classes one row, and centres the rows of more classes.
+        centred = by_class - by_outcome.mean().to_numpy()
+        by_class = np.diff(by_class, axis=0) if len(by_class) == 2 else centred
         return by_class[:, 0], by_class[:, 1:]
 
     def _table(self, rows: Any, reset: bool) -> pd.DataFrame:

@@ -64,18 +64,19 @@ def _choices(invocation: Invocation) -> Choices:
     given, choices = invocation.given, cast(Choices, invocation.among(declared(Choices)))
     if given.predict:
         # The language also words the questions about the rows.
-        usable = {"level", "lang", "check", *(["title", *declared(Wording)] if given.calculator else [])}
+        usable = ["level", "lang", "check", *(["title", *declared(Wording)] if given.calculator else [])]
+        _refuse_others(invocation, usable, "the predictions")
     elif given.evaluate and not given.result:
-        usable = {"title", *declared(EvaluationChoices)}
-    else:
-        usable = {"title", *choices}
-    for name in invocation.among(["title", *choices]).keys() - usable:
-        output = "the predictions" if given.predict else "an evaluation"
-        raise LogitReportError(f"{name}= would change nothing in {output}. Leave it out.")
-    if not (given.predict or given.result or given.evaluate):
+        _refuse_others(invocation, ["title", *declared(EvaluationChoices)], "an evaluation")
+    elif not given.result:
         documents.require_choices_honoured(given, choices)
         choices["strict"] = False  # Several outputs share them, and each is honoured by at least one.
     return choices
+
+
+def _refuse_others(invocation: Invocation, usable: Sequence[str], output: str) -> None:
+    for name in invocation.among(["title", *declared(Choices)]).keys() - set(usable):
+        raise LogitReportError(f"{name}= would change nothing in {output}. Leave it out.")
 
 
 def _main_output(

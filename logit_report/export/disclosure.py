@@ -138,7 +138,7 @@ def _exposed_measurements(model: Model) -> list[str]:
     measured = [name for name in names if name in summaries and not summaries[name].is_indicator]
     if len(measured) != 1:
         return measured
-    # A single measurement exposes only two values, which a loaded model's file has told already.
+    # One measurement exposes just the two values beside its boundary, and a loaded file held those already.
     if not model.provides(Need.ROWS):
         return []
     holders = Holders.of(model.fitted, lambda rows: rows.columns[measured[0]])

@@ -12,6 +12,7 @@ from scipy.linalg import block_diag
 
 from logit_report.encoding.coding import Coding, code
 from logit_report.encoding.encoder import Design
+from logit_report.errors import listed
 from logit_report.estimation.dummies import DummySet
 from logit_report.estimation.gaps import Gap, Need, needs_rows
 from logit_report.estimation.methods import method_for
@@ -209,12 +210,13 @@ def _summary(entry: layout.SummaryEntry) -> Summary:
 
 
 def _require_summaries(model: Model) -> None:
+    """Tables and the calculator need the range and percentiles of every number that they show."""
     categories = {factor.expression.column for factor in model.design.factors if factor.levels}
     numbers = {name for name, variable in model.dataset.variables.items() if not variable.levels} - categories
     shown = {predictor.name for predictor in displayed(model) if not predictor.levels}
     offset = {model.options.offset} - {None, *model.dataset.variables}
-    for name in sorted((numbers | shown | offset) - summaries_of(model).keys()):
-        require(False, f"its summaries lack {name!r:.60}")
+    lacking = (numbers | shown | offset) - summaries_of(model).keys()
+    require(not lacking, f"its summaries lack {listed(sorted(lacking))}")
 
 
 def _case_mix(entries: Mapping[str, layout.CaseMixEntry], model: Model) -> dict[str, list[float]]:

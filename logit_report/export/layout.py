@@ -180,7 +180,7 @@ def require(condition: object, problem: str) -> None:
 
 
 def checksum(entries: Mapping[str, Any]) -> str:
-    """It covers all but the labels, which may be edited. Spacing, order and 1 for 1.0 do not count."""
+    """Hash all entries but the labels, which may be edited. Spacing, order and 1 for 1.0 do not count."""
     fixed = {key: value for key, value in entries.items() if key not in ("labels", "checksum")}
     canonical = json.dumps(json.loads(json.dumps(fixed), parse_int=float), sort_keys=True)
     return hashlib.sha256(canonical.encode()).hexdigest()

@@ -33,6 +33,7 @@ from logit_report.support.notes import Note
 
 
 def portable(model: Model, consent: Consent) -> Model:
+    """Return the model without its rows, on round centres and bounds."""
     design, change, notes = model.design, np.eye(model.design.width), list(model.notes)
     for factor in design.factors if model.provides(Need.ROWS) and not consent.rare_values else ():
         if rare := rare_knots(model.fitted, factor):
@@ -58,9 +59,10 @@ def portable(model: Model, consent: Consent) -> Model:
 
 
 def _with_round_bounds(model: Model, factor: Factor, rare: list[float]) -> BSpline:
-    """Beyond its inner knots a B-spline is one polynomial, so other bounds can give the very same curve.
+    """Return the factor's B-spline with round numbers in place of its rare bounds, or refuse.
 
-    That is not so of the other splines, whose shape depends on where they end.
+    Beyond its inner knots a B-spline is one polynomial, so other bounds can give the very same curve. That
+    is not so of the other splines, whose shape depends on where they end.
     """
     node = factor.expression.node
     assert isinstance(node, Call)
@@ -82,13 +84,12 @@ def _with_spline(model: Model, design: Design, factor: Factor, spline: BSpline) 
     node, coding = factor.expression.node, design.coding
     assert isinstance(node, Call) and node.function is not None
     x = np.concatenate([np.linspace(*ends, 2 * spline.degree + 2) for ends in pairwise(spline.knots)])
-    # Each old column is a mix of a constant and the new columns. `raw` does the same for whole products.
+    # `mixes` writes each old basis function as a sum of a constant and the new ones. `raw` extends that to
+    # the design's columns, where a basis function may be multiplied by other factors, less the identity.
     constant = np.full(len(x), float(not spline.include_intercept))
     mixes = np.linalg.lstsq(np.column_stack([constant, *spline(x)]), node.function(x).T)[0]
-    places, raw = (
-        {frozenset(pieces): k for k, pieces in enumerate(coding.pieces)},
-        np.zeros_like(design.to_raw),
-    )
+    places = {frozenset(pieces): k for k, pieces in enumerate(coding.pieces)}
+    raw = np.zeros_like(design.to_raw)
     for column, pieces in enumerate(coding.pieces):
         if factor in (indices := dict(pieces)):
             others = frozenset(pieces) - {(factor, indices[factor])}

@@ -54,10 +54,8 @@ def _parsed(path: Path, name: str) -> dict[str, Any]:
     try:
         with path.open("rb") as stream:
             content = stream.read(layout.MOST_BYTES + 1)
-    except FileNotFoundError:
-        raise LogitReportError(f"There is no file {name}. Check its name and folder.") from None
     except OSError as error:
-        raise LogitReportError(f"Cannot read {name}: {error.strerror}. Name a saved model's file.") from None
+        raise LogitReportError(f"Cannot read {name}: {error.strerror}. Check its name and folder.") from None
     if len(content) > layout.MOST_BYTES:
         raise LogitReportError(
             f"{name} is larger than a saved model can be, {layout.MOST_BYTES / 1e6:,.0f} MB. Check its name."

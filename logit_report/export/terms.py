@@ -69,14 +69,12 @@ def restored_terms(file: ModelFile, functions: Functions) -> tuple[Dataset, Term
 
 
 def check_functions(file: ModelFile, model: Model) -> None:
-    """Another function under the same name would give wrong predictions without any sign."""
+    """Refuse a function that has the fitted one's name but other values, since it would predict wrongly."""
     parts = [(factor.expression, file.factors[factor.name]) for factor in model.design.factors]
     for part, entry in [(model.dataset.formula.outcome, file.outcome), *parts]:
         if names := own_functions(part.node):
-            fitted, given = (
-                np.array(entry.at_percentiles, float),
-                layout.probe(part.node, summaries_of(model)),
-            )
+            fitted = np.array(entry.at_percentiles, float)
+            given = layout.probe(part.node, summaries_of(model))
             if fitted.shape != given.shape or not np.allclose(fitted, given, 1e-7, 1e-12, equal_nan=True):
                 raise LogitReportError(
                     f"With these functions, {part.name} has other values than it had in the fit. Give the "
@@ -92,7 +90,7 @@ def _variable(name: str, entry: VariableEntry) -> Variable:
 
 
 def _formula(file: ModelFile, variables: Mapping[str, Variable], functions: Functions) -> Formula:
-    """The file lists the terms, since a `.` in the formula stood for columns of a table that is gone."""
+    """Parse the formula, and keep the terms that the file lists. A `.` stands for the file's variables."""
     formula = parse(file.formula, functions)
     if OTHER_COLUMNS in formula.mentioned and (
         others := [name for name in variables if name not in formula.outcome.variables]

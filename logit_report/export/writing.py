@@ -28,7 +28,7 @@ from logit_report.formula.expressions import ColumnRef, text_levels
 from logit_report.formula.learnt import state_of
 from logit_report.formula.parser import Expression
 from logit_report.inference.diagnostics.fit_statistics import fit_statistics
-from logit_report.inference.estimates.contrasts import Contrast, contrast_rows, standard_comparisons
+from logit_report.inference.estimates.contrasts import contrast_rows, standard_comparisons
 from logit_report.inference.estimates.intervals import covariance
 from logit_report.inference.estimates.main_table import score_tests
 from logit_report.inference.estimates.predictors import displayed, dummy_sets
@@ -114,9 +114,7 @@ def _entries(original: Model, consent: Consent) -> dict[str, Any]:
             "used": dataset.rows_used,
             "missing": dataset.missing,
         },
-        "standardised": _standardised(
-            model, (standard_comparisons(original, p) for p in displayed(original))
-        ),
+        "standardised": _standardised(model, original),
     }
 
 
@@ -162,7 +160,7 @@ def _summary(summary: Summary) -> dict[str, Any]:
 
 
 def _options(model: Model) -> dict[str, Any]:
-    """Of an option that is given for each variable, only the model's own variables are kept."""
+    """Return the options to save. One with an entry for each variable keeps only the model's variables."""
     options = {name: value for name, value in model.options.given().items() if name in layout.OPTIONS}
     named = _named(model)
     return {
@@ -232,8 +230,11 @@ def _case_mix(model: Model) -> dict[str, Any]:
     return entries
 
 
-def _standardised(model: Model, comparisons: Iterable[Sequence[Contrast]]) -> dict[str, Any]:
-    """Predictions are made from these, since the raw covariance of year and year² has lost its digits."""
+def _standardised(model: Model, original: Model) -> dict[str, Any]:
+    """Return the model on its standardised columns, from which a loaded model predicts.
+
+    The covariance in the formula's own columns has too few digits for terms such as year and year².
+    """
     design, variance, names = model.design, model.variance, model.design.coding.names
     places, signs = layout.selection(model)
 
@@ -259,7 +260,7 @@ def _standardised(model: Model, comparisons: Iterable[Sequence[Contrast]]) -> di
         matrices = {"between": triangle(freedom.between), "total": triangle(freedom.total)}
         entry["group_level"] = matrices | {"groups": freedom.groups, "columns": freedom.columns}
     elif freedom:
-        entry["freedom"] = _freedom(model, freedom, comparisons)
+        entry["freedom"] = _freedom(model, original, freedom)
     if isinstance(variance, PooledVariance):
         entry |= {"imputations": variance.copies, "imputation_covariance": triangle(variance.added)}
     entry["separations"] = [
@@ -273,11 +274,13 @@ def _standardised(model: Model, comparisons: Iterable[Sequence[Contrast]]) -> di
     return entry
 
 
-def _freedom(model: Model, freedom: Freedom, comparisons: Iterable[Sequence[Contrast]]) -> dict[str, Any]:
-    """The clusters' own data would give every contrast its degrees of freedom, but must not be saved."""
-    rows = np.vstack(
-        [model.to_parameters[:0], *(contrast_rows(model, some)[0] for some in comparisons if some)]
-    )
+def _freedom(model: Model, original: Model, freedom: Freedom) -> dict[str, Any]:
+    """Return the degrees of freedom of the coefficients and of the main table's contrasts.
+
+    Those of any other contrast would need each cluster's own sums, which must not be saved.
+    """
+    comparisons = filter(None, (standard_comparisons(original, p) for p in displayed(original)))
+    rows = np.vstack([model.to_parameters[:0], *(contrast_rows(model, some)[0] for some in comparisons)])
     of_coefficients = freedom.each(model.to_parameters)
     is_new = np.isnan(Remembered(model.to_parameters, of_coefficients, np.nan).each(rows))
     return {
@@ -292,7 +295,7 @@ def _triangle(matrix: Array) -> list[Array]:
 
 
 def _laid_out(value: Any, depth: int) -> str:
-    """Only the outer levels are spread over lines, so a coefficient or a row of a matrix takes one."""
+    """Write JSON in which each coefficient, and each row of a matrix, takes one line."""
     items = list(value.values()) if isinstance(value, dict) else value
     is_nested = isinstance(items, list) and any(isinstance(item, list | dict) for item in items)
     if not value or not (is_nested if isinstance(value, list) else isinstance(value, dict) and depth < 2):

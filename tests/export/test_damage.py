@@ -108,7 +108,11 @@ def test_other_files_are_told_apart(path, monkeypatch):
         path.write_bytes(content)
         with pytest.raises(lr.LogitReportError, match=mentions):
             lr.load(path)
-    for wrong, mentions in [(path.parent, "Cannot read"), (path.parent / "no.json", "no file"), (3, "path")]:
+    for wrong, mentions in [
+        (path.parent, "Cannot read"),
+        (path.parent / "no.json", "No such file"),
+        (3, "path"),
+    ]:
         with pytest.raises(lr.LogitReportError, match=mentions):
             lr.load(wrong)
     monkeypatch.setattr(layout, "MOST_BYTES", 10)

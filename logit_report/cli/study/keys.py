@@ -45,9 +45,7 @@ def _value(value: Any) -> str:
         return "{ " + ", ".join(line(key, item) for key, item in value.items()) + " }"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(_value, value)) + "]"
+    if value is ...:
+        return "..."
     # JSON spells numbers, booleans and text as TOML does, except that it leaves the DEL character bare.
-    return (
-        "..."
-        if value is ...
-        else json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", r"\u007f")
-    )
+    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", r"\u007f")

@@ -26,11 +26,8 @@ def study_text(settings: Mapping[str, Any], overview: Overview, path: Path) -> s
     lines = [*_comment(words("study.opening", file=path.name)), ""]
     lines.append(line("data", _relative(general.pop("data"), path)))
     lines += [*_comment(" ".join(clause.worded(lang, as_key) for clause in overview.sources)), ""]
-    lines += [
-        *_comment(words("study.formula")),
-        line("formula", formulas if formulas[1:] else formulas[0]),
-        "",
-    ]
+    formula = formulas if len(formulas) > 1 else formulas[0]
+    lines += [*_comment(words("study.formula")), line("formula", formula), ""]
     for name, value in general.items():
         is_path = isinstance(OPTIONS[name].kind, kinds.File)
         if value != {}:
