@@ -58,12 +58,8 @@ def rare_measurements(model: FittedModel) -> Iterator[str]:
     for factor in model.design.factors:
         if not factor.levels and any(gives_away(model, node) for node in _numbers_in(factor.expression.node)):
             yield factor.name
-    # In an interaction, each combination of levels has a slope of its own, which a few people may decide.
     for term in (term for term in model.terms if len(term.factors) > 1):
-        members = [predictor for predictor in single_variables(model) if term in predictor.terms]
-        categories = [p for p in members if p.is_indicator or any(factor.levels for factor in p.factors)]
-        has_slope = not all(member.levels for member in members)
-        if has_slope and categories and _rare_and_common(model, partial(_cells, categories))[0]:
+        if _has_slope_of_few(model, [each for each in single_variables(model) if term in each.terms]):
             yield term.name
 
 
@@ -102,6 +98,21 @@ def argument_of(factor: Factor) -> Callable[[Rows], Array]:
     return _reader(factor.expression.node.arguments[0])
 
 
+def _has_slope_of_few(model: FittedModel, members: list[Predictor]) -> bool:
+    """Tell whether a few people decide one of the slopes in an interaction of these variables.
+
+    Each combination of levels has a slope of its own, and only rows in which no measurement is 0 bear on it.
+    """
+    measurements = [each for each in members if not each.levels]
+    categories = [each for each in members if each.is_indicator or any(f.levels for f in each.factors)]
+
+    def cell(rows: Rows) -> Array:
+        bears = np.all([each.values(rows) != 0 for each in measurements], axis=0)
+        return np.where(bears, cell_codes(categories, rows)[0] if categories else 0, -1)
+
+    return bool(measurements) and any(code >= 0 for code in _rare_and_common(model, cell)[0])
+
+
 def _rare_and_common(model: FittedModel, read: Callable[[Rows], Array]) -> tuple[list[float], list[float]]:
     """Divide the values into those that few people have and the rest."""
     holders = Holders.of(model, read)
@@ -131,7 +142,3 @@ def _distinct(model: FittedModel, node: Node) -> float:
 
 def _reader(node: Node) -> Callable[[Rows], Array]:
     return lambda rows: np.asarray(evaluate(node, rows.columns))
-
-
-def _cells(categories: list[Predictor], rows: Rows) -> Array:
-    return cell_codes(categories, rows)[0]

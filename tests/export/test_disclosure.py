@@ -194,12 +194,19 @@ def test_a_column_that_is_only_compared_takes_any_other_value(tmp_path, visits):
     "terms",
     [
         *("payout", "center(payout)", "I(scale(payout) + age)", "poly(dose, 2)", "standardize(dose)"),
-        *("center(maximum(age - 90, 0) * 20)", "I(ill * pressure)", "ill * pressure", "well * age"),
+        *(
+            "center(maximum(age - 90, 0) * 20)",
+            "I(ill * pressure)",
+            "ill * pressure",
+            "well * age",
+            "falls * age",
+        ),
     ],
 )
 def test_a_measurement_that_sets_one_person_apart_is_refused(tmp_path, visits, terms):
     """The centre of `payout` times the rows is that person's payout, and its coefficient tells it too."""
     rows = visits.assign(dose=visits["payout"].mask(visits["id"] > 60, 50), ill=visits["id"] == 7)
+    rows["falls"] = rows["id"].map({7: 2, 8: 3}).fillna(0)
     rows["well"] = np.where(rows["ill"], "no", "yes")
     for fit in (
         lr.fit(f"y ~ {terms}", rows, cluster="id"),
