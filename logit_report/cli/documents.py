@@ -32,15 +32,16 @@ def require_choices_honoured(given: argparse.Namespace, choices: Choices) -> Non
         raise LogitReportError(
             "--exposure takes one formula, the full model. Give its other models with --adjust."
         )
-    if requests := requests_in(choices):
+    # Looking up a table or figure also refuses a wrong name before the fit.
+    if (requests := requests_in(choices)) or given.table or given.figure:
         require_honoured(requests, [*_honoured(given), *_honoured_by_manuscript(given)], "these outputs")
 
 
 def _honoured_by_manuscript(given: argparse.Namespace) -> list[str]:
-    from logit_report.report.manuscript import choices
-
     if not given.manuscript:
         return []
+    from logit_report.report.manuscript import choices
+
     if len(given.formulas) > 1:
         return choices.of_several_models(given.style)
     predicts = bool(given.validation) or given.study == "prediction"
@@ -49,9 +50,9 @@ def _honoured_by_manuscript(given: argparse.Namespace) -> list[str]:
 
 def _honoured(given: argparse.Namespace) -> Collection[str]:
     """List the choices that change any of what the command is to print or write."""
-    from logit_report.report.tables.comparison import honoured
-
     if len(given.formulas) > 1:
+        from logit_report.report.tables.comparison import honoured
+
         return honoured(given.style)
     if given.figure:
         return FIGURES.named(given.figure, "figure").honours

@@ -84,10 +84,8 @@ def rare_knots(model: FittedModel, factor: Factor) -> list[float]:
     if not knots:
         return []
     typed = set(map(float, _NUMBER.findall(factor.name)))
-    extent, holders = (
-        Distribution(model.rows, argument_of(factor)).extent(),
-        Holders.of(model, argument_of(factor)),
-    )
+    read = argument_of(factor)
+    extent, holders = Distribution(model.rows, read).extent(), Holders.of(model, read)
     outermost = (knot for knot in knots if math.isclose(knot, extent.low) or math.isclose(knot, extent.high))
     return [knot for knot in outermost if abs(knot) not in typed and not holders.is_common(knot)]
 

@@ -29,7 +29,6 @@ from logit_report.inference.estimates.rarity import roundest
 from logit_report.inference.estimates.summaries import Summary, summaries_of
 from logit_report.inference.prediction.equation import level_tests, own_functions
 from logit_report.inference.prediction.probabilities import for_predictions, reported_outcomes
-from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.elements import Document, Element, Paragraph, Section
 from logit_report.report.sections.equation import equation_table
@@ -79,6 +78,11 @@ class Calculator:
 
 
 def calculator_page(context: Context, title: str | None) -> Document:
+    if context.chosen_cases:
+        raise LogitReportError(
+            "In a case-control study the share of cases was chosen, so its probabilities are nobody's risk. "
+            "If the rows were not chosen by their outcome, fit with study='cohort'."
+        )
     model, words, names = context.model, context.words, context.names
     inputs = dict.fromkeys([*model.dataset.variables, *filter(None, [model.options.offset])])
     factor_of = {name: p for p in context.predictors if isinstance(p, Dummies) for name in p.moves}
@@ -110,11 +114,6 @@ def calculator_page(context: Context, title: str | None) -> Document:
 
 def refuse_unsuitable(model: Model) -> None:
     model.require(Need.PROBABILITIES)
-    if study_type(model).is_case_control:
-        raise LogitReportError(
-            "In a case-control study the share of cases was chosen, so its probabilities are nobody's "
-            "risk. If the rows were not chosen by their outcome, fit it with study='prediction'."
-        )
     if own := [name for factor in model.design.factors for name in own_functions(factor.expression.node)]:
         raise LogitReportError(
             f"A page cannot run your own {listed(dict.fromkeys(own))}. Write the calculation in the formula "

@@ -184,7 +184,7 @@ def test_predictions_for_a_new_file(run, tmp_path):
         ([BIRTHS, "low ~ age", "--learning-rate", "1"], "--learning-rate belongs to --solver plain"),
         ([BIRTHS, "low ~ age", "--solver", "plain", "--max-steps", "2"], "not converged"),
         ([BIRTHS, "low ~ age", "--style", "lancet"], "--style cannot be"),
-        ([BIRTHS, "low ~ age", "--table", "odds"], "odds_ratios"),
+        ([BIRTHS, "low ~ age", "--table", "odds"], "--table cannot be 'odds'"),
         ([BIRTHS, "low ~ age", "--result", "wald_test"], "hypothesis"),
         ([BIRTHS, "low ~ age", "-o", "fine.html", "-o", "no/folder.html"], "folder"),
         ([BIRTHS, "low ~ age", "-o", BIRTHS], "overwrite"),

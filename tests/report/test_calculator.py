@@ -181,7 +181,8 @@ def test_a_case_control_study_has_no_calculator(tmp_path):
     ):
         with pytest.raises(lr.LogitReportError, match="share of cases was chosen"):
             fit.calculator(tmp_path / "risk.html")
-    assert lr.fit("y ~ age", rows, study="prediction").calculator(tmp_path / "risk.html")
+    for options in ({"study": "cohort"}, {"weights": "w"}):
+        assert lr.fit("y ~ age", rows, **options).calculator(tmp_path / "risk.html")
 
 
 def test_what_a_page_cannot_do_is_refused(tmp_path):
