@@ -16,7 +16,7 @@ from logit_report.api.fitted import Fit
 from logit_report.estimation.fitting import fit_models
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.model import FittedModel
-from logit_report.inference.diagnostics.fit_statistics import global_tests
+from logit_report.inference.diagnostics.fit_statistics import global_test
 from logit_report.inference.estimates.intervals import estimate_contrasts
 from logit_report.inference.estimates.predictors import find_predictor, variables_of
 from logit_report.inference.hypotheses.classical import TESTS, joint_test
@@ -94,7 +94,7 @@ def _term(name: str, test: str, sample: Replicate) -> bool | None:
 
 
 def _global(test: str, sample: Replicate) -> bool | None:
-    return _rejects(global_tests(sample.null_model)[test].p_value)
+    return _rejects(global_test(sample.null_model, test).p_value)
 
 
 def _slope(interval: str, sample: Replicate) -> bool | None:

@@ -162,6 +162,12 @@ def test_a_lone_event_gives_the_auc_no_interval(design):
     assert with_limits(pima().evaluate(rows, **design).performance(), "auc").isna().tolist() == [0, 1, 1]
 
 
+def test_more_calibration_groups_than_a_design_can_afford_are_refused():
+    assert len(pima().calibration(groups=101)) == 101
+    with pytest.raises(lr.LogitReportError, match="from 2 to 100,"):
+        pima().evaluate(table("pima_test"), cluster="age").calibration(groups=101)
+
+
 def test_hosmer_lemeshow_is_withheld_where_a_group_of_new_rows_expects_almost_nothing():
     evaluation = pima().evaluate(table("pima_test")[:40])
     assert evaluation.calibration()["expected"].min() < 0.25

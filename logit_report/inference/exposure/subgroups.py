@@ -33,7 +33,7 @@ from logit_report.inference.exposure.refits import (
     ratio_fields,
 )
 from logit_report.inference.exposure.study import Covariates, exposure_groups, study_of, subgroupings, without
-from logit_report.inference.hypotheses.lone_clusters import in_one_cluster
+from logit_report.inference.hypotheses.lone_clusters import levels_in_one_cluster
 from logit_report.inference.hypotheses.wald import wald_test
 from logit_report.inference.table1.partitions import Grouping
 from logit_report.support.distributions import HypothesisTest
@@ -137,7 +137,7 @@ def _records(model: FittedModel, division: Division) -> Iterator[dict[str, Any]]
 def _division(whole: Estimates, grouping: Grouping) -> Division:
     model = whole.model.fitted
     counts, weights = grouping.counts(model)
-    (is_lone,) = in_one_cluster(model, [(grouping.codes, len(grouping))])
+    is_lone = levels_in_one_cluster(model, grouping.codes, len(grouping))
     nothing = no_ratios(model, study_of(model).factor)
     subgroups = [
         Subgroup(code, counts[code], weights[code], nothing, _problem_of(model, counts[code], is_lone[code]))

@@ -105,8 +105,13 @@ def slopes(sample: Sample, target: Target, scores: Array, counts: Array) -> Arra
     if own := recalibration(sample, target, straight):
         gradients = partial(_line_gradients, own.likelihood.family, scores, counts)
         found = maximise_together(gradients, own.beta, own.bread, len(scores), _SLOPE_TOLERANCE)[:, -1]
-    # A model that did not settle, or that predicts with certainty, needs a fit of its own.
-    for place in np.flatnonzero(np.isnan(found) | (np.abs(scores).max(axis=1) >= CERTAIN / counts.shape[1])):
+    # A refit that puts no two outcomes in the wrong order has an infinite slope, which is not sought.
+    held = np.where(counts > 0, scores[:, None], np.nan)
+    is_perfect = (np.fmax.reduce(held, axis=2)[:, :-1] <= np.fmin.reduce(held, axis=2)[:, 1:]).all(axis=1)
+    found[is_perfect] = np.nan
+    # Any other that did not settle, or that predicts with certainty, needs a fit of its own.
+    is_certain = np.abs(scores).max(axis=1) >= CERTAIN / counts.shape[1]
+    for place in np.flatnonzero((np.isnan(found) | is_certain) & ~is_perfect):
         fitted = Recalibration.of(scores[place], counts[place], straight)
         found[place] = fitted.beta[-1] if fitted else np.nan
     return found
