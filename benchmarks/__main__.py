@@ -17,7 +17,6 @@ SUITES = {
     "studies": ("studies", "run"),
     "documents": ("documents", "run"),
     "propensity": ("propensity", "run"),
-    "propensity-coverage": ("propensity", "run_coverage"),
     "designs": ("designs", "run"),
     "imputation": ("imputation", "run"),
     "worst": ("worst", "run"),

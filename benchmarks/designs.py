@@ -3,7 +3,6 @@
 Each contender goes from a table in memory to estimates with standard errors. The R peers need `Rscript`.
 """
 
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import logit_report as lr
-from benchmarks.measuring import best_time, duration, print_table
+from benchmarks.measuring import best_time, duration, in_r, print_table
 from benchmarks.workloads import Workload
 
 SURVEY = {"weights": "w", "strata": "h", "cluster": "psu"}
@@ -41,7 +40,7 @@ def survey(rng):
     task = "Survey, 300,000 × 25, 2,000 units"
     yield _row(task, seconds, ours, "svy", best_time(with_svy), with_svy())
     work = f"{R_DESIGN}; coef(survey::svyglm({formula}, design, family = quasibinomial()))"
-    yield _row(task, seconds, ours, "R svyglm", *_in_r(table, "survey", work))
+    yield _row(task, seconds, ours, "R svyglm", *in_r(table, "survey", work))
 
 
 def replicates(rng):
@@ -54,7 +53,7 @@ def replicates(rng):
     """
     seconds, ours = _ours(formula, table, weights="w", replicates="rep", replicate_scale=0.05)
     errors = ours.assign(estimate=ours["std_error"])  # the replicates affect nothing else
-    yield _row("80 replicates of 100,000 × 20", seconds, errors, "R svyglm", *_in_r(table, "survey", work))
+    yield _row("80 replicates of 100,000 × 20", seconds, errors, "R svyglm", *in_r(table, "survey", work))
 
 
 def clusters(rng):
@@ -76,7 +75,7 @@ def matched(rng):
     table, eta, formula = _predictors(rng, 200_000, 12)
     utility = (eta + rng.gumbel(size=len(eta))).reshape(-1, 5)
     table["y"], table["g"] = (utility == utility.max(axis=1, keepdims=True)).ravel() * 1, table.index // 5
-    theirs = _in_r(table, "survival", f"coef(clogit({formula} + strata(g), d))", runs=2)
+    theirs = in_r(table, "survival", f"coef(clogit({formula} + strata(g), d))", runs=2)
     yield _row(
         "40,000 matched sets of 5, 12 columns", *_ours(formula, table, matched="g"), "R clogit", *theirs
     )
@@ -109,9 +108,7 @@ def imputation(rng):
         table[name] = table[name].mask(rng.random(len(table)) < 0.12)
     work = f"summary(pool(with(mice(d, 20, printFlag = FALSE), glm({formula}, binomial))))$estimate"
     task = "20 imputations of 10,000 × 12, pooled"
-    yield _row(
-        task, *_ours(formula, table, impute=20), "R mice, half our sweeps", *_in_r(table, "mice", work)
-    )
+    yield _row(task, *_ours(formula, table, impute=20), "R mice, half our sweeps", *in_r(table, "mice", work))
 
 
 def bootstrap(rng):
@@ -126,7 +123,7 @@ def bootstrap(rng):
     ours = pd.DataFrame({"estimate": [found["auc_corrected"]], "std_error": error})
     work = f"validate(lrm({formula}, d, x = TRUE, y = TRUE), B = 200)['Dxy', 'index.corrected'] / 2 + 0.5"
     yield _row(
-        "200 bootstrap refits of 10,000 × 20", best_time(corrected), ours, "R rms", *_in_r(table, "rms", work)
+        "200 bootstrap refits of 10,000 × 20", best_time(corrected), ours, "R rms", *in_r(table, "rms", work)
     )
 
 
@@ -155,7 +152,7 @@ def paper(rng):
       coef(fit(c("x0", setdiff(others, v)), design[d[[v]] == level, ]))["x0"])))
     """
     task = "A paper's set, 50,000 survey rows"
-    yield _row(task, best_time(whole_set), ours, "R svyglm", *_in_r(table, "survey", work))
+    yield _row(task, best_time(whole_set), ours, "R svyglm", *in_r(table, "survey", work))
 
 
 TASKS = {
@@ -187,24 +184,6 @@ def _ours(formula, table, **options):
         return lr.fit(formula, table, **options).coefficients()
 
     return best_time(work), work()
-
-
-def _in_r(table, package, work, runs=1):
-    """The best time of `work`, which sees the table as d, and the numbers that it ends with."""
-    script = f"""
-    suppressMessages(library({package}))
-    d <- read.csv(commandArgs(TRUE), na.strings = "", stringsAsFactors = TRUE)
-    seconds <- Inf
-    for (run in 1:{runs}) seconds <- min(seconds, system.time(found <- {{ {work} }})[["elapsed"]])
-    cat(format(c(seconds, found), digits = 15))
-    """
-    with tempfile.TemporaryDirectory() as folder:
-        table.to_csv(Path(folder, "table.csv"), index=False)
-        Path(folder, "work.R").write_text(script)
-        command = ["Rscript", "work.R", "table.csv"]
-        printed = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
-    seconds, *found = map(float, printed.split())
-    return seconds, found
 
 
 def _row(task, seconds, ours, peer, their_seconds, theirs):

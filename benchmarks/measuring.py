@@ -1,9 +1,12 @@
-"""Clocks, a memory gauge and the table printer."""
+"""Clocks, a memory gauge, a way to run R, and the table printer."""
 
 import multiprocessing
+import subprocess
+import tempfile
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import psutil
 
@@ -48,6 +51,24 @@ def in_new_process(function, *arguments):
     """So that no measurement inherits the threads or the freed memory of another."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
+
+
+def in_r(table, package, work, runs=1):
+    """The best time of `work`, which sees the table as d, and the numbers that it ends with."""
+    script = f"""
+    suppressMessages(library({package}))
+    d <- read.csv(commandArgs(TRUE), na.strings = "", stringsAsFactors = TRUE)
+    seconds <- Inf
+    for (run in 1:{runs}) seconds <- min(seconds, system.time(found <- {{ {work} }})[["elapsed"]])
+    cat(format(c(seconds, found), digits = 15))
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        table.to_csv(Path(folder, "table.csv"), index=False)
+        Path(folder, "work.R").write_text(script)
+        command = ["Rscript", "work.R", "table.csv"]
+        printed = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+    seconds, *found = map(float, printed.split())
+    return seconds, found
 
 
 def duration(seconds):
