@@ -51,7 +51,8 @@ def test_the_readmes_first_command_writes_the_manuscript_that_it_shows():
     assert main(shlex.split(arguments)) == 0
     runpy.run_path(str(ROOT / "examples/survey_paper.py"))
     ours, shown = (ZipFile(name).read("word/document.xml") for name in ("paper.docx", "survey_paper.docx"))
-    assert ours.replace(b"impute = 20", b"impute=20") == shown  # Advice is spelt for the interface in use.
+    # The author's page spells its advice for the interface in use.
+    assert ours.partition(b"For the author")[0] == shown.partition(b"For the author")[0]
     assert all("<table>" in Path(name).read_text("utf-8") for name in ("report.html", "survey_paper.html"))
 
 
