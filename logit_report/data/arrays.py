@@ -71,7 +71,7 @@ def _is_ones(column: pd.Series[Any]) -> bool:
 def _frame(values: Any) -> pd.DataFrame:
     if hasattr(values, "toarray"):  # A sparse matrix has this method.
         values = values.toarray()
-    elif hasattr(values, "to_pandas"):  # Polars and Arrow
+    elif hasattr(values, "to_pandas"):  # Polars and Arrow have this one.
         values = values.to_pandas()
     return pd.DataFrame(values, copy=False)
 
@@ -97,8 +97,5 @@ def _column(role: str, values: Any, rows: int, index: pd.Index[Any] | None) -> A
         raise LogitReportError(
             f"X and {role} have different indexes, so their rows may not match. Align them, or pass arrays."
         )
-    return (
-        _frame(pd.Series(values) if isinstance(values, list | tuple) and len(shape) == 1 else values)
-        .iloc[:, 0]
-        .array
-    )
+    is_flat_list = isinstance(values, list | tuple) and len(shape) == 1
+    return _frame(pd.Series(values) if is_flat_list else values).iloc[:, 0].array

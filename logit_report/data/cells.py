@@ -18,7 +18,7 @@ import pyarrow as pa
 from logit_report.data import numerals
 from logit_report.support import dates
 from logit_report.support.linalg import Array
-from logit_report.support.questions import Question, QuestionError
+from logit_report.support.questions import refusal
 
 NumberKind = Literal["number", "boolean", "date", "duration"]
 _NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
@@ -34,7 +34,9 @@ class Numbers:
 
     values: Array
     kind: NumberKind = "number"
-    proofs: Mapping[str, str] = field(default_factory=dict)  # Each decimal mark has a cell that proves it.
+    proofs: Mapping[str, str] = field(
+        default_factory=dict
+    )  # It maps a decimal mark to a cell that proves it.
     markers: Mapping[str, int] = field(default_factory=dict)  # It counts the gaps spelt NA or the like.
     emptied: Mapping[str, int] = field(default_factory=dict)  # It counts the cells that missing= named.
 
@@ -102,7 +104,7 @@ def from_series(series: pd.Series[Any], name: str, keep_text: bool) -> Cells:
     except TypeError:
         distinct = None
     if distinct is None or dtype.kind == "c":
-        raise QuestionError(Question("nested", name))
+        raise refusal("nested", name)
     spellings = pa.array(distinct if content == "string" else map(spelling_of, distinct), pa.string())
     return text_or_dates(codes, spellings, keep_text)
 
@@ -174,7 +176,6 @@ def text_or_dates(codes: Array, spellings: Any, keep_text: bool) -> Cells:
             words = spellings.take(unread).to_pylist()
             if all(word.strip() in numerals.MARKERS for word in words):
                 counts = np.bincount(codes[codes >= 0], minlength=len(days))[unread].tolist()
-                return Numbers(
-                    np.append(days, np.nan)[codes], kind, {}, dict(zip(words, counts, strict=True))
-                )
+                markers = dict(zip(words, counts, strict=True))
+                return Numbers(np.append(days, np.nan)[codes], kind, markers=markers)
     return Text(narrowed(codes, len(spellings)), spellings)

@@ -20,7 +20,7 @@ from logit_report.support import limits
 from logit_report.support.linalg import Array
 from logit_report.support.names import find_level, plain_number, single_precision
 from logit_report.support.notes import Note
-from logit_report.support.questions import Question, QuestionError
+from logit_report.support.questions import refusal
 
 T = TypeVar("T")
 Counts = dict[float, float]  # It counts the observations of each number, or of each code of text.
@@ -35,7 +35,7 @@ class Levels:
 
     labels: tuple[Any, ...]
     keys: Array
-    natural: tuple[int, ...]  # The codes stood in this order before a reference moved to the front.
+    natural: tuple[int, ...]  # It lists the levels' codes in their order before the reference came first.
     notes: tuple[Note, ...] = ()  # They state, under the table, any guess about these levels.
 
     def __len__(self) -> int:
@@ -55,12 +55,8 @@ class Levels:
         if order is not None:
             ranks = [find_level(label, order) for label in labels]
             if unlisted := [label for label, rank in zip(labels, ranks, strict=True) if rank is None]:
-                position = row_of(keys[ranks.index(None)]) if row_of else None
-                raise QuestionError(
-                    Question(
-                        "unlisted_level", name, position, cell=unlisted[0], levels=order, others=unlisted
-                    )
-                )
+                row = row_of(keys[ranks.index(None)]) if row_of else None
+                raise refusal("unlisted_level", name, row, cell=unlisted[0], levels=order, others=unlisted)
             places.sort(key=lambda place: ranks[place] or 0)
         return cls(tuple(labels[p] for p in places), np.array(keys)[places], tuple(range(len(places))))
 
@@ -96,7 +92,7 @@ def _first_in_block(read: Callable[[T], tuple[Array, Array]], key: float, block:
 
 def raw_values(expression: Expression, rows: Rows) -> Array:
     """An expression's finite numbers, or its codes if it is text."""
-    if expression.column is None and expression.name in rows.columns:  # A contrast has set its value.
+    if expression.column is None and expression.name in rows.columns:  # A contrast set the term itself.
         return rows.columns[expression.name]
     values = evaluate(expression.node, rows.columns)
     if isinstance(values, Labels):

@@ -26,7 +26,6 @@ from logit_report.data.dataset import Dataset
 from logit_report.data.levels import unseen_level
 from logit_report.data.readers import open_table
 from logit_report.errors import LogitReportError, listed
-from logit_report.formula.expressions import Call, ColumnRef, Node
 from logit_report.support.linalg import Array
 from logit_report.support.names import find_level, plain_number
 
@@ -46,15 +45,10 @@ def read_new_data(
     if not isinstance(data, str | os.PathLike) or Path(data).resolve() != dataset.path:
         options = options.changed(sheet=None)  # It named a sheet of the fitted file.
     table = open_table(data, list(known), options)
-    declarations = {
-        name: Declaration(
-            levels=variable.levels,
-            fitted_as_text=variable.levels is not None,
-            missing=missing_codes(options, name),
-            is_answered=answers_for(options, name),
-        )
-        for name, variable in known.items()
-    }
+    declarations = {}
+    for name, variable in known.items():
+        declared = Declaration(missing=missing_codes(options, name), is_answered=answers_for(options, name))
+        declarations[name] = declared.as_fitted(variable.levels)
     with table.locating_errors():
         columns = inspect_columns(table, declarations, options.decimal)
         if columns.rows:
@@ -62,14 +56,6 @@ def read_new_data(
         table.require_answers()
         rows = columns.chunks.expand(partial(_rows, columns.readers, known, options.offset, unseen))
         yield rows, pd.RangeIndex(columns.rows) if table.index is None else table.index
-
-
-def variables_in(node: Node) -> dict[str, Variable]:
-    if isinstance(node, Call):
-        return {name: found for part in node.arguments for name, found in variables_in(part).items()}
-    if isinstance(node, ColumnRef):
-        return {node.name: Variable(node.name, "number" if node.levels is None else "text", node.levels)}
-    return {}
 
 
 def _as_table(data: Any, names: list[str]) -> Any:

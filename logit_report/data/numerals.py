@@ -42,7 +42,7 @@ class Style(IntEnum):
     WHOLE = 1  # It is the same number under either decimal mark.
     POINT = 2
     COMMA = 3
-    EITHER = 4  # 1.234 or 1,234
+    EITHER = 4  # It is a different number under each mark, as 1.234 and 1,234 are.
 
 
 MARK_STYLES = {".": Style.POINT, ",": Style.COMMA}
@@ -125,12 +125,8 @@ def read_plain(
     The result is None if the column needs a closer look. With `point_is_safe`, 1.234 is not a thousand.
     """
     head = [cell for cell in column[:64].to_pylist() if cell is not None and cell not in MARKERS]
-    if (
-        not head
-        or not all(map(_PLAIN.fullmatch, head))
-        or looks_like_grades(head)
-        or looks_like_choices(head)
-    ):
+    is_plain = head and all(map(_PLAIN.fullmatch, head))
+    if not is_plain or looks_like_grades(head) or looks_like_choices(head):
         return None
     proofs = {mark: cell for cell in reversed(head) if (mark := proven_mark(cell))}
     marks = {*proofs, decimal} - {None} or {"." if point_is_safe and not looks_like_thousands(head) else None}

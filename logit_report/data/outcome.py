@@ -21,7 +21,7 @@ from logit_report.support.answers import in_order, is_denial, is_scale
 from logit_report.support.linalg import Array
 from logit_report.support.names import find_level, require_level
 from logit_report.support.notes import Note
-from logit_report.support.questions import Answer, Question, QuestionError
+from logit_report.support.questions import Answer, Question, refusal
 
 
 def outcome_levels(
@@ -54,8 +54,9 @@ def outcome_levels(
     if options.ordinal or options.trials:
         return levels
     if len(levels) > 2:
-        is_ordered = not outcome.categorical and _looks_ordered(levels.labels, variable)
-        notes = (Note("looks_ordered", variable=name),) if is_ordered else ()
+        # Only an ordered type or a scale counts, since the order of labelled codes is often arbitrary.
+        is_ordered = (variable is not None and variable.is_ordered) or is_scale(levels.labels)
+        notes = (Note("looks_ordered", variable=name),) if is_ordered and not outcome.categorical else ()
         return replace(levels.with_first(first or 0), notes=notes)
     if first is not None or order is not None:
         return levels.with_first(first or 0)
@@ -71,7 +72,7 @@ def _ask_about_strays(
         count, total = round(sum(people[label] for label in odd)), round(sum(people.values()))
         fields = {"odd": odd, "usual": usual, "count": count, "total": total, "term": f"C({quoted(name)})"}
         answer = Answer("missing", {name: odd})
-        raise QuestionError(Question("stray_outcome", name, row_of(odd[0]), answer=answer, **fields))
+        raise refusal("stray_outcome", name, row_of(odd[0]), answer=answer, **fields)
 
 
 def _own_order(
@@ -84,13 +85,8 @@ def _own_order(
         return labels
     if not is_scale(labels):
         asker, answer = Answer("ordinal", True), Answer("ordinal", ["low", "medium", "high"])
-        raise QuestionError(Question("unknown_order", name, values=labels, answer=answer, asker=asker))
+        raise refusal("unknown_order", name, values=labels, answer=answer, asker=asker)
     return in_order(labels)
-
-
-def _looks_ordered(labels: Sequence[Any], variable: Variable | None) -> bool:
-    """Only an ordered type or a scale counts, since the order of labelled codes is often arbitrary."""
-    return (variable is not None and variable.is_ordered) or is_scale(labels)
 
 
 def affirmative_of(name: str, labels: Sequence[Any], options: Options) -> int | None:
@@ -115,9 +111,8 @@ def _with_likely_event(name: str, levels: Levels, options: Options, is_typed: bo
 
 def _named_baseline(outcome: Expression, levels: Levels, options: Options) -> int | None:
     name = outcome.column or outcome.name
-    baseline = next(
-        (v for v in (options.baseline, options.reference.get(name), outcome.reference) if v is not None), None
-    )
+    named = options.baseline, options.reference.get(name), outcome.reference
+    baseline = next((value for value in named if value is not None), None)
     if options.ordinal and baseline is not None:
         raise LogitReportError(f"ordinal= orders {name!r} itself, so it takes no reference level.")
     first = None if baseline is None else require_level(baseline, levels.labels, name, "baseline=")
@@ -125,7 +120,7 @@ def _named_baseline(outcome: Expression, levels: Levels, options: Options) -> in
         if len(levels) > 2:
             answers: dict[str, Any] = {"answer": Answer("baseline"), "event": Answer("event")}
             term = f"I({quoted(name)} == {options.event!r})"
-            raise QuestionError(Question("event_of_many", name, values=levels.labels, term=term, **answers))
+            raise refusal("event_of_many", name, values=levels.labels, term=term, **answers)
         event = require_level(options.event, levels.labels, name, "event=")
         if event == first:
             raise LogitReportError(f"event= and baseline= both name {options.event!r}. Give just one.")
@@ -138,18 +133,15 @@ def _refuse_unsuitable(
 ) -> None:
     name = outcome.column or outcome.name
     if len(labels) < 2:
-        raise QuestionError(Question("one_outcome", name, value=labels[0]))
+        raise refusal("one_outcome", name, value=labels[0])
     fractional = len(labels) > 2 and any(isinstance(label, float) for label in labels)
     each = frequency / len(labels)
-    thin = (len(labels) > 6 and each < 4) or (
-        len(labels) > 20 and each < 100 and not isinstance(labels[0], str)
-    )
-    if len(labels) > limits.OUTCOMES or (not declared and (fractional or thin)):
+    is_long_scale = len(labels) > 20 and each < 100 and not isinstance(labels[0], str)
+    is_thin = is_long_scale or (len(labels) > 6 and each < 4)
+    if len(labels) > limits.OUTCOMES or (not declared and (fractional or is_thin)):
         count = f"{limits.OUTCOMES}+" if len(labels) > limits.OUTCOMES else str(len(labels))
         fields: dict[str, Any] = {"count": count, "some": labels[:3], "most": limits.OUTCOMES}
-        raise QuestionError(
-            Question("measured_outcome", name, remedy=_remedy(outcome, labels, sample), **fields)
-        )
+        raise refusal("measured_outcome", name, remedy=_remedy(outcome, labels, sample), **fields)
 
 
 def _remedy(outcome: Expression, labels: Sequence[Any], sample: Array) -> Question:

@@ -27,7 +27,7 @@ from logit_report.data.cleaning.variables import Reader
 from logit_report.data.levels import as_typed
 from logit_report.data.readers import open_table
 from logit_report.data.readers.table import InputTable
-from logit_report.data.sample.doubts import ask_about_copies
+from logit_report.data.sample.doubts import ask_about_table
 from logit_report.formula.expressions import ColumnRef, Constant
 from logit_report.formula.parser import Expression, Formula
 from logit_report.options import Options
@@ -118,18 +118,16 @@ def overview(data: Any, options: Options, names: Sequence[str] = ()) -> Overview
     """Reads every column. Any known column `names` help to find the table's sheet and its header."""
     table = open_table(data, names, options)
     uses = Counter(name for name in table.header if name.strip())
-    for name in (name for name, count in uses.items() if count > 1):
-        with suppress(QuestionError), table.locating_errors():
-            table.find([name])
+    with suppress(QuestionError), table.locating_errors():  # The table keeps a question on repeated names.
+        table.find(uses)
     terms = tuple((Expression(name, ColumnRef(name)),) for name, count in uses.items() if count == 1)
     everything = Formula("", Expression("1", Constant(1)), terms, True, ())
     options = with_formula_spelling(options, [everything], table)
     declarations = declarations_for([everything], options)
-    if not (options.counts or options.weights or options.unweighted):
-        table.ask_about_saved_weight()
-    ask_about_copies(table, options)
+    ask_about_table(table, options)
     columns = _readable_columns(table, declarations, options)
-    return Overview(columns.rows, _described(table, columns, options), _questions(table), _sources(table))
+    questions = _questions(table)
+    return Overview(columns.rows, _described(table, columns, questions, options), questions, _sources(table))
 
 
 def _readable_columns(table: InputTable, declarations: dict[str, Declaration], options: Options) -> Columns:
@@ -157,28 +155,20 @@ def _questions(table: InputTable) -> list[Question]:
     return sorted(asked, key=lambda question: places.get(question.column or "", -1))
 
 
-def _described(table: InputTable, columns: Columns, options: Options) -> list[Column]:
+def _described(table: InputTable, columns: Columns, asked: list[Question], options: Options) -> list[Column]:
     tallies = columns.chunks.sum(partial(_tallies, columns.readers))
     described = []
     for name, place in table.find(columns.readers).items():
         gaps, extent, cells = tallies[name]
         reader, filled = columns.readers[name], columns.rows - gaps
         kind = _kind(reader, filled, len(cells), options)
-        values = (
-            {} if kind in ("text", "dates", "durations") else _values(table, reader, cells, kind, options)
-        )
-        described.append(
-            Column(
-                name,
-                options.labels.get(name, table.labels.get(place)),
-                kind,
-                values,
-                extent if filled and reader.variable.levels is None else None,
-                _reference(values, options.reference.get(name)) if kind == "categories" else None,
-                gaps,
-                [question for question in _questions(table) if question.column == name],
-            )
-        )
+        is_listed = kind not in ("text", "dates", "durations")
+        values = _values(table, reader, cells, kind, options) if is_listed else {}
+        label = options.labels.get(name, table.labels.get(place))
+        span = extent if filled and reader.variable.levels is None else None
+        reference = _reference(values, options.reference.get(name)) if kind == "categories" else None
+        questions = [question for question in asked if question.column == name]
+        described.append(Column(name, label, kind, values, span, reference, gaps, questions))
     return described
 
 

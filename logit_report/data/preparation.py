@@ -31,20 +31,20 @@ from logit_report.errors import LogitReportError
 from logit_report.formula.parser import Expression, Formula
 from logit_report.options import Options
 from logit_report.support.linalg import Array
-from logit_report.support.questions import Answer, Question, QuestionError
+from logit_report.support.questions import Answer, QuestionError, refusal
 
 
 def prepare(
     table: InputTable, request: Request, formula: Formula, options: Options
 ) -> tuple[Dataset, Source[Rows]]:
-    """Read the rows of one formula. They must be complete for all the request's, which thus share them."""
+    """Read the rows for one formula. They must be complete for the others too, so that all share them."""
     companions = [other for other in request.formulas if other is not formula]
     if request.extras:
         companions.append(replace(formula, terms=(tuple(request.extras),)))
     as_given, options = options.replicates, options.changed(replicates=request.replicates)
     options, columns = read_columns(table, formula, companions, options.with_group(formula.group))
     columns = with_joint_columns(columns, options)
-    variables = {name: reader.variable for name, reader in columns.readers.items()}
+    variables = columns.variables
     levels = {name: variable.levels for name, variable in variables.items()}
     bound = partial(Expression.bound, levels=levels)
     terms = tuple(tuple(map(bound, term)) for term in formula.terms)
@@ -178,14 +178,12 @@ def _no_rows_error(account: Account, steps: Sequence[Step]) -> QuestionError:
         last = next(step for step in counted if not step.remaining)
         rows = last.failed + last.unknown
         key = "none_meets" if rows == account.read else "none_left_meets"
-        return QuestionError(
-            Question(key, count=rows, condition=last.condition.name, option=Answer("subset"))
-        )
+        return refusal(key, count=rows, condition=last.condition.name, option=Answer("subset"))
     if account.complete:
-        return QuestionError(Question("all_weightless"))
+        return refusal("all_weightless")
     by_size = sorted(account.missing.items(), key=lambda gap: -gap[1])
     gaps = ", ".join(f"{name!r} ({count:,})" for name, count in by_size)
-    return QuestionError(Question("none_complete", worst=by_size[0][0], count=account.inside, gaps=gaps))
+    return refusal("none_complete", worst=by_size[0][0], count=account.inside, gaps=gaps)
 
 
 def _outcome_labels(

@@ -1,8 +1,8 @@
 """The scale c of replicate weights, in V = Σ c (replicate's estimate − full estimate)².
 
-It depends on how the replicates were made, and a wrong one multiplies every variance. But the weights
-betray it. With f a row's replicate weight over its full weight, every scheme has Σ c (f − 1)² near 1, since
-that is the variance which it gives to the row alone.
+It depends on how the replicates were made, and a wrong one multiplies every variance. It can be checked
+from the weights. With f a row's replicate weight over its full weight, every scheme has Σ c (f − 1)² near 1,
+since that is the variance which it gives to the row alone.
 """
 
 from __future__ import annotations
@@ -16,9 +16,9 @@ from logit_report.blocks.sources import Source
 from logit_report.data.sample.replicates import are_confirmed, replicate_factors
 from logit_report.options import Options
 from logit_report.support.linalg import Array
-from logit_report.support.questions import Answer, Question, QuestionError
+from logit_report.support.questions import Answer, refusal
 
-_WIDEST_RATIO = 3  # calibration and finite populations move the sum by less; the usual slips, by 4 or more
+_WIDEST_RATIO = 3  # Calibration moves that sum by less than this factor, and a wrong scale by 4 or more.
 
 
 def scales_of(options: Options, count: int) -> Array:
@@ -28,19 +28,19 @@ def scales_of(options: Options, count: int) -> Array:
 def check_scale(table: Source[Rows], options: Options) -> None:
     """`table` has all rows. Those that no replicate changes were sampled with certainty, and do not count."""
     given, count, first = options.replicate_scale, len(options.replicates), options.replicates[0]
+    option = Answer("replicate_scale")
     if isinstance(given, tuple) and len(given) not in (1, count):
-        option = Answer("replicate_scale")
-        raise QuestionError(Question("scale_count", option=option, given=len(given), count=count))
+        raise refusal("scale_count", option=option, given=len(given), count=count)
     squares, changed = table.sum(partial(_squares, options))
     if not changed:
-        raise QuestionError(Question("replicates_unchanged", first, weights=options.weights))
+        raise refusal("replicates_unchanged", first, weights=options.weights)
     implied = float(f"{changed / squares.sum():.2g}")
     if given is None:
-        raise QuestionError(Question("no_scale", option=Answer("replicate_scale"), implied=implied))
+        raise refusal("no_scale", option=option, implied=implied)
     ratio = float(scales_of(options, count) @ squares / changed)
     if not (1 / _WIDEST_RATIO < ratio < _WIDEST_RATIO or are_confirmed(options)):
-        fields = {"option": Answer("replicate_scale"), "insist": Answer("confirmed", [first])}
-        raise QuestionError(Question("wrong_scale", None, None, implied=implied, times=ratio**0.5, **fields))
+        insist = Answer("confirmed", [first])
+        raise refusal("wrong_scale", option=option, implied=implied, times=ratio**0.5, insist=insist)
 
 
 def _squares(options: Options, rows: Rows) -> tuple[Array, int]:

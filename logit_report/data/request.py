@@ -11,7 +11,7 @@ from logit_report.data.cleaning.declarations import find_columns
 from logit_report.data.readers import open_table
 from logit_report.data.readers.table import InputTable
 from logit_report.data.sample.criteria import Step
-from logit_report.data.sample.doubts import ask_about_copies
+from logit_report.data.sample.doubts import ask_about_table
 from logit_report.data.sample.replicates import require_replicates, with_prefix
 from logit_report.errors import LogitReportError
 from logit_report.formula.expressions import ColumnRef
@@ -26,13 +26,11 @@ from logit_report.formula.parser import (
 )
 from logit_report.options import Options
 from logit_report.support.names import fold_name, matching_columns
-from logit_report.support.questions import Question, QuestionError
+from logit_report.support.questions import QuestionError, refusal
 
 
 @dataclass(frozen=True)
 class Request:
-    """A request holds a call's formulas, and the columns and conditions that its options name."""
-
     formulas: Sequence[Formula]
     steps: Sequence[Step]
     subgroups: Sequence[Expression]
@@ -73,9 +71,7 @@ def open_data(texts: Sequence[str], data: Any, options: Options) -> tuple[InputT
     if not all(matching_columns(names, table.header).values()):
         for text in texts:
             _ask_about_bare_names(text, table.header)
-    if not (options.counts or options.weights or options.unweighted):
-        table.ask_about_saved_weight()
-    ask_about_copies(table, options, [*names, *roles])
+    ask_about_table(table, options, [*names, *roles])
     replicates = options.replicates or ()
     if isinstance(replicates, str):
         replicates = with_prefix(replicates, table.header, wanted)
@@ -88,7 +84,7 @@ def open_data(texts: Sequence[str], data: Any, options: Options) -> tuple[InputT
         outcomes = {places.get(name) for name in formula.outcome.variables}
         for name in formula.predictors:
             if places.get(name, -1) in outcomes:
-                raise QuestionError(Question("both_sides", name))
+                raise refusal("both_sides", name)
         for part in request.described:
             if places[part.name] in outcomes and formula.outcome.column:
                 raise LogitReportError(f"{part.name!r} is the outcome. Leave it out of describe=.")
@@ -120,7 +116,7 @@ def _parsed(text: str, data: Any, options: Options) -> Formula:
 
 def _ask_about_bare_names(text: str, header: Sequence[str]) -> None:
     if (corrected := with_names_quoted(text, header)) != text:
-        raise QuestionError(Question("bare_names", formula=corrected)) from None
+        raise refusal("bare_names", formula=corrected) from None
 
 
 def _subgroup(text: str, names: Sequence[str], options: Options) -> Expression:

@@ -14,9 +14,8 @@ from formulaic.errors import FormulaicError  # type: ignore[import-untyped]
 from formulaic.parser import DefaultFormulaParser  # type: ignore[import-untyped]
 from formulaic.parser.types import ASTNode  # type: ignore[import-untyped]
 
-from logit_report.errors import LogitReportError
 from logit_report.support import limits
-from logit_report.support.questions import Question, QuestionError
+from logit_report.support.questions import refusal
 
 Restore = Callable[[str], str]  # Such a function puts the columns' names back into aliased text.
 
@@ -39,6 +38,7 @@ def expanded(predictors: str, restore: Restore, dot: Collection[str], has_others
 
 def _check_expansion(tree: Any, restore: Restore, dot: set[str], has_others: bool) -> None:
     """Refuse what would expand to too many terms, and arithmetic that would silently vanish."""
+    # A long sum is a deep tree, so it is walked from the leaves up without recursion.
     graph, waiting = TopologicalSorter[int](), [tree]
     nodes: dict[int, ASTNode] = {}
     while waiting:
@@ -58,11 +58,9 @@ def _check_expansion(tree: Any, restore: Restore, dot: set[str], has_others: boo
         if is_power:
             degree = min(int(str(parts[1])), 64)
             size = sum(math.comb(int(counts[0]), k + 1) for k in range(degree))
-            work = counts[0] ** degree / 100  # formulaic lists every ordered choice before merging them
+            work = counts[0] ** degree / 100  # formulaic lists every ordering before it merges them.
         if max(size, work) > limits.FORMULA_TERMS + 1:
-            raise LogitReportError(
-                f"The formula expands to more than {limits.FORMULA_TERMS:,} terms. Use fewer interactions."
-            )
+            raise refusal("too_many_terms", most=limits.FORMULA_TERMS)
         sizes[id(node)] = size
         sides = [factors.pop(id(part)) if isinstance(part, ASTNode) else {str(part)} for part in parts]
         factors[id(node)] = set.union(*sides)
@@ -75,11 +73,11 @@ def _refuse_lost_arithmetic(node: ASTNode, sides: list[set[str]], restore: Resto
     """`sides` are the factors in each of the operator's arguments."""
     symbol, left, right = node.operator.symbol, sides[0] if len(sides) > 1 else set(), sides[-1]
     if symbol == "-" and (absent := right - left - {"0", "1"}):
-        raise QuestionError(Question("nothing_to_remove", term=restore(min(absent))))
+        raise refusal("nothing_to_remove", term=restore(min(absent)))
     is_square = symbol in ("*", ":") and min(map(len, sides)) == 1 and left & right
     if is_square or (symbol == "**" and _term_count(node) == _term_count(node.args[0])):
         name = restore(max(left & right if is_square else left))
-        raise QuestionError(Question("crossed_with_itself", term=name))
+        raise refusal("crossed_with_itself", term=name)
 
 
 def _term_count(part: Any) -> int:

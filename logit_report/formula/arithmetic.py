@@ -26,12 +26,11 @@ from logit_report.formula.bases import (
     Powers,
     Scaling,
 )
-from logit_report.formula.expressions import Call, ColumnRef, Constant, Node, text_levels
+from logit_report.formula.expressions import Call, ColumnRef, Constant, Node, level_named, text_levels
 from logit_report.formula.functions import ARITHMETIC, COMPARISONS, LOGIC
 from logit_report.formula.parser import backticked
 from logit_report.support.dates import read_dates
 from logit_report.support.linalg import Array
-from logit_report.support.names import require_level
 
 Tree = tuple[Any, ...]
 
@@ -166,7 +165,7 @@ def _compared(node: Call) -> list[Tree]:
     sides = []
     for side in node.arguments:
         if isinstance(side, Constant) and levels:
-            sides.append(("value", plain_level(levels[require_level(side.value, levels, "", node.asker)])))
+            sides.append(("value", plain_level(levels[level_named(side.value, levels, "", node.option)])))
         elif isinstance(side, Constant) and isinstance(side.value, str):
             sides.append(("value", float(read_dates([side.value])[0])))
         else:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from logit_report.errors import LogitReportError
 from logit_report.formula.expressions import (
     CONDITION,
     NOTNA,
@@ -23,6 +22,7 @@ from logit_report.formula.expressions import (
 )
 from logit_report.formula.functions import Labels, all_true, any_true, none_true
 from logit_report.support.linalg import Array
+from logit_report.support.questions import Answer, refusal
 
 
 def as_condition(node: Node, option: str, text: str) -> Node:
@@ -32,10 +32,7 @@ def as_condition(node: Node, option: str, text: str) -> Node:
     if isinstance(node, Call) and node.name == "I":
         return as_condition(node.arguments[0], option, text)
     if not isinstance(node, Call) or not is_condition(node) or not variables_in(node):
-        raise LogitReportError(
-            f"{option} needs a condition that is true or false for each row, but {text!r} is not one. "
-            "Compare a column in each part, as in \"age >= 20 and sex == 'F'\"."
-        )
+        raise refusal("not_a_condition", option=Answer(option), text=text)
     if node.function in (all_true, any_true, none_true):
         return replace(node, arguments=tuple(as_condition(part, option, text) for part in node.arguments))
     return node
@@ -71,18 +68,14 @@ def _value(
         return 1.0 - gaps[variables_in(node)[0]]
     arguments = [_value(argument, columns, unknown, gaps) for argument in node.arguments]
     result = applied(node, arguments)
-    if node.name in ("I", "where"):  # where() needs only the branch that it takes
+    if node.name in ("I", "where"):  # where() is known if the branch that it takes is.
         return result
     result = np.where(reduce(np.logical_or, map(_is_unknown, arguments), False), np.nan, result)
-    if node.function is all_true:
-        return np.where(_in_any(np.equal, arguments), 0.0, result)
-    if node.function is any_true:
-        return np.where(_in_any(np.greater, arguments), 1.0, result)
+    if node.function in (all_true, any_true):  # One false part settles "and", and one true part settles "or".
+        settled = node.function is any_true
+        is_settled = (np.sign(np.abs(argument)) == settled for argument in arguments)
+        return np.where(reduce(np.logical_or, is_settled), float(settled), result)
     return result
-
-
-def _in_any(compare_with_zero: Callable[[Any, float], Any], conditions: list[Any]) -> Any:
-    return reduce(np.logical_or, (compare_with_zero(np.abs(condition), 0.0) for condition in conditions))
 
 
 def _is_unknown(value: Any) -> Any:
@@ -98,7 +91,4 @@ def _zero_or_one(option: str, name: str, values: Array | Labels) -> Array:
         example = f"{values[np.argmax(other)]:g}"
     else:
         return values
-    raise LogitReportError(
-        f"{option} uses {name!r} as true or false, but it holds {example}. Compare it with a value, as in "
-        f'"{name} == {example}".'
-    )
+    raise refusal("not_true_or_false", name, option=Answer(option), term=name, value=example)

@@ -29,15 +29,14 @@ from logit_report.formula.functions import (
 from logit_report.formula.mistakes import advice_for
 from logit_report.support.dates import read_dates
 from logit_report.support.linalg import Array
-from logit_report.support.names import require_level
-from logit_report.support.questions import Answer, Question, QuestionError
+from logit_report.support.names import find_level
+from logit_report.support.questions import Answer, Question, QuestionError, refusal
 
 BASES = ("poly", "bs", "cr", "cs", "cc", "rcs")
 BANDS = ("quantiles", "cut")
 TRANSFORMS = ("center", "scale", "standardize", *BASES, *BANDS)
 CONDITION = "condition"
 NOTNA = "notna"
-_FORMULA = "The formula"
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ class Call:
     function: Callable[..., Any] | None
     arguments: tuple[Node, ...]
     keywords: Mapping[str, Any] = field(default_factory=dict)
-    asker: str = _FORMULA  # A refusal blames the formula, or an option such as subset=.
+    option: str | None = None  # Outside a formula, a refusal names this option, such as "subset".
 
 
 Node = ColumnRef | Constant | Call
@@ -108,18 +107,16 @@ def evaluate(node: Node, columns: Mapping[str, Array]) -> Any:
 
 
 def applied(node: Call, arguments: Sequence[Any]) -> Any:
-    """The node's function of its evaluated arguments."""
-    for argument in arguments:
-        if isinstance(argument, Labels) and (
-            node.name not in ("I", CONDITION) or node.function in LOGIC.values()
-        ):
-            asker, value = _asker(node.asker), next(iter(argument.levels), "")
-            raise QuestionError(Question("calculates_with_text", argument.name, asker=asker, value=value))
-    if not any(isinstance(argument, Labels) for argument in arguments):
+    """The node's function of its evaluated arguments. Text can only be compared, and only with its like."""
+    if labels := next((argument for argument in arguments if isinstance(argument, Labels)), None):
+        if node.name not in ("I", CONDITION) or node.function in LOGIC.values():
+            value = next(iter(labels.levels), "")
+            raise refusal("calculates_with_text", labels.name, asker=_asker(node.option), value=value)
+    else:
         for text in (argument for argument in arguments if isinstance(argument, str)):
             if np.isnan(read_dates([text])[0]):
-                name, asker = next(iter(variables_in(node)), ""), _asker(node.asker)
-                raise QuestionError(Question("compares_with_text", name, asker=asker, value=text))
+                name = next(iter(variables_in(node)), "")
+                raise refusal("compares_with_text", name, asker=_asker(node.option), value=text)
     if node.function is None:
         raise LogitReportError(f"{node.name}(...) cannot be used here. Put it right of ~.")
     try:
@@ -127,7 +124,8 @@ def applied(node: Call, arguments: Sequence[Any]) -> Any:
     except LogitReportError:
         raise
     except (TypeError, ValueError, ArithmeticError) as error:
-        raise LogitReportError(f"{node.asker}'s use of {node.name} failed: {error}.") from error
+        asker = _asker(node.option)
+        raise refusal("function_failed", asker=asker, name=node.name, reason=str(error)) from error
 
 
 @dataclass(frozen=True)
@@ -138,11 +136,11 @@ class Compiler:
     own_functions: Mapping[str, Callable[..., Any]]
     source: str
     restore: Callable[[str], str]  # It puts the columns' names back into aliased text.
-    option: str | None = None  # An expression outside a formula names its option, such as "subset=".
+    option: str | None = None  # An expression outside a formula names its option, such as "subset".
 
     def compile(self, tree: ast.expr, outermost: bool = False) -> Node:
         node = self._node(tree, outermost)
-        return replace(node, asker=self.option) if self.option and isinstance(node, Call) else node
+        return replace(node, option=self.option) if self.option and isinstance(node, Call) else node
 
     def _node(self, tree: ast.expr, outermost: bool) -> Node:
         match tree:
@@ -165,32 +163,32 @@ class Compiler:
                 return _all_joined(ast.And, [self._comparison(*step) for step in steps])
             case ast.Call():
                 return self._call(tree, outermost)
-        raise self._refusal("A formula can hold only columns, numbers, arithmetic and its own functions.")
+        raise self._refusal("not_arithmetic")
 
     def literal(self, tree: ast.expr) -> Any:
         try:
             return ast.literal_eval(tree)
         except (ValueError, TypeError):
-            raise self._refusal("Settings and levels must be plain numbers, quoted text or lists.") from None
+            raise self._refusal("not_literal") from None
 
     def _operation(self, op: ast.AST, *operands: ast.expr) -> Node:
         arguments = tuple(map(self.compile, operands))
         if type(op) in LOGIC:
             return Call(CONDITION, LOGIC[type(op)], arguments)
         if type(op) not in ARITHMETIC:
-            raise self._refusal("The operators are + - * / ** // % and comparisons.")
+            raise self._refusal("operators")
         return Call("arithmetic", ARITHMETIC[type(op)], arguments)
 
     def _comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Node:
         if any(isinstance(side, ast.BinOp) and type(side.op) in LOGIC for side in (left, right)):
-            raise self._question(Question("bracket_comparisons"))
+            raise self._refusal("bracket_comparisons")
         if isinstance(op, ast.In | ast.NotIn) and isinstance(right, ast.List | ast.Tuple) and right.elts:
             found = _all_joined(ast.Or, [self._comparison(left, ast.Eq(), item) for item in right.elts])
             return found if isinstance(op, ast.In) else Call(CONDITION, LOGIC[ast.Not], (found,))
         if type(op) not in COMPARISONS:
-            raise self._question(Question("comparisons"))
+            raise self._refusal("comparisons")
         sides = self._side(left), self._side(right)
-        return Call(CONDITION, partial(_compare, COMPARISONS[type(op)], self.option or _FORMULA), sides)
+        return Call(CONDITION, partial(_compare, COMPARISONS[type(op)], self.option), sides)
 
     def _side(self, tree: ast.expr) -> Node:
         """A side of a comparison may also be text, or a negative code such as -9."""
@@ -204,21 +202,17 @@ class Compiler:
         if name in (NOTNA, "isna") and name not in self.own_functions:
             return self._test_for_gaps(name, tree)
         known = [*self.own_functions, *FUNCTIONS, *TRANSFORMS]
-        if name not in known:
-            if name == "C":
-                raise self._refusal("C(...) must be the outermost function of its term.")
-            raise self._question(advice_for(tree, known, self.restore, self.option))
+        if name not in known and name != "C":
+            raise self._refusal(advice_for(tree, known, self.restore, self.option))
         keywords = {str(keyword.arg): self.literal(keyword.value) for keyword in tree.keywords}
         if name in self.own_functions:
             own = partial(differentiable, partial(row_by_row, self.own_functions[name]))
             return Call(f"{name}()", own, tuple(map(self.compile, tree.args)), keywords)
         if name in TRANSFORMS and self.option:
-            raise self._refusal(
-                f"{name}(...) learns from the rows used, so it cannot choose them. Use a number."
-            )
+            raise self._refusal("learns_from_rows", name=name)
+        if name == "C" or (name in (*BASES, *BANDS) and not outermost):
+            raise self._refusal("not_outermost", name=name)
         if name in TRANSFORMS and tree.args:
-            if name in (*BASES, *BANDS) and not outermost:
-                raise self._refusal(f"{name}(...) must be the outermost function of its term.")
             settings = tuple(Constant(self.literal(setting)) for setting in tree.args[1:])
             return Call(name, None, (self.compile(tree.args[0]), *settings), keywords)
         # A surplus argument would be numpy's `out`, and overwrite a column.
@@ -226,60 +220,57 @@ class Compiler:
         if name in SCORES and len(tree.args) < 2:
             column = self.restore(ast.unparse(tree.args[0])) if tree.args else "x"
             centring = Question("to_centre", term=column) if name == "mean" and not self.option else ""
-            raise self._question(Question("score_of_one", name=name, centring=centring))
+            raise self._refusal("score_of_one", name=name, centring=centring)
         if keywords or len(tree.args) not in counts:
-            raise self._refusal(f"{name}(...) takes {counts[-1]} unnamed argument(s).")
+            raise self._refusal("argument_count", name=name, count=counts[-1])
         return Call(name, FUNCTIONS[name], tuple(map(self.compile, tree.args)))
 
     def _test_for_gaps(self, name: str, tree: ast.Call) -> Node:
         """`conditions.truth` evaluates this node, since only a condition meets missing values."""
         arguments = tuple(map(self.compile, tree.args))
         if not self.option:
-            raise self._refusal("Rows with missing values are left out of a model, or imputed with impute=.")
+            raise self._refusal("gaps_in_formula", answer=Answer("impute"))
         if tree.keywords or len(arguments) != 1 or not isinstance(arguments[0], ColumnRef):
-            raise self._refusal(f"{name}(...) takes the name of one column.")
+            raise self._refusal("takes_a_column", name=name)
         is_known = Call(NOTNA, np.isfinite, arguments)
         return is_known if name == NOTNA else Call(CONDITION, LOGIC[ast.Not], (is_known,))
 
-    def _question(self, advice: Question) -> QuestionError:
-        """The commonest mistakes are questions, which can be worded in the user's language."""
+    def _refusal(self, advice: Question | str, **fields: Any) -> QuestionError:
+        """`advice` is a clause, or the key of one that `fields` fill in."""
+        advice = Question(advice, **fields) if isinstance(advice, str) else advice
         if not self.option:
-            return QuestionError(Question("unusable_term", term=self.source, advice=advice))
-        asker = Answer(self.option.removesuffix("="))
-        return QuestionError(Question("unusable_condition", text=self.source, option=asker, advice=advice))
-
-    def _refusal(self, reason: str) -> LogitReportError:
-        return LogitReportError(f"Cannot use {self.source} in {self.option or 'a formula'}. {reason}")
+            return refusal("unusable_term", term=self.source, advice=advice)
+        return refusal("unusable_condition", text=self.source, option=Answer(self.option), advice=advice)
 
 
-def _asker(asker: str) -> Question | Answer:
-    return Question("the_formula") if asker == _FORMULA else Answer(asker.removesuffix("="))
+def _asker(option: str | None) -> Question | Answer:
+    return Answer(option) if option else Question("the_formula")
 
 
 def _all_joined(op: type[ast.AST], conditions: list[Node]) -> Node:
     return Call(CONDITION, LOGIC[op], tuple(conditions)) if len(conditions) > 1 else conditions[0]
 
 
-def _compare(comparison: Callable[[Any, Any], Any], asker: str, left: Any, right: Any) -> Array:
+def _compare(comparison: Callable[[Any, Any], Any], option: str | None, left: Any, right: Any) -> Array:
     if isinstance(right, Labels):
         left, right = right, left
     if isinstance(left, Labels):
         if comparison not in (operator.eq, operator.ne):
-            raise QuestionError(Question("ranks_text", left.name, asker=_asker(asker)))
+            raise refusal("ranks_text", left.name, asker=_asker(option))
         if isinstance(right, Labels):
             left, right = (np.array(side.levels, object)[side.codes] for side in (left, right))
         else:
-            left, right = left.codes, require_level(right, left.levels, left.name, asker)
+            left, right = left.codes, level_named(right, left.levels, left.name, option)
         return np.asarray(comparison(left, right), float)
-    left, right = _as_number(left, asker), _as_number(right, asker)
+    if left is None or right is None:
+        raise refusal("compares_with_none", asker=_asker(option))
+    left, right = (read_dates([x])[0] if isinstance(x, str) else np.real(x) for x in (left, right))
     left, right = snapped(left, right), snapped(right, left)
     return np.where(np.isnan(left) | np.isnan(right), np.nan, comparison(left, right))
 
 
-def _as_number(side: Any, asker: str) -> Any:
-    if side is None:
-        raise LogitReportError(
-            f"{asker} compares with None. Rows with gaps are left out anyway; a condition can test for them "
-            "with notna(x)."
-        )
-    return read_dates([side])[0] if isinstance(side, str) else np.real(side)
+def level_named(value: Any, levels: Sequence[Any], column: str, option: str | None) -> int:
+    """The code of the level that a comparison names."""
+    if (code := find_level(value, levels)) is None:
+        raise refusal("no_level", column, asker=_asker(option), value=value, levels=levels)
+    return code

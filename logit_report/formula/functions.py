@@ -78,10 +78,6 @@ def _identity(x: Any) -> Any:
     return x
 
 
-def _clip(x: Array, low: float | None, high: float | None) -> Array:
-    return np.asarray(np.clip(x, low, high))
-
-
 def _mean(*items: Array) -> Array:
     """A scale score: each row's mean of several columns."""
     return np.asarray(sum(items) / len(items))
@@ -126,8 +122,9 @@ def differentiable(function: Callable[..., Any], *arguments: Any, **keywords: An
     return result
 
 
+# numpy's own versions of these carry the imaginary part through.
 _SMOOTH = (
-    "log log2 log10 log1p exp exp2 expm1 sqrt square power reciprocal minimum maximum "
+    "log log2 log10 log1p exp exp2 expm1 sqrt square power reciprocal minimum maximum clip "
     "sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh arctanh"
 )
 
@@ -140,7 +137,6 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("radians", "deg2rad"), partial(np.multiply, np.pi / 180)),
     "I": _identity,
     "cbrt": _cube_root,
-    "clip": _clip,
     "exp10": partial(np.power, 10.0),
     "mean": _mean,
     "round": _round,

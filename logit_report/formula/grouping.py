@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from logit_report.support.questions import Answer, Question, QuestionError
+from logit_report.support.questions import Answer, Question, refusal
 
 _PIECE = re.compile(r"""'[^']*'|"[^"]*"|(?P<opening>(?:\w\s*)?\(|[{\[])|(?P<closing>[)}\]])|\|""")
 _COLUMN = re.compile(r"v\d+_")
@@ -20,10 +20,10 @@ def split_group(predictors: str, restore: Callable[[str], str]) -> tuple[str, st
     start, end = spans[0]
     written = restore(predictors[start:end])
     if len(groups) > 1:
-        raise QuestionError(Question("several_intercepts", count=len(groups), term=written))
+        raise refusal("several_intercepts", count=len(groups), term=written)
     before, after = predictors[:start].strip(), predictors[end:].strip()
     if before[-1:] not in ("", "+") or after[:1] not in ("", "+", "-"):
-        raise _misplaced()
+        raise refusal("misplaced_bar")
     rest = f"{before[:-1]} {after}" if before else after.removeprefix("+")
     return rest.strip() or "1", groups[0]
 
@@ -44,7 +44,7 @@ def _bracketed_bars(text: str) -> Iterator[tuple[int, int]]:
                 has_bar = False
         elif piece[0] == "|" and not calls:
             if len(opened) != 1:
-                raise _misplaced()
+                raise refusal("misplaced_bar")
             has_bar = True
 
 
@@ -61,8 +61,4 @@ def _group(written: str, term: str) -> str:
     else:
         return group
     advice = Question(reason, answer=Answer("cluster"))
-    raise QuestionError(Question("unusable_term", term=written, advice=advice))
-
-
-def _misplaced() -> QuestionError:
-    return QuestionError(Question("misplaced_bar"))
+    raise refusal("unusable_term", term=written, advice=advice)

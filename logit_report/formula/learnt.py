@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
@@ -78,25 +77,19 @@ def curve_of(node: Node) -> Curve | None:
 
 
 def bands_of(node: Node) -> Bands | None:
-    """The `kind`, `cut_points` and `levels` of quantiles(...) or cut(...)."""
     return node.function if isinstance(node, Call) and isinstance(node.function, Bands) else None
 
 
-def learnt_in(node: Node) -> list[Learnt]:
-    """The expression's transforms, from left to right and innermost first."""
-    return [transform for _, transform in _named_transforms(node)]
-
-
 def state_of(node: Node) -> list[dict[str, Any]]:
-    """What the transforms have learnt, as values for JSON and in the order of `learnt_in`."""
-    return [
-        {"transform": name}
-        | {
-            key: list(value) if isinstance(value, tuple) else value
-            for key, value in asdict(transform).items()
-        }
-        for name, transform in _named_transforms(node)
-    ]
+    """What the expression's transforms have learnt, for JSON, from left to right and innermost first."""
+    if not isinstance(node, Call):
+        return []
+    states = [state for argument in node.arguments for state in state_of(argument)]
+    if isinstance(node.function, Learnt):
+        learnt = asdict(node.function)
+        lists = {key: list(value) for key, value in learnt.items() if isinstance(value, tuple)}
+        states.append({"transform": node.name} | learnt | lists)
+    return states
 
 
 def restored(node: Node, states: Any) -> Node:
@@ -117,14 +110,6 @@ def finite_number(value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
         raise ValueError(f"{value!r:.40} is not a finite number")
     return float(value)
-
-
-def _named_transforms(node: Node) -> Iterator[tuple[str, Learnt]]:
-    if isinstance(node, Call):
-        for argument in node.arguments:
-            yield from _named_transforms(argument)
-        if isinstance(node.function, Learnt):
-            yield node.name, node.function
 
 
 def _filled(node: Node, waiting: list[Any]) -> Node:

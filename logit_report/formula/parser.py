@@ -19,7 +19,7 @@ from logit_report.formula.expressions import BANDS, Call, ColumnRef, Compiler, N
 from logit_report.formula.functions import CONSTANTS
 from logit_report.formula.grouping import split_group
 from logit_report.support import limits
-from logit_report.support.questions import Answer, Question, QuestionError
+from logit_report.support.questions import Answer, Question, QuestionError, refusal
 
 OTHER_COLUMNS = "."
 _SIDES = "\0"  # This marks the ~ between the sides, since a ~ in brackets means "not".
@@ -39,7 +39,7 @@ _PLAIN_SUM = re.compile(rf" *(\()?(?:{_FACTOR.pattern})(?: *\+ *(?:{_FACTOR.patt
 _RESERVED_WORDS = {"and", "or", "not", "in", "True", "False", "None", *CONSTANTS}
 _TREATMENT = ("Treatment", "contr.treatment")
 _EMPTY_TERM = r"(^|[+*:]) *[+:]|[+:] *\*|[+*:] *$"
-# Why a formula cannot be read, by what its aliased predictors hold outside any function.
+# An unreadable formula gets the advice of the first pattern that it matches outside any function.
 _MISTAKES = {
     "lone_sign": _EMPTY_TERM,
     "unbalanced": r"[(){}]",
@@ -95,7 +95,7 @@ class Formula:
     outcome: Expression
     terms: tuple[tuple[Expression, ...], ...]
     intercept: bool
-    mentioned: tuple[str, ...]
+    mentioned: tuple[str, ...]  # The text names these columns, even if it then removes them with -.
     group: str | None = None  # It names the column of a random intercept, as in (1 | group).
 
     @cached_property
@@ -116,13 +116,13 @@ def parse(text: str, functions: Mapping[str, Callable[..., Any]], others: Sequen
     outcome, predictors, group, aliases = _parts(text, ())
     if others := [name for name in others if name != group]:
         outcome, predictors, group, aliases = _parts(text, others)
-    reader = _Reader(aliases, functions)
+    read = partial(_factor, aliases, functions)
     try:
         factors = _expanded(predictors, aliases, bool(others))
-        terms = (tuple(map(reader.read, term)) for term in factors if term != ["1"])
+        terms = (tuple(map(read, term)) for term in factors if term != ["1"])
         formula = Formula(
             text=text.strip(),
-            outcome=reader.read(outcome),
+            outcome=read(outcome),
             terms=tuple({tuple(part.name for part in term): term for term in terms}.values()),
             intercept=["1"] in factors,
             mentioned=tuple(aliases.values()),
@@ -131,7 +131,7 @@ def parse(text: str, functions: Mapping[str, Callable[..., Any]], others: Sequen
     except (SyntaxError, RecursionError, MemoryError, OverflowError):
         raise _unreadable(text, f"{outcome} + {predictors}") from None
     if not formula.terms and not formula.intercept:
-        raise QuestionError(Question("no_terms"))
+        raise refusal("no_terms")
     if any(len(term) > limits.TERM_FACTORS for term in formula.terms):
         raise LogitReportError(f"An interaction can join at most {limits.TERM_FACTORS} variables.")
     if group in (OTHER_COLUMNS, *formula.outcome.variables):
@@ -140,12 +140,11 @@ def parse(text: str, functions: Mapping[str, Callable[..., Any]], others: Sequen
 
 
 def parse_condition(text: str, functions: Mapping[str, Callable[..., Any]], option: str) -> Expression:
-    """The condition of an option such as "subset". Bind its node, then ask `conditions.holds`."""
-    asker, option = Answer(option), f"{option}="
+    """Reads the condition of an option such as "subset", for `conditions.truth` to evaluate."""
     if not isinstance(text, str) or not text.strip():
-        raise LogitReportError(f'{option} takes a condition as text, such as "age >= 20".')
+        raise LogitReportError(f'{option}= takes a condition as text, such as "age >= 20".')
     if len(text) > limits.FORMULA_CHARACTERS:
-        raise LogitReportError(f"{option} is longer than {limits.FORMULA_CHARACTERS:,} characters.")
+        raise LogitReportError(f"{option}= is longer than {limits.FORMULA_CHARACTERS:,} characters.")
     text = text.strip()
     # As in R and SQL, &, | and ~ apply to whole comparisons, where Python would bind them tighter.
     spelt = _CONDITION_SIGN.sub(lambda sign: _CONDITION_SIGNS.get(sign[0], sign[0]), text)
@@ -156,9 +155,7 @@ def parse_condition(text: str, functions: Mapping[str, Callable[..., Any]], opti
         return Expression(text, as_condition(node, option, text))
     except (SyntaxError, RecursionError, MemoryError, OverflowError):
         advice = _first_found(_CONDITION_MISTAKES, re.sub(_QUOTED_TEXT, "", aliased))
-        raise QuestionError(
-            Question("unreadable_condition", option=asker, text=text, advice=advice)
-        ) from None
+        raise refusal("unreadable_condition", option=Answer(option), text=text, advice=advice) from None
 
 
 def quoted(name: str) -> str:
@@ -190,7 +187,7 @@ def refuse_empty_terms(text: str) -> None:
     """A shell runs what stands between backticks and leaves a hole, which formulaic would overlook."""
     predictors = _aliased(text, ())[0].partition(_SIDES)[2]
     if re.search(_EMPTY_TERM, _FACTOR.sub("x", re.sub(_QUOTED_TEXT, "x", predictors))):
-        raise QuestionError(Question("unreadable_formula", text=text[:200], advice=Question("lone_sign")))
+        raise refusal("unreadable_formula", text=text[:200], advice=Question("lone_sign"))
 
 
 def _expanded(predictors: str, aliases: Mapping[str, str], has_others: bool) -> list[list[str]]:
@@ -208,9 +205,7 @@ def _unreadable(text: str, aliased: str) -> QuestionError:
     outside = _FACTOR.sub("x", re.sub(_QUOTED_TEXT, "x", aliased))
     if outside.count("(") == outside.count(")"):
         outside = re.sub("[()]", "", outside)
-    return QuestionError(
-        Question("unreadable_formula", text=text[:200], advice=_first_found(_MISTAKES, outside))
-    )
+    return refusal("unreadable_formula", text=text[:200], advice=_first_found(_MISTAKES, outside))
 
 
 def _first_found(mistakes: Mapping[str, str], text: str) -> Question:
@@ -222,11 +217,11 @@ def _restored(aliases: Mapping[str, str], text: str, spell: Callable[[str], str]
 
 
 def _parts(text: str, others: Sequence[str]) -> tuple[str, str, str | None, dict[str, str]]:
-    """The aliased outcome and predictors, the group's name, and the names of the aliases in the first two."""
+    """Splits a formula into its aliased outcome and predictors, its group, and the names by alias."""
     aliased, aliases = _aliased(text, others)
     sides = aliased.split(_SIDES)
     if len(sides) != 2 or not all(side.strip() for side in sides):
-        raise QuestionError(Question("no_sides", text=text))
+        raise refusal("no_sides", text=text)
     outcome = sides[0].strip()
     predictors, alias = split_group(sides[1], partial(_restored, aliases))
     if alias not in aliases:
@@ -257,7 +252,7 @@ def _aliased(text: str, others: Sequence[str], depth: int = 0) -> tuple[str, dic
             depth += (token[0][-1] in "({") - (token[0][-1] in ")}")
         if symbol and symbol in "~～∼˜":  # Keyboards and PDFs write it in several ways.
             return "~" if depth else _SIDES
-        if name and name.startswith(("as.", "is.")):  # Python cannot parse R's as.factor, to give it advice
+        if name and name.startswith(("as.", "is.")):  # R's as.factor is no valid Python, but gets advice.
             return token[0][3:]
         return "**" if symbol == "^" else token[0]
 
@@ -265,31 +260,22 @@ def _aliased(text: str, others: Sequence[str], depth: int = 0) -> tuple[str, dic
     return aliased, {alias: name for name, alias in by_name.items()}
 
 
-class _Reader:
-    """Reads the aliased text of single factors."""
-
-    def __init__(self, aliases: Mapping[str, str], functions: Mapping[str, Callable[..., Any]]) -> None:
-        self._aliases = aliases
-        self._functions = functions
-
-    def read(self, text: str) -> Expression:
-        if text in self._aliases:
-            return Expression(self._aliases[text], ColumnRef(self._aliases[text]))
-        tree = ast.parse(text, mode="eval").body
-        restore = partial(_restored, self._aliases)
-        name = restore(ast.unparse(tree), backticked)
-        compiler = Compiler(self._aliases, self._functions, restore(ast.unparse(tree)), restore)
-        if isinstance(tree, ast.Call) and ast.unparse(tree.func) == "C" and tree.args:
-            expression = _categorical(name, tree, compiler)
-        else:
-            expression = Expression(name, compiler.compile(tree, outermost=True))
-        if not expression.variables:
-            raise QuestionError(Question("term_without_column", term=name, as_column=quoted(name)))
-        if name in self._aliases.values():
-            raise LogitReportError(
-                f"{name} is both a column and a calculation here. Write I({name}) for the latter."
-            )
-        return _with_band_reference(expression)
+def _factor(aliases: Mapping[str, str], functions: Mapping[str, Callable[..., Any]], text: str) -> Expression:
+    """Reads the aliased text of the outcome, or of one factor of a term."""
+    if text in aliases:
+        return Expression(aliases[text], ColumnRef(aliases[text]))
+    tree, restore = ast.parse(text, mode="eval").body, partial(_restored, aliases)
+    name = restore(ast.unparse(tree), backticked)
+    compiler = Compiler(aliases, functions, restore(ast.unparse(tree)), restore)
+    if isinstance(tree, ast.Call) and ast.unparse(tree.func) == "C" and tree.args:
+        expression = _categorical(name, tree, compiler)
+    else:
+        expression = Expression(name, compiler.compile(tree, outermost=True))
+    if not expression.variables:
+        raise refusal("term_without_column", term=name, as_column=quoted(name))
+    if name in aliases.values():
+        raise LogitReportError(f"{name} is both a column and a calculation. Write I({name}) for the latter.")
+    return _with_band_reference(expression)
 
 
 def _with_band_reference(expression: Expression) -> Expression:
@@ -311,10 +297,8 @@ def _categorical(name: str, call: ast.Call, compiler: Compiler) -> Expression:
     reference = None
     for coding in [*call.args[1:], *settings.values()]:
         if not isinstance(coding, ast.Call) or ast.unparse(coding.func) not in _TREATMENT:
-            raise LogitReportError(
-                f"Cannot use {name}: levels are always compared with a reference, so there are no Sum, "
-                "Helmert or Poly contrasts. Choose the reference with reference=."
-            )
+            advice = Question("other_contrasts", answer=Answer("reference"))
+            raise refusal("unusable_term", term=compiler.source, advice=advice)
         for value in [*coding.args, *(setting.value for setting in coding.keywords)]:
             reference = compiler.literal(value)
     if not isinstance(levels, list | tuple | None):

@@ -93,6 +93,11 @@ class QuestionError(LogitReportError):
         return self.worded()
 
 
+def refusal(key: str, column: str | None = None, position: int | None = None, **fields: Any) -> QuestionError:
+    """The error for one question, which stops the reading at once."""
+    return QuestionError(Question(key, column, position, **fields))
+
+
 def if_missing(column: str, values: Iterable[Any]) -> dict[str, Any]:
     """The two answers about values that may mean no answer: they do, or they are real."""
     return {

@@ -13,7 +13,7 @@ from logit_report.blocks.sources import Memory
 from logit_report.encoding.transforms import learn
 from logit_report.formula.bases import nonlinear_contrasts
 from logit_report.formula.expressions import evaluate, text_levels
-from logit_report.formula.learnt import curve_of, learnt_in, restored, state_of
+from logit_report.formula.learnt import curve_of, restored, state_of
 from logit_report.formula.parser import parse
 
 X = np.random.default_rng(3).lognormal(size=400)
@@ -47,13 +47,13 @@ def test_round_trips_keep_every_bit(term):
     states = json.loads(json.dumps(state_of(node), allow_nan=False))
     assert states == state_of(node)
     for copy in (restored(parsed(term), states), pickle.loads(pickle.dumps(node))):
-        assert (learnt_in(copy), text_levels(copy)) == (learnt_in(node), text_levels(node))
+        assert (state_of(copy), text_levels(copy)) == (states, text_levels(node))
         assert_array_equal(evaluate(copy, columns), evaluate(node, columns))
 
 
 def test_transforms_are_listed_innermost_first():
-    centring, spline = learnt_in(learnt("rcs(center(x), 3)"))
-    assert_allclose([centring.centre, spline.knots[1]], [X.mean(), np.median(X) - X.mean()])
+    centring, spline = state_of(learnt("rcs(center(x), 3)"))
+    assert_allclose([centring["centre"], spline["knots"][1]], [X.mean(), np.median(X) - X.mean()])
 
 
 @pytest.mark.parametrize("term", TERMS)

@@ -29,9 +29,8 @@ def levels_by_spelling(name: str, counts: Mapping[str, int], declaration: Declar
     markers = _markers(set(texts.values())) - {str(value) for value in named}
     texts = {spelling: text for spelling, text in texts.items() if text not in markers}
     if chosen:
-        return {
-            s: text if (k := find_level(text, chosen)) is None else chosen[k] for s, text in texts.items()
-        }
+        places = {spelling: find_level(text, chosen) for spelling, text in texts.items()}
+        return texts | {spelling: chosen[place] for spelling, place in places.items() if place is not None}
     if declaration.identifier:  # Where files were joined, one may have written the identifier 7 as 7.0.
         return {
             s: whole if (whole := text.removesuffix(".0")) in texts else text for s, text in texts.items()
@@ -67,25 +66,19 @@ def _unquoted(spelling: str) -> str:
 
 def _refuse_quantities(name: str, texts: Mapping[str, str], counts: Mapping[str, int]) -> None:
     """Refuses dates, times, measurements and a misplaced number, which would pass for categories."""
+    spellings = [spelling for spelling, text in texts.items() if text not in MARKERS]
     if sum(bool(dates.ANY_ORDER.fullmatch(text)) for text in texts.values()) > len(texts) / 2:
-        spellings = [spelling for spelling, text in texts.items() if text not in MARKERS]
         odd = spellings[int(np.argmax(np.isnan(dates.read_dates(spellings))))]
         raise about_cell("odd_date", name, odd)
     if sum(bool(dates.DURATION.match(text)) for text in texts.values()) > len(texts) / 2:
-        odd = min(
-            texts, key=lambda spelling: (texts[spelling] in MARKERS, bool(dates.DURATION.match(spelling)))
-        )
+        odd = min(spellings, key=lambda spelling: bool(dates.DURATION.match(spelling)))
         raise about_cell("odd_duration", name, odd, answer=Answer("missing"))
     measured = [spelling for spelling, text in texts.items() if _MEASUREMENT.fullmatch(text)]
     with_units = [spelling for spelling in measured if not texts[spelling].removeprefix("-").isdecimal()]
     if with_units and len(measured) > max(len(texts) / 2, 12):
         raise about_cell("with_units", name, with_units[0])
-    if (
-        len(measured) == 1
-        and counts[measured[0]] == 1
-        and sum(counts.values()) > 20
-        and measured[0].isdigit()
-    ):
+    is_alone = sum(counts[spelling] for spelling in measured) == 1
+    if is_alone and measured[0].isdigit() and sum(counts.values()) > 20:
         usual = max(texts, key=counts.__getitem__)
         raise about_cell("among_words", name, measured[0], usual=usual, answer=Answer("missing"))
 
@@ -95,7 +88,7 @@ def _merged(name: str, texts: Mapping[str, str], counts: Mapping[str, int]) -> d
     alike = defaultdict[str, Counter[str]](Counter)
     for spelling, text in texts.items():
         alike[fold_level(text)][text] += counts[spelling]
-    commonest = {}
+    commonest: dict[str, str] = {}
     for key, variants in alike.items():
         if len(variants) > 1 and _are_codes(key, variants):
             rarest = min(variants, key=variants.__getitem__)

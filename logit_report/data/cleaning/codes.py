@@ -88,10 +88,8 @@ def _about_coded_column(
 
 def _question(name: str, cells: Mapping[float, float], others: Extent, position: int | None) -> Question:
     codes, count = list(map(plain_number, cells)), round(sum(cells.values()))
-    low, high = f"{others.low:g}", f"{others.high:g}"
-    return Question(
-        "code", name, position, codes=codes, count=count, low=low, high=high, **if_missing(name, codes)
-    )
+    fields = {"low": f"{others.low:g}", "high": f"{others.high:g}", **if_missing(name, codes)}
+    return Question("code", name, position, codes=codes, count=count, **fields)
 
 
 def _ask_about_amounts(table: InputTable, columns: Columns, declarations: Mapping[str, Declaration]) -> None:
@@ -127,9 +125,8 @@ def suspects(found: Census) -> list[float]:
     above = _far_above(large, rest)
     if len(above) == len(large):
         above += _beyond_a_scale([value for value in counts if value not in large], others)
-    below = _wrong_sign(counts, others) or [
-        -code for code in _far_above(negative, Extent(-rest.high, -rest.low))
-    ]
+    far_below = [-code for code in _far_above(negative, Extent(-rest.high, -rest.low))]
+    below = _wrong_sign(counts, others) or far_below
     return sorted([*below, *above])
 
 
@@ -173,7 +170,7 @@ def _wrong_sign(counts: Mapping[float, float], others: Extent) -> list[float]:
     negative = [value for value in counts if value < 0]
     if others.low < 0 or not 0 < len(negative) <= 4:
         return []
-    is_sign = others == Extent() and len(counts) == 2  # −1 and 1 are a common coding
+    is_sign = others == Extent() and len(counts) == 2  # −1 and 1 are a common coding of no and yes.
     is_apart = negative == [-1] and counts[-1] > 1 and 0 not in counts and others.low > 1 and not is_sign
     return negative if is_apart or min(negative) <= -7 else []
 

@@ -24,7 +24,7 @@ from logit_report.data.cleaning.recoding import (
     with_missing_labels,
 )
 from logit_report.data.cleaning.second_header import ask_about_second_header
-from logit_report.data.cleaning.variables import Reader, decide, provisional
+from logit_report.data.cleaning.variables import Reader, Variable, decide, provisional
 from logit_report.data.readers.table import InputTable
 from logit_report.errors import RowError
 from logit_report.support import limits
@@ -39,6 +39,10 @@ class Columns:
     chunks: Source[Chunk]
     readers: Mapping[str, Reader]
     rows: int
+
+    @property
+    def variables(self) -> dict[str, Variable]:
+        return {name: reader.variable for name, reader in self.readers.items()}
 
     def rows_with(self, name: str, values: Sequence[float], most: int = 1) -> list[int]:
         """The first rows in which a column has one of these numbers or codes, at most `most` per chunk."""
@@ -83,7 +87,7 @@ def inspect_columns(
         if name in labelled and reader.variable.levels is not None:
             readers[name] = replace(reader, variable=replace(reader.variable, order="codes"))
         elif spelt := _doubtful_codes(all_contents[name], declarations[name], reader):
-            more = replace(declarations[name], missing=[*declarations[name].missing, *spelt])
+            more = declarations[name]._replace(missing=[*declarations[name].missing, *spelt])
             return inspect_columns(table, {**declarations, name: more}, decimal)
     return Columns(chunks, readers, rows)
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,27 +17,18 @@ from logit_report.formula.parser import quoted
 from logit_report.support import dates, limits
 from logit_report.support.linalg import Array
 from logit_report.support.names import find_level
-from logit_report.support.questions import Question, QuestionError
+from logit_report.support.questions import QuestionError, refusal
 
 _MOST_SPELLINGS = 4 * limits.PARAMETERS
 
 
 def about_cell(key: str, name: str, spelling: str, **fields: Any) -> QuestionError:
     """A question about the first cell of column `name` that has this spelling."""
-    return QuestionError(
-        Question(
-            key,
-            name,
-            spelling=spelling,
-            cell=spelling.strip()[:60],
-            as_categories=f"C({quoted(name)})",
-            **fields,
-        )
-    )
+    cell, as_categories = spelling.strip()[:60], f"C({quoted(name)})"
+    return refusal(key, name, spelling=spelling, cell=cell, as_categories=as_categories, **fields)
 
 
-@dataclass(frozen=True)
-class Declaration:
+class Declaration(NamedTuple):
     """What the formula and the options say about a column."""
 
     categorical: bool = False
@@ -53,6 +44,11 @@ class Declaration:
     is_amount: bool = False  # Its numbers enter the model, and are not declared to be categories.
     is_answered: bool = True  # There is no need to ask which of its values mean no answer.
     must_vary: bool = False  # It is the outcome or a term of its own, so one value would be too few.
+
+    def as_fitted(self, levels: Sequence[Any] | None) -> Declaration:
+        """The declaration for new rows, where the fit has settled whether the column has `levels`."""
+        kept = {name: getattr(self, name) for name in ("compared", "missing", "is_amount", "is_answered")}
+        return Declaration(levels=levels, fitted_as_text=levels is not None, **kept)
 
     @property
     def may_hold_codes(self) -> bool:
@@ -75,15 +71,15 @@ class Declaration:
 class Contents:
     """What some chunks of a column hold. `words` and `numerals` count the cells of each spelling."""
 
-    kinds: dict[NumberKind, int] = field(default_factory=dict)
+    kinds: set[NumberKind] = field(default_factory=set)  # These kinds of cell arrived as numbers.
     words: dict[str, int] = field(default_factory=dict)
     numerals: dict[str, int] = field(default_factory=dict)
-    proofs: dict[str, str] = field(default_factory=dict)  # Each decimal mark has a cell that proves it.
+    proofs: dict[str, str] = field(default_factory=dict)  # It maps a decimal mark to a cell that proves it.
     doubtful: set[str] = field(default_factory=set)  # These numerals, such as 1.234, have two readings.
     categories: dict[str, Any] | None = None
     most: int | None = _MOST_SPELLINGS  # No more spellings than this are kept.
     is_ordered: bool = False
-    emptied: dict[str, int] = field(default_factory=dict)
+    emptied: dict[str, int] = field(default_factory=dict)  # It counts the cells that missing= named.
     # The next three fields describe only the cells that arrived as numbers.
     extent: Extent = field(default_factory=Extent)
     has_gaps: bool = False
@@ -95,7 +91,7 @@ class Contents:
         if isinstance(cells, Numbers):
             extent, has_gaps = _range_of(cells.values)
             return cls(
-                {cells.kind: len(cells.values)},
+                {cells.kind},
                 dict(cells.markers),
                 proofs=dict(cells.proofs),
                 emptied=dict(cells.emptied),
@@ -106,15 +102,13 @@ class Contents:
         most = None if declaration.identifier else _MOST_SPELLINGS
         contents, counts = cls(most=most, emptied=dict(cells.emptied), has_text=True), cells.counts
         if cells.categories is not None and declaration.fitted_as_text is not False:
-            categories = dict(zip(cells.spellings.to_pylist(), cells.categories, strict=True))
-            used = zip(categories, counts.tolist(), strict=False)
-            words = {word: count for word, count in used if count and isinstance(categories[word], str)}
-            return replace(
-                contents, categories=categories, words=words, is_ordered=cells.is_ordered, most=None
-            )
-        styles = np.where(
-            counts, Style.WORD if declaration.identifier else numerals.styles(cells.spellings), -1
-        )
+            contents.most, contents.is_ordered = None, cells.is_ordered
+            contents.categories = dict(zip(cells.spellings.to_pylist(), cells.categories, strict=True))
+            used = zip(contents.categories.items(), counts.tolist(), strict=False)
+            contents.words = {word: n for (word, level), n in used if n and isinstance(level, str)}
+            return contents
+        every = Style.WORD if declaration.identifier else numerals.styles(cells.spellings)
+        styles = np.where(counts > 0, every, -1)  # Other chunks may be the only ones with a spelling.
 
         def counted(chosen: Array) -> dict[str, int]:
             places = np.flatnonzero(chosen)[:most]
@@ -135,7 +129,7 @@ class Contents:
         return self.most is not None and max(len(self.words), len(self.numerals)) >= self.most
 
     def __add__(self, other: Contents) -> Contents:
-        add(self.kinds, other.kinds)
+        self.kinds |= other.kinds
         add(self.emptied, other.emptied)
         self.extent += other.extent
         self.has_gaps |= other.has_gaps

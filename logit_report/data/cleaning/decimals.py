@@ -6,7 +6,7 @@ A cell such as 1.5 can be read in only one way, and so *proves* its mark. A cell
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from logit_report.data.cleaning.contents import Contents, about_cell
 from logit_report.data.numerals import looks_like_choices, looks_like_thousands
@@ -16,19 +16,22 @@ from logit_report.support.questions import Answer
 _HUNDREDS = re.compile(r"\D*(\d{3}|\d+[.,]\d+[.,])")
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(NamedTuple):
     """What the table as a whole says about its numbers."""
 
-    decimal: str | None = None  # The user named this mark.
-    proven: frozenset[str] = frozenset()  # The model's columns prove these marks.
-    point_is_safe: bool = False  # Commas separate its cells, and its first rows show no decimal comma.
-    has_types: bool = False  # Its columns have types, so text is text on purpose.
+    decimal: str | None  # The user named this mark.
+    proven: frozenset[str]  # The model's columns prove these marks.
+    point_is_safe: bool  # Commas separate its cells, and its first rows show no decimal comma.
+    has_types: bool  # Its columns have types, so text is text on purpose.
 
 
-def decimal_mark(name: str, contents: Contents, dialect: Dialect) -> str:
-    """The mark that the user names or the column proves, or else the one that the rest of the table uses."""
-    if not dialect.decimal and contents.extent.high < 20 and looks_like_choices(contents.numerals):
+def decimal_mark(name: str, contents: Contents, dialect: Dialect) -> tuple[str, list[Note]]:
+    """The mark that the user names or the column proves, or else the one that the rest of the table uses.
+
+    In the last case, a note says so if that makes thousands of the column's numbers.
+    """
+    is_small = contents.numerals and contents.extent.high < 20
+    if is_small and not dialect.decimal and looks_like_choices(contents.numerals):
         raise about_cell("decimal_or_list", name, contents.proofs[","], answer=Answer("decimal", ","))
     marks = {*contents.proofs, dialect.decimal or ""} - {""}
     if len(marks) > 1:
@@ -36,35 +39,20 @@ def decimal_mark(name: str, contents: Contents, dialect: Dialect) -> str:
         raise about_cell("two_marks", name, odd, answer=Answer("decimal"))
     mark = marks.pop() if marks else None
     if dialect.decimal or not contents.doubtful:
-        return mark or "."
-    doubtful = sorted(contents.doubtful)
-    if mark is None:
-        mark = _from_the_table(contents, dialect)
-    else:
+        return mark or ".", []
+    doubtful = sorted(cell for cell in contents.doubtful if not (mark and mark in cell))
+    if mark:
         # Among numbers below a hundred, 1,234 is as likely a slip of the finger as a thousand.
-        doubtful = [cell for cell in doubtful if mark not in cell]
-        if doubtful and not any(map(_HUNDREDS.match, contents.numerals.keys() - set(doubtful))):
-            mark = None
-    if mark is None:
-        first = next(filter(set(doubtful).__contains__, contents.numerals), doubtful[0])
-        own, other = (",", ".") if "," in first else (".", ",")
-        answers = {"as_decimal": Answer("decimal", own), "as_thousands": Answer("decimal", other)}
-        raise about_cell("decimal_or_thousands", name, first, **answers)
-    return mark
-
-
-def thousands_notes(name: str, contents: Contents, dialect: Dialect, mark: str) -> list[Note]:
-    """A note if a mark was read as thousands, although neither the column nor decimal= says so."""
-    if (
-        dialect.decimal
-        or contents.proofs
-        or not contents.doubtful
-        or mark in (cell := min(contents.doubtful))
-    ):
-        return []
-    return [
-        Note("thousands", variable=name, spellings=[cell.strip()], reading=re.sub("[.,]", "", cell).strip())
-    ]
+        if not doubtful or any(map(_HUNDREDS.match, contents.numerals.keys() - set(doubtful))):
+            return mark, []
+    elif mark := _from_the_table(contents, dialect):
+        cell = doubtful[0].strip()
+        note = Note("thousands", variable=name, spellings=[cell], reading=re.sub("[.,]", "", cell))
+        return mark, [] if mark in cell else [note]
+    first = next(filter(set(doubtful).__contains__, contents.numerals), doubtful[0])
+    own, other = (",", ".") if "," in first else (".", ",")
+    answers = {"as_decimal": Answer("decimal", own), "as_thousands": Answer("decimal", other)}
+    raise about_cell("decimal_or_thousands", name, first, **answers)
 
 
 def _from_the_table(contents: Contents, dialect: Dialect) -> str | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,7 +17,7 @@ from logit_report.formula.expressions import CONDITION, NOTNA, Call, ColumnRef, 
 from logit_report.formula.parser import OTHER_COLUMNS, Expression, Formula
 from logit_report.options import GROUPING_ROLES, Options
 from logit_report.support.names import find_level, fold, fold_name, plain_number
-from logit_report.support.questions import Answer, Question, QuestionError, nearest
+from logit_report.support.questions import Answer, Question, QuestionError, nearest, refusal
 
 _EQUALITIES = ((operator.eq,), (operator.ne,))
 
@@ -56,7 +55,7 @@ def find_columns(
             options = with_formula_spelling(options, formulas, table)
             # No rows can be selected, so the outcome's codes are judged as a predictor's are.
             known = {
-                name: replace(use, is_amount=use.is_amount or (use.must_vary and not use.categorical))
+                name: use._replace(is_amount=use.is_amount or (use.must_vary and not use.categorical))
                 for name, use in declarations_for(formulas, options).items()
                 if name not in skipped
             }
@@ -70,7 +69,7 @@ def inspected(
     """Decides how to read the declared columns, and leaves every question about them with the table."""
     columns = inspect_columns(table, declarations, options.decimal)
     if not columns.rows:
-        raise QuestionError(Question("no_rows"))
+        raise refusal("no_rows")
     columns = without_totals(table, columns, outcome, options)
     # Whoever imputed the data has said what is missing, and the copies would repeat a single outlier.
     if not options.imputed:
@@ -112,11 +111,10 @@ def with_formula_spelling(options: Options, all_formulas: Sequence[Formula], tab
             spelt = {key: key if key in names else folded.get(_as_key(key)) for key in given}
             # Labels may come from a codebook for other tables, so only a likely typo is refused.
             meant = [name for name in names if name not in spelt.values()] if option == "labels" else known
-            for key in (key for key, name in spelt.items() if name is None):
-                if option != "labels" or (not key.endswith("]") and nearest(key, meant)):
-                    table.ask(
-                        Question("not_a_column", key, option=Answer(option), nearest=nearest(key, meant))
-                    )
+            unknown = (key for key, name in spelt.items() if name is None)
+            for key in (key for key in unknown if not (option == "labels" and key.endswith("]"))):
+                if (near := nearest(key, meant)) or option != "labels":
+                    table.ask(Question("not_a_column", key, option=Answer(option), nearest=near))
             changes[option] = {spelt[key] or key: value for key, value in given.items()}
     return options.changed(**changes) if changes else options
 
@@ -182,8 +180,7 @@ def declarations_for(all_formulas: Sequence[Formula], options: Options) -> dict[
     for name, is_equality, constants in (use for node in nodes for use in _uses(node)):
         (compared if is_equality else thresholds).setdefault(name, []).extend(constants)
     return {
-        name: replace(
-            declaration,
+        name: declaration._replace(
             calculated=declaration.calculated or name in numbers or name in thresholds,
             compared=compared.get(name, ()),
             thresholds=thresholds.get(name, ()),

@@ -111,7 +111,7 @@ def with_missing_labels(declaration: Declaration, levels: LevelsByCode) -> Decla
     codes, labels = list(levels), list(levels.values())
     places = [find_level(value, codes) for value in declaration.missing]
     words = [value for value in declaration.missing if isinstance(value, str)]
-    return replace(declaration, missing=[*words, *(labels[place] for place in places if place is not None)])
+    return declaration._replace(missing=[*words, *(labels[place] for place in places if place is not None)])
 
 
 def as_codes(levels_by_code: Mapping[str, LevelsByCode], chunk: Chunk) -> Chunk:

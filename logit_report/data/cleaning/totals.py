@@ -24,7 +24,7 @@ from logit_report.support.linalg import Array
 from logit_report.support.questions import Question
 
 _SMALL_TABLE = 5000  # A table of groups with at most this many rows is searched in every column.
-_MOST_LABELS = 20
+_MOST_LABELS = 20  # Each label costs a pass over the rows, so only the last ones are tried.
 
 _Measures = Mapping[str, Callable[[Chunk], Array]]  # Each gives the numbers that a total would sum up.
 
@@ -128,10 +128,7 @@ def _with_subtotals_pooled(labelled: total_labels.Rows) -> list[tuple[tuple[str,
         if re.match(total_labels.SUM, label):
             pools.setdefault(name, (label, []))[1].extend(rows)
     pooled = [((name, label), sorted(rows)) for name, (label, rows) in pools.items()]
-    return [
-        *list(labelled.items())[-_MOST_LABELS:],
-        *(pool for pool in pooled if pool not in labelled.items()),
-    ]
+    return list(labelled.items())[-_MOST_LABELS:] + [pool for pool in pooled if pool not in labelled.items()]
 
 
 def _frequency(columns: Columns, options: Options, outcome: str | None) -> _Measures:

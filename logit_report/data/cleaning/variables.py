@@ -15,7 +15,7 @@ from logit_report.data import numerals
 from logit_report.data.cells import Cells, NumberKind, Numbers, narrowed
 from logit_report.data.cleaning.categories import levels_by_spelling, look_alikes
 from logit_report.data.cleaning.contents import Contents, Declaration, about_cell
-from logit_report.data.cleaning.decimals import Dialect, decimal_mark, thousands_notes
+from logit_report.data.cleaning.decimals import Dialect, decimal_mark
 from logit_report.data.numerals import (
     CURRENCIES,
     DASHES,
@@ -29,7 +29,7 @@ from logit_report.support.answers import in_order, is_band
 from logit_report.support.linalg import Array
 from logit_report.support.names import fold, plain_number, tidy
 from logit_report.support.notes import Note
-from logit_report.support.questions import Answer, Question, QuestionError
+from logit_report.support.questions import Answer, refusal
 
 _CENSORED = re.compile(r"[<>≤≥]=? ?(-?[\d.,]+|[A-Z]{2,4})")
 _RANGE = re.compile(r"[\d.,]+ ?(-|–|~|to) ?[\d.,]+")
@@ -44,7 +44,7 @@ class Variable:
     name: str
     kind: NumberKind | Literal["text"]
     levels: tuple[Any, ...] | None = None
-    order: Literal["spelling", "codes", "type"] = "spelling"  # This put the levels in their order.
+    order: Literal["spelling", "codes", "type"] = "spelling"  # It says where the levels' order came from.
     is_ordered: bool = False  # Its type says that the order is a ranking.
 
 
@@ -69,9 +69,7 @@ class Reader:
         if isinstance(cells, Numbers):
             return cells.values if levels is None else np.full(len(cells.values), -1, np.int8)
         if self.meanings is None:
-            return np.asarray(
-                np.append(numerals.values(cells.spellings, self.decimal_mark), np.nan)[cells.codes]
-            )
+            return np.append(numerals.values(cells.spellings, self.decimal_mark), np.nan).take(cells.codes)
         missing = np.nan if levels is None else -1
         table = np.array([*(self.meanings.get(s, missing) for s in cells.spellings.to_pylist()), missing])
         return (table if levels is None else narrowed(table, len(levels))).take(cells.codes)
@@ -80,7 +78,7 @@ class Reader:
 def decide(name: str, contents: Contents, declaration: Declaration, dialect: Dialect) -> Reader:
     """Decides how to read a column. Where its cells leave that open, a `QuestionError` asks."""
     reader = _reader(name, contents, declaration, dialect)
-    if declaration.must_vary:
+    if declaration.must_vary and contents.words:
         _ask_about_lone_value(reader, contents)
     for constant in (*declaration.compared, *declaration.thresholds):
         _refuse_mismatched_date(reader.variable, constant)
@@ -113,9 +111,9 @@ def _refuse_mismatched_date(variable: Variable, constant: Any) -> None:
     """Dates count in days, so `seen >= 2020` would hold from 1975 on, and raise no error by itself."""
     if isinstance(constant, str):
         if variable.kind == "number" and dates.YEAR_FIRST.match(constant):
-            raise QuestionError(Question("number_beside_date", variable.name, value=constant))
+            raise refusal("number_beside_date", variable.name, value=constant)
     elif variable.kind == "date" and re.fullmatch(r"(19|20)\d\d(\d{4})?", str(constant)):
-        raise QuestionError(Question("date_beside_number", variable.name, value=str(constant)))
+        raise refusal("date_beside_number", variable.name, value=str(constant))
 
 
 def _reader(name: str, contents: Contents, declaration: Declaration, dialect: Dialect) -> Reader:
@@ -126,7 +124,7 @@ def _reader(name: str, contents: Contents, declaration: Declaration, dialect: Di
     words = {word: count for word, count in contents.words.items() if tidy(word) not in MARKERS}
     if declaration.categorical and not contents.kinds:
         words |= {word: count for word, count in contents.words.items() if tidy(word) == "None"}
-    has_numbers = contents.numerals or contents.kinds.keys() - {"boolean"}
+    has_numbers = contents.numerals or contents.kinds - {"boolean"}
     if (
         words
         and {fold(word) for word in words} <= {"true", "false"}
@@ -140,9 +138,13 @@ def _reader(name: str, contents: Contents, declaration: Declaration, dialect: Di
             return reader
         return replace(reader, notes=[*reader.notes, Note("digits_as_categories", variable=name)])
     _refuse_mixture(name, contents, words)
-    kind: NumberKind = next((kind for kind in contents.kinds if kind != "number"), "number")
-    mark = decimal_mark(name, contents, dialect)
-    notes = _missing_notes(name, contents, {}) + thousands_notes(name, contents, dialect, mark)
+    return _numbers(name, contents, declaration, dialect)
+
+
+def _numbers(name: str, contents: Contents, declaration: Declaration, dialect: Dialect) -> Reader:
+    kind: NumberKind = min(contents.kinds - {"number"}, default="number")
+    mark, notes = decimal_mark(name, contents, dialect)
+    notes = _missing_notes(name, contents, {}) + notes
     if kind in ("date", "duration"):
         notes.append(Note(kind, variable=name))
     if kind == "date" and contents.extent.high >= dates.LAST_DAY:
@@ -155,24 +157,18 @@ def _reader(name: str, contents: Contents, declaration: Declaration, dialect: Di
     if has_sas_zeros:
         notes.append(Note("sas_zeros", variable=name))
         extent = Extent.of(_without_sas_zeros(np.array([extent.low, extent.high])))
-    if declaration.may_hold_codes and kind == "number":
-        _ask_about_none(name, contents, extent)
-    is_complete = (
-        not (contents.has_gaps or contents.has_text) and max(-extent.low, extent.high) < limits.MAGNITUDE
-    )
+    # Python writes "None" for a gap, and people write it for a dose of zero.
+    none = next((word for word in contents.words if tidy(word) == "None"), None)
+    if none and declaration.may_hold_codes and kind == "number" and extent.low > 0:
+        raise about_cell("none_or_zero", name, none, answer=Answer("missing", {name: ["None"]}))
+    is_ordinary = max(-extent.low, extent.high) < limits.MAGNITUDE
+    is_complete = is_ordinary and not (contents.has_gaps or contents.has_text)
     known = None if contents.is_cut_short else extent
     return Reader(Variable(name, kind), None, mark, notes, known, is_complete, has_sas_zeros)
 
 
 def _without_sas_zeros(values: Array) -> Array:
     return np.where(numerals.is_sas_zero(values), 0.0, values)
-
-
-def _ask_about_none(name: str, contents: Contents, extent: Extent) -> None:
-    """Asks about "None" among positive numbers. Python writes it for a gap, and people for a dose of zero."""
-    for word in contents.words:
-        if tidy(word) == "None" and extent.low > 0:
-            raise about_cell("none_or_zero", name, word, answer=Answer("missing", {name: ["None"]}))
 
 
 def _holds_categories(
@@ -235,7 +231,7 @@ def _refuse_mixture(name: str, contents: Contents, words: Mapping[str, int]) -> 
         key = "among_dates" if "date" in contents.kinds else "among_numbers"
         raise about_cell(key, name, min(words, key=words.__getitem__), answer=answer)
     if "date" in contents.kinds and (contents.numerals or "number" in contents.kinds):
-        raise QuestionError(Question("dates_and_numbers", name))
+        raise refusal("dates_and_numbers", name)
     priced = {sign: cell for cell in contents.numerals for sign in CURRENCIES if sign in cell}
     if len(priced) > 1:
         raise about_cell("two_currencies", name, priced.popitem()[1])
@@ -243,15 +239,15 @@ def _refuse_mixture(name: str, contents: Contents, words: Mapping[str, int]) -> 
 
 def _categories(name: str, contents: Contents, declaration: Declaration) -> Reader:
     if contents.is_cut_short:
-        raise QuestionError(Question("free_text", name, count=contents.most, answer=Answer("cluster", name)))
+        raise refusal("free_text", name, count=contents.most, answer=Answer("cluster", name))
     level_of = levels_by_spelling(name, contents.words | contents.numerals, declaration)
     levels = (sorted if declaration.identifier else in_order)(set(level_of.values()))
     reader = _text_reader(Variable(name, "text", tuple(levels)), level_of, contents)
-    if declaration.identifier:  # The note names none of them, since identifiers may be private.
-        if len({str(level).casefold() for level in levels}) < len(levels):
-            return replace(reader, notes=[*reader.notes, Note("identifiers_apart", variable=name)])
-        return reader
-    notes = [*reader.notes, *_merge_notes(name, levels, level_of)]
+    notes = [*reader.notes]
+    if not declaration.identifier:
+        notes += _merge_notes(name, levels, level_of)
+    elif len({str(level).casefold() for level in levels}) < len(levels):
+        notes.append(Note("identifiers_apart", variable=name))  # It names none, as they may be private.
     if declaration.categorical and not declaration.levels and (alike := look_alikes(levels)):
         notes.append(Note("kept_apart", variable=name, spellings=alike))
     return replace(reader, notes=notes)

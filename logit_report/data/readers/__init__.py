@@ -1,4 +1,4 @@
-"""There is one reader for each kind of input, and it reads only the columns that it is asked for."""
+"""Chooses the reader for a table or file. It is imported only then, since its library is slow to load."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from logit_report.data.readers.archive import COMPRESSIONS, unpack
 from logit_report.data.readers.table import InputTable, reading
 from logit_report.errors import LogitReportError
 from logit_report.options import Options
-from logit_report.support.questions import Question, QuestionError, nearest
+from logit_report.support.questions import Answer, nearest, refusal
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat", ".gz", ".bz2")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -61,22 +61,16 @@ def open_table(data: Any, names: Sequence[str], options: Options) -> InputTable:
 def _open_file(path: Path, names: Sequence[str], options: Options) -> InputTable:
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
         neighbours = [file.name for file in path.parent.glob("*")] if os.path.isdir(path.parent) else []  # noqa: PTH112
-        raise QuestionError(Question("no_file", file=str(path)[:200], nearest=nearest(path.name, neighbours)))
+        raise refusal("no_file", file=str(path)[:200], nearest=nearest(path.name, neighbours))
     if path.is_file() and not path.stat().st_size:
-        raise QuestionError(Question("empty_file", file=path.name))
+        raise refusal("empty_file", file=path.name)
     suffix = path.suffix.lower()
     # Compressed text is read as it is, but the libraries of the other formats need a plain file.
     is_packed = suffix == ".zip" or (suffix in COMPRESSIONS and path.stem.lower().endswith(_BINARY))
     if options.sheet is not None and not (is_packed or suffix in _WORKBOOKS):
-        raise LogitReportError(f"sheet= is for Excel workbooks, and {path.name!r} is not one.")
-    if suffix in _ARCHIVES:
-        raise LogitReportError(
-            f"Cannot read {suffix} files. Unpack the data, or compress it as .zip, .gz or .bz2."
-        )
-    if suffix in _UNREADABLE:
-        raise LogitReportError(
-            f"Cannot read {suffix} files. Save the data as CSV, Excel, Parquet, Stata, SPSS or SAS."
-        )
+        raise refusal("not_a_workbook", file=path.name, option=Answer("sheet"))
+    if suffix in _ARCHIVES + _UNREADABLE:
+        raise refusal("other_archive" if suffix in _ARCHIVES else "other_format", suffix=suffix)
     with reading(path):
         is_parquet = path.is_dir() or path.name.lower().endswith(_PARQUET)
         if is_parquet or suffix in _FEATHER:
@@ -99,7 +93,7 @@ def _open_file(path: Path, names: Sequence[str], options: Options) -> InputTable
 
 
 def _open_packed(path: Path, names: Sequence[str], options: Options) -> InputTable:
-    """The table is unpacked into a private folder, which lasts as long as anything may read from it."""
+    """Unpacks the table into a temporary folder, which lasts as long as anything may read from it."""
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
         unpacked = unpack(path, folder, _TEXT + _BINARY + _PARQUET, _UNREADABLE + _ARCHIVES)

@@ -10,8 +10,8 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from logit_report.errors import LogitReportError, listed
 from logit_report.support import limits
+from logit_report.support.questions import refusal
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2"}
 
@@ -49,11 +49,10 @@ def _packed_table(
         found = [name for name in known if not name.lower().endswith(".txt")] or known
         found = found or [name for name in files if not name.lower().endswith(others)]
         if len(found) != 1:
-            count = f"{len(known)} tables: {listed(known)}" if known else "no table of a known format"
-            raise LogitReportError(
-                f"{path.name!r} holds {count}. Unpack it, and name the file with the data."
+            raise refusal(
+                "several_tables" if known else "no_table", file=path.name, count=len(known), names=known
             )
-        # Of the name that the archive gives, only the last part is safe to use.
+        # The member's folders are dropped, since a name such as ../a.csv would lead out of ours.
         with archive.open(found[0]) as source:
             yield Path(found[0]).name + ("" if known else ".csv"), source
 
@@ -66,8 +65,5 @@ def open_zip(path: Path) -> zipfile.ZipFile:
 
 def limit_growth(path: Path, unpacked: int) -> None:
     if unpacked > limits.UNPACKED_BYTES and unpacked > limits.COMPRESSION * path.stat().st_size:
-        raise LogitReportError(
-            f"{path.name!r} unpacks to more than {limits.UNPACKED_BYTES // 10**6} MB and more than "
-            f"{limits.COMPRESSION} times its size, which is the limit. If it does hold a table, save that "
-            "as plain CSV or Parquet."
-        )
+        megabytes = limits.UNPACKED_BYTES // 10**6
+        raise refusal("unpacks_too_far", file=path.name, megabytes=megabytes, times=limits.COMPRESSION)

@@ -26,11 +26,10 @@ from logit_report.data.readers.table import (
     reading,
     selection,
 )
-from logit_report.errors import LogitReportError
 from logit_report.options import Options
 from logit_report.support.answers import in_order, is_scale
 from logit_report.support.notes import Note
-from logit_report.support.questions import Answer, Question
+from logit_report.support.questions import Answer, Question, refusal
 
 _KEY_TYPES = {"int": pa.int64(), "uint": pa.uint64(), "float": pa.float64(), "bool": pa.bool_()}
 _BUFFER = 1 << 18
@@ -97,17 +96,14 @@ class ColumnarTable(InputTable):
                 with reading(Path(file)):
                     pq.read_schema(file)
         if not files:
-            raise LogitReportError(f"The folder {self.path.name!r} holds no Parquet files. Name a data file.")
+            raise refusal("no_parquet", file=self.path.name)
         if others:
             self.notes = [Note("other_files", spellings=[Path(file).name for file in others])]
         # Left alone, Arrow would take the first file's columns and types for those of all.
         try:
             shared = pa.unify_schemas(list(map(pq.read_schema, files)), promote_options="permissive")
         except (pa.ArrowTypeError, pa.ArrowInvalid) as error:
-            raise LogitReportError(
-                f"The files in {self.path.name!r} do not form one table: {error}. "
-                "Save that column with one type."
-            ) from None
+            raise refusal("unlike_parts", file=self.path.name, reason=str(error)) from None
         keys = _key_fields(Path(files[0]).relative_to(self.path), shared)
         return ds.dataset(
             files,

@@ -9,7 +9,6 @@ import csv
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice, pairwise, tee
 from pathlib import Path
@@ -25,12 +24,11 @@ from logit_report.data.readers.archive import limit_growth, open_bytes
 from logit_report.data.readers.encoding import Encoding
 from logit_report.data.readers.sheet import HEADER_SEARCH_ROWS, Grid, Sheet, find_header, line_of
 from logit_report.data.readers.table import batch_bytes, exceeds, reading
-from logit_report.errors import LogitReportError
 from logit_report.options import Options
 from logit_report.support import limits
 from logit_report.support.names import IDENTIFIER_NAME, tidy
 from logit_report.support.notes import Note
-from logit_report.support.questions import Question, QuestionError
+from logit_report.support.questions import Question, refusal
 
 T = TypeVar("T")
 
@@ -40,8 +38,7 @@ _PIECE = 1 << 20
 _MOST_RAGGED = 20
 
 
-@dataclass(frozen=True)
-class _File:
+class _File(NamedTuple):
     path: Path
     encoding: Encoding
     lines: int
@@ -98,7 +95,7 @@ def open_delimited(path: Path, names: Sequence[str], options: Options) -> Sheet:
     separator = max(found, key=merit)
     (_, filled), header_line = found[separator]
     if not filled:
-        raise QuestionError(Question("empty_file", file=path.name))
+        raise refusal("empty_file", file=path.name)
     table = DelimitedTable(file, separator, header_line, options)
     return table.as_grid() if separator == " " else table
 
@@ -205,17 +202,14 @@ class DelimitedTable(Sheet):
                     if cells:
                         yield record
             except csv.Error:
-                raise LogitReportError(
-                    f"Line {line}: a cell has more than {csv.field_size_limit():,} characters. Shorten it, "
-                    "or close the quotation mark that opens it."
-                ) from None
+                raise refusal("long_cell", line=line_of(line), most=csv.field_size_limit()) from None
 
     def _checked_records(self) -> Iterator[_Record]:
         """The filled rows, as far as the first that has the wrong number of cells, which is asked about."""
         for record in self._records(self._skipped):
             line, lines, cells = record
             if len(lines) > 1 and self._swallows_rows(lines):
-                raise QuestionError(Question("open_quote", line=line_of(line)))
+                raise refusal("open_quote", line=line_of(line))
             if record.is_empty:
                 continue
             if len(cells) != self._width or "".join(cells[len(self.header) :]).strip():
@@ -240,17 +234,14 @@ def _pieces(path: Path) -> Iterator[bytes]:
         while piece := stream.read(_PIECE) + stream.readline(limits.LINE_BYTES):
             last_line_start = max(piece.rfind(b"\n", 0, -2), piece.rfind(b"\r", 0, -2)) + 1
             if len(piece) - last_line_start > limits.LINE_BYTES:
-                raise LogitReportError(
-                    f"{path.name!r} has a line of more than {limits.LINE_BYTES // 10**6} MB, which is the "
-                    "limit. Put each row on a line of its own, or save a table that wide as Parquet."
-                )
+                raise refusal("long_line", file=path.name, megabytes=limits.LINE_BYTES // 10**6)
             size += len(piece)
             limit_growth(path, size)
             yield piece
 
 
 def _top(rows: Iterable[T], length: Callable[[T], int]) -> Iterator[T]:
-    """The first rows, in which the header and separator are looked for. Very long rows are fewer."""
+    """The first rows, in which the header and separator are looked for. It takes fewer if they are long."""
     seen = 0
     for row in islice(rows, HEADER_SEARCH_ROWS):
         yield row

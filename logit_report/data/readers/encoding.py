@@ -9,9 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from logit_report.errors import LogitReportError
 from logit_report.support.notes import Note
-from logit_report.support.questions import Answer, Question, QuestionError
+from logit_report.support.questions import Answer, Question, QuestionError, refusal
 
 # The candidates are the code pages of Windows, in which Excel saves text, a few of Unix, and UTF-16.
 _USUAL = ("cp949", "cp1252")
@@ -26,7 +25,7 @@ _SAMPLE_WORDS = 500
 
 class Encoding(NamedTuple):
     name: str = "utf-8"
-    rivals: Sequence[str] = ()  # These encodings are about as likely.
+    rivals: Sequence[str] = ()  # These other encodings are about as likely as the one named.
 
     @property
     def notes(self) -> list[Note]:
@@ -48,10 +47,7 @@ def named(encoding: Any) -> Encoding:
     try:
         "a".encode(encoding)
     except (LookupError, TypeError, ValueError):
-        raise LogitReportError(
-            f"encoding= names {encoding!r}, which Python does not know as an encoding of text. "
-            "Give a name such as 'cp949' or 'latin-1'."
-        ) from None
+        raise refusal("unknown_encoding", option=Answer("encoding"), value=encoding) from None
     return Encoding(codecs.lookup(encoding).name.removesuffix("-sig"))
 
 
@@ -84,7 +80,7 @@ def detected(content: bytes, names: Sequence[str]) -> Encoding:
 
 
 def undecodable(path: Path) -> QuestionError:
-    return QuestionError(Question("undecodable", file=path.name, answer=Answer("encoding")))
+    return refusal("undecodable", file=path.name, answer=Answer("encoding"))
 
 
 def _words_beyond_ascii(content: bytes) -> list[bytes]:

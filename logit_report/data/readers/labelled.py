@@ -18,8 +18,9 @@ from logit_report.data.cells import Chunk, from_series
 from logit_report.data.readers import encoding
 from logit_report.data.readers.measures import CodedColumn, declared_measures
 from logit_report.data.readers.table import InputTable, in_memory, reading, selection
-from logit_report.errors import LogitReportError, optional_module
+from logit_report.errors import optional_module
 from logit_report.options import Options
+from logit_report.support.questions import refusal
 
 _READERS = {
     ".dta": "read_dta",
@@ -35,14 +36,14 @@ _DECLARED = {"EUC-KR": "cp949", "ISO-8859-1": "cp1252", "WINDOWS-1255": "cp1255"
 # The library decodes with iconv, which has other names than Python for some encodings. Its CP1255 carries
 # the last letter of each cell over to the next, so Hebrew is read by the standard with the same letters.
 _ICONV_NAMES = {"euc_jis_2004": "EUC-JP", "big5hkscs": "BIG5-HKSCS", "cp1255": "ISO-8859-8"}
-# The formats of SPSS and SAS for a number of seconds.
+# SPSS and SAS show a number of seconds as a time in these formats.
 _TIME_FORMAT = re.compile(r"([DM]?TIME(AMPM)?|HHMM|MMSS|HOUR|TOD|(B|E|IS)8601TM)[\d.]*")
 
 
 class LabelledTable(InputTable):
     def __init__(self, path: Path, names: Sequence[str], options: Options) -> None:
         self._library = optional_module("pyreadstat", "labelled", "Reading Stata, SPSS and SAS files")
-        self.path = self._file = path
+        self.path = self._file = path  # If it was unpacked, `path` is later set to the archive.
         self._options = options
         self._reader = _READERS[path.suffix.lower()]
         if self._reader == "read_xport":
@@ -110,10 +111,9 @@ class LabelledTable(InputTable):
             if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
                 raise encoding.undecodable(self._file) from None
             raise
-        # Arrow turns the lists into columns three times as fast as the library's own conversion.
-        return pa.table(
-            {name: pa.array(cells[name], from_pandas=True) for name in cells}
-        ).to_pandas(), described
+        # The library's own conversion to a frame is slower than Arrow's, and imports much more.
+        columns = {name: pa.array(values, from_pandas=True) for name, values in cells.items()}
+        return pa.table(columns).to_pandas(), described
 
 
 def _texts_of(described: Any) -> list[str]:
@@ -126,7 +126,7 @@ def _require_one_data_set(path: Path) -> None:
     start = b"HEADER RECORD*******MEMB"
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if content.find(start) != content.rfind(start):
-            raise LogitReportError(f"{path.name!r} holds several data sets. Export the one to use by itself.")
+            raise refusal("several_data_sets", file=path.name)
 
 
 def _weight_place(path: Path, described: Any) -> int | None:

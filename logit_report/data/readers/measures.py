@@ -34,7 +34,7 @@ def declared_measures(described: Any) -> dict[str, str]:
 class Decoded(NamedTuple):
     values: pd.Series[Any]
     codes: Mapping[Any, Code] = {}
-    levels: Mapping[Any, str] = {}  # It maps codes to levels if the column is read as categories.
+    levels: Mapping[Any, str] = {}  # It maps codes to levels, if the column is read as categories.
     notes: Sequence[Note] = ()
 
 

@@ -12,13 +12,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from xml.etree import ElementTree
 from zipfile import ZipFile, is_zipfile
 
 from logit_report.data.readers.archive import open_zip
-from logit_report.errors import LogitReportError
 from logit_report.support import limits
+from logit_report.support.questions import Answer, refusal
 
 _AFTER_ADDRESS = rb"[^>]*+(?<!/)>(?!</)"  # An empty cell's tag ends at once, and does not match.
 _FILLED_COLUMN = re.compile(rb" r=.([A-Z]++)" + _AFTER_ADDRESS)
@@ -41,11 +41,8 @@ class Outline:
 
     def limit_span(self, sheet: str) -> Outline:
         if self.rows * self.columns > max(limits.SHEET_CELLS, limits.SHEET_SPARSENESS * self.filled):
-            raise LogitReportError(
-                f"Sheet {sheet!r} reaches to row {self.rows:,} and column {self.columns:,}, but few of those "
-                f"cells are filled. The limit for such a sheet is {limits.SHEET_CELLS:,} cells. Delete the "
-                "stray cells far below or beside the table, or choose another sheet with sheet=."
-            )
+            size: dict[str, Any] = {"rows": self.rows, "columns": self.columns, "most": limits.SHEET_CELLS}
+            raise refusal("sparse_sheet", sheet=sheet, answer=Answer("sheet"), **size)
         return self
 
 

@@ -22,7 +22,7 @@ from logit_report.errors import LogitReportError, RowError, closest
 from logit_report.support.linalg import Array
 from logit_report.support.names import POWERS, matching_columns
 from logit_report.support.notes import Note
-from logit_report.support.questions import Answer, Question, QuestionError, nearest
+from logit_report.support.questions import Question, QuestionError, nearest, refusal
 
 CHUNK_ROWS = 1 << 18
 _CACHE_BYTES = 6 << 20
@@ -46,17 +46,18 @@ class InputTable(ABC):
     path: Path | None = None
     index: pd.Index[Any] | None = None
     has_types = True  # It is False in text files and workbooks, whose cells all arrive as text.
-    labels: Mapping[int, str] = {}  # Variable labels are keyed by place in the header.
-    notes: Sequence[Note] = ()
-    header_place: Question | None = None
     point_is_safe = False  # It is True if commas separate the cells and no early cell has a decimal comma.
-    levels_by_code: Mapping[str, Mapping[Any, str]] = {}  # Labelled categories keep their codes here.
-    # The values of each labelled or nominal column are kept once it has been read.
-    codes: Mapping[str, Mapping[Any, Code]] = {}
-    saved_weight: str | None = None  # SPSS was weighting rows by this column when it saved the file.
-    questions: Sequence[Question] = ()
     encoding = Encoding()
+    notes: Sequence[Note] = ()
+    questions: Sequence[Question] = ()
+    header_place: Question | None = None  # This clause says on which line the header stands.
     afterword: Question | None = None  # It ends every refusal if the wrong sheet may have been read.
+
+    # Only Stata, SPSS and SAS files declare the rest. The last two are known once the columns are read.
+    labels: Mapping[int, str] = {}  # Variable labels are keyed by place in the header.
+    saved_weight: str | None = None  # SPSS was weighting rows by this column when it saved the file.
+    codes: Mapping[str, Mapping[Any, Code]] = {}  # It has the values of each labelled or nominal column.
+    levels_by_code: Mapping[str, Mapping[Any, str]] = {}  # It has those columns that became categories.
 
     @abstractmethod
     def chunks(self, columns: Mapping[str, int], keep_text: Collection[str]) -> Source[Chunk]:
@@ -97,19 +98,13 @@ class InputTable(ABC):
         for question in questions:
             if question.position is not None:
                 question.place = self.locate(question.position)
-            # A table may be read more than once.
+            # A table may be read more than once, which would raise the same question again.
             if (question.column, question.key) not in {(known.column, known.key) for known in self.questions}:
                 self.questions = [*self.questions, question]
 
     def require_answers(self) -> None:
         if self.questions:
             raise QuestionError(*self.questions, afterword=self.afterword)
-
-    def ask_about_saved_weight(self) -> None:
-        """SPSS has one kind of weight for counts and for sampling weights, whose standard errors differ."""
-        if name := self.saved_weight:
-            answers: dict[str, Any] = {role: Answer(role, name) for role in ("counts", "weights")}
-            self.ask(Question("saved_weight", name, **answers, unweighted=Answer("unweighted", True)))
 
     def locate(self, position: int) -> Question:
         """A clause that says where a row stands."""
@@ -186,12 +181,6 @@ def reading(path: Path) -> Iterator[None]:
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise LogitReportError(
-                f"There is no room to unpack {path.name!r} in the temporary folder. Point TMPDIR at a disk "
-                "with room, or unpack the file yourself."
-            ) from None
-        reason = str(error).partition("\n")[0].rstrip(".")[:200] or "it is damaged"
-        raise LogitReportError(
-            f"Cannot read {path.name!r}: {reason}. Check that you may open the file, that it is whole and "
-            "that its suffix matches its format."
-        ) from error
+            raise refusal("no_room", file=path.name) from None
+        reason = str(error).partition("\n")[0].rstrip(".")[:200] or Question("damaged")
+        raise refusal("unreadable_file", file=path.name, reason=reason) from error

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from logit_report.data.numerals import MARKERS
 from logit_report.data.readers.outline import Outline, outlines
-from logit_report.data.readers.sheet import HEADER_SEARCH_ROWS, Grid, find_header
-from logit_report.errors import LogitReportError, optional_module
+from logit_report.data.readers.sheet import HEADER_SEARCH_ROWS, Grid, find_header, line_of
+from logit_report.errors import optional_module
 from logit_report.options import Options
 from logit_report.support.names import find_level
 from logit_report.support.notes import Note
-from logit_report.support.questions import Answer, Question, QuestionError
+from logit_report.support.questions import Answer, Question, refusal
 
 
 class _Candidate(NamedTuple):
@@ -49,7 +49,7 @@ def open_workbook(path: Path, names: Sequence[str], options: Options) -> Grid:
             if names and score[0] == len(names):
                 break
     if not candidates:
-        raise LogitReportError(f"{path.name!r} holds only charts. Name a workbook with a sheet of data.")
+        raise refusal("only_charts", file=path.name)
     best = max(candidates, key=lambda candidate: candidate.score)
     table = _as_table(path, best, options)
     if len(sheets) > 1:
@@ -89,7 +89,7 @@ def _settle_header(
 def _as_table(path: Path, candidate: _Candidate, options: Options) -> Grid:
     (_, filled), sheet, rows, header_row, hidden_rows = candidate
     if not filled:
-        raise LogitReportError(f"Sheet {sheet!r} of {path.name!r} is empty. Choose another with sheet=.")
+        raise refusal("empty_sheet", sheet=sheet, file=path.name, answer=Answer("sheet"))
     below = {place: row for place, row in enumerate(rows) if place >= header_row and row.count("") < len(row)}
     margin = next(at for at in count() if any(row[at] != "" for row in below.values()))
     if margin:
@@ -120,10 +120,7 @@ def _surplus_notes(sheet: str, header: list[Any], rows: Mapping[int, list[Any]])
 
     for place, row in long.items():
         if not fits(row) and any(fits(row[:at] + row[at + 1 :]) for at in range(width)):
-            raise LogitReportError(
-                f"Sheet {sheet!r}, row {place + 1} has {row[width]!r} beyond the last column, and its cells "
-                "seem to have moved one to the right. Move them back under their headings."
-            )
+            raise refusal("shifted_row", line=line_of(place + 1, sheet), cell=row[width])
     return [Note("surplus_cells", count=len(long), row=min(long) + 1)]
 
 
@@ -141,5 +138,5 @@ def _chosen_sheet(wanted: str | int, tabs: Sequence[str], sheets: Sequence[str])
     if place is None and str(wanted).isdigit() and int(wanted) < len(tabs):
         place = int(wanted)
     if place is None or tabs[place] not in sheets:
-        raise QuestionError(Question("no_sheet", sheet=wanted, sheets=sheets))
+        raise refusal("no_sheet", sheet=wanted, sheets=sheets)
     return tabs[place]

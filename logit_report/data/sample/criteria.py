@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from logit_report.support.linalg import Array
 
 @dataclass(frozen=True)
 class Step:
-    """A step is one criterion, with what it did to the rows that had met those before it."""
+    """One criterion. Of the rows that met the earlier ones, it counts those that it excluded and left."""
 
     words: str | None
     condition: Expression
@@ -35,9 +35,8 @@ class Step:
         return replace(self, condition=self.condition.bound(levels))
 
 
-@dataclass(frozen=True)
-class Verdicts:
-    """The verdicts say where each row leaves on the way from the table to the subset.
+class Verdicts(NamedTuple):
+    """For each row, which criterion excluded it, if any.
 
     `met` is the number of criteria that a row passed, and `is_unknown` says whether the next one was unknown
     rather than false. `pending` counts, by column, the gaps that leave a row pending.

@@ -1,7 +1,7 @@
 """Asks about rows that are probably not what the options say: copies of each other, or cells of a table.
 
 Each of these mistakes leaves the odds ratios plausible and makes their intervals far too narrow or too wide.
-`confirmed=` answers any of the questions with "they are what I said".
+The user can overrule a question by naming its column in `confirmed=`.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,13 +29,21 @@ _COUNT_NAME = re.compile(r"n|(.*\b)?(counts?|freq(uency)?)|.*(빈도|도수|인�
 _WEIGHT_NAME = re.compile(r"w|wt.*|.*(wt|wgt|weight|pond).*|.*가중치.*")
 _MOST_CELLS = 100_000  # A longer table is not searched for cells.
 _FEWEST_SAMPLED = 50  # No survey has fewer rows.
-_SMALLEST_WEIGHT = 10  # A table that omits its empty cells has smaller counts too.
+_SMALLEST_WEIGHT = 10  # If every count is at least this large, the column looks like sampling weights.
 
 
-def ask_about_copies(table: InputTable, options: Options, used: Collection[str] = ()) -> None:
+def ask_about_table(table: InputTable, options: Options, used: Collection[str] = ()) -> None:
+    """Ask about columns that the call does not name, but that change what a row stands for."""
+    # SPSS has one kind of weight for counts and for sampling weights, whose standard errors differ.
+    if (name := table.saved_weight) and not (options.counts or options.weights or options.unweighted):
+        answers: dict[str, Any] = {role: Answer(role, name) for role in ("counts", "weights")}
+        table.ask(Question("saved_weight", name, **answers, unweighted=Answer("unweighted", True)))
+    if not options.imputed:
+        _ask_about_copies(table, options, used)
+
+
+def _ask_about_copies(table: InputTable, options: Options, used: Collection[str]) -> None:
     """Ask about a column that numbers stacked imputations, unless it is `used` or a subset takes one copy."""
-    if options.imputed:
-        return
     known = set(map(fold_name, (*used, *options.confirmed)))
     conditions = fold_name(" ".join(criterion.condition for criterion in options.criteria))
     for place, name in enumerate(table.header):

@@ -29,10 +29,10 @@ _DESIGN = ("counts", "weights", "cluster", "strata", "fpc")
 
 @dataclass(frozen=True)
 class Reading:
-    """A reading is what the caller says of the new table.
+    """The caller's instructions for reading a table of new rows.
 
-    `options` are like those of a fit. `subset` holds criteria, or False for all rows, or None for the fit's
-    own.
+    `options` are like those of a fit. `subset` holds criteria, or False for all rows. True applies the
+    fit's criteria, and None leaves the choice to `inherited_steps`.
     """
 
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -67,6 +67,7 @@ def inherited_options(fitted: Options, given: Options, names: Sequence[str]) -> 
         sheet=given.sheet,
         encoding=given.encoding,
         decimal=given.decimal,
+        unweighted=given.unweighted,
         memory=given.memory or fitted.memory,
         cluster=fitted.cluster or fitted.group,
         group=None,
@@ -94,19 +95,13 @@ def design_in(
             absent.append(role)
             name = None
         roles[role] = name
-    if not (roles["counts"] or roles["weights"] or given.unweighted):
-        table.ask_about_saved_weight()
     notes = [Note(f"lacks_{role}", variable=getattr(fitted, role)) for role in absent]
     if "strata" in absent:  # The units may be numbered within strata, and the populations are theirs.
         roles["fpc"] = None
-    lacks_groups = "cluster" in absent or (
-        "strata" in absent and bool(roles["cluster"]) and not given.cluster
-    )
     roles |= _replicates_in(table, fitted, given, roles["weights"] if not reading.independent else None)
-    lacks_groups |= bool(
-        fitted.replicates and not (roles["replicates"] or reading.independent or given.roles)
-    )
-    if lacks_groups:
+    lacks_units = "cluster" in absent or ("strata" in absent and roles["cluster"] and not given.cluster)
+    lacks_replicates = fitted.replicates and not (roles["replicates"] or reading.independent or given.roles)
+    if lacks_groups := bool(lacks_units or lacks_replicates):
         notes.append(Note("no_intervals"))
     return fitted.changed(imputed=None, cov=_inherited_cov(fitted.cov, roles), **roles), notes, lacks_groups
 
@@ -150,10 +145,10 @@ def inherited_steps(
 ) -> list[Step]:
     """Keep those of the fit's criteria that all new rows meet.
 
-    One that no new row meets only set rows aside to test the model. One that some meet may say whom the model
-    is for, so the caller must decide.
+    A criterion that no new row meets, such as year < 2020, split the data into rows to fit and rows to test,
+    so it is dropped. One that only some meet may say whom the model is for, so the caller must decide.
     """
-    variables = {name: reader.variable for name, reader in columns.readers.items()}
+    variables = columns.variables
     conditions = replace(formula, terms=tuple((step.condition,) for step in steps), group=None)
     uses = declarations_for([conditions], options)
     # A criterion may name a level, such as a site, that the new rows lack.

@@ -16,16 +16,15 @@ import pandas as pd
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Source
 from logit_report.data.cleaning.columns import Columns
-from logit_report.data.cleaning.contents import Declaration
 from logit_report.data.cleaning.declarations import declarations_for, inspected
 from logit_report.data.cleaning.variables import Variable
 from logit_report.data.dataset import Dataset
 from logit_report.data.levels import labels_of, raw_values, unseen_level
-from logit_report.data.new_data import Unseen, recoded, variables_in
+from logit_report.data.new_data import Unseen, recoded
 from logit_report.data.readers import open_table
 from logit_report.data.readers.table import InputTable
 from logit_report.data.sample.criteria import Criteria, Step
-from logit_report.data.sample.doubts import ask_about_copies, ask_about_weights
+from logit_report.data.sample.doubts import ask_about_table, ask_about_weights
 from logit_report.data.sample.inheritance import (
     Reading,
     design_in,
@@ -38,6 +37,7 @@ from logit_report.data.sample.joint import with_joint_columns
 from logit_report.data.sample.roles import is_missing, require_numbers
 from logit_report.data.sample.selection import Selected, Selection, pilot_rows
 from logit_report.data.strata import Strata
+from logit_report.formula.expressions import Call, ColumnRef, Node
 from logit_report.formula.parser import Expression, Formula
 from logit_report.options import Options
 from logit_report.support.linalg import Array
@@ -67,9 +67,9 @@ class Observed:
 
 @contextmanager
 def read_observed(data: Any, dataset: Dataset, reading: Reading) -> Iterator[Observed]:
-    """A role that the caller does not name is played by the fit's column, if the table has it."""
+    """Reads the new rows. Weights, clusters and the like come from the fit's columns, unless named anew."""
     formula, given = dataset.formula, Options.of(reading.options)
-    known = {**dataset.variables, **variables_in(formula.outcome.node)}
+    known = {**dataset.variables, **_variables_of(formula.outcome.node)}
     inherited = inherited_options(dataset.options, given, list(known))
     table = open_table(data, [*known, *chain(*given.role_columns.values())], inherited)
     with table.locating_errors():
@@ -79,13 +79,13 @@ def read_observed(data: Any, dataset: Dataset, reading: Reading) -> Iterator[Obs
         described = {part.name: dataset.other_variables[part.name] for part in extra}
         beside = [*(step.condition for step in steps), *extra]
         columns = with_joint_columns(_columns(table, formula, described | known, beside, options), options)
-        variables = {name: reader.variable for name, reader in columns.readers.items()}
+        variables = columns.variables
         if reading.subset is None:
             steps = inherited_steps(formula, steps, columns, options)
         else:
             steps = [step.bound({name: found.levels for name, found in variables.items()}) for step in steps]
         options = options.changed(subset=[{s.words: s.condition.name} for s in steps] or None)
-        ask_about_copies(table, options, list(known))
+        ask_about_table(table, options, list(known))
         require_numbers(formula.outcome, variables, options)
         selection = Selection(
             columns.readers,
@@ -98,7 +98,10 @@ def read_observed(data: Any, dataset: Dataset, reading: Reading) -> Iterator[Obs
         ).with_design(columns.chunks)
         selected = columns.chunks.expand(selection.select)
         if given.weights or given.counts:
-            _ask_about_weights(table, options, selected.view(lambda some: some.rows), columns.rows)
+            rows = selected.view(lambda some: some.rows)
+            count, pilots = rows.sum(lambda some: (len(some), pilot_rows(columns.rows, some)))
+            if count:
+                ask_about_weights(table, options, rows, Rows.joined(pilots), count)
         table.require_answers()
         coded = partial(_coded_as_fitted, dataset, variables, reading.unseen)
         yield Observed(
@@ -114,10 +117,12 @@ def read_observed(data: Any, dataset: Dataset, reading: Reading) -> Iterator[Obs
         )
 
 
-def _ask_about_weights(table: InputTable, options: Options, rows: Source[Rows], rows_read: int) -> None:
-    count, pilots = rows.sum(lambda some: (len(some), pilot_rows(rows_read, some)))
-    if count:
-        ask_about_weights(table, options, rows, Rows.joined(pilots), count)
+def _variables_of(node: Node) -> dict[str, Variable]:
+    if isinstance(node, Call):
+        return {name: found for part in node.arguments for name, found in _variables_of(part).items()}
+    if isinstance(node, ColumnRef):
+        return {node.name: Variable(node.name, "number" if node.levels is None else "text", node.levels)}
+    return {}
 
 
 def _outcomes(outcome: Expression, found: Variables, known: Variables, rows: Rows) -> Array:
@@ -152,16 +157,9 @@ def _columns(
     beside: Sequence[Expression],
     options: Options,
 ) -> Columns:
-    declarations = declarations_for(
-        [replace(formula, terms=(*formula.terms, tuple(beside)), group=None)], options
-    )
+    """Reads each `known` column as numbers or as categories, whichever it was in the fit."""
+    everything = replace(formula, terms=(*formula.terms, tuple(beside)), group=None)
+    declarations = declarations_for([everything], options)
     for name, variable in known.items():
-        declarations[name] = Declaration(
-            levels=variable.levels,
-            fitted_as_text=variable.levels is not None,
-            missing=declarations[name].missing,
-            is_amount=declarations[name].is_amount,
-            is_answered=declarations[name].is_answered,
-            compared=declarations[name].compared,
-        )
+        declarations[name] = declarations[name].as_fitted(variable.levels)
     return inspected(table, declarations, options, formula.outcome.column)

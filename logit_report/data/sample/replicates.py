@@ -18,7 +18,7 @@ from logit_report.blocks.sources import Source
 from logit_report.options import Options
 from logit_report.support.linalg import Array
 from logit_report.support.names import fold
-from logit_report.support.questions import Answer, Question, QuestionError
+from logit_report.support.questions import Answer, QuestionError, refusal
 
 _WIDEST_RATIO = 10  # One replicate's total may differ from the full one by this factor.
 _WIDEST_MEAN_RATIO = 1.5  # The mean of all replicates' totals may differ by this one.
@@ -36,9 +36,9 @@ def with_prefix(prefix: str, header: Sequence[str], taken: Collection[str]) -> t
 def require_replicates(names: Sequence[str], options: Options, header: Sequence[str]) -> None:
     option = Answer("replicates")
     if len(names) < 2:
-        raise QuestionError(Question("few_replicates", option=option, count=len(names), names=list(header)))
+        raise refusal("few_replicates", option=option, count=len(names), names=list(header))
     if options.weights in names:
-        raise QuestionError(Question("weight_among_replicates", options.weights, option=option))
+        raise refusal("weight_among_replicates", options.weights, option=option)
 
 
 def replicate_factors(rows: Rows, options: Options) -> Array:
@@ -49,12 +49,12 @@ def replicate_factors(rows: Rows, options: Options) -> Array:
 
 def check_replicates(table: Source[Rows], options: Options) -> None:
     """`table` has all rows, since a replicate may well leave a subset empty."""
-    totals, weight, off_weights, off_one = table.sum(partial(_checked_totals, options))
+    totals, weight, from_weights, from_one = table.sum(partial(_checked_totals, options))
     if not weight or are_confirmed(options):
         return
     ratios = totals / weight
     worst = int(np.argmax(np.abs(np.log(np.abs(ratios)))))
-    if off_one < off_weights / 4:
+    if from_one < from_weights / 4:
         raise _doubt("replicate_multipliers", options.replicates[0], weights=options.weights)
     is_one_off = not 1 / _WIDEST_RATIO < ratios[worst] < _WIDEST_RATIO
     if is_one_off or not 1 / _WIDEST_MEAN_RATIO < ratios.mean() < _WIDEST_MEAN_RATIO:
@@ -68,7 +68,7 @@ def are_confirmed(options: Options) -> bool:
 
 
 def _doubt(key: str, column: str, position: int | None = None, **fields: Any) -> QuestionError:
-    return QuestionError(Question(key, column, position, insist=Answer("confirmed", [column]), **fields))
+    return refusal(key, column, position, insist=Answer("confirmed", [column]), **fields)
 
 
 def _replicates(rows: Rows, options: Options) -> Array:
@@ -78,14 +78,14 @@ def _replicates(rows: Rows, options: Options) -> Array:
 def _checked_totals(options: Options, rows: Rows) -> tuple[Array, float, float, float]:
     """Refuse gaps and negative values, and add up each replicate and the full weights.
 
-    The last two numbers are the squared distances of the rows' mean replicate from their full weight and from
-    1.
+    The last two numbers tell whole weights from multipliers. They are the sums of squared differences
+    between each row's mean replicate and its full weight, and between that mean and 1.
     """
     rows = rows.where(rows.columns[options.weights] > 0)
     weights, values = rows.columns[options.weights].astype(float), _replicates(rows, options)
     if not np.isfinite(values).all():
         row, place = np.argwhere(~np.isfinite(values.T))[0]
-        raise QuestionError(Question("replicate_gap", options.replicates[place], int(rows.position[row])))
+        raise refusal("replicate_gap", options.replicates[place], int(rows.position[row]))
     if values.min(initial=0) < 0 and not are_confirmed(options):
         row, place = np.argwhere(values.T < 0)[0]
         name, value = options.replicates[place], values[place, row]
