@@ -48,7 +48,7 @@ def two_sided_p(statistic: Array, df: Array | float = math.inf) -> Array:
 
 
 def critical_z(level: float) -> float:
-    if not 0 < level < 1:
+    if not (isinstance(level, int | float | np.floating) and 0 < level < 1):
         raise LogitReportError(f"level= must lie between 0 and 1, such as 0.95, not {level!r}.")
     return float(-special.ndtri((1 - level) / 2))
 
