@@ -17,6 +17,7 @@ from logit_report.blocks.reducers import membership
 from logit_report.support.linalg import Array
 
 _MOST_CELLS = 8192
+_SPARSE_FROM = 12  # Sparse algebra pays once a row fills only one column in so many.
 _ROWS_AT_ONCE = 1024  # The products of so many rows stay in the cache.
 
 
@@ -135,9 +136,21 @@ class Matrix:
         return sparse.csr_array(sparse.hstack(parts, format="csr")[:, self.layout])
 
     def to_dense(self) -> Array:
-        if not self.groups:
-            return self.dense if self._is_plain else np.asarray(self.dense[self.layout])
-        return np.asarray(self.to_sparse().toarray().T)
+        if self._is_plain:
+            return self.dense
+        padded = np.zeros((len(self.layout) + 1, self.rows), self.dense.dtype)
+        padded[self._columns[: len(self.dense)]] = self.dense
+        for group, part in self._parts():
+            padded[self._columns[part].take(group.codes), np.arange(self.rows)] = group.scaled(np.ones(1))
+        return padded[:-1]
+
+    @property
+    def is_mostly_dummies(self) -> bool:
+        return len(self.layout) > _SPARSE_FROM * (len(self.dense) + len(self.groups))
+
+    def for_many_vectors(self) -> Matrix:
+        """Codes are looked up once for each vector, so many vectors are quicker with dummies written out."""
+        return self if self.is_mostly_dummies else Matrix.of_dense(self.to_dense())
 
     def with_columns(self, columns: Sequence[int], values: Array) -> Matrix:
         """A matrix in which `columns`, old or new, hold the dense `values`."""
@@ -198,13 +211,18 @@ class Matrix:
     def _height(self) -> int:
         return len(self.dense) + sum(group.width for group in self.groups)
 
+    @cached_property
+    def _columns(self) -> Array:
+        """The design's column for each entry of the stack. Reference levels get a spare one at the end."""
+        columns = np.full(self._height, len(self.layout))
+        columns[self.layout] = np.arange(len(self.layout))
+        return columns
+
     def _stacked(self, form: Array) -> Array:
         """A square matrix over the design's columns, put in the order of the stack."""
         padded = np.zeros((len(form) + 1, len(form) + 1))
         padded[:-1, :-1] = form
-        places = np.full(self._height, len(form))  # Reference levels read the row and column of zeros.
-        places[self.layout] = np.arange(len(form))
-        return padded.take(places, axis=0).take(places, axis=1)
+        return padded.take(self._columns, axis=0).take(self._columns, axis=1)
 
     def _parts(self) -> list[tuple[Indicators, slice]]:
         """Each group with its place in the stack."""

@@ -63,14 +63,14 @@ class MeanMatching:
         In a tail the nearest donors lie mostly towards the middle, and would pull the values in with each
         sweep. A value that many rows share, such as a dose of zero, is a kind of its own and stays.
         """
-        seen, counts = self._distribution
-        nearest = seen[np.searchsorted(seen[1:] / 2 + seen[:-1] / 2, given + distances)]
-        is_heaped = counts[np.searchsorted(seen, given)] > max(len(self.known) * _HEAP, 2)
-        return np.where(is_heaped, given, nearest)
+        seen, midpoints, heaps = self._distribution
+        return np.where(np.isin(given, heaps), given, seen[np.searchsorted(midpoints, given + distances)])
 
     @cached_property
-    def _distribution(self) -> tuple[Array, Array]:
-        return np.unique(self.values[self.known], return_counts=True)
+    def _distribution(self) -> tuple[Array, Array, Array]:
+        """The observed values, the points halfway between them, and those values that are heaped."""
+        seen, counts = np.unique(self.values[self.known], return_counts=True)
+        return seen, seen[1:] / 2 + seen[:-1] / 2, seen[counts > max(len(self.known) * _HEAP, 2)]
 
 
 def _donors(offered: Array, wanted: Array, random: np.random.Generator) -> Array:

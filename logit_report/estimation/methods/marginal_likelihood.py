@@ -145,9 +145,9 @@ class Joint(Likelihood):
 
     def minimise(self, start: Array, inverse: Array | None = None, certify: bool = False) -> Descent:
         """Start again with twice the points whenever the spread outgrows those in use."""
-        rule = Preconditioned(None, self.hessian_cost, certify)
+        rule = Preconditioned(inverse, self.hessian_cost, certify)
         outgrown = partial(is_wider, min(2 * abs(start[-1]) + 1, LARGEST_SD))
-        descent = descend(self, self.at(start, curvature=True), rule, 50, outgrown)
+        descent = descend(self, self.at(start, curvature=inverse is None), rule, 50, outgrown)
         point, finer = descent.point, replace(self, points=2 * self.points + 1)
         if descent.converged and abs(point.beta[-1]) <= 1.1 * self.judged_at:
             return descent

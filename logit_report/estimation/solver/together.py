@@ -63,6 +63,7 @@ def scores_together(family: Family, betas: Array, chosen: Array, reweighted: Rew
     """One block's part of the gradient of each chosen refit, at that refit's row of `betas`."""
     block, weights = reweighted
     rows, coefficients = block.rows, betas.reshape(len(betas) * family.equations, -1)
-    eta = Equations(family, coefficients).of(block).reshape(len(betas), family.equations, -1)
+    matrix = block.matrix.for_many_vectors()
+    eta = Equations(family, coefficients).eta(matrix, rows.offset).reshape(len(betas), family.equations, -1)
     scores = weighted_scores(family, eta, rows.y, weights[chosen])
-    return block.matrix.transposed_times(scores.reshape(-1, len(rows))).reshape(betas.shape)
+    return matrix.transposed_times(scores.reshape(-1, len(rows))).reshape(betas.shape)

@@ -27,7 +27,6 @@ from logit_report.support.linalg import Array
 
 _BACKLOG = 4_000_000  # cells of rows that may wait to be folded into the roots
 _FEW_ROWS = 8  # clusters of so few rows are their own roots, and gain nothing from sparse algebra
-_SPARSE_FROM = 12  # columns for each one that a row fills
 
 
 @dataclass(frozen=True)
@@ -126,7 +125,7 @@ def _times(vectors: Array, part: _Part) -> _Totals:
 
 def _row_products(matrix: Matrix, vectors: Array, places: Array) -> Array:
     """Each row of the design times the vector at its place."""
-    if not _is_mostly_dummies(matrix):
+    if not matrix.is_mostly_dummies:
         return np.asarray(np.einsum("jn,nj->n", matrix.to_dense(), vectors.take(places, axis=0)))
     x = matrix.to_sparse()
     rows = np.repeat(np.arange(len(places)), np.diff(x.indptr))
@@ -158,7 +157,7 @@ class _Totals:
 def _roots(is_wanted: Array, are_long: bool, part: _Part) -> _Roots:
     chosen = slice(None) if is_wanted.all() else np.flatnonzero(is_wanted[part.places])
     matrix, places, found = part.matrix.take(chosen), part.places[chosen], []
-    is_sparse = are_long and _is_mostly_dummies(matrix)
+    is_sparse = are_long and matrix.is_mostly_dummies
     x: Any = matrix.to_sparse() if is_sparse else np.ascontiguousarray(matrix.to_dense().T)
     for factors in _cholesky_columns({pair: weights[chosen] for pair, weights in part.curvature.items()}):
         used = factors.any(axis=0)
@@ -220,10 +219,6 @@ def _cholesky_columns(curvature: Curvature) -> list[Array]:
         is_new = column[a] > 1e-14 * curvature[a, a]
         columns.append(np.where(is_new, column / np.sqrt(column[a]), 0))
     return columns
-
-
-def _is_mostly_dummies(matrix: Matrix) -> bool:
-    return len(matrix.layout) > _SPARSE_FROM * (len(matrix.dense) + len(matrix.groups))
 
 
 def _joined(parts: list[Any], axis: int) -> Any:

@@ -70,11 +70,9 @@ class Replicated(Estimator):
 
 def _changes(influence: Influence) -> Array:
     """How much each replicate changes the block's total."""
-    rows = influence.rows
+    rows, matrix = influence.rows, influence.matrix.for_many_vectors()
     extra = rows.roles["replicates"].T - 1
-    return np.hstack(
-        [influence.matrix.transposed_times(extra * part) for part in rows.weigh(influence.multiples)]
-    )
+    return np.hstack([matrix.transposed_times(extra * part) for part in rows.weigh(influence.multiples)])
 
 
 def _gradients(likelihood: Likelihood, betas: Array, chosen: Array, block: Block) -> Array:
