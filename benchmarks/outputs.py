@@ -1,4 +1,4 @@
-"""Each design's own tables, manuscript and report, through Python and the command, on small and large data."""
+"""Each design's own tables, manuscript and report, by Python and by command, on small and large data."""
 
 import subprocess
 import sys

@@ -42,11 +42,17 @@ class Catalogue(string.Formatter):
         self._entries = _built_in("en") | built_in | own
 
     def __call__(self, key: str, /, **fields: Any) -> str:
+        if key not in self._entries:
+            raise LogitReportError(
+                f"A template asks for the entry {key}, which this release's catalogue lacks. Add it to your "
+                "own, or start again from the new template."
+            )
         try:
             return self.vformat(self._entries[key], (), fields)
         except (LookupError, ValueError, TypeError) as error:
             raise LogitReportError(
-                f"The catalogue's {key} cannot be filled in ({error!r}). Its fields are {listed(fields)}."
+                f"The catalogue's {key} cannot be filled in ({error!r}). "
+                + (f"Its fields are {listed(fields)}." if fields else "It has no fields.")
             ) from None
 
     def __contains__(self, key: str) -> bool:

@@ -30,6 +30,7 @@ def test_products_are_those_of_the_written_out_matrix(rows, widths):
     coefficients, weights = rng.normal(size=(2, len(x))), rng.uniform(size=(6 if rows == 50 else 2, rows))
     form, codes = rng.normal(size=(len(x), len(x))), rng.integers(4, size=rows)
     for found, expected in (
+        (matrix.to_dense(), x),
         (matrix.times(coefficients), coefficients @ x),
         (matrix.transposed_times(weights), weights @ x.T),
         (matrix.grams(weights), [x * w @ x.T for w in weights]),
