@@ -24,11 +24,11 @@ def test_only_limits_and_ranges_are_typeset():
     assert list(map(typeset, others)) == others
 
 
-@pytest.mark.parametrize(("lang", "row"), [("en", "log-transformed"), ("ko", "로그 변환")])
+@pytest.mark.parametrize(("lang", "row"), [("en", "Log-transformed weight"), ("ko", "로그 변환한 Weight")])
 def test_a_manuscript_has_no_code(lang, row):
     fit = lr.fit("low ~ band + log(lwt)", BIRTHS, labels={"lwt": "Weight (lb)"})
     text = fit.manuscript(lang=lang).to_text()
-    assert all(part in text for part in ("≤20", "21–25", "≥26", f"Weight (lb), {row}"))
+    assert all(part in text for part in ("≤20", "21–25", "≥26", row))
     assert not any(code in text for code in ("<=", ">=", "21-25", "log("))
 
 
