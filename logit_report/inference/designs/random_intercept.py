@@ -120,12 +120,17 @@ def _profile_limits(model: FittedModel, z: float) -> tuple[float, float]:
     sd, error = marginal.sd, math.sqrt(model.variance.matrix[-1, -1])
     joint = marginal.joint()
     held = joint.holding(np.eye(1, joint.size, joint.size - 1))
+    inverse = held.at(np.append(model.beta, sd), curvature=True).inverse
+    fits = {sd: (model.beta, model.loss)}
 
     def beyond(value: float) -> float:
         """Return the profile's root at this sd, less z. It is positive outside the interval."""
-        start = model.beta * inflation(value) / inflation(sd)
-        loss = converged(held.minimise(np.append(start, value))).loss
-        return math.sqrt(max(2 * (loss - model.loss), 0)) - z
+        if value not in fits:
+            nearest = min(fits, key=lambda known: abs(known - value))
+            start = fits[nearest][0] * inflation(value) / inflation(nearest)
+            point = converged(held.minimise(np.append(start, value), inverse))
+            fits[value] = point.beta[:-1], point.loss
+        return math.sqrt(max(2 * (fits[value][1] - model.loss), 0)) - z
 
     def limit(step: float) -> float:
         """Find the limit on the side of this first step. It is NaN if the fits on the way there fail."""
