@@ -305,3 +305,12 @@ def test_a_comparison_that_the_other_variables_rule_out_has_no_odds_ratio():
 def test_quartiles_that_coincide_give_one_adjusted_risk():
     table = VOTERS.assign(visits=np.resize([0, 0, 0, 0, 0, 1, 1, 1, 3], len(VOTERS)))
     assert lr.fit("republican ~ visits + age", table).adjusted_risks("visits")["value"].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("below", "above", "shown"), [(0.298335, 0.301292, (0.299, 0.3)), (-52_341, -50_000, (-52_000, -50_000))]
+)
+def test_a_separating_measurement_is_described_in_round_numbers(below, above, shown):
+    fit = lr.fit("y ~ x", {"x": [below - 2, below - 1, below, above, above + 1], "y": [0, 0, 0, 1, 1]})
+    sentence = "at most {} wherever y = 0, and at least {} wherever".format(*shown)
+    assert sentence in fit.notes[0].replace("−", "-").replace(",000", "000")

@@ -15,6 +15,7 @@ from logit_report.estimation.likelihood import Equations
 from logit_report.estimation.model import FittedModel, Model
 from logit_report.estimation.separation.detection import find_separation
 from logit_report.inference.estimates.predictors import Predictor, cell_codes
+from logit_report.inference.estimates.rarity import is_round, roundest
 from logit_report.support.linalg import Array
 from logit_report.support.names import plain_number
 from logit_report.support.notes import Note
@@ -155,5 +156,9 @@ def _threshold(model: FittedModel, predictors: Sequence[Predictor]) -> Note | No
     below, above = extents[lower].high, extents[1 - lower].low
     if below > above:
         return None
+    # Both are someone's own values, so any that has many digits is rounded into the gap between them.
+    middle = (below + above) / 2
+    below = below if is_round(below) else roundest(below, middle)
+    above = above if is_round(above) else -roundest(-above, -middle)
     below, above = (plain_number(float(f"{value:.12g}")) for value in (below, above))
     return Note("threshold", predictors=predictors, lower=lower, upper=1 - lower, below=below, above=above)
