@@ -24,10 +24,6 @@ def loglik(model: FittedModel) -> float:
     return model.figures.get("loglik", -model.loss + 0.0) if model.provides(Need.LOGLIK) else math.nan
 
 
-def global_tests(model: FittedModel) -> dict[str, HypothesisTest]:
-    return {test: global_test(model, test) for test in GLOBAL_TESTS if model.design.coding.intercept}
-
-
 @once
 def global_test(model: FittedModel, test: str) -> HypothesisTest:
     """Test all slopes together. The result is empty without an intercept, or if a restricted fit fails."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -23,10 +23,6 @@ def levels_in_one_cluster(model: FittedModel, codes: Callable[[Rows], Array], co
     parts = model.rows.sum(lambda rows: [_two_clusters_each(codes(rows), unit_of(rows), count)])
     levels, units = map(np.concatenate, zip(*parts, strict=True))
     return np.asarray(np.bincount(_two_clusters_each(levels, units, count)[0], minlength=count) == 1)
-
-
-def in_one_cluster(model: FittedModel, codings: Sequence[tuple[Callable[[Rows], Array], int]]) -> list[Array]:
-    return [levels_in_one_cluster(model, *coding) for coding in codings]
 
 
 @once
