@@ -1,4 +1,4 @@
-"""Pages of 1,000 rows, the first time in a process and from then on, and a table of 400 levels."""
+"""Documents of 1,000 rows, the first time in a process and from then on, and a table of 400 levels."""
 
 import importlib
 import tempfile
@@ -16,6 +16,7 @@ CASES = {
     "Report of an exposure": (SMALL, EXPOSURE, "report"),
     "Manuscript": (SMALL, {}, "manuscript"),
     "Manuscript of an exposure": (SMALL, EXPOSURE, "manuscript"),
+    "Lesson": (SMALL, {}, "textbook"),
     "Main table, 400 levels": (MANY_LEVELS, {}, "table"),
 }
 
@@ -24,7 +25,8 @@ def run(seed):
     rows = (
         {"Document": f"{name}, {suffix}", **in_new_process(times, *case, suffix, seed)}
         for name, case in CASES.items()
-        for suffix in (".html", ".docx")
+        for suffix in (".html", ".docx", ".xlsx")
+        if (name, suffix) != ("Lesson", ".xlsx")
     )
     print_table("Documents, once statsmodels has been imported", rows)
 

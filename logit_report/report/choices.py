@@ -1,8 +1,8 @@
 """Refuses a choice that an output cannot honour, so that none is ignored in silence.
 
-The language, the level, the unit and a journal's number formats are conventions, which hold wherever there
-is something for them to apply to. A request is a choice that only some outputs can meet, and each output
-says in its registration which it meets.
+A convention is a choice that every output accepts: the language, the level, the unit or a journal's number
+formats. A request is a choice that only some outputs can meet, such as `bootstrap=`. An output honours the
+requests that its registration lists.
 """
 
 from __future__ import annotations

@@ -37,7 +37,7 @@ def fit_record(context: Context) -> dict[str, Any]:
         "contrasts": results.contrasts(level, interval),
         "crude": results.crude(level, interval),
         "overall": results.overall(level, interval),
-        "curve_tests": results.curve_tests("lr" if interval == "profile" else "wald"),
+        "curve_tests": results.curve_tests("lr" if interval == "profile" else "auto"),
         "covariance": results.covariance().to_numpy(),
         "statistics": results.statistics(),
         "term_tests": {test: results.term_tests(test) for test in valid_tests(model)},

@@ -108,6 +108,13 @@ def test_a_control_character_in_a_formula_does_not_stop_a_comparison_in_word(tmp
     assert docx.Document(lr.compare(fit, fit).report().save(tmp_path / "r.docx")).tables
 
 
+def test_json_tests_a_curve_as_the_table_does(tmp_path):
+    rows = read("birthwt").assign(site=lambda table: table.index % 12)
+    table = lr.fit("low ~ rcs(lwt, 4)", rows, cluster="site").table(columns=["adjusted", "p"])
+    (tests,) = json.loads(table.save(tmp_path / "fit.json").read_bytes())["curve_tests"][:1]
+    assert tests["p_value"] == pytest.approx(next(table.document.tables).rows[0].cells[1].values[0])
+
+
 def test_json_takes_any_outcome_values(tmp_path):
     fit = lr.fit("y ~ 1", {"y": ["n", "n", "observed"]})
     counts = json.loads(fit.table().save(tmp_path / "fit.json").read_bytes())["classification"]

@@ -86,7 +86,7 @@ def survey_table(context: Context) -> Table:
         raise LogitReportError(
             "This fit is not of a survey. Name the design with weights=, strata= and cluster=."
         )
-    words, figures = context.words, context.statistics
+    words, figures = context.words, {"nobs": context.model.dataset.nobs, **context.model.figures}
     keys = {} if study_type(context.model).is_survey else _WITHOUT_SURVEY
     shown = [name for name in _SURVEY_FIGURES if name in figures]
     if context.model.variance.kind == "CR3":  # Each contrast has degrees of freedom of its own.
@@ -123,7 +123,7 @@ def spread_table(context: Context) -> Table:
     if spread[["conf_low", "conf_high"]].isna().any(axis=None):
         notes.append(words("footnote.unfound_limit"))
     headers: list[str | Column] = ["statistic", captions.interval_column(context, words("design.estimate"))]
-    count = int(context.statistics["groups"])
+    count = int(context.model.figures["groups"])
     return plain_table(context, "design.groups", headers, rows, notes, name=_group_name(context), count=count)
 
 

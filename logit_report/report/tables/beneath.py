@@ -28,7 +28,7 @@ OF_SIZE_AND_FIT = ("nobs", "parameters", "clusters", "loglik", "mcfadden_r2")
 
 @dataclass(frozen=True)
 class Standing:
-    """A model, with its likelihood-ratio test against the model before it, and its AUC."""
+    """One model of a table. `gain` is its likelihood-ratio test against the model before it."""
 
     context: Context
     gain: HypothesisTest = field(default_factory=HypothesisTest)

@@ -32,7 +32,11 @@ _PAGE_WIDTH = 90  # A page has room for so many characters beside the labels.
 
 @dataclass(frozen=True)
 class _Line:
-    """What a row shows. `place` is that of its comparison within the entry."""
+    """One row of the main table, before its columns are chosen.
+
+    `place` is the number of its comparison within the `entry`, and None for a heading or a reference level.
+    `cell` holds the levels whose events it counts, and `test` is the joint test that it shows.
+    """
 
     entry: Entry
     label: str

@@ -92,7 +92,8 @@ class Lesson(Context):
             subscript = f"{equation + 1},{index}" if model.is_multinomial else str(index)
             if is_cut:
                 subscript = str(equation + 1)
-            found += [Coefficient(len(found), equation, column, position, index, subscript, estimate, is_cut)]
+            place = len(found)
+            found.append(Coefficient(place, equation, column, position, index, subscript, estimate, is_cut))
         return found
 
     def equation(self, equation: int) -> list[Coefficient]:

@@ -78,6 +78,7 @@ def _turned(items: list[_Item], upright: Room) -> list[bool]:
 
 
 def _turn(file: Any, is_first: bool) -> None:
+    """Change from upright pages to landscape ones, or back."""
     if not is_first:
         file.add_section()
         # The break gets an empty paragraph of its own, which could spill over and leave a blank page.

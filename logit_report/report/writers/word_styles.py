@@ -53,7 +53,7 @@ def blank(document: Document, words: Words) -> Any:
         for name in ("Caption", "Figure"):
             file.styles[name].paragraph_format.space_before = Pt(16)
     for tag in (*file.styles.element.iter(qn("w:lang")), *file.settings.element.iter(qn("w:themeFontLang"))):
-        # This one is the language of Latin letters. As Korean, numbers would be broken at a line's end.
+        # `val` is the language of Latin letters and digits. Were it Korean, a line could end within a number.
         tag.set(qn("w:val"), "en-US" if language == "ko" else locale)
         tag.set(qn("w:eastAsia"), "ko-KR")
     for setting in file.settings.element.iter(qn("w:compatSetting")):
@@ -69,7 +69,7 @@ def blank(document: Document, words: Words) -> Any:
 
 
 def add_paragraph(file: Any, text: str, style: str) -> Any:
-    """It sets the style by its id, which python-docx finds far more slowly from the name."""
+    """The style is set by its id, since python-docx is slow to look one up by its name."""
     paragraph = file.add_paragraph(text)
     paragraph._p.style = style.replace(" ", "")
     return paragraph
@@ -93,7 +93,7 @@ def _set_styles(styles: Any) -> None:
         style.element.rPr.insert(0, _fonts("Consolas" if name == "Code" else "Arial"))
         look.space_before, look.space_after = Pt(before), Pt(after)
         look.line_spacing = 1.1 if name in ("Normal", "Body Text", "List Bullet") else 1
-    for setting in ("autoSpaceDE", "autoSpaceDN"):  # A gap would part a number from its Korean unit.
+    for setting in ("autoSpaceDE", "autoSpaceDN"):  # Word would put a gap before a number's Korean unit.
         styles["Normal"].element.pPr.spacing.addprevious(element(setting, val=0))
     styles["Title"].font.bold = True
     for border in styles["Title"].element.xpath(".//w:pBdr"):

@@ -19,7 +19,8 @@ from logit_report.report.writers.canvas import inches
 from logit_report.report.writers.word_styles import add_paragraph
 
 _NARROW_LABELS, _WIDEST, _LONGEST_WORD = 10, 24, 9  # Past so many ems, labels, cells and headers wrap.
-_NOTE_SIZE, _NOTE_LINE, _HEADINGS = 8, 10, 84  # The last is the points taken above a table's first row.
+_NOTE_SIZE, _NOTE_LINE = 8, 10  # These are the size of a note and the height of its lines, in points.
+_HEADINGS = 84  # The caption and the headers take so many points.
 _THICK, _THIN = 8, 4  # Rules are measured in eighths of a point.
 
 
@@ -33,7 +34,7 @@ class Room:
 
 @dataclass(frozen=True)
 class _Type:
-    """In points: the font's size, the room on either side of a cell's text, and that above and below it."""
+    """A font's size, the `padding` beside a cell's text and the `spacing` above and below, in points."""
 
     size: float
     padding: float
@@ -48,7 +49,7 @@ class _Type:
         return [own * self.size + 2 * self.padding for own in ems]
 
 
-# A table that is too wide for the third of these is turned. One too wide for the last is then divided.
+# A table that is too wide even at 8 points gets a landscape page. One too wide at 7.5 is then divided.
 _TYPES = (_Type(9, 4, 1.2), _Type(8.5, 3.5, 1), _Type(8, 2.5, 0.5), _Type(7.5, 2, 0.4))
 
 
