@@ -100,10 +100,6 @@ def fitted_rows(model: FittedModel) -> Sample:
     return Sample(model.equations, model.blocks, model.dataset, estimator, imputations=copies)
 
 
-def accuracy_of(model: FittedModel) -> Accuracy:
-    return fitted_rows(model).accuracy(0.5)
-
-
 def _looked_up(by_cell: Array, domains: int, rows: Rows) -> Influence:
     influence = Influence.of(rows, by_cell.take(rows.y, axis=1))
     return influence.within(rows.y * domains // by_cell.shape[1], domains)

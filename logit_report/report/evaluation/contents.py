@@ -14,6 +14,7 @@ from logit_report.report.evaluation.page import Page
 from logit_report.report.evaluation.sections import SECTIONS
 from logit_report.report.registry import EVALUATION_FIGURES, EVALUATION_TABLES, honoured_by
 from logit_report.report.wording.names import printable
+from logit_report.report.writers.finishing import chart_with_capitals
 from logit_report.version import VERSION
 
 
@@ -37,7 +38,7 @@ def chart(page: Page, name: str) -> Chart:
     require_honoured(page.context.requests, part.honours, f"the figure {name!r}", has_notes=False)
     if len(page.results.outcomes) > MOST_SERIES:
         raise LogitReportError(f"There are too many outcomes to plot. {name}() gives the numbers.")
-    return part.build(page)
+    return chart_with_capitals(part.build(page), page.context.words)
 
 
 def record(page: Page) -> dict[str, Any]:
