@@ -161,6 +161,12 @@ def test_one_new_cluster_is_judged_for_itself():
     assert "this one cluster" in evaluation.notes[0]
 
 
+def test_an_evaluation_can_be_pickled_after_it_was_used():
+    evaluation = fitted().evaluate(NEW)
+    figures = evaluation.performance()
+    assert pickle.loads(pickle.dumps(evaluation)).performance().equals(figures)
+
+
 def test_one_new_cluster_with_weights_has_no_intervals_unless_asked():
     fit, rows = fitted(cluster="site", weights="w"), NEW.assign(site="Busan")
     assert np.isnan(fit.evaluate(rows).performance()["auc_low"])

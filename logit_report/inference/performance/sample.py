@@ -35,6 +35,10 @@ class Sample:
     is_new: bool = False  # The model was not fitted to these rows.
     imputations: Sequence[Sample] = ()  # These are the completed copies, which `blocks` holds stacked.
 
+    def __getstate__(self) -> dict[str, object]:
+        """A pickle leaves out the results that were cached."""
+        return vars(replace(self))
+
     @property
     def is_independent(self) -> bool:
         return self.estimator is not None and self.estimator.is_independent
