@@ -18,7 +18,7 @@ from logit_report.formula.functions import Labels
 from logit_report.formula.parser import Expression
 from logit_report.support import limits
 from logit_report.support.linalg import Array
-from logit_report.support.names import find_level, plain_number, single_precision
+from logit_report.support.names import level_finder, plain_number, single_precision
 from logit_report.support.notes import Note
 from logit_report.support.questions import refusal
 
@@ -53,7 +53,7 @@ class Levels:
         """Puts levels in the given `order`. If that lacks one, `row_of` finds its row for the refusal."""
         places = list(range(len(labels)))
         if order is not None:
-            ranks = [find_level(label, order) for label in labels]
+            ranks = list(map(level_finder(order), labels))
             if unlisted := [label for label, rank in zip(labels, ranks, strict=True) if rank is None]:
                 row = row_of(keys[ranks.index(None)]) if row_of else None
                 raise refusal("unlisted_level", name, row, cell=unlisted[0], levels=order, others=unlisted)

@@ -25,9 +25,11 @@ from logit_report.data.cleaning.variables import Reader, Variable
 from logit_report.data.dataset import Dataset
 from logit_report.data.levels import unseen_level
 from logit_report.data.readers import open_table
+from logit_report.data.readers.table import InputTable
 from logit_report.errors import LogitReportError, listed
+from logit_report.options import Options
 from logit_report.support.linalg import Array
-from logit_report.support.names import find_level, plain_number
+from logit_report.support.names import level_finder, matching_columns, plain_number
 
 Unseen = Literal["error", "missing"]
 ANY_OTHER = "(any other value)"  # In a saved model, this level stands for those that it does not name.
@@ -38,13 +40,7 @@ def read_new_data(
     data: Any, dataset: Dataset, unseen: Unseen = "error"
 ) -> Iterator[tuple[Source[Rows], pd.Index[Any]]]:
     """The complete rows, and the index of all rows. A level that the fit never saw may count as missing."""
-    known, options = dict(dataset.variables), dataset.options
-    if options.offset:
-        known.setdefault(options.offset, Variable(options.offset, "number"))
-    data = _as_table(data, list(known))
-    if not isinstance(data, str | os.PathLike) or Path(data).resolve() != dataset.path:
-        options = options.changed(sheet=None)  # It named a sheet of the fitted file.
-    table = open_table(data, list(known), options)
+    known, options, table = _opened(data, dataset)
     declarations = {}
     for name, variable in known.items():
         declared = Declaration(missing=missing_codes(options, name), is_answered=answers_for(options, name))
@@ -56,6 +52,21 @@ def read_new_data(
         table.require_answers()
         rows = columns.chunks.expand(partial(_rows, columns.readers, known, options.offset, unseen))
         yield rows, pd.RangeIndex(columns.rows) if table.index is None else table.index
+
+
+def has_column(data: Any, dataset: Dataset, name: str) -> bool:
+    """Tell whether new data has this column. Columns without names are the model's variables."""
+    return bool(matching_columns([name], _opened(data, dataset)[2].header)[name])
+
+
+def _opened(data: Any, dataset: Dataset) -> tuple[dict[str, Variable], Options, InputTable]:
+    known, options = dict(dataset.variables), dataset.options
+    if options.offset:
+        known.setdefault(options.offset, Variable(options.offset, "number"))
+    data = _as_table(data, list(known))
+    if not isinstance(data, str | os.PathLike) or Path(data).resolve() != dataset.path:
+        options = options.changed(sheet=None)  # It named a sheet of the fitted file.
+    return known, options, open_table(data, list(known), options)
 
 
 def _as_table(data: Any, names: list[str]) -> Any:
@@ -114,10 +125,12 @@ def recoded(rows: Rows, found: Variable, known: Variable, unseen: Unseen) -> Arr
         return values
     distinct, first, places = np.unique(values, return_index=True, return_inverse=True)
     codes, as_label = [], bool if found.kind == "boolean" else plain_number
+    find = level_finder(known.levels)
+    any_other = known.levels.index(ANY_OTHER) if ANY_OTHER in known.levels else None
     for value, row in zip(distinct.tolist(), first, strict=True):
         label = found.levels[value] if found.levels else as_label(value)
-        if (code := find_level(label, known.levels)) is None and ANY_OTHER in known.levels:
-            code = known.levels.index(ANY_OTHER)
+        if (code := find(label)) is None:
+            code = any_other
         if code is None and unseen == "error":
             raise unseen_level(known.name, label, known.levels, rows.position[row])
         codes.append(-1 if code is None else code)

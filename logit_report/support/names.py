@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -55,17 +56,30 @@ def matching_columns(names: Iterable[str], header: Sequence[str]) -> dict[str, l
 
 def find_level(value: Any, levels: Sequence[Any]) -> int | None:
     """The place of `value` among the levels, however it was typed: 6, '6', '6.0', 'Yes' or 'yes'."""
-    if isinstance(value, str | int | float) and value in levels:
-        return levels.index(value)
-    texts = [tidy(str(level)) for level in levels]
-    if tidy(str(value)) in texts:
-        return texts.index(tidy(str(value)))
-    with suppress(TypeError, ValueError):
-        return list(levels).index(float(value))
-    for folded in (fold, fold_level):
-        if alike := [place for place, text in enumerate(texts) if folded(text) == folded(str(value))]:
-            return alike[0] if len(alike) == 1 else None
-    return None
+    return level_finder(levels)(value)
+
+
+def level_finder(levels: Sequence[Any]) -> Callable[[Any], int | None]:
+    """Return `find_level` for these levels. It indexes them once, however many values are looked up."""
+    exact = _places(levels)
+
+    @cache
+    def by_spelling(spell: Callable[[str], str]) -> dict[str, list[int]]:
+        return _places(spell(str(level)) for level in levels)
+
+    def find(value: Any) -> int | None:
+        if isinstance(value, str | int | float) and value in exact:
+            return exact[value][0]
+        if alike := by_spelling(tidy).get(tidy(str(value))):
+            return alike[0]
+        with suppress(TypeError, ValueError, KeyError):
+            return exact[float(value)][0]
+        for folded in (fold, fold_level):
+            if alike := by_spelling(folded).get(folded(str(value))):
+                return alike[0] if len(alike) == 1 else None
+        return None
+
+    return find
 
 
 def require_level(value: Any, levels: Sequence[Any], variable: str, option: str) -> int:
@@ -85,8 +99,8 @@ def single_precision(value: float) -> float:
     return float(np.float32(value))
 
 
-def _places(header: Iterable[str]) -> dict[str, list[int]]:
-    places: dict[str, list[int]] = {}
+def _places(header: Iterable[Any]) -> dict[Any, list[int]]:
+    places: dict[Any, list[int]] = {}
     for place, name in enumerate(header):
         places.setdefault(name, []).append(place)
     return places

@@ -13,7 +13,7 @@ import numpy as np
 from logit_report.data.cleaning.contents import Declaration, about_cell
 from logit_report.data.numerals import DASHES, MARKERS, TEXT_MARKERS
 from logit_report.support import dates
-from logit_report.support.names import find_level, fold, fold_level, tidy
+from logit_report.support.names import fold, fold_level, level_finder, tidy
 from logit_report.support.questions import Answer
 
 _SHORT_WORDS = {"no", "ja", "si", "sí", "ok"}
@@ -29,7 +29,8 @@ def levels_by_spelling(name: str, counts: Mapping[str, int], declaration: Declar
     markers = _markers(set(texts.values())) - {str(value) for value in named}
     texts = {spelling: text for spelling, text in texts.items() if text not in markers}
     if chosen:
-        places = {spelling: find_level(text, chosen) for spelling, text in texts.items()}
+        find = level_finder(chosen)
+        places = {spelling: find(text) for spelling, text in texts.items()}
         return texts | {spelling: chosen[place] for spelling, place in places.items() if place is not None}
     if declaration.identifier:  # Where files were joined, one may have written the identifier 7 as 7.0.
         return {
