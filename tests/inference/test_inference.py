@@ -314,3 +314,15 @@ def test_a_separating_measurement_is_described_in_round_numbers(below, above, sh
     fit = lr.fit("y ~ x", {"x": [below - 2, below - 1, below, above, above + 1], "y": [0, 0, 0, 1, 1]})
     sentence = "at most {} wherever y = 0, and at least {} wherever".format(*shown)
     assert sentence in fit.notes[0].replace("−", "-").replace(",000", "000")
+
+
+def test_each_new_row_is_predicted_in_its_own_group_whatever_the_other_rows_hold():
+    fit = lr.fit("republican ~ age + educ + (1 | selfLR)", VOTERS[:300])
+    row, beta = {"age": 50, "educ": 3}, fit.coefficients()["estimate"]
+    mode = fit.group_effects().set_index("group")["estimate"][2]
+    own, average = softmax([0, beta @ [1, 50, 3] + mode])[1], fit.predict(row).iloc[0, 1]
+    assert abs(own - average) > 0.01
+    for other in ("new", 999, None):
+        found = fit.predict(pd.DataFrame(row | {"selfLR": [2, other, other, *[3, 4, 5] * 20]}))
+        assert_close(found.iloc[:2, 1], [own, average])
+    assert_close(fit.predict(np.array([[1, 50, 3], [1, 30, 2]])).iloc[0, 1], average)

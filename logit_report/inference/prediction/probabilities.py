@@ -14,9 +14,8 @@ import pandas as pd
 from logit_report.blocks.matrix import Matrix
 from logit_report.blocks.rows import Block, Rows
 from logit_report.data.dataset import Dataset
-from logit_report.data.new_data import Unseen, read_new_data
+from logit_report.data.new_data import Unseen, has_column, read_new_data
 from logit_report.encoding.factors import with_seen_levels
-from logit_report.errors import LogitReportError
 from logit_report.estimation.gaps import Need
 from logit_report.estimation.likelihood import Equations, predictor_covariance
 from logit_report.estimation.model import FittedModel, Model
@@ -24,11 +23,12 @@ from logit_report.estimation.separation.cones import in_cone, surely_all_in_cone
 from logit_report.estimation.variance import Variance
 from logit_report.estimation.variance.grouped import GroupLevel
 from logit_report.families.base import MARGIN_TOLERANCE, sigmoid
-from logit_report.inference.designs.random_intercept import has_groups
+from logit_report.inference.designs.random_intercept import has_groups, intercepts_of
 from logit_report.inference.hypotheses.wald import Wald
 from logit_report.inference.prediction.known_groups import within_groups
 from logit_report.support.distributions import critical_z
 from logit_report.support.linalg import Array
+from logit_report.support.names import plain_number
 
 
 @dataclass(frozen=True)
@@ -100,8 +100,11 @@ def predict(model: Model, data: Any, level: float | None, unseen: Unseen = "erro
     if data is not None:
         parts, index = _of_new_rows(model, data, model.dataset, unseen, forecast)
     else:
-        own = partial(_in_known_groups, model.fitted, level) if _knows_groups(model) else forecast
-        parts, index = model.fitted.blocks.sum(own), input_index(model.dataset.index, model.dataset.rows_read)
+        fitted, index = model.fitted, input_index(model.dataset.index, model.dataset.rows_read)
+        if has_groups(fitted):
+            parts = fitted.blocks.sum(lambda b: _in_known_groups(fitted, level, b, b.rows.roles["group"]))
+        else:
+            parts = fitted.blocks.sum(forecast)
     values = np.full((3 if level else 1, model.family.outcomes, len(index)), np.nan)
     repeats = np.zeros(len(index))  # A row with imputed values occurs once in each copy, and gets the mean.
     for part in parts:
@@ -109,7 +112,7 @@ def predict(model: Model, data: Any, level: float | None, unseen: Unseen = "erro
         if earlier.any():
             figures = (np.where(earlier, values[:, :, position], 0) * earlier + figures) / (earlier + 1)
         values[:, :, position], repeats[position] = figures, earlier + 1
-    if data is not None and _knows_groups(model):
+    if data is not None and model.provides(Need.ROWS) and has_groups(model.fitted):
         for part in _of_known_groups(model.fitted, data, level):
             values[:, :, part.position] = np.where(
                 np.isnan(values[0][:, part.position]), np.nan, part.figures
@@ -148,27 +151,28 @@ def _of_new_rows(
         return source.sum(of_rows) or [], index
 
 
-def _knows_groups(model: Model) -> bool:
-    return model.provides(Need.ROWS) and has_groups(model.fitted)
-
-
 def _of_known_groups(model: FittedModel, data: Any, level: float | None) -> list[_Part]:
     """Predict the new rows of known groups. There are none if the table has no column of groups."""
-    dataset, name = model.dataset, str(model.options.group)
-    group = {name: {**dataset.variables, **dataset.other_variables}[name]}
-    with_group = replace(dataset, variables={**dataset.variables, **group})
-    try:
-        return _of_new_rows(model, data, with_group, "missing", partial(_in_known_groups, model, level))[0]
-    except LogitReportError:  # The other columns have been read already, so only the group can be lacking.
+    dataset, name, keys = model.dataset, str(model.options.group), intercepts_of(model).keys
+    if not has_column(data, dataset, name):
         return []
+    group = dataset.all_variables[name]
+    # Numbers that only name groups are read as levels, so that any other value, even text, is a new group.
+    if are_names := group.kind == "number" and name not in dataset.variables:
+        group = replace(group, levels=tuple(map(plain_number, keys)))
+
+    def forecast(block: Block) -> list[_Part]:
+        given = block.rows.columns[name]
+        return _in_known_groups(model, level, block, keys[given] if are_names else given)
+
+    with_group = replace(dataset, variables={**dataset.variables, name: group})
+    return _of_new_rows(model, data, with_group, "missing", forecast)[0]
 
 
-def _in_known_groups(model: FittedModel, level: float | None, block: Block) -> list[_Part]:
-    rows = block.rows
-    keys = rows.roles["group"] if rows.roles else rows.columns[str(model.options.group)]
+def _in_known_groups(model: FittedModel, level: float | None, block: Block, keys: Array) -> list[_Part]:
     known, probabilities = within_groups(model, block, keys)
     figures = np.array([probabilities.estimate, *(probability_limits(probabilities, level) if level else ())])
-    return [_Part(rows.position[known], figures[:, :, known])]
+    return [_Part(block.rows.position[known], figures[:, :, known])]
 
 
 def input_index(index: pd.Index[Any] | None, rows: int) -> pd.Index[Any]:
