@@ -113,3 +113,9 @@ def test_row_names_without_a_heading_do_not_make_the_first_row_the_header(column
     table[:20].to_excel(tmp_path / "a.xlsx")
     for name in ("a.csv", "a.xlsx"):
         assert lr.columns(tmp_path / name).name.tolist() == columns
+
+
+@pytest.mark.parametrize("columns", [["x", "z"], ["x", "g"], ["g", "x"]])
+def test_decimal_commas_do_not_pass_for_the_separator(columns, tmp_path):
+    TABLE[columns].to_csv(tmp_path / "a.csv", index=False, sep=";", decimal=",")
+    pd.testing.assert_frame_equal(lr.columns(tmp_path / "a.csv"), lr.columns(TABLE[columns]))

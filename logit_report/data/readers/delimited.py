@@ -22,7 +22,7 @@ from logit_report.data.numerals import proven_mark
 from logit_report.data.readers import encoding
 from logit_report.data.readers.archive import limit_growth, open_bytes
 from logit_report.data.readers.encoding import Encoding
-from logit_report.data.readers.sheet import HEADER_SEARCH_ROWS, Grid, Sheet, find_header, line_of
+from logit_report.data.readers.sheet import HEADER_SEARCH_ROWS, Grid, Sheet, count_words, find_header, line_of
 from logit_report.data.readers.table import batch_bytes, exceeds, reading
 from logit_report.options import Options
 from logit_report.support import limits
@@ -87,10 +87,11 @@ def open_delimited(path: Path, names: Sequence[str], options: Options) -> Sheet:
         if mark == "," or any(mark in line for line in top)
     }
 
-    def merit(mark: str) -> tuple[int, bool, int]:
-        """The best separator finds most of the wanted names. A space is the last resort."""
-        (matched, filled), _ = found[mark]
-        return matched, filled > 1 and mark != " ", filled
+    def merit(mark: str) -> tuple[int, ...]:
+        """The best separator finds the wanted names, or else the most words. A space is a last resort."""
+        (matched, filled), line = found[mark]
+        words = count_words(_first_record(top[line:], mark))  # Decimal commas give many cells, but no words.
+        return matched, filled > 1 and mark != " ", words, filled, -line
 
     separator = max(found, key=merit)
     (_, filled), header_line = found[separator]

@@ -50,10 +50,11 @@ def _is_title(earlier: Sequence[str], later: Sequence[str]) -> bool:
     above, below = list(filter(None, earlier)), list(filter(None, later))
     if above[1:] and above[0].endswith(":") and above[0] not in below and set(above[1:]) <= set(below):
         return True  # It is a caption such as "Variables:, y, x".
-    return len(below) > len(above) and (len(below) >= 2 * len(above) or _words(later) > _words(earlier))
+    is_much_wider = len(below) >= 2 * len(above)
+    return len(below) > len(above) and (is_much_wider or count_words(later) > count_words(earlier))
 
 
-def _words(row: Sequence[str]) -> int:
+def count_words(row: Sequence[str]) -> int:
     """The number of cells that hold a letter, apart from the first, which may name the row."""
     return sum(any(map(str.isalpha, cell)) for cell in row[1:])
 
