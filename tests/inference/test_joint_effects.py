@@ -73,6 +73,12 @@ def test_the_additive_limits_are_extremes_over_the_confidence_region():
         assert found.loc[name, "p_value"] == pytest.approx(2 * stats.norm.sf(distance(measure, 0)), rel=1e-5)
 
 
+def test_a_condition_can_be_named_as_it_was_typed():
+    typed = lr.fit("low ~ smoke + I(age>=25)", BIRTHS).joint_effects("smoke", "I(age>=25)")
+    column = lr.fit("low ~ smoke + older", BIRTHS.assign(older=BIRTHS["age"] >= 25))
+    assert_allclose(typed[FIGURES], column.joint_effects("smoke", "older")[FIGURES], rtol=1e-6)
+
+
 def test_imputed_copies_are_pooled():
     gaps = PEOPLE.assign(flag=PEOPLE["flag"].mask(PEOPLE.index % 5 == 0))
     copies = pd.concat(

@@ -290,14 +290,15 @@ def moderators(predictor: Predictor, everyone: Sequence[Predictor]) -> list[Pred
 
 
 def find_predictor(name: str, predictors: Sequence[Predictor]) -> Predictor:
-    for matches in (str.__eq__, lambda a, b: fold_name(a) == fold_name(b)):
+    """Find a predictor or a dummy by its exact name or, failing that, in another letter case or spacing."""
+    for spell in (str, fold_name, lambda text: text.replace(" ", "")):
+        wanted = spell(str(name))
         for predictor in predictors:
-            if matches(str(name), predictor.name) or matches(str(name), predictor.expression.name):
+            if wanted in (spell(predictor.name), spell(predictor.expression.name)):
                 return predictor
         for dummies in (predictor for predictor in predictors if isinstance(predictor, Dummies)):
-            for member in dummies.members:
-                if matches(str(name), member.name):
-                    return dummies.as_member(member)
+            if member := next((each for each in dummies.members if spell(each.name) == wanted), None):
+                return dummies.as_member(member)
     names = [predictor.name for predictor in predictors]
     raise LogitReportError(
         f"The model has no variable {name!r}.{suggestion(str(name), names)} It has {listed(names, 20)}."
