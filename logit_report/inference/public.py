@@ -1,4 +1,4 @@
-"""The decorator of every function and method that users call."""
+"""Defines the decorator of every function and method that users call."""
 
 from __future__ import annotations
 

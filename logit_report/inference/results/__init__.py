@@ -1,1 +1,1 @@
-"""The public methods that give numbers, of a fit and of an evaluation."""
+"""These classes hold the public methods that give numbers, of a fit and of an evaluation."""

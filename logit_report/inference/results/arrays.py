@@ -1,4 +1,4 @@
-"""The rows of a fit as plain arrays, for a calculation of one's own."""
+"""Gives the rows of a fit as plain arrays, for a calculation of one's own."""
 
 from __future__ import annotations
 

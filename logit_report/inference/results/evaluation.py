@@ -1,4 +1,4 @@
-"""The numbers of a model on new rows."""
+"""Holds the public methods that give a model's numbers on new rows."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The public methods that give a fit's numbers. Each documents one result, whose work is done elsewhere.
+"""Holds the public methods that give a fit's numbers. Each imports the module that does its work.
 
 Every call returns a new frame, so a fit cannot be changed. In the examples, `fit` is
 `lr.fit("low ~ age + lwt + race + smoke", "examples/birthwt.csv")`.
@@ -26,7 +26,7 @@ from logit_report.inference.results.judged import Judged, Threshold
 
 
 class Results(Judged):
-    """Everything that a report may read."""
+    """A report reads these too, so that it shows the numbers that users get."""
 
     # Coefficients and odds ratios
 

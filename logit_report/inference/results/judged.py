@@ -1,4 +1,4 @@
-"""The public attributes and methods that a fit and an evaluation share."""
+"""Holds the public attributes and methods that a fit and an evaluation share."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ Threshold = float | Literal["youden"] | None
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Judged:
-    """A model and the rows that it is judged by: a fit's own, or an evaluation's new ones."""
+    """This is a model with the rows that it is judged by: a fit's own, or an evaluation's new ones."""
 
     _model: Model
 
@@ -157,6 +157,7 @@ class Judged:
         return stacked.reset_index(drop=True)
 
     def _refuse_table(self, method: str, value: Any) -> None:
+        """Users who expect to pass new data as the first argument are told where it goes."""
         if isinstance(value, str):
             is_table = find_level(value, self.outcomes) is None and Path(value).suffix[1:2].isalpha()
         elif isinstance(value, list):

@@ -1,1 +1,1 @@
-"""Comparisons with statsmodels: the cross-check, and taking over a user's own fit."""
+"""These modules cross-check a fit with statsmodels, and take over a user's own statsmodels fit."""
