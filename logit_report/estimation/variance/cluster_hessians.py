@@ -18,7 +18,6 @@ from scipy import sparse
 from scipy.linalg import blas, lapack
 
 from logit_report.blocks.matrix import Matrix
-from logit_report.blocks.reducers import coded
 from logit_report.blocks.rows import Block, Rows
 from logit_report.blocks.sources import Source
 from logit_report.estimation.likelihood import Equations, Likelihood, predictor_covariance
@@ -67,8 +66,7 @@ class Clusters:
     def of(cls, likelihood: Likelihood, beta: Array, cluster_of: Callable[[Rows], Array]) -> Clusters:
         blocks = likelihood.blocks
         found, rows = blocks.sum(lambda block: ([pd.unique(cluster_of(block.rows))], len(block.rows)))
-        keys = pd.Index(np.sort(pd.unique(np.concatenate(found))))
-        assert keys.is_unique  # Asking builds the hash table, before several threads use it.
+        keys = np.sort(pd.unique(np.concatenate(found)))
         parts = blocks.map(partial(_part, likelihood.equations(beta), cluster_of, keys))
         return cls(parts, len(keys), likelihood.size, rows)
 
@@ -92,14 +90,12 @@ class Clusters:
         return [found.get(place, np.zeros((0, self.size))) for place in places.tolist()]
 
 
-def _part(
-    equations: Equations, cluster_of: Callable[[Rows], Array], keys: pd.Index[Any], block: Block
-) -> _Part:
+def _part(equations: Equations, cluster_of: Callable[[Rows], Array], keys: Array, block: Block) -> _Part:
     rows, family, eta = block.rows, equations.family, equations.of(block)
-    distinct, codes = coded(cluster_of(rows))
+    distinct, codes = np.unique(cluster_of(rows), return_inverse=True)  # Sorted keys are quick to look up.
     curvature = {pair: rows.weigh(weights) for pair, weights in family.curvature(eta, rows.y).items()}
     residuals = rows.weigh(family.score(eta, rows.y))
-    return _Part(block.matrix, keys.get_indexer(distinct), codes, residuals, curvature)
+    return _Part(block.matrix, keys.searchsorted(distinct), codes, residuals, curvature)
 
 
 def _scores(count: int, part: _Part) -> _Totals:
@@ -186,7 +182,7 @@ class _Roots:
         # numpy sorts narrow integers by their digits, which is several times as fast.
         order = np.argsort(places.astype(np.min_scalar_type(places.max(initial=0))), kind="stable")
         places, rows = places[order], _joined([rows for _, rows in self._parts], axis=0)
-        rows = rows[order] if sparse.issparse(rows) else rows.take(order, axis=0)
+        rows = rows.take(order, axis=0) if isinstance(rows, np.ndarray) else rows[order]
         edges = np.flatnonzero(np.diff(places, prepend=-1, append=-1)).tolist()
         for start, end in pairwise(edges):
             yield int(places[start]), _fewest_rows(rows[start:end])
