@@ -27,7 +27,6 @@ from logit_report.data.sample.doubts import ask_about_weights
 from logit_report.data.sample.joint import with_joint_columns
 from logit_report.data.sample.roles import require_numbers
 from logit_report.data.sample.selection import Account, Selected, Selection, outcome_counts, pilot_rows
-from logit_report.errors import LogitReportError
 from logit_report.formula.parser import Expression, Formula
 from logit_report.options import Options
 from logit_report.support.linalg import Array
@@ -152,24 +151,15 @@ def _first_of(by_copy: Mapping[int, _Summary], options: Options) -> int:
         return 1
     completed = sorted(by_copy.keys() - {0})
     if len(completed) < 2:
-        raise LogitReportError(
-            f"{options.imputed!r} numbers {len(completed)} completed copies, and pooling needs at least two. "
-            "Stack the copies as 1, 2, ..., with the incomplete original as 0, or use impute=."
-        )
-    account, outcomes, *_ = by_copy[completed[0]]
+        raise refusal("few_copies", options.imputed, count=len(completed), answer=Answer("impute"))
+    first, (account, outcomes, *_) = completed[0], by_copy[completed[0]]
     for copy, (other, values, *_) in sorted(by_copy.items()):
         if other.read != account.read:
-            raise LogitReportError(
-                f"In {options.imputed!r}, copy {completed[0]} has {account.read:,} rows but copy {copy} has "
-                f"{other.read:,}. Every copy must hold all rows: export them in the long form, and filter "
-                "with subset=."
-            )
+            sizes: dict[str, Any] = {"first": first, "rows": account.read, "copy": copy, "other": other.read}
+            raise refusal("unequal_copies", options.imputed, answer=Answer("subset"), **sizes)
         if values.keys() - outcomes.keys():
-            raise LogitReportError(
-                f"In {options.imputed!r}, copy {copy} has an outcome that copy {completed[0]} lacks. "
-                "Check that the copies are of the same data."
-            )
-    return completed[0]
+            raise refusal("unlike_copies", options.imputed, first=first, copy=copy)
+    return first
 
 
 def _no_rows_error(account: Account, steps: Sequence[Step]) -> QuestionError:
@@ -191,10 +181,7 @@ def _outcome_labels(
 ) -> list[Any]:
     variable = variables.get(outcome.column or "")
     if options.trials and len(frequency) < 2:
-        amount = "all" if 1.0 in frequency else "none"
-        raise LogitReportError(
-            f"In {outcome.name!r}, {amount} of the trials are events, so there is nothing to model."
-        )
+        raise refusal("only_events" if 1.0 in frequency else "no_events", outcome.name)
     boolean = variable is not None and variable.kind == "boolean" and not options.trials
     return labels_of(sorted(frequency), outcome, boolean)
 

@@ -91,4 +91,4 @@ def _zero_or_one(option: str, name: str, values: Array | Labels) -> Array:
         example = f"{values[np.argmax(other)]:g}"
     else:
         return values
-    raise refusal("not_true_or_false", name, option=Answer(option), term=name, value=example)
+    raise refusal("not_true_or_false", name, option=Answer(option), value=example)

@@ -86,9 +86,10 @@ def test_an_unknown_name_does_not_hide_the_other_questions():
     assert [question.column for question in refusal("yy ~ .", SURVEY).questions] == ["yy"]
 
 
-def test_both_languages_fill_in_the_same_fields():
+@pytest.mark.parametrize("topic", ["questions", "formula", "rows"])
+def test_both_languages_fill_in_the_same_fields(topic):
     def fields(language):
-        entries = tomllib.loads((TEMPLATES / language / "questions.toml").read_text("utf-8"))["question"]
+        entries = tomllib.loads((TEMPLATES / language / f"{topic}.toml").read_text("utf-8"))["question"]
         return {
             key: {part[1] for part in string.Formatter().parse(text)} - {None}
             for key, text in entries.items()
@@ -208,3 +209,10 @@ def test_a_row_that_is_not_data_hides_no_question_and_adds_none(line, text, key,
 def test_totals_are_looked_for_although_the_column_of_counts_is_misspelt():
     table = TABLE.assign(g=TABLE.g.mask(ROW == 9, "Total"))
     assert_refused(["Did you mean 'income'"], "y ~ g", table, counts="incme")
+
+
+def test_a_frame_without_columns_and_a_file_without_a_whole_row(tmp_path):
+    assert_refused(["no column 'y'"], "y ~ 1", pd.DataFrame(index=range(3)))
+    (path := tmp_path / "data.csv").write_text("y,x\n1,2,3\n0,1,2\n")
+    with pytest.raises(QuestionError, match="Line 2 has 3 cells"):
+        lr.columns(path)

@@ -69,6 +69,7 @@ def inspected(
     """Decides how to read the declared columns, and leaves every question about them with the table."""
     columns = inspect_columns(table, declarations, options.decimal)
     if not columns.rows:
+        table.require_answers()  # The rows may all have been ragged.
         raise refusal("no_rows")
     columns = without_totals(table, columns, outcome, options)
     # Whoever imputed the data has said what is missing, and the copies would repeat a single outlier.

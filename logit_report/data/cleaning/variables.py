@@ -81,7 +81,7 @@ def decide(name: str, contents: Contents, declaration: Declaration, dialect: Dia
     if declaration.must_vary and contents.words:
         _ask_about_lone_value(reader, contents)
     for constant in (*declaration.compared, *declaration.thresholds):
-        _refuse_mismatched_date(reader.variable, constant)
+        _refuse_mismatched_date(reader, constant)
     return reader
 
 
@@ -107,10 +107,11 @@ def _ask_about_lone_value(reader: Reader, contents: Contents) -> None:
         raise about_cell("lone_value", name, dropped[0], value=levels[0], answer=answer)
 
 
-def _refuse_mismatched_date(variable: Variable, constant: Any) -> None:
-    """Dates count in days, so `seen >= 2020` would hold from 1975 on, and raise no error by itself."""
+def _refuse_mismatched_date(reader: Reader, constant: Any) -> None:
+    """Dates count in days since 1970, so `seen >= 2020` would silently hold for every date after 1975."""
+    variable, is_empty = reader.variable, reader.extent == Extent()
     if isinstance(constant, str):
-        if variable.kind == "number" and dates.YEAR_FIRST.match(constant):
+        if variable.kind == "number" and not is_empty and dates.YEAR_FIRST.match(constant):
             raise refusal("number_beside_date", variable.name, value=constant)
     elif variable.kind == "date" and re.fullmatch(r"(19|20)\d\d(\d{4})?", str(constant)):
         raise refusal("date_beside_number", variable.name, value=str(constant))

@@ -35,7 +35,7 @@ class PandasTable(InputTable):
     def summary_rows(self, in_every_column: bool) -> total_labels.Rows:
         frame = self._frame
         rows = np.arange(0 if in_every_column else max(len(frame) - _LAST_ROWS, 0), len(frame))
-        columns = frame.items() if in_every_column else [(self.header[0], _series(frame, self.header[0], 0))]
+        columns = frame.items() if in_every_column else [(n, _series(frame, n, 0)) for n in self.header[:1]]
         return total_labels.among(
             (str(name), row, cell)
             for name, column in (("", frame.index), *columns)

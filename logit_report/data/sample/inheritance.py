@@ -19,10 +19,11 @@ from logit_report.data.request import steps_of
 from logit_report.data.sample.criteria import Criteria, Step
 from logit_report.data.sample.replicates import require_replicates, with_prefix
 from logit_report.errors import LogitReportError, require_choice
-from logit_report.formula.parser import Formula
+from logit_report.formula.parser import Formula, quoted
 from logit_report.options import Options
 from logit_report.support.names import find_level, fold_name
 from logit_report.support.notes import Note
+from logit_report.support.questions import Answer, refusal
 
 _DESIGN = ("counts", "weights", "cluster", "strata", "fpc")
 
@@ -80,10 +81,7 @@ def design_in(
 ) -> tuple[Options, list[Note], bool]:
     """Give the new table's options, notes on the roles that it lacks, and whether its groups are unknown."""
     if fitted.imputed and has_columns(table, [fitted.imputed]) and isinstance(reading.subset, bool | None):
-        raise LogitReportError(
-            f"The new table has the column {fitted.imputed!r}, so its rows may be imputed copies of each "
-            f"other. Take one copy, as with subset='{fitted.imputed} == 1'."
-        )
+        raise refusal("new_copies", fitted.imputed, answer=Answer("subset", f"{quoted(fitted.imputed)} == 1"))
     roles: dict[str, Any] = {}
     absent = []
     for role in _DESIGN:
@@ -161,11 +159,8 @@ def inherited_steps(
     if met and (inside := count_inside(met)) < columns.rows:
         texts = [step.condition.name for step in met]
         condition = texts[0] if len(met) == 1 else " and ".join(f"({text})" for text in texts)
-        raise LogitReportError(
-            f"The model was fitted to rows where {condition}, and {inside:,} of the {columns.rows:,} new "
-            f"rows are such. Say which to use: subset={condition!r}, another condition, or subset=False for "
-            "all."
-        )
+        answers: dict[str, Any] = {"answer": Answer("subset", condition), "all": Answer("subset", False)}
+        raise refusal("which_new_rows", condition=condition, inside=inside, count=columns.rows, **answers)
     return met
 
 
