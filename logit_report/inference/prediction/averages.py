@@ -82,7 +82,8 @@ def matrices_at(model: FittedModel, settings: Sequence[Setting]) -> Callable[[Ro
     design, predictor = model.design, settings[0].predictor
     moves, factors = set(predictor.moves), [factor for term in predictor.terms for factor in term.factors]
     if not all(factor.name in moves or moves.issuperset(factor.variables) for factor in factors):
-        return lambda rows: (design.matrix(rows.setting(setting.columns)) for setting in settings)
+        changes = [setting.columns for setting in settings]
+        return lambda rows: map(design.matrix, map(rows.detached().setting, changes))
     raw = raw_design(model, [[setting] for setting in settings])
     shifts = (raw - raw[0]) @ design.to_raw
 
