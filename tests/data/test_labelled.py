@@ -9,7 +9,7 @@ import pytest
 from clean_table import assert_matches, assert_refused, clean_table, notes_of
 
 import logit_report as lr
-from logit_report.data.readers import open_table
+from logit_report.data.readers import labelled, open_table
 from logit_report.options import Options
 
 TABLE = clean_table()[["y", "x", "income", "g"]]
@@ -51,6 +51,21 @@ def test_stata(tmp_path):
     labels = LABELS | {"income": {int(TABLE.income.max()): "top"}}
     pyreadstat.write_dta(table, path, variable_value_labels=labels, missing_user_values={"x": ["a"]})
     assert_matches(lr.fit(FORMULA, path), FORMULA, DECODED[~GAPS])
+
+
+def test_stata_numbers_in_several_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(labelled, "_STATA_CELLS", 200)
+    table = DECODED.assign(g=DECODED.g.mask(TABLE.index > 150), x=TABLE.x.astype("float32"))
+    table.to_stata(path := tmp_path / "data.dta", version=118)
+    assert_matches(lr.fit(FORMULA, path), FORMULA, table.dropna())
+
+
+def test_stata_dates_and_an_unused_long_text_that_is_not_utf_8(tmp_path):
+    table = TABLE.assign(seen=pd.to_datetime(CODED.g, unit="D"), note="AAAA")
+    table.to_stata(path := tmp_path / "data.dta", version=118, convert_dates={"seen": "td"})
+    assert_matches(lr.fit("y ~ seen", path), "y ~ g", CODED, names=False)
+    table.to_stata(path, version=118, convert_strl=["note"])
+    assert_matches(lr.fit("y ~ x", in_cp949(path)), "y ~ x", TABLE)
 
 
 @pytest.mark.parametrize("version", [5, 8])

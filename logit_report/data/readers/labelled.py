@@ -38,6 +38,8 @@ _DECLARED = {"EUC-KR": "cp949", "ISO-8859-1": "cp1252", "WINDOWS-1255": "cp1255"
 _ICONV_NAMES = {"euc_jis_2004": "EUC-JP", "big5hkscs": "BIG5-HKSCS", "cp1255": "ISO-8859-8"}
 # SPSS and SAS show a number of seconds as a time in these formats.
 _TIME_FORMAT = re.compile(r"([DM]?TIME(AMPM)?|HHMM|MMSS|HOUR|TOD|(B|E|IS)8601TM)[\d.]*")
+_STATA_DATE = re.compile(r"%-?[td]")
+_STATA_CELLS = 1 << 23  # pandas loads every column of a block, so a block has this many cells.
 
 
 class LabelledTable(InputTable):
@@ -80,6 +82,9 @@ class LabelledTable(InputTable):
         )
 
     def _frame(self, stored: list[str]) -> pd.DataFrame:
+        is_stata = self._reader == "read_dta"
+        if is_stata and self.encoding.name == "utf-8" and _are_plain_numbers(stored, self._described):
+            return _stata_numbers(self._file, stored, len(self.header))
         frame = self._read(usecols=stored)[0]
         if self._encoding == _AS_BYTES:  # The names and labels were plain ASCII, but the cells may not be.
             texts = [name for name in stored if self._described.readstat_variable_types[name] == "string"]
@@ -114,6 +119,23 @@ class LabelledTable(InputTable):
         # The library's own conversion to a frame is slower than Arrow's, and imports much more.
         columns = {name: pa.array(values, from_pandas=True) for name, values in cells.items()}
         return pa.table(columns).to_pandas(), described
+
+
+def _are_plain_numbers(names: Sequence[str], described: Any) -> bool:
+    """Whether pandas can read these columns and decode no text. It decodes any strL, whose width is 0."""
+    kinds, formats = described.readstat_variable_types, described.original_variable_types
+    has_cells = described.number_rows and all(described.variable_storage_width.values())
+    return bool(has_cells) and all(
+        name.isascii() and kinds[name] != "string" and not _STATA_DATE.match(formats[name] or "")
+        for name in names
+    )
+
+
+def _stata_numbers(path: Path, names: Sequence[str], width: int) -> pd.DataFrame:
+    """pandas reads numbers by the block, which is several times as fast as pyreadstat's cell by cell."""
+    settings: dict[str, Any] = {"convert_dates": False, "convert_categoricals": False, "columns": names}
+    with pd.read_stata(path, chunksize=_STATA_CELLS // width, **settings) as blocks:
+        return pd.concat(list(blocks), ignore_index=True)
 
 
 def _texts_of(described: Any) -> list[str]:
