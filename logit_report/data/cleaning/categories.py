@@ -33,9 +33,7 @@ def levels_by_spelling(name: str, counts: Mapping[str, int], declaration: Declar
         places = {spelling: find(text) for spelling, text in texts.items()}
         return texts | {spelling: chosen[place] for spelling, place in places.items() if place is not None}
     if declaration.identifier:  # Where files were joined, one may have written the identifier 7 as 7.0.
-        return {
-            s: whole if (whole := text.removesuffix(".0")) in texts else text for s, text in texts.items()
-        }
+        return texts | {s: text[:-2] for s, text in texts.items() if text[-2:] == ".0" and text[:-2] in texts}
     if declaration.categorical:
         return texts
     if not declaration.keeps_spelling:
@@ -50,7 +48,7 @@ def look_alikes(levels: Collection[Any]) -> list[str]:
 
 
 def _markers(texts: set[str]) -> set[str]:
-    """Those that spell a gap. Among grades such as 1+, a dash is the lowest grade if no other is."""
+    """The texts that spell a gap. Among grades such as 1+, a dash is the lowest grade if no other is."""
     is_grade = (
         texts & DASHES
         and any(_GRADE.fullmatch(fold_level(text)) for text in texts)

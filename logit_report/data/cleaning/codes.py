@@ -133,9 +133,8 @@ def suspects(found: Census) -> list[float]:
 def census(values: Array) -> Census:
     is_counted = _COUNTED.take(np.searchsorted(_COUNTED, values), mode="clip") == values
     codes, cells = np.unique(values[is_counted].astype(float).round(2), return_counts=True)
-    return dict(zip(codes.tolist(), cells.tolist(), strict=True)), Extent.of(
-        values[~is_counted & np.isfinite(values)]
-    )
+    counts = dict(zip(codes.tolist(), cells.tolist(), strict=True))
+    return counts, Extent.of(values[~is_counted & np.isfinite(values)])
 
 
 def _rest(found: Census) -> Extent:
