@@ -218,8 +218,10 @@ class LogitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         by_outcome = pd.DataFrame([np.zeros(raw.shape[1]), *raw], list(map(str, self.fit_.outcomes)))
         by_class = by_outcome.reindex(self._labels).to_numpy()
         # scikit-learn gives two classes one row, and centres the rows of more classes.
-        centred = by_class - by_outcome.mean().to_numpy()
-        by_class = np.diff(by_class, axis=0) if len(by_class) == 2 else centred
+        if len(by_class) == 2:
+            by_class = np.diff(by_class, axis=0)
+        else:
+            by_class = by_class - by_outcome.mean().to_numpy()
         return by_class[:, 0], by_class[:, 1:]
 
     def _table(self, rows: Any, reset: bool) -> pd.DataFrame:

@@ -156,7 +156,7 @@ def test_the_output_says_what_was_merged_and_read_as_missing(tmp_path):
         ({"style": "lancet"}, "jama"),
         ({"lang": "fr"}, "fr.toml"),
         ({"columns": ["or"]}, "adjusted"),
-        ({"columns": "p"}, "list"),
+        ({"columns": "or"}, "adjusted"),
         ({"level": 95}, "0.95"),
         ({"stlye": "apa"}, "'style'"),
         ({"labels": {}}, "fit()"),
