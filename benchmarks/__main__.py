@@ -18,6 +18,7 @@ SUITES = {
     "documents": ("documents", "run"),
     "propensity": ("propensity", "run"),
     "designs": ("designs", "run"),
+    "outputs": ("outputs", "run"),
     "imputation": ("imputation", "run"),
     "worst": ("worst", "run"),
     "command": ("command", "run"),
@@ -30,11 +31,11 @@ SUITES = {
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("suite", nargs="?", choices=SUITES, default="fits")
-    parser.add_argument("workloads", nargs="*", help="of the suite fits or designs; default: all")
+    parser.add_argument("workloads", nargs="*", help="of the suite fits, designs or outputs; default: all")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: a fresh one")
     arguments = parser.parse_args()
-    if arguments.workloads and arguments.suite not in ("fits", "designs"):
-        parser.error("only the suites fits and designs take workloads")
+    if arguments.workloads and arguments.suite not in ("fits", "designs", "outputs"):
+        parser.error("only the suites fits, designs and outputs take workloads")
     module, function = SUITES[arguments.suite]
     run = getattr(importlib.import_module(f"benchmarks.{module}"), function)
     kernels = {library.get("architecture") for library in threadpoolctl.threadpool_info()} - {None}
