@@ -79,6 +79,12 @@ def test_a_condition_can_be_named_as_it_was_typed():
     assert_allclose(typed[FIGURES], column.joint_effects("smoke", "older")[FIGURES], rtol=1e-6)
 
 
+def test_the_two_sides_of_a_limit_are_headed_by_the_measurement():
+    fit = lr.fit("low ~ smoke + I(age >= 25)", BIRTHS, labels={"age": "Age (years)"})
+    lines = str(fit.table("joint_effects:smoke,I(age >= 25)")).splitlines()
+    assert [line for line in lines if line.startswith("Age")] == ["Age (years): <25", "Age (years): ≥25"]
+
+
 def test_imputed_copies_are_pooled():
     gaps = PEOPLE.assign(flag=PEOPLE["flag"].mask(PEOPLE.index % 5 == 0))
     copies = pd.concat(

@@ -446,7 +446,13 @@ def test_a_measurement_that_separates_is_put_into_words(study, others, these):
     text = prose(lr.fit("y ~ bmi + age", table, labels=LABELS, study=study).manuscript(), "Results")
     low, high = table.query("y == 0")["bmi"].max(), table.query("y == 1")["bmi"].min()
     assert f"at most {low:g} kg/m² in all {others}, and at least {high:g} kg/m² in all {these}." in text
-    assert "association with age could not be tested" in text and "no significant" not in text
+    assert "No OR could be estimated for age" in text and "no significant" not in text
+
+
+def test_a_ratio_that_rests_on_one_cluster_is_called_untested():
+    table = rows().assign(site=lambda t: t.index % 20, city=lambda t: (t["site"] == 3) * 1)
+    text = prose(lr.fit("y ~ age + city", table, cluster="site").manuscript(), "Results")
+    assert "The association with city could not be tested." in text and "No OR" not in text
 
 
 def test_a_variable_is_reported_if_only_its_joint_test_is_significant():

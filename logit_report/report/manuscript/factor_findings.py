@@ -41,7 +41,8 @@ def adjusted(context: Context, lead: Lead) -> Iterator[str]:
     """The clearest associations with their ratios, then the interactions, and then the rest by name."""
     words, entries = context.words, context.estimates.entries
     alone = [entry for entry in entries if not entry.interactions]
-    tested = [entry for entry in alone if _is_tested(entry)]
+    estimated = [entry for entry in alone if _is_estimated(entry)]
+    tested = [entry for entry in estimated if entry.test.p_value >= 0]
     clear = [entry for entry in tested if is_clear(context, entry.test)]
     clearest = sorted(clear, key=lambda entry: entry.test.p_value)[:_MOST_QUOTED]
     # A test of several ratios can be significant when none of them is, and the other way round.
@@ -60,16 +61,17 @@ def adjusted(context: Context, lead: Lead) -> Iterator[str]:
         "jointly": [entry for entry in clearest if entry not in featured],
         "also": [entry for entry in clear if entry not in clearest],
         "unclear": [entry for entry in tested if entry not in clear + featured],
-        "untested": [entry for entry in alone if entry not in tested and not context.model.options.matched],
+        "untested": [entry for entry in estimated if entry not in tested],
+        "undetermined": [e for e in alone if e not in estimated and not context.model.options.matched],
     }
     for key, group in rest.items():
         if variables := [_name(context, entry.predictor) for entry in group]:
             yield words(f"manuscript.factors.{key}", variables=variables, **lead.take(context))
 
 
-def _is_tested(entry: Entry) -> bool:
+def _is_estimated(entry: Entry) -> bool:
     """Where other variables separate the outcomes completely, a P of 1 says nothing about this one."""
-    return entry.test.p_value >= 0 and any(not math.isnan(r.value) for some in entry.adjusted for r in some)
+    return any(not math.isnan(r.value) for some in entry.adjusted for r in some)
 
 
 def _has_clear_ratio(entry: Entry) -> bool:

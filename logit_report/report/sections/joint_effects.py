@@ -143,7 +143,8 @@ def _key(effects: JointEffects) -> str:
 
 
 def _level(context: Context, group: Grouping, code: int) -> str:
-    name = context.names.expression(group.expression)
+    subject = labels.subject(context, group)
+    name = context.names.expression(group.expression if subject is group.subject else subject)
     return context.words("joint.level", name=name, level=labels.group(context, group, code))
 
 
