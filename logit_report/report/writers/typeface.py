@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 import warnings
 from collections.abc import Iterator
@@ -23,6 +24,11 @@ _HANGUL_FONTS = (
 _DEFAULTS: Any = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
 DOTS_PER_INCH = 300
 SETTINGS_LOCK = threading.RLock()  # matplotlib's settings are global.
+
+# Some Korean fonts have no weight that is exactly bold, and matplotlib would say so even of English text.
+logging.getLogger("matplotlib.font_manager").addFilter(
+    lambda record: not ("weight" in record.msg and any(name in record.getMessage() for name in _HANGUL_FONTS))
+)
 
 
 @contextmanager
