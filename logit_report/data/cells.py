@@ -34,9 +34,7 @@ class Numbers:
 
     values: Array
     kind: NumberKind = "number"
-    proofs: Mapping[str, str] = field(
-        default_factory=dict
-    )  # It maps a decimal mark to a cell that proves it.
+    proofs: Mapping[str, str] = field(default_factory=dict)  # A cell proves each of these decimal marks.
     markers: Mapping[str, int] = field(default_factory=dict)  # It counts the gaps spelt NA or the like.
     emptied: Mapping[str, int] = field(default_factory=dict)  # It counts the cells that missing= named.
 

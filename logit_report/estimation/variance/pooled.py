@@ -57,13 +57,11 @@ class PooledVariance(Variance):
         statistic, share = wald / (1 + increase), np.array(increase / (1 + increase))
         if count == 1:
             scaled, df = statistic, float(barnard_rubin(share, self.copies, complete_df))
-        else:  # under a design, Hotelling's factor and the observed data's degrees of freedom apply too
+        else:  # Under a design, Hotelling's factor and the observed data's degrees of freedom apply too.
             kept = 1 - (count - 1) / complete_df
             observed = kept * _observed_df(share, complete_df)
-            scaled, df = (
-                statistic * kept,
-                float(1 / (1 / _d1_df(increase, count, self.copies) + 1 / observed)),
-            )
+            scaled = statistic * kept
+            df = float(1 / (1 / _d1_df(increase, count, self.copies) + 1 / observed))
         scaled /= self.widening(np.eye(count)).max() ** 2
         return HypothesisTest(statistic, count, upper_tail(scaled, count, df) if scaled >= 0 else math.nan)
 

@@ -37,9 +37,7 @@ class _Part:
 
     position: Array
     figures: Array
-    doubts: Sequence[
-        tuple[Array, Array]
-    ] = ()  # These are the positions and margins that separation leaves open.
+    doubts: Sequence[tuple[Array, Array]] = ()  # Separation leaves these positions and margins open.
 
 
 @dataclass(frozen=True)
@@ -114,9 +112,8 @@ def predict(model: Model, data: Any, level: float | None, unseen: Unseen = "erro
         values[:, :, position], repeats[position] = figures, earlier + 1
     if data is not None and model.provides(Need.ROWS) and has_groups(model.fitted):
         for part in _of_known_groups(model.fitted, data, level):
-            values[:, :, part.position] = np.where(
-                np.isnan(values[0][:, part.position]), np.nan, part.figures
-            )
+            is_undefined = np.isnan(values[0][:, part.position])
+            values[:, :, part.position] = np.where(is_undefined, np.nan, part.figures)
     if model.separation and (doubts := [each for part in parts for each in part.doubts]):
         positions, margins = map(np.concatenate, zip(*doubts, strict=True))
         values[:, :, positions[~model.separation.never_negative(margins)]] = np.nan

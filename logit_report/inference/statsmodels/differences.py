@@ -40,10 +40,8 @@ def of_fits(model: FittedModel, theirs: PeerFit, chosen: Array, slack: float) ->
     """
     ours, estimates, errors = coefficients(model)[chosen], theirs.estimates, theirs.errors
     names = [p.term if p.outcome is None else f"{p.outcome}: {p.term}" for p in model.parameters]
-    terms, scale = (
-        list(compress(names, chosen)),
-        np.sqrt(row_quadratics(model.to_parameters[chosen], model.bread)),
-    )
+    terms = list(compress(names, chosen))
+    scale = np.sqrt(row_quadratics(model.to_parameters[chosen], model.bread))
     loglik = np.mean([maximised_loglik(copy) for copy in model.copies])
     rows = [
         _largest("loglik", [""], [loglik], [theirs.loglik], [max(abs(theirs.loglik), 1)]),

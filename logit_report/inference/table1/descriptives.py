@@ -199,10 +199,7 @@ class Description:
         outcome, levels = self.model.dataset.outcome, one.subject.levels
         groups = [self.grouping.label(k) if self.grouping else str(outcome.labels[k]) for k in self.codes]
         shared = {"variable": one.subject.name, "missing": one.subject.missing, "smd": one.smd}
-        shared |= {
-            **vars(test),
-            "test": test.name,
-        }  # `frame` picks the fields that are columns.
+        shared |= vars(test) | {"test": test.name}  # `frame` picks the fields that are columns.
         for place, group in enumerate([None, *groups]):
             record = shared | {"group": group, "nobs": one.nobs[place]}
             if levels and one.counts is not None and one.shares is not None:

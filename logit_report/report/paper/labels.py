@@ -39,11 +39,8 @@ def name(context: Context, expression: Expression) -> str:
 
 def subject(context: Context, grouping: Grouping) -> Expression:
     """The variable that defines the groups. For the two sides of `age >= 60`, that is age."""
-    limit = (
-        None
-        if grouping.subject.name in context.model.dataset.labels
-        else comparison_in(grouping.subject.node)
-    )
+    is_labelled = grouping.subject.name in context.model.dataset.labels
+    limit = None if is_labelled else comparison_in(grouping.subject.node)
     return limit.column if limit and limit.is_limit else grouping.subject
 
 
@@ -140,10 +137,8 @@ def kind_of_groups(grouping: Grouping) -> str:
 
 def by(context: Context, grouping: Grouping) -> str:
     """What follows "by" in a title, as in "by quartile of zinc"."""
-    label, is_banded = (
-        variable(context, grouping),
-        grouping.subject.column and bands_of(grouping.expression.node),
-    )
+    label = variable(context, grouping)
+    is_banded = grouping.subject.column and bands_of(grouping.expression.node)
     is_cut = is_banded or (grouping.cut_points and not grouping.is_halves)
     return context.words(f"paper.by.{kind_of_groups(grouping)}", name=label) if is_cut else label
 

@@ -85,12 +85,8 @@ def balance_table(context: Context) -> Table:
             Column(words("paper.table_one.smd"), group=group),
         )
     ]
-    rows = [
-        Row(
-            words("column.n"),
-            [*map(numerals.whole, before.nobs[1:]), Cell(), *map(numerals.whole, after.nobs[1:])],
-        )
-    ]
+    counts = [*map(numerals.whole, before.nobs[1:]), Cell(), *map(numerals.whole, after.nobs[1:])]
+    rows = [Row(words("column.n"), counts)]
     if not is_matched:
         sizes = effects(context).effective_sizes[list(before.codes)]
         rows.append(Row(say(context, "effective_size"), [Cell()] * 3 + list(map(numerals.whole, sizes))))

@@ -134,10 +134,9 @@ def _add_figures(file: Any, figures: Figures, words: Words) -> None:
             row = grid.add_row()
             row._tr.get_or_add_trPr().append(element("cantSplit"))
             for cell, chart in zip(row.cells, charts[start : start + 2], strict=False):
-                _add_chart(cell.paragraphs[0], cell.add_paragraph(), chart, room, is_paired=True)
-                cell.paragraphs[
-                    0
-                ].paragraph_format.keep_with_next = False  # It would tie all rows to one page.
+                frame = cell.paragraphs[0]
+                _add_chart(frame, cell.add_paragraph(), chart, room, is_paired=True)
+                frame.paragraph_format.keep_with_next = False  # It would tie all rows to one page.
         add_paragraph(file, "", "Table Note")  # Without it, Word would join the next table to this one.
 
 

@@ -35,9 +35,7 @@ def add_formula(file: Any, formula: Maths) -> None:
     for place, line in enumerate(lines, 1):
         paragraph = file.add_paragraph()
         if (before := paragraph._p.getprevious()).tag == qn("w:p") and place == 1:
-            before.get_or_add_pPr().keepNext_val = (
-                True  # A sentence stays with the formula that it introduces.
-            )
+            before.get_or_add_pPr().keepNext_val = True  # A sentence stays with its formula.
         if formula.worked:
             paragraph._p.get_or_add_pPr().append(element("shd", val="clear", color="auto", fill="F3F5F7"))
         look = paragraph.paragraph_format
