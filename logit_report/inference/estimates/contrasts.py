@@ -172,9 +172,13 @@ def contrast_rows(model: Model, comparisons: Sequence[Contrast]) -> tuple[Array,
     raw = raw_design(model, [(c.value, *c.stratum) for c in comparisons])
     raw -= raw_design(model, [(c.reference, *c.stratum) for c in comparisons])
     working = thin_product(raw, design.to_raw)
-    identified = np.abs(working @ model.relations).sum(axis=1) <= 1e-7 * np.linalg.norm(working, axis=1)
-    estimable = identified & raw[:, design.estimable].any(axis=1)
+    estimable = keep_relations(working, model.relations) & raw[:, design.estimable].any(axis=1)
     return model.in_each_equation(working), np.tile(estimable, len(model.compared_outcomes))
+
+
+def keep_relations(contrasts: Array, relations: Array) -> Array:
+    """Tell which contrasts leave every exact relation among the design's columns as it is."""
+    return np.asarray(np.abs(contrasts @ relations).sum(axis=1) <= 1e-7 * np.linalg.norm(contrasts, axis=1))
 
 
 def typical_values(model: Model, predictor: Predictor) -> Sequence[float]:

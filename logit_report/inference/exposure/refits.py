@@ -12,6 +12,7 @@ from logit_report.encoding.coding import Term
 from logit_report.encoding.factors import Factor
 from logit_report.estimation.fitting import Condition, refit
 from logit_report.estimation.model import FittedModel
+from logit_report.inference.estimates.contrasts import keep_relations
 from logit_report.inference.estimates.main_table import Estimate, Estimates, JointTest
 from logit_report.inference.exposure.study import Covariates
 from logit_report.support.distributions import HypothesisTest
@@ -87,8 +88,7 @@ class ExposureFit:
 
     def are_identified(self, contrasts: Array) -> Array:
         """Which contrasts have an estimate. One has none if its level is absent or a covariate repeats it."""
-        strays = np.abs(contrasts @ self.model.design.relations).sum(axis=1)
-        return np.asarray(strays <= 1e-7 * np.linalg.norm(contrasts, axis=1))
+        return keep_relations(contrasts, self.model.design.relations)
 
     def test(self, *others: Factor) -> JointTest:
         return self.estimates.joint_test([self.term(*others)])

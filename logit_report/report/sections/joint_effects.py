@@ -143,8 +143,7 @@ def _key(effects: JointEffects) -> str:
 
 
 def _level(context: Context, group: Grouping, code: int) -> str:
-    subject = labels.subject(context, group)
-    name = context.names.expression(group.expression if subject is group.subject else subject)
+    name = context.names.expression(labels.subject(context, group))
     return context.words("joint.level", name=name, level=labels.group(context, group, code))
 
 
