@@ -449,6 +449,13 @@ def test_a_measurement_that_separates_is_put_into_words(study, others, these):
     assert "No OR could be estimated for age" in text and "no significant" not in text
 
 
+def test_a_subgroups_caption_leaves_out_only_what_is_constant_in_it():
+    fit = lr.fit("y ~ arm + age + sex", rows(), exposure="arm", subgroups=["sex", "age >= 60"])
+    older = lr.fit("y ~ arm + age + sex", rows(), subset="age >= 60").odds_ratios().set_index("term")
+    assert fit.subgroups()["odds_ratio"].iloc[-1] == pytest.approx(older["odds_ratio"]["arm"])
+    assert "age and sex, except for any that is constant within the subgroup." in prose(fit.manuscript())
+
+
 def test_a_ratio_that_rests_on_one_cluster_is_called_untested():
     table = rows().assign(site=lambda t: t.index % 20, city=lambda t: (t["site"] == 3) * 1)
     text = prose(lr.fit("y ~ age + city", table, cluster="site").manuscript(), "Results")
