@@ -16,7 +16,7 @@ from logit_report.report.document.chart import Axis, Chart, FlowBox, Histogram, 
 from logit_report.report.document.nomogram import Nomogram, Ruler
 from logit_report.report.document.table import Cell, Column, Row, Table
 from logit_report.report.tables.forest import forest_chart, in_parts, scale_for
-from logit_report.report.writers import drawing, picture
+from logit_report.report.writers import drawing, picture, typeface
 from logit_report.report.writers.sheets import sheet_of
 from logit_report.report.writers.svg import svg
 
@@ -57,6 +57,18 @@ def assert_legible(figure, texts):
     extents = boxes(figure, texts)
     assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in extents)
     assert not any(one.overlaps(other) for one, other in itertools.combinations(extents, 2))
+
+
+@pytest.fixture(params=[typeface._JOURNAL_FONTS, ()], ids=["installed fonts", "no Arial"])
+def any_font(request, monkeypatch):
+    monkeypatch.setattr(typeface, "_JOURNAL_FONTS", request.param)
+
+
+@pytest.mark.usefixtures("any_font")
+def test_a_bold_heading_ends_within_the_table_s_rules():
+    figure = drawing.figure(forest_chart(SUBGROUPS, ""))
+    figure.set_dpi(300)
+    assert max(box.x1 for box in boxes(figure, figure.texts)) <= boxes(figure, figure.artists)[0].x1
 
 
 def test_a_forest_figure_sets_each_mark_beside_its_own_text():
@@ -143,6 +155,16 @@ def test_a_curve_has_its_knots_reference_and_histogram():
     assert below.bbox.y1 < plot.bbox.y0
 
 
+@pytest.mark.parametrize(
+    ("limits", "labels"),
+    [((0.15, 6), "0.2 0.5 1 2 5"), ((0.05, 20), "0.1 1 10"), ((0.7, 1.5), "0.8 1 1.2 1.4")],
+)
+def test_a_logarithmic_axis_has_ticks_on_both_sides_of_one(limits, labels):
+    (axes,) = drawing.figure(replace(spline(0.1), y=Axis("OR", limits, log=True))).axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == labels.split()
+
+
+@pytest.mark.usefixtures("any_font")
 @pytest.mark.parametrize("kind", ["forest", "spline"])
 def test_word_s_picture_has_its_ink_where_matplotlib_s_figure_has(kind):
     curve = replace(spline(0.1), x=Axis("BMI", (15, 35)), histogram=Histogram([10, 20, 90], [5, 80], "N"))

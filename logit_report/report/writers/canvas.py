@@ -133,13 +133,17 @@ class Panel:
             yield replace(mark, x=x, y=y)
 
     @property
+    def title_baseline(self) -> float:
+        """The x axis's title stands so many inches from the sheet's top, below the ticks' labels."""
+        return self.top + self.height + (3 * TICK + 2 * self.x.size) / 72
+
+    @property
     def axes(self) -> Iterator[tuple[str, list[Mark]]]:
         """The marks of its axes, in named groups: each axis with its title, and each tick with its label."""
         left, bottom, tick = self.left, self.top + self.height, TICK / 72
         stroke = partial(Line, width=0.7)
         if (scale := self.x).ticks:
-            below = bottom + 3 * tick + 2 * scale.size / 72
-            title = Text(left + self.width / 2, below, scale.title, scale.size, "center")
+            title = Text(left + self.width / 2, self.title_baseline, scale.title, scale.size, "center")
             yield "axis-x", [stroke([left, left + self.width], [bottom, bottom]), title]
             for value, label in scale.ticks:
                 x = left + self.width * float(scale.share(value))
@@ -212,7 +216,7 @@ def scale_of(axis: Axis, limits: tuple[float, float], length: float, is_horizont
     if axis.ticks:
         ticks = list(axis.ticks)
     elif axis.log:
-        ticks = _powers_of_ten(low, high)
+        ticks = _log_ticks(low, high)
     else:
         is_long = is_horizontal and len(numerals.plain(round(max(abs(low), abs(high))))) > 6
         values = _round_values(low, high, 3 if is_long else 2 if length < 1 else 6, axis.whole)
@@ -235,10 +239,13 @@ def _round_values(low: float, high: float, most_steps: int, whole: bool) -> list
     return sparse[0] if sparse else usable[-1]
 
 
-def _powers_of_ten(low: float, high: float) -> list[tuple[float, str]]:
+def _log_ticks(low: float, high: float) -> list[tuple[float, str]]:
+    """Powers of ten, or 1, 2 and 5 times them if those are too few, or even steps on a yet shorter axis."""
     exponents = range(math.ceil(math.log10(low)), math.floor(math.log10(high)) + 1)
     if len(exponents) < 2:
-        return [(value, _label(value, False)) for value in _round_values(low, high, 4, False)]
+        multiples = [m * 10.0**k for k in range(exponents.start - 1, exponents.stop) for m in (1, 2, 5)]
+        values = multiples if high > 5 * low else _round_values(low, high, 4, False)
+        return [(value, _label(value, False)) for value in values]
     return [
         (10.0**k, numerals.plain(10.0**k) if abs(k) < 3 else "10" + str(k).translate(numerals.SUPERSCRIPTS))
         for k in exponents[:: math.ceil(len(exponents) / 6)]

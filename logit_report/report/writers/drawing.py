@@ -91,6 +91,8 @@ def _add_panel(made: Figure, panel: Panel, sheet: Sheet) -> None:
         axis.set_tick_params(labelsize=font(scale.size).get_size(), length=TICK, pad=TICK)
         axis.set_label_text(scale.title, font=font(scale.size))
         axes.spines[side].set_visible(bool(scale.ticks))
+    axes.xaxis.set_label_coords(0.5, 1 - (panel.title_baseline - panel.top) / panel.height)
+    axes.xaxis.label.set_verticalalignment("baseline")
     axes.yaxis.set_label_coords((0.2 - panel.left) / panel.width, 0.5)
     for mark in panel.marks:
         artist = _artist(mark)

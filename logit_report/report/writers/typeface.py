@@ -46,7 +46,7 @@ def own_settings(changes: dict[Any, Any]) -> Iterator[None]:
 
 def font(points: float, bold: bool = False) -> font_manager.FontProperties:
     """Sheets are laid out for Arial. Without it, matplotlib's own wider font is set smaller."""
-    size = points if _first_installed(_JOURNAL_FONTS) else 0.87 * points
+    size = points if _first_installed(_JOURNAL_FONTS) else (0.8 if bold else 0.87) * points
     return font_manager.FontProperties(size=size, weight="bold" if bold else "normal")
 
 
