@@ -118,7 +118,14 @@ class Matrix:
         return np.asarray(result + np.einsum("jn,jn->n", beside_dense, self.dense))
 
     def sums_by(self, codes: Array, size: int, weights: Array) -> Array:
-        """The weighted sum of the rows of data that share each code."""
+        """The weighted sum of the rows of data that share each code.
+
+        If `weights` has a row for each equation, the equations' sums stand side by side.
+        """
+        sums = [self._sums_by(codes, size, own) for own in np.atleast_2d(weights)]
+        return sums[0] if len(sums) == 1 else np.hstack(sums)
+
+    def _sums_by(self, codes: Array, size: int, weights: Array) -> Array:
         parts = [membership(codes, size, weights) @ self.dense.T]
         if self._is_plain:
             return np.asarray(parts[0])

@@ -67,6 +67,11 @@ class Options(SimpleNamespace):
         return {role: getattr(name, "parts", (name,)) for role, name in self.roles.items()}
 
     @property
+    def grouping_columns(self) -> list[str]:
+        """List the columns whose values only name groups of rows, such as clusters and strata."""
+        return [name for role in GROUPING_ROLES for name in self.role_columns.get(role, ())]
+
+    @property
     def roles(self) -> dict[str, str]:
         """Map each role that is given to its column, or to the joint name of its columns."""
         return {role: name for role in ROLES if (name := getattr(self, role)) is not None}

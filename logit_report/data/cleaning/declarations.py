@@ -169,7 +169,7 @@ def declarations_for(all_formulas: Sequence[Formula], options: Options) -> dict[
             for variable in part.variables:
                 declarations.setdefault(variable, Declaration(levels=options.levels.get(variable)))
     groups = [formula.group for formula in all_formulas if formula.group]
-    groups += [name for role in GROUPING_ROLES for name in options.role_columns.get(role, ())]
+    groups += options.grouping_columns
     for name in groups:
         declarations.setdefault(name, Declaration(identifier=True))
     numbers = [name for role, name in options.roles.items() if role not in GROUPING_ROLES]

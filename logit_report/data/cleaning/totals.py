@@ -18,7 +18,7 @@ from logit_report.data.cleaning.columns import Columns
 from logit_report.data.cleaning.variables import Reader
 from logit_report.data.readers import total_labels
 from logit_report.data.readers.table import InputTable
-from logit_report.options import GROUPING_ROLES, Options
+from logit_report.options import Options
 from logit_report.support import limits
 from logit_report.support.linalg import Array
 from logit_report.support.questions import Question
@@ -54,7 +54,7 @@ class _Comparison:
 
 def without_totals(table: InputTable, columns: Columns, outcome: str | None, options: Options) -> Columns:
     """Asks about rows of totals, and leaves them out, so that the other questions can be found."""
-    groups = [name for role in GROUPING_ROLES for name in options.role_columns.get(role, ())]
+    groups = options.grouping_columns
     numeric = {
         name: partial(_values, reader)
         for name, reader in columns.readers.items()

@@ -60,7 +60,7 @@ class Groups:
         """Each group's total of the design's columns, under one set of weights for each equation."""
         count = len(self.starts)
         codes, weights = self.spread(np.arange(count)), self.block.rows.weigh(weights)
-        return np.hstack([self.block.matrix.sums_by(codes, count, part) for part in weights])
+        return self.block.matrix.sums_by(codes, count, weights)
 
     def spread(self, values: Array) -> Array:
         """Repeat each group's value for each of its rows."""

@@ -48,9 +48,7 @@ class _Part:
 
     def totals(self, multiples: Array) -> Array:
         """Each present cluster's total of the design's rows, times one multiple for each equation."""
-        return np.asarray(
-            _joined([self.matrix.sums_by(self.codes, len(self.present), m) for m in multiples], 1)
-        )
+        return self.matrix.sums_by(self.codes, len(self.present), multiples)
 
 
 @dataclass(frozen=True)

@@ -57,8 +57,7 @@ class Influence:
 
     def totals(self, codes: Array, size: int) -> Array:
         """The weighted total of the rows that share each code."""
-        parts = [self.matrix.sums_by(codes, size, part) for part in self.rows.weigh(self.multiples)]
-        return parts[0] if len(parts) == 1 else np.hstack(parts)
+        return self.matrix.sums_by(codes, size, self.rows.weigh(self.multiples))
 
     def tally(self, keys: Array) -> Tally:
         """The weighted total of the rows that share each key."""

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from logit_report.errors import LogitReportError
 from logit_report.estimation.model import Model
@@ -31,6 +32,11 @@ class Wald:
     def limits(self, level: float) -> tuple[Array, Array]:
         margin = critical_t(level, self.df) * self.widening * self.error
         return self.estimate - margin, self.estimate + margin
+
+    def on_logits(self) -> Wald:
+        """Move shares and their errors to the logit scale, by the delta method."""
+        shares = self.estimate
+        return replace(self, estimate=special.logit(shares), error=self.error / (shares * (1 - shares)))
 
     def columns(self, level: float) -> Columns:
         low, high = self.limits(level)

@@ -106,16 +106,11 @@ def delong_influence(sample: Sample, ranking: Ranking) -> Array:
     return np.asarray(influence * np.sqrt(ranking.totals / (ranking.totals - 1))[:, None])
 
 
-def on_logits(wald: Wald) -> Wald:
-    """Move a share and its error to the logit scale, by the delta method."""
-    return Wald(special.logit(wald.estimate), wald.error / (wald.estimate * (1 - wald.estimate)), wald.df)
-
-
 def _limits(name: str, wald: Wald, outcomes: int, level: float) -> tuple[float, float]:
     """A bounded figure's error shrinks near its bound, so its limits are found on an unbounded scale."""
     estimate, error = wald.estimate, wald.error
     if name in DISCRIMINATION:
-        low, high = special.expit(on_logits(wald).limits(level))
+        low, high = special.expit(wald.on_logits().limits(level))
     elif name in ("brier", "observed_expected"):
         low, high = np.exp(Wald(np.log(estimate), error / estimate, wald.df).limits(level))
     else:

@@ -23,6 +23,7 @@ from logit_report.estimation.model import FittedModel
 from logit_report.estimation.reweighted import refits, shares_passes
 from logit_report.estimation.solver.together import Reweighted
 from logit_report.families.base import CERTAIN, sigmoid
+from logit_report.inference.hypotheses.wald import Wald
 from logit_report.inference.performance import metrics, recalibration
 from logit_report.inference.performance.ranking import Scorer, Target, by_log_odds, concordance, rankings
 from logit_report.inference.performance.resampling import resampled
@@ -82,7 +83,7 @@ def is_material(model: FittedModel) -> bool:
         walds = [metrics.pooled(sample, "concordance", *codes)]
     else:
         walds = [metrics.pooled(sample, "auc", code) for code in codes]
-    is_slight = all(wald.estimate / wald.error > 2 * (slopes - 1) for wald in map(metrics.on_logits, walds))
+    is_slight = all(wald.estimate / wald.error > 2 * (slopes - 1) for wald in map(Wald.on_logits, walds))
     return slopes > 1 and not is_slight
 
 

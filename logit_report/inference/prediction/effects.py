@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -91,17 +90,15 @@ def adjusted_risks(
     risk = _pooled([risks.themselves() for risks in by_copy])
     difference = _pooled([risks.differences() for risks in by_copy])
     log_ratio = _pooled([risks.log_ratios() for risks in by_copy])
-    # On the logit scale, the limits of a risk stay between 0 and 1.
-    p = risk.estimate
-    logit = replace(risk, estimate=special.logit(p), error=risk.error / (p * (1 - p)))
     columns: dict[str, Any] = {
         "outcome": [model.dataset.outcome.labels[k] for k in outcomes] * len(settings),
         "term": settings[0].predictor.name,
         "value": [setting.label for setting in settings for _ in outcomes],
-        "risk": p,
+        "risk": risk.estimate,
         "std_error": risk.error,
     }
-    columns["conf_low"], columns["conf_high"] = special.expit(logit.limits(level))
+    # On the logit scale, the limits of a risk stay between 0 and 1.
+    columns["conf_low"], columns["conf_high"] = special.expit(risk.on_logits().limits(level))
     columns["risk_difference"] = difference.estimate
     columns["difference_low"], columns["difference_high"] = difference.limits(level)
     columns["risk_ratio"] = np.exp(log_ratio.estimate)
