@@ -117,6 +117,14 @@ def grouping_named(model: FittedModel, name: str) -> Grouping | None:
     )
 
 
+def groups_of(predictor: Predictor) -> Grouping:
+    """A factor's levels as groups. Bands are named by the measurement that they divide."""
+    name, *others = predictor.expression.variables
+    if bands_of(predictor.expression.node) and not others:
+        return Grouping.of_bands(Expression(name, ColumnRef(name)), predictor.factors[0])
+    return Grouping.of(predictor)
+
+
 def quantile_groups(subject: Expression, source: Source[Rows], count: int) -> Grouping | None:
     """Divide a measurement at its quantiles, or give None if ties leave a single group."""
     name = f"quantiles({subject.name}, {count})"
@@ -194,10 +202,7 @@ def _columns_by(model: FittedModel, predictor: Predictor) -> Grouping:
     expression, name = predictor.expression, predictor.name
     if (count := len(predictor.levels or ())) > MOST_GROUPS:
         raise LogitReportError(f"by= cannot give a column to all {count:,} levels of {name!r}. Merge some.")
-    if bands_of(expression.node) and len(expression.variables) == 1:
-        (column,) = expression.variables
-        return Grouping.of_bands(Expression(column, ColumnRef(column)), predictor.factors[0])
-    found = Grouping.of(predictor) if predictor.levels else quantile_groups(expression, model.rows, 4)
+    found = groups_of(predictor) if predictor.levels else quantile_groups(expression, model.rows, 4)
     if found is None:
         raise LogitReportError(f"by= cannot cut {name!r} into quartiles, as most rows share one value.")
     return found

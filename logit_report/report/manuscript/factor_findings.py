@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from logit_report.formula.expressions import ColumnRef
-from logit_report.formula.learnt import bands_of
-from logit_report.formula.parser import Expression
 from logit_report.inference.estimates.contrasts import Setting
 from logit_report.inference.estimates.main_table import Entry
 from logit_report.inference.estimates.predictors import Predictor
 from logit_report.inference.estimates.univariable import crude_p_values
-from logit_report.inference.table1.partitions import Grouping
+from logit_report.inference.table1.partitions import groups_of
 from logit_report.report.context import Context
 from logit_report.report.document.citations import cite_figure, cite_table
 from logit_report.report.paper import comparisons, labels
 from logit_report.report.paper.phrases import Lead, among, direction, is_clear, named_p, quoted
+from logit_report.report.wording.names import after_per
 from logit_report.report.wording.numerals import plain
 
 _MOST_QUOTED = 10  # Results gives the ratios of this many variables, and only names any others.
@@ -81,7 +78,9 @@ def _has_clear_ratio(entry: Entry) -> bool:
 def _has_one_ratio(context: Context, entry: Entry) -> bool:
     """Whether each equation has a single ratio for the variable: per unit, or for a yes against a no."""
     if entry.predictor.levels:
-        return len(entry.predictor.levels) == 2 and among(context, _groups(entry.predictor), 1).kind == "yes"
+        return (
+            len(entry.predictor.levels) == 2 and among(context, groups_of(entry.predictor), 1).kind == "yes"
+        )
     return len(entry.comparisons) == 1 and entry.comparisons[0].per_unit
 
 
@@ -111,7 +110,7 @@ def _of_several_ratios(context: Context, entry: Entry, lead: Lead) -> Iterator[s
     """Sentences on a factor's levels, or on a curve at the outer values that the table gives."""
     words, predictor = context.words, entry.predictor
     if predictor.levels:
-        yield from comparisons.between_groups(context, _groups(predictor), entry.adjusted, entry.test, lead)
+        yield from comparisons.between_groups(context, groups_of(predictor), entry.adjusted, entry.test, lead)
         return
     is_bent = entry.nonlinearity is not None and is_clear(context, entry.nonlinearity)
     bends = named_p(context, "nonlinear", entry.nonlinearity.p_value) if entry.nonlinearity else ""
@@ -160,19 +159,17 @@ def _compared(context: Context, entry: Entry) -> str:
     words, name = context.words, _name(context, entry.predictor)
     if not entry.predictor.levels:
         return words("manuscript.factors.step", name=name, amount=_step(context, entry))
-    value, base = (among(context, _groups(entry.predictor), code) for code in (1, 0))
+    value, base = (among(context, groups_of(entry.predictor), code) for code in (1, 0))
     return name if value.kind == "yes" else words("name.versus", value=value.noun, base=base.noun)
 
 
 def _step(context: Context, entry: Entry) -> str:
-    """What follows "per": "10 years", and "year" for one, but "1 s", as a lone letter is cryptic."""
-    amount = labels.increase(context, entry.predictor, entry.comparisons[0].value.value)
-    return re.sub("^1 (?=..)", "", amount)
+    return after_per(labels.increase(context, entry.predictor, entry.comparisons[0].value.value))
 
 
 def _where(context: Context, setting: Setting) -> str:
     if setting.predictor.levels:
-        return among(context, _groups(setting.predictor), int(setting.value)).where
+        return among(context, groups_of(setting.predictor), int(setting.value)).where
     return context.words("paper.where.value", amount=_amount(context, setting))
 
 
@@ -186,13 +183,5 @@ def _amount(context: Context, setting: Setting) -> str:
 
 def _name(context: Context, predictor: Predictor) -> str:
     return labels.name(
-        context, labels.subject(context, _groups(predictor)) if predictor.levels else predictor.expression
+        context, labels.subject(context, groups_of(predictor)) if predictor.levels else predictor.expression
     )
-
-
-def _groups(predictor: Predictor) -> Grouping:
-    """A factor's levels as groups. Bands are named by the measurement that they divide."""
-    name, *others = predictor.expression.variables
-    if bands_of(predictor.expression.node) and not others:
-        return Grouping.of_bands(Expression(name, ColumnRef(name)), predictor.factors[0])
-    return Grouping.of(predictor)

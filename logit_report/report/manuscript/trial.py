@@ -20,6 +20,7 @@ from logit_report.report.manuscript.separation import separation
 from logit_report.report.paper import findings, flow, labels, methods, results, risks
 from logit_report.report.paper.models import exposure_levels, left_out_interactions, stages, treated_first
 from logit_report.report.paper.phrases import among, is_unnamed_arm
+from logit_report.report.tables import risk_cells
 from logit_report.report.tables.characteristics import characteristics_table
 from logit_report.report.tables.odds_ratios import ratio_cell
 from logit_report.report.wording import captions, numerals
@@ -162,7 +163,7 @@ def _ratio_rows(context: Context, codes: Sequence[int]) -> Iterator[Row]:
     for number, (stage, key) in enumerate(zip(fitted, keys, strict=False), 1):
         assert stage.groups is not None
         estimates = [stage.groups[0][code - 1] for code in codes[:-1]]
-        ratios = [*(ratio_cell(context, one) for one in estimates), Cell(words("table.reference"), (1.0,))]
+        ratios = [*(ratio_cell(context, one) for one in estimates), captions.reference_cell(context)]
         label = words(f"manuscript.trial.row.{key}", number=number)
         yield Row(context.numerals.interval_title(label), ratios)
         yield Row(words("column.p"), [captions.p_cell(context, one) for one in estimates], 1)
@@ -171,8 +172,8 @@ def _ratio_rows(context: Context, codes: Sequence[int]) -> Iterator[Row]:
 def _risk_rows(context: Context, codes: Sequence[int]) -> Iterator[Row]:
     show, frame = context.numerals, risks_of(context.fitted, context.level)
     by_arm = [frame.iloc[code] for code in codes]
-    contrasts = [risks.compared(context, frame.iloc[code], code) for code in codes]
-    shares = [risks.share(context, risk) for risk in by_arm]
+    contrasts = [risk_cells.compared(context, frame.iloc[code], code) for code in codes]
+    shares = [risk_cells.share(context, risk) for risk in by_arm]
     needed = map(_number_needed_to_treat, by_arm[:-1])
     rows = {
         "adjusted_risk" if stages(context)[-1].covariates else "risk": shares,

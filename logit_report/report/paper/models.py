@@ -75,19 +75,15 @@ def _ratio_rows(context: Context, equation: int) -> Iterator[Row]:
         if code:
             cells = list(_ratio_cells(context, [s.groups[equation][code - 1] for s in fitted if s.groups]))
         else:
-            cells = [Cell(words("table.reference"), (1.0,)), Cell()] * len(fitted)
+            cells = [captions.reference_cell(context), Cell()] * len(fitted)
         counted = _count_cells(context, counts[code], weights[code], equation)
         yield Row(labels.group(context, groups, code), [*counted, *cells], 1 if study.is_measured else 0)
 
 
 def _count_columns(context: Context) -> list[Column]:
-    words = context.words
     if not captions.has_cases(context):
         return [captions.events_column(context)]
-    return [
-        Column(words(f"column.{k}"), [words(f"part.{k}"), words("part.percent")])
-        for k in ("cases", "controls")
-    ]
+    return [captions.status_column(context, name) for name in ("cases", "controls")]
 
 
 def _count_cells(context: Context, counts: Array, weights: Array, equation: int) -> list[Cell]:
@@ -95,9 +91,7 @@ def _count_cells(context: Context, counts: Array, weights: Array, equation: int)
     if not captions.has_cases(context):
         return [captions.events_cell(context, counts, weights, equation)]
     shares = weights / context.model.dataset.weights
-    return [
-        numerals.combined("{} ({})", numerals.whole(counts[k]), numerals.percent(shares[k])) for k in (1, 0)
-    ]
+    return [numerals.count_and_percent(counts[k], shares[k]) for k in (1, 0)]
 
 
 def _ratio_cells(context: Context, estimates: Sequence[Estimate]) -> Iterator[Cell]:

@@ -26,7 +26,7 @@ from logit_report.report.paper import labels, methods, risks
 from logit_report.report.paper.models import stages
 from logit_report.report.paper.phrases import among, direction, has_interval, quoted
 from logit_report.report.registry import EXPOSURE_SECTIONS, FIGURES, TABLES
-from logit_report.report.tables import characteristics
+from logit_report.report.tables import characteristics, risk_cells
 from logit_report.report.tables.odds_ratios import ratio_cell
 from logit_report.report.wording import captions, numerals
 from logit_report.report.wording.capitals import capitalised
@@ -135,9 +135,11 @@ def effects_table(context: Context) -> Table:
         shares = expit(np.array([found.risks.estimate, *found.risks.limits(context.level)]))
         for code in arms.levels.natural:
             label = say(context, f"row.{_kind(context)}", where=among(context, arms, code).where)
-            both = [show.probability(*shares[:, code]), risks.share(context, regression.iloc[code])]
+            both = [show.probability(*shares[:, code]), risk_cells.share(context, regression.iloc[code])]
             rows.append(Row(label, both))
-        compared = (risks.compared(context, one, 1) for one in (_compared_risks(context), regression.iloc[1]))
+        compared = (
+            risk_cells.compared(context, one, 1) for one in (_compared_risks(context), regression.iloc[1])
+        )
         for name, pair in zip(("difference", "ratio"), zip(*compared, strict=True), strict=True):
             rows.append(Row(words(f"{section}.{name}"), pair))
     rows.append(Row(say(context, "odds_ratio"), [ratio_cell(context, each) for each in (odds, adjusted)]))

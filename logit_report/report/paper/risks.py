@@ -16,11 +16,12 @@ from logit_report.inference.prediction.probabilities import reported_outcomes
 from logit_report.inference.study_type import study_type
 from logit_report.report.context import Context
 from logit_report.report.document.citations import cite_table
-from logit_report.report.document.table import Cell, Row, Table, stacked
+from logit_report.report.document.table import Row, Table, stacked
 from logit_report.report.paper import labels
 from logit_report.report.paper.comparisons import MOST_COMPARISONS
 from logit_report.report.paper.phrases import among
 from logit_report.report.registry import TABLES
+from logit_report.report.tables import risk_cells
 from logit_report.report.wording import captions, numerals, remarks
 
 _MOST_RISKS = 40  # A table with more rows is left out of a document.
@@ -62,7 +63,7 @@ def risks_table(context: Context) -> Table:
         rows = []
         for code in groups.levels.natural:
             risk = frame.iloc[code * len(outcomes) + place]
-            cells = [share(context, risk), *compared(context, risk, code)]
+            cells = [risk_cells.share(context, risk), *risk_cells.compared(context, risk, code)]
             rows.append(Row(labels.group(context, groups, code), cells))
         parts.append(Table(names.outcome_setting(outcome), labels.exposure_heading(context), columns, rows))
     target = names.event if len(outcomes) == 1 else words("paper.risks.each_value", outcome=names.outcome)
@@ -74,18 +75,6 @@ def risks_table(context: Context) -> Table:
     if not context.for_journal:
         note += [words("paper.risks.delta"), *remarks.covariance(names)]
     return replace(stacked(parts), title=title, notes=[" ".join(note)], key="risks")
-
-
-def share(context: Context, risk: pd.Series[float]) -> Cell:
-    return context.numerals.probability(*risk[["risk", "conf_low", "conf_high"]])
-
-
-def compared(context: Context, risk: pd.Series[float], code: int) -> tuple[Cell, Cell]:
-    """A group's risk difference, in percentage points, and its risk ratio."""
-    words, show = context.words, context.numerals
-    if not code:
-        return Cell(words("table.no_difference"), (0.0,)), Cell(words("table.reference"), (1.0,))
-    return show.difference(*_difference(risk), 1), show.interval(*show.ratios(*_log_ratio(risk)))
 
 
 def risk_sentences(context: Context) -> Iterator[str]:
@@ -116,7 +105,8 @@ def difference_sentence(context: Context, risk: pd.Series[float], opening: str =
     show = context.numerals
     if risk[["difference_low", "ratio_low"]].isna().any():
         return
-    difference, ratio = show.differences(*_difference(risk), 1), show.ratios(*_log_ratio(risk))
+    difference = show.differences(*risk_cells.in_points(risk), 1)
+    ratio = show.ratios(*risk_cells.log_ratio(risk))
     yield context.words(
         f"{measure(context)}.compared",
         opening=opening,
@@ -127,13 +117,3 @@ def difference_sentence(context: Context, risk: pd.Series[float], opening: str =
         ratio=ratio[0],
         ratio_limits=show.limits(ratio[1], ratio[2]),
     )
-
-
-def _difference(risk: pd.Series[float]) -> tuple[float, float, float]:
-    difference, low, high = 100 * risk[["risk_difference", "difference_low", "difference_high"]]
-    return difference, low, high
-
-
-def _log_ratio(risk: pd.Series[float]) -> tuple[float, float, float]:
-    ratio, low, high = np.log(risk[["risk_ratio", "ratio_low", "ratio_high"]].to_numpy(float))
-    return ratio, low, high

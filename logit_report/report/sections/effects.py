@@ -24,10 +24,10 @@ from logit_report.report.document.elements import Element, Figures, Paragraph
 from logit_report.report.document.table import Cell, Row, Table, side_by_side, stacked
 from logit_report.report.registry import SECTIONS, TABLES
 from logit_report.report.sections.probabilities import level_settings, probability_chart
+from logit_report.report.tables import risk_cells
 from logit_report.report.tables.plain import columns_of, plain_table
 from logit_report.report.wording import captions, remarks
 from logit_report.support.distributions import HypothesisTest
-from logit_report.support.linalg import Array
 
 # Each kind of test is made only up to this amount of work, which takes about a second.
 _AFFORDABLE_REFITS = {"wald": math.inf, "lr": 3e8, "score": 5e7}
@@ -140,27 +140,18 @@ def _term_test(context: Context, term: Term, test: str) -> HypothesisTest:
 
 
 def _level_rows(context: Context, predictor: Predictor, risks: pd.DataFrame) -> Iterator[Row]:
-    show, words = context.numerals, context.words
     yield Row(context.names.predictor(predictor), role="heading")
     for setting, (_, row) in zip(level_settings(predictor), risks.iterrows(), strict=True):
-        cells = [show.probability(row["risk"], row["conf_low"], row["conf_high"])]
-        if not setting.value:
-            cells += [Cell(words("table.no_difference"), (0.0,)), Cell(words("table.reference"), (1.0,))]
-        else:
-            ratios = show.ratios(*np.log(row[["risk_ratio", "ratio_low", "ratio_high"]].to_numpy(float)))
-            difference = row[["risk_difference", "difference_low", "difference_high"]].to_numpy(float)
-            cells += [_points(context, difference), show.interval(*ratios), show.p(row["p_value"])]
+        cells = [risk_cells.share(context, row), *risk_cells.compared(context, row, int(setting.value))]
+        if setting.value:
+            cells.append(context.numerals.p(row["p_value"]))
         yield Row(context.names.answer(setting), cells, 1)
 
 
 def _slope_row(context: Context, predictor: Predictor, slope: pd.Series[float]) -> Row:
     unit = readable_unit(context.model, predictor)
     rescale = unit / context.model.options.units.get(predictor.name, 1.0)
-    effect = _points(context, slope[["estimate", "conf_low", "conf_high"]].to_numpy(float) * rescale)
+    estimate, low, high = 100 * (slope[["estimate", "conf_low", "conf_high"]].to_numpy(float) * rescale)
+    effect = context.numerals.difference(estimate, low, high, 1)
     cells = [Cell(), effect, Cell(), context.numerals.p(slope["p_value"])]
     return Row(context.names.per_unit(predictor, unit), cells)
-
-
-def _points(context: Context, shares: Array) -> Cell:
-    estimate, low, high = 100 * shares
-    return context.numerals.difference(estimate, low, high, 1)

@@ -66,7 +66,7 @@ def _effects(context: Context, pair: Pair) -> JointEffects:
 def joint_table(context: Context, effects: JointEffects) -> Table:
     words, show, groups = context.words, context.numerals, list(map(Grouping.of, effects.pair))
     counts = _count_columns(context)
-    rows, reference = [], Cell(words("table.reference"), (1.0,))
+    rows, reference = [], captions.reference_cell(context)
     for cell, name in zip(effects.cells, (None, *RATIOS), strict=False):
         if cell[0] == effects.reference[0]:
             rows.append(Row(_level(context, groups[1], cell[1]), role="heading"))

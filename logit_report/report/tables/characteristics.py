@@ -237,9 +237,7 @@ def _category_rows(context: Context, one: Characteristic) -> list[Row]:
     codes = range(len(levels)) if predictor and is_alphabetical else levels.natural
     for code in codes:
         cells = [
-            numerals.combined("{} ({})", numerals.whole(count), numerals.percent(share))
-            if math.isfinite(share)
-            else Cell(numerals.UNDEFINED)
+            numerals.count_and_percent(count, share) if math.isfinite(share) else Cell(numerals.UNDEFINED)
             for count, share in zip(one.counts[code], one.shares[code], strict=True)
         ]
         level = names.value(Setting(predictor, code)) if predictor else names.outcome_value(code)

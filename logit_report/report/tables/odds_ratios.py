@@ -226,7 +226,7 @@ class Layout:
         if name == "events":
             return captions.events_column(context)
         if name in ("cases", "controls"):
-            return Column(words(f"column.{name}"), [words(f"part.{name}"), words("part.percent")])
+            return captions.status_column(context, name)
         crude = words("column.crude_conditional" if context.model.options.matched else "column.crude")
         column = captions.interval_column(context, crude if name == "crude" else self._ratio_name)
         if name != "forest":
@@ -244,7 +244,7 @@ class Layout:
         if line.is_inestimable:
             return Cell(self._words("table.not_estimable"))
         if line.is_reference:
-            return Cell(self._words("table.reference"), (1.0,))
+            return captions.reference_cell(self._context)
         if line.place is None:
             return Cell()
         estimates = self._estimates.crude(line.entry) if name == "crude" else line.entry.adjusted
@@ -259,7 +259,7 @@ class Layout:
             return captions.events_cell(self._context, counts, weights, equation)
         code = int(name == "cases")
         share = weights[code] / frequency[1][..., code].sum()
-        return numerals.combined("{} ({})", numerals.whole(counts[code]), numerals.percent(share))
+        return numerals.count_and_percent(counts[code], share)
 
     def _p(self, line: _Line, equation: int, is_crude: bool) -> Cell:
         if line.place is not None:

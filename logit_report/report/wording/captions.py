@@ -180,6 +180,17 @@ def events_cell(context: Context, counts: Array, weights: Array, equation: int) 
     return numerals.combined("{}/{} ({})", numerals.whole(counts[equation + 1]), total, share)
 
 
+def status_column(context: Context, name: str) -> Column:
+    """The column of the "cases" or of the "controls", which a case-control study has in place of events."""
+    words = context.words
+    return Column(words(f"column.{name}"), [words(f"part.{name}"), words("part.percent")])
+
+
+def reference_cell(context: Context) -> Cell:
+    """The reference group's ratio, which is 1."""
+    return Cell(context.words("table.reference"), (1.0,))
+
+
 def p_cell(context: Context, test: Estimate | JointTest) -> Cell:
     return marked(context.numerals.p(test.p_value), test)
 

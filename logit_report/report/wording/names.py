@@ -47,6 +47,11 @@ def printable(text: Any) -> str:
     return _UNPRINTABLE.sub(" ", str(text))
 
 
+def after_per(amount: str) -> str:
+    """What follows "per": "10 years", and "year" for one, but "1 s", as a lone letter is cryptic."""
+    return re.sub("^1 (?=..)", "", amount)
+
+
 def cut_points(bands: Bands) -> list[str]:
     """The cut points as the user typed them or, if they are quantiles of the data, rounded."""
     return marks(bands.cut_points) if bands.kind == "quantiles" else list(map(plain, bands.cut_points))
@@ -224,7 +229,7 @@ class Names:
         if unit == 1 and self.kind(predictor) == "number":
             if not (states_one and self.unit(predictor.expression)):
                 return self.predictor(predictor)
-            amount = re.sub("^1 (?=..)", "", amount)  # A row says "per year", but "per 1 s".
+            amount = after_per(amount)
         return self.words("name.per", label=label, amount=amount)
 
     def step(self, predictor: Predictor, unit: float) -> tuple[str, str]:

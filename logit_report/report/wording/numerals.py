@@ -82,6 +82,10 @@ def plain(value: float) -> str:
     return text.rstrip("0").rstrip(".").replace("-", "−")
 
 
+def count_and_percent(count: float, share: float) -> Cell:
+    return combined("{} ({})", whole(count), percent(share))
+
+
 def typeset(level: str) -> str:
     """Give a typed limit or range its proper signs: "<=20" becomes "≤20", and "20-50 mm" "20–50 mm"."""
     if bound := _BOUND.match(level):
