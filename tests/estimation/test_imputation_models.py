@@ -149,6 +149,28 @@ def test_a_confounder_is_imputed_with_the_curve_and_the_products_that_a_paper_te
     assert abs(np.mean(tested[1:]) - tested[0]) < 0.08
 
 
+@pytest.mark.parametrize(
+    ("groups", "added", "subgroup", "options"),
+    [
+        (10, "", "g", {}),
+        (4, " + cut(age, [40, 50, 60])", "age", {}),
+        (12, "", "g", {"strata": "g"}),
+        (6, " + (1 | g)", "g", {}),
+        (12, "", "g in [1, 3, 5, 7, 9, 11]", {"strata": "g"}),
+    ],
+)
+def test_a_confounder_is_imputed_within_the_subgroups_that_are_analysed(groups, added, subgroup, options):
+    """Only z's relation to x differs between odd and even groups, and x has no effect in any."""
+    rng = np.random.default_rng(11)
+    table = pd.DataFrame({"x": rng.normal(size=6000), "g": rng.integers(groups, size=6000)})
+    z = np.where(table.g % 2, table.x, -table.x) + rng.normal(size=6000)
+    table = table.assign(age=30 + 10 * table.g + rng.integers(1, 10, 6000), y=events(rng, z))
+    table["z"] = np.where(rng.random(6000) < 0.4, np.nan, z)
+    fit = lr.fit("y ~ x + z" + added, table, impute=5, exposure="x", subgroups=[subgroup], **options)
+    slopes = np.log(fit.subgroups()["odds_ratio"])
+    assert abs(slopes[1::2].mean() - slopes[::2].mean()) < 0.25
+
+
 def test_numbers_are_imputed_with_observed_values_and_keep_their_zeros():
     rng = np.random.default_rng(10)
     z = rng.normal(size=2000)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from logit_report.data.cleaning.codes import ask_about_codes
 from logit_report.data.cleaning.columns import Columns, inspect_columns
 from logit_report.data.cleaning.contents import Declaration
 from logit_report.data.cleaning.totals import without_totals
+from logit_report.data.cleaning.variables import Variable
 from logit_report.data.readers.table import InputTable
 from logit_report.formula.expressions import CONDITION, NOTNA, Call, ColumnRef, Constant, Node
 from logit_report.formula.parser import OTHER_COLUMNS, Expression, Formula
@@ -20,6 +21,7 @@ from logit_report.support.names import find_level, fold, fold_name, plain_number
 from logit_report.support.questions import Answer, Question, QuestionError, nearest, refusal
 
 _EQUALITIES = ((operator.eq,), (operator.ne,))
+_MOST_CODES = 10  # A column with more different whole numbers is a measurement.
 
 
 def read_columns(
@@ -85,6 +87,15 @@ def missing_codes(options: Options, name: str) -> Sequence[Any]:
 def answers_for(options: Options, name: str) -> bool:
     """Whether missing= settles this column's codes. A list for all columns does so only if it is empty."""
     return name in options.missing if isinstance(options.missing, Mapping) else options.missing == []
+
+
+def is_measurement(options: Options, variable: Variable, values: Collection[float]) -> bool:
+    """Whether a column that divides the rows holds amounts rather than codes, given its distinct values."""
+    name = variable.name
+    is_declared = name in (*options.grouping_columns, *options.levels) or has_labelled_values(options, name)
+    if variable.levels or is_declared:
+        return False
+    return len(values) > _MOST_CODES or (len(values) > 4 and any(value % 1 for value in values))
 
 
 def has_labelled_values(options: Options, name: str) -> bool:

@@ -55,7 +55,11 @@ def completed_copies(dataset: Dataset, rows: Rows, gaps: Mapping[str, Array], te
     seed, copies = dataset.options.seed, range(dataset.options.impute or 0)
     modelled = [name for name in rows.columns if name in dataset.imputable or name in dataset.variables]
     deduced = deduce(rows.keeping(modelled), gaps, dataset.all_variables)
-    filled = filled_at_random(deduced.rows, deduced.gaps, np.random.default_rng(seed))
+    # A column of the design, such as the centre, has no model, but it may divide the rows into subgroups.
+    dividing = rows.keeping([name for part in dataset.subgroups for name in part.variables])
+    filled = filled_at_random(
+        dividing.setting(deduced.rows.columns), deduced.gaps, np.random.default_rng(seed)
+    )
     models = imputation_models(dataset, filled, deduced, terms)
     groups = [Groups.of(codes) for codes in groupings(rows)]
     targets = targets_of(dataset, deduced)

@@ -15,6 +15,7 @@ import numpy as np
 
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Memory
+from logit_report.data.cleaning.declarations import is_measurement
 from logit_report.data.dataset import Dataset
 from logit_report.data.levels import Levels, raw_values
 from logit_report.encoding.coding import Term, code
@@ -25,13 +26,13 @@ from logit_report.errors import LogitReportError
 from logit_report.estimation.imputation.deduction import Deduced
 from logit_report.estimation.single import Terms
 from logit_report.formula.expressions import Call, ColumnRef, Constant
+from logit_report.formula.learnt import bands_of
 from logit_report.formula.parser import Expression
 from logit_report.support import limits
 from logit_report.support.linalg import Array
 from logit_report.support.names import fold_name
 
 _MOST_LEVELS = 50  # A variable with more levels is not imputed.
-_MOST_CODES = 8  # A subgroup variable with more values is a measurement.
 _PILOT_ROWS = 400
 
 
@@ -62,7 +63,7 @@ class Models:
 
 def imputation_models(dataset: Dataset, filled: Rows, deduced: Deduced, terms: Terms) -> Models:
     """`filled` has any values in its gaps, and `terms` are the formula's."""
-    mains = _main_effects(dataset, filled, terms)
+    mains = _main_effects(dataset, filled.keeping(deduced.rows.columns), terms)
     for name in deduced.gaps:
         if len(mains[name].levels or ()) > _MOST_LEVELS:
             raise LogitReportError(
@@ -72,7 +73,7 @@ def imputation_models(dataset: Dataset, filled: Rows, deduced: Deduced, terms: T
     numbers = {"~outcome": filled.y, "~offset": filled.offset, "~weight": _log_weights(filled)}
     columns = {name: values for name, values in numbers.items() if values is not None}
     own = {name: _factor(name, values, name == "~outcome") for name, values in columns.items()}
-    analysed = [*terms, *_tested_terms(dataset, filled, mains)]
+    analysed = [*terms, *_tested_terms(dataset, filled, mains, terms)]
     shared = [*((factor,) for factor in (*own.values(), *mains.values())), *analysed]
     # A weighted odds ratio averages over effects that may differ with the weight.
     by_weight = [own["~weight"]] if "~weight" in own else []
@@ -115,7 +116,9 @@ def _factor(name: str, values: Array, is_categorical: bool) -> Factor:
     return Factor(Expression(name, ColumnRef(name)), levels)
 
 
-def _tested_terms(dataset: Dataset, rows: Rows, mains: Mapping[str, Factor]) -> Iterator[tuple[Factor, ...]]:
+def _tested_terms(
+    dataset: Dataset, rows: Rows, mains: Mapping[str, Factor], terms: Terms
+) -> Iterator[tuple[Factor, ...]]:
     """Give the exposure's spline, and its product with each subgroup variable."""
     wanted = fold_name((dataset.options.exposure or "").strip("` "))
     parts = dataset.formula.expressions
@@ -125,23 +128,25 @@ def _tested_terms(dataset: Dataset, rows: Rows, mains: Mapping[str, Factor]) -> 
     exposure = mains[name]
     if exposure.levels is None and (spline := _transformed("rcs", 4, name, rows)):
         yield (spline,)
+    bands = {one.variables: one for term in terms for one in term if bands_of(one.expression.node)}
+    divided = {(column,): main for column, main in mains.items() if main.levels} | bands
     for part in dataset.subgroups:
-        if name not in part.variables and (subgroup := _subgroup(part, rows, mains)):
+        known = divided.get(part.variables) if part.column else None
+        if name not in part.variables and (subgroup := known or _subgroup(dataset, part, rows)):
             yield from ((subgroup,), (exposure, subgroup))
 
 
-def _subgroup(part: Expression, rows: Rows, mains: Mapping[str, Factor]) -> Factor | None:
+def _subgroup(dataset: Dataset, part: Expression, rows: Rows) -> Factor | None:
     """A condition is 0 or 1, and a measurement is split at its median, as in the analysis of subgroups."""
     if part.column is None:
         with suppress(LogitReportError):  # A condition such as notna(x) has no value as a term.
             raw_values(part, rows)
             return Factor(part)
         return None
-    if mains[part.column].levels:
-        return mains[part.column]
-    if len(np.unique(values := rows.columns[part.column])) <= _MOST_CODES:
-        return _factor(part.column, values, is_categorical=True)
-    return _transformed("quantiles", 2, part.column, rows)
+    values = np.unique(rows.columns[part.column])
+    if is_measurement(dataset.options, dataset.all_variables[part.column], values):
+        return _transformed("quantiles", 2, part.column, rows)
+    return _factor(part.column, values, is_categorical=True) if len(values) <= _MOST_LEVELS else None
 
 
 def _transformed(transform: str, setting: int, name: str, rows: Rows) -> Factor | None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from logit_report.blocks.rows import Rows
 from logit_report.blocks.sources import Source
-from logit_report.data.cleaning.declarations import has_labelled_values
+from logit_report.data.cleaning.declarations import is_measurement
 from logit_report.data.cleaning.variables import Variable
 from logit_report.data.levels import Counts, Levels, count_values, labels_of, raw_values
 from logit_report.data.sample.roles import is_missing
@@ -33,7 +33,6 @@ from logit_report.support.names import fold_name
 MOST_GROUPS = 50
 _GAP = -0.123456789  # No level has this key, so it can stand for a missing value.
 _MOST_DECIMALS = 13
-_MOST_CODES = 10  # A column with more different whole numbers is a measurement.
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +152,7 @@ def subgrouping(model: FittedModel, part: Expression) -> Grouping:
         return _with_gaps(Grouping(part, part, levels), variables)
     known = model.rows.expand(partial(_known_rows, variables[0]))
     found = known.sum(partial(_values, part)) or {}
-    if len(found) > 1 and _is_measurement(model, variables[0], found):
+    if len(found) > 1 and is_measurement(model.options, variables[0], found):
         halves = quantile_groups(part, known, 2) or _below_and_at_the_largest(part, known)
         median = as_measured(model, part, halves.cut_points, are_cut_points=True)
         halves = replace(halves, cut_points=median, is_of_dates=variables[0].kind == "date")
@@ -206,14 +205,6 @@ def _columns_by(model: FittedModel, predictor: Predictor) -> Grouping:
     if found is None:
         raise LogitReportError(f"by= cannot cut {name!r} into quartiles, as most rows share one value.")
     return found
-
-
-def _is_measurement(model: FittedModel, variable: Variable, values: Counts) -> bool:
-    options, name = model.options, variable.name
-    names_groups = name in (options.cluster, options.strata, options.matched, options.group)
-    if variable.levels or names_groups or name in options.levels or has_labelled_values(options, name):
-        return False
-    return len(values) > _MOST_CODES or (len(values) > 4 and any(value % 1 for value in values))
 
 
 def _below_and_at_the_largest(part: Expression, source: Source[Rows]) -> Grouping:
