@@ -107,6 +107,14 @@ def test_net_benefit_treats_a_risk_that_equals_the_threshold():
     assert_allclose(curve["treat_all"], [-0.5, 0.25, 0.4 - 0.6 * 61 / 39, 0.4], atol=1e-12)
 
 
+@pytest.mark.parametrize(
+    ("threshold", "counts"), [(1 / 3, [[0, 30], [0, 30]]), (2 / 3, [[20, 10], [10, 20]])]
+)
+def test_a_risk_that_equals_a_recurring_threshold_predicts_the_event(threshold, counts):
+    rows = pd.DataFrame({"y": [1, 0, 1, 0], "x": list("aabb"), "n": [10, 20, 20, 10]})
+    assert lr.fit("y ~ x", rows, counts="n").classification(threshold).to_numpy().tolist() == counts
+
+
 def test_copying_every_row_within_its_cluster_narrows_no_interval():
     rows = table("pima_test").assign(person=range(332))
     once, thrice = (pima().evaluate(pd.concat([rows] * times), cluster="person") for times in (1, 3))

@@ -12,7 +12,7 @@ from logit_report.blocks.sources import Source
 from logit_report.estimation.likelihood import Equations
 from logit_report.support.linalg import Array
 
-# Probabilities are rounded, so that floating-point error cannot put one below a threshold that it equals.
+# Probabilities and thresholds are rounded alike, so that floating-point error cannot part two that are equal.
 DECIMALS = 9
 
 
@@ -41,7 +41,9 @@ class Accuracy:
 def predicted_outcomes(probabilities: Array, threshold: float) -> Array:
     """Two outcomes are told apart at the threshold. With more, the likeliest is predicted."""
     rounded = probabilities.round(DECIMALS)
-    return np.asarray(rounded[1] >= threshold if len(rounded) == 2 else rounded.argmax(axis=0))
+    if len(rounded) > 2:
+        return np.asarray(rounded.argmax(axis=0))
+    return np.asarray(rounded[1] >= np.round(threshold, DECIMALS))
 
 
 def _errors(equations: Equations, threshold: float, block: Block) -> tuple[Array, Array]:

@@ -95,10 +95,15 @@ def decision_curve(sample: Sample, outcome: int, thresholds: Any, level: float) 
     return pd.concat([_net_benefit(sample, outcome, batch, level) for batch in batches], ignore_index=True)
 
 
+def by_thresholds(sample: Sample, outcome: int, ascending: Array) -> Ranking:
+    """Rank the rows by the number of these thresholds that their risk of the outcome reaches."""
+    scorer, size = partial(_reached, sample.equations, outcome, ascending), len(ascending) + 1
+    return Ranking(scorer, np.arange(size), sample.blocks.sum(partial(_counted, scorer, size)))
+
+
 def _net_benefit(sample: Sample, outcome: int, thresholds: Array, level: float) -> pd.DataFrame:
     ascending = np.unique(thresholds)
-    scorer, size = partial(_reached, sample.equations, outcome, ascending), len(ascending) + 1
-    ranking = Ranking(scorer, np.arange(size), sample.blocks.sum(partial(_counted, scorer, size)))
+    ranking = by_thresholds(sample, outcome, ascending)
     treated = ranking.scores > np.searchsorted(ascending, thresholds)[:, None]
     odds, (without, having) = thresholds / (1 - thresholds), ranking.counts / ranking.totals.sum()
     benefit = treated @ having - odds * (treated @ without)
@@ -149,7 +154,6 @@ def _predicted(equations: Equations, outcome: int, threshold: float, block: Bloc
 
 
 def _reached(equations: Equations, outcome: int, thresholds: Array, block: Block) -> tuple[Array, Array]:
-    """A row's score is the number of thresholds at which it is treated."""
     risks = equations.probabilities(block)[outcome].round(DECIMALS)
     return np.searchsorted(thresholds.round(DECIMALS), risks, side="right"), block.rows.y == outcome
 

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from logit_report.blocks.rows import Block
-from logit_report.estimation.likelihood import Equations
+from logit_report.inference.performance.decisions import by_thresholds
 from logit_report.inference.performance.sample import fitted_rows
 from logit_report.report.document.chart import Axis, Chart, Series
 from logit_report.report.document.elements import Element, Explorer, Maths, Slider
@@ -46,7 +44,7 @@ class Thresholds:
         values = np.union1d(np.arange(1, 100) / 100, [chosen])
         if model.dataset.frequency[code] < 0.05 * model.dataset.nobs:  # Its probabilities crowd near zero.
             values = np.union1d(values, np.arange(1, 50) / 1000)
-        tallies = model.fitted.blocks.sum(partial(_tally, model.equations, code, values))
+        tallies = by_thresholds(fitted_rows(model.fitted), code, values).counts
         below = np.cumsum(tallies, axis=1)[:, :-1]
         counts = np.stack([below, tallies.sum(axis=1, keepdims=True) - below]).T
         return Thresholds(code, values, int(np.searchsorted(values, chosen)), counts.round())
@@ -121,10 +119,3 @@ def _roc_chart(lesson: Lesson, code: int, point: list[float]) -> Chart:
     dot = Series("points", point[:1], point[1:], colour=1, live=True)
     x, y = (Axis(lesson.words(f"figure.{name}"), (-3, 103)) for name in ("false_positives", "sensitivity"))
     return Chart("roc", lesson.text("figure_roc"), x, y, [Series("guide", [0, 100], [0, 100]), *curve, dot])
-
-
-def _tally(equations: Equations, code: int, thresholds: Array, block: Block) -> Array:
-    """Counts the observations by outcome, and by the number of thresholds that their probability reaches."""
-    reached = np.searchsorted(thresholds, equations.probabilities(block)[code].round(9), side="right")
-    size = len(thresholds) + 1
-    return np.bincount(reached + size * (block.rows.y == code), block.rows.weights, 2 * size).reshape(2, size)
