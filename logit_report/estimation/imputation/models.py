@@ -128,21 +128,25 @@ def _tested_terms(
     exposure = mains[name]
     if exposure.levels is None and (spline := _transformed("rcs", 4, name, rows)):
         yield (spline,)
-    bands = {one.variables: one for term in terms for one in term if bands_of(one.expression.node)}
-    divided = {(column,): main for column, main in mains.items() if main.levels} | bands
     for part in dataset.subgroups:
-        known = divided.get(part.variables) if part.column else None
-        if name not in part.variables and (subgroup := known or _subgroup(dataset, part, rows)):
+        if name not in part.variables and (subgroup := _subgroup(dataset, part, rows, mains, terms)):
             yield from ((subgroup,), (exposure, subgroup))
 
 
-def _subgroup(dataset: Dataset, part: Expression, rows: Rows) -> Factor | None:
-    """A condition is 0 or 1, and a measurement is split at its median, as in the analysis of subgroups."""
+def _subgroup(
+    dataset: Dataset, part: Expression, rows: Rows, mains: Mapping[str, Factor], terms: Terms
+) -> Factor | None:
+    """Divide the rows as the analysis does: by a condition, the formula's bands, levels, or the median."""
     if part.column is None:
         with suppress(LogitReportError):  # A condition such as notna(x) has no value as a term.
             raw_values(part, rows)
             return Factor(part)
         return None
+    bands = {one.variables: one for term in terms for one in term if bands_of(one.expression.node)}
+    if part.variables in bands:
+        return bands[part.variables]
+    if (main := mains.get(part.column)) and main.levels:
+        return main
     values = np.unique(rows.columns[part.column])
     if is_measurement(dataset.options, dataset.all_variables[part.column], values):
         return _transformed("quantiles", 2, part.column, rows)
