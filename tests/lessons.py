@@ -56,10 +56,6 @@ def blocks_of(page, section, kind):
     return [block for s in sections for block in s.blocks if block.kind == kind]
 
 
-def table_of(page, key):
-    return next(table for table in page.document.tables if table.key == key)
-
-
 def columns_of(table):
     """The printed numbers, by column, without the row of sums."""
     rows = [table.cells(row) for row in table.rows if row.role == "body"]

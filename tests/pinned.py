@@ -180,6 +180,10 @@ def contrast_row(case, contrast, reference=False):
     return tuple(labels)
 
 
+def with_limits(figures, name):
+    return figures[[name, f"{name}_low", f"{name}_high"]]
+
+
 def ratio_of(contrast):
     return contrast.odds_ratio, contrast.conf_low, contrast.conf_high
 
@@ -196,6 +200,17 @@ class Place(NamedTuple):
 def at(row, column, *under):
     labels = row if isinstance(row, tuple) else (row,)
     return Place(tuple(map(str, labels)), str(column), frozenset(filter(None, under)))
+
+
+def table_of(output, key):
+    return next(table for table in output.document.tables if table.key == key)
+
+
+def labelled(table, start):
+    """The label of the row or column that starts so, since a group's label goes on with its range."""
+    labels = [*(row.label for row in table.rows), *(header.title for header in table.columns)]
+    spellings = start, {"0": "no", "1": "yes"}.get(start)
+    return next(label for label in labels if label in spellings or label.startswith(f"{start} ("))
 
 
 def cells_of(table):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from pinned import with_limits
 from samples import ROOT, read
 from scipy.special import expit
 
@@ -27,10 +28,6 @@ def table(name):
 @cache
 def pima(formula=PIMA):
     return lr.fit(formula, table("pima_train"))
-
-
-def with_limits(figures, name):
-    return figures[[name, f"{name}_low", f"{name}_high"]]
 
 
 def assert_figures(figures, expected, tolerance=2e-5):

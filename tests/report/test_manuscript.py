@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from pinned import assert_prints, assert_shows, at, charts_of, sentences_of
+from pinned import assert_prints, assert_shows, at, charts_of, sentences_of, table_of
 from samples import HOSTILE, ROOT
 from studies import STUDIES, SURVEY, cohort
 
@@ -84,10 +84,6 @@ def numbers(pattern, text):
     found = re.search(pattern, re.sub(r"; (Table|Figure) S?\d[^)]*", "", text))
     assert found, f"{pattern!r} is not in {text!r}"
     return " ".join(found.groups()).replace("95%", "")
-
-
-def table_of(output, key):
-    return next(table for table in output.document.tables if table.key == key)
 
 
 @every_paper

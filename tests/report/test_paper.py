@@ -14,6 +14,7 @@ from pinned import (
     assert_shows,
     at,
     charts_of,
+    labelled,
     marks_of,
     said,
     words,
@@ -38,13 +39,6 @@ def table_of(name, key):
 
 def interval(name):
     return "profile" if name == "firth" else "wald"
-
-
-def labelled(table, start):
-    """The label of the row or column that starts so, since a group's label goes on with its range."""
-    labels = [*(row.label for row in table.rows), *(header.title for header in table.columns)]
-    spellings = start, {"0": "no", "1": "yes"}.get(start)
-    return next(label for label in labels if label in spellings or label.startswith(f"{start} ("))
 
 
 def without_counts(table):

@@ -18,6 +18,7 @@ from pinned import (
     said,
     sentences_of,
     series_of,
+    with_limits,
     words,
 )
 from samples import prose
@@ -62,10 +63,6 @@ def with_ci(title, kind):
     return f"{title} ({column('interval', level=confidence(CASES[kind]))})"
 
 
-def limits(figures, name):
-    return figures[[name, f"{name}_low", f"{name}_high"]]
-
-
 def curves(kind, chart):
     case, series = CASES[kind], series_of(chart)
     labels = [""] if case.fit.family == "binary" else list(map(str, case.reported_outcomes))
@@ -87,13 +84,13 @@ def test_a_fits_performance(kind, bootstrap):
         row = case.outcome if outcome is None else equals(case.outcome, outcome)
         if bootstrap:
             over = column("corrected")
-            expected[at(row, with_ci(measure(name), kind), over)] = limits(figures, f"{name}_corrected")
+            expected[at(row, with_ci(measure(name), kind), over)] = with_limits(figures, f"{name}_corrected")
             for own in ("brier", "calibration_slope"):
                 expected[at(row, measure(own), over)] = figures[f"{own}_corrected"]
             for own in (name, "brier"):
                 expected[at(row, measure(own), words("performance.apparent"))] = figures[own]
         else:
-            expected[at(row, with_ci(measure(name), kind))] = limits(figures, name)
+            expected[at(row, with_ci(measure(name), kind))] = with_limits(figures, name)
             expected[at(row, measure("brier"))] = figures["brier"]
         if case.is_independent and outcome is not None:
             for title, value in zip(["chi_square", "df", "p"], figures.filter(like="hosmer"), strict=True):
@@ -247,7 +244,7 @@ def test_the_new_rows_beside_the_original_ones(kind):
         *CALIBRATION[0 if kind in BINARY else 2 :],
     ]
     expected = {at(measure(name), say("original")): original[name] for name in names}
-    expected |= {at(measure(name), new): limits(figures, name) for name in names}
+    expected |= {at(measure(name), new): with_limits(figures, name) for name in names}
     for title, own, rows in ((say("original"), original, case.rows), (new, figures, new_rows(kind).dropna())):
         expected[at(words("statistic.nobs"), title)] = own["nobs"]
         if kind in BINARY:
@@ -264,7 +261,7 @@ def test_the_new_rows_beside_the_original_ones(kind):
 def test_each_outcome(kind):
     case, names = CASES[kind], CALIBRATION if kind == "ordinal" else ["auc", *CALIBRATION]
     expected = {
-        at(outcome, with_ci(measure(name), kind)): limits(
+        at(outcome, with_ci(measure(name), kind)): with_limits(
             judged(kind, True).performance(outcome, case.level), name
         )
         for outcome in case.reported_outcomes
@@ -281,7 +278,7 @@ def test_decisions_at_a_threshold(kind):
         100 * results.decision_curve([0.3], level=level).iloc[0],
     )
     expected = {
-        at(say(f"rate.{name}"), new): limits(figures, name)
+        at(say(f"rate.{name}"), new): with_limits(figures, name)
         for name in ("sensitivity", "specificity", "ppv", "npv")
     }
     expected[at(say("rate.net_benefit"), new)] = benefit[["net_benefit", "conf_low", "conf_high"]]
@@ -333,11 +330,11 @@ def test_the_summary():
         sentences_of(document("binary", True), "summary"),
     )
     (auc,) = said("evaluation.found.auc", sentences)
-    assert_prints(auc["new"], *limits(figures, "auc"))
+    assert_prints(auc["new"], *with_limits(figures, "auc"))
     assert_prints(auc["original"], CASES["binary"].fit.performance()["auc"])
     for name in ("observed_expected", "calibration_slope"):
         (found,) = said(f"evaluation.found.{name}", sentences)
-        assert_prints(found["value"], *limits(figures, name))
+        assert_prints(found["value"], *with_limits(figures, name))
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,8 @@ from pinned import (
     said,
     sentences_of,
     series_of,
+    table_of,
+    with_limits,
     words,
 )
 from samples import HOSTILE, ROOT, prose
@@ -53,12 +55,8 @@ def figures():
     return own, fitted().evaluate(NEW).performance(threshold=own["threshold"])
 
 
-def limits(found, name):
-    return found[[name, f"{name}_low", f"{name}_high"]]
-
-
 def table(key, output=None):
-    return next(one for one in (output or paper()).document.tables if one.key == key)
+    return table_of(output or paper(), key)
 
 
 def told(key, output=None):
@@ -114,27 +112,27 @@ def test_the_performance_table():
         scale = 100 if name in RATES else 1
         expected[at(label, "Apparent", SETS[0])] = scale * own[name]
         if name == "auc":
-            expected[at(label, "Apparent", SETS[0])] = limits(own, name)
+            expected[at(label, "Apparent", SETS[0])] = with_limits(own, name)
         expected[at(label, "Corrected for optimism", SETS[0])] = own.filter(like=f"{name}_corrected")
-        expected[at(label, SETS[1])] = scale * limits(new, name)
+        expected[at(label, SETS[1])] = scale * with_limits(new, name)
     assert_shows(table("performance"), expected)
 
 
 def test_the_results_state_those_figures():
     own, new = figures()
-    assert_prints(told("corrected")["corrected"], *limits(own, "auc_corrected"))
+    assert_prints(told("corrected")["corrected"], *with_limits(own, "auc_corrected"))
     assert_prints(told("corrected")["apparent"], own["auc"])
     assert_prints(told("shrinkage")["slope"], own["calibration_slope_corrected"])
-    assert_prints(" ".join(told("validated").values()), *limits(new, "auc"))
+    assert_prints(" ".join(told("validated").values()), *with_limits(new, "auc"))
     assert_prints(
         " ".join(told("calibration").values()),
-        *limits(new, "observed_expected"),
-        *limits(new, "calibration_slope"),
+        *with_limits(new, "observed_expected"),
+        *with_limits(new, "calibration_slope"),
     )
     found = told("youden_in_validation")
     assert_prints(found["threshold"], 100 * own["threshold"])
     for name in RATES[:2]:
-        assert_prints(found[name], *100 * limits(new, name))
+        assert_prints(found[name], *100 * with_limits(new, name))
     events = NEW.dropna()["diabetes"]
     assert "comprised 200 women. Diabetes occurred in 68 women (34.0%)." in prose(paper())
     assert (
@@ -218,8 +216,8 @@ def test_apparent_figures_have_limits_only_where_optimism_is_slight():
         row.label: row.cells for row in table("performance", fit.manuscript(threshold=0.3, bootstrap=2)).rows
     }
     own = fit.evaluate(NEW).performance(threshold=0.3)
-    assert_close(cells["AUC"][0].values, limits(own, "auc"))
-    assert_close(cells["Sensitivity, %"][0].values, 100 * limits(own, "sensitivity"))
+    assert_close(cells["AUC"][0].values, with_limits(own, "auc"))
+    assert_close(cells["Sensitivity, %"][0].values, 100 * with_limits(own, "sensitivity"))
     small = lr.fit("diabetes ~ glu + bmi + ped + age", NEW[:50], study="prediction").manuscript(bootstrap=2)
     assert [len(cell.values) for cell in table("performance", small).rows[0].cells] == [1, 3]
 

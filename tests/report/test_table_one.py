@@ -5,18 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from pinned import assert_shows, at, cells_of, column, words
+from pinned import assert_shows, at, cells_of, column, labelled, words
 from samples import prose, read
 from studies import STUDIES, SURVEY, cohort, study
 
 import logit_report as lr
-
-
-def labelled(table, start):
-    """The label of the row or column that starts so, since a group's label goes on with its range."""
-    labels = [*(row.label for row in table.rows), *(header.title for header in table.columns)]
-    spellings = start, {"0": "no", "1": "yes"}.get(start)
-    return next(label for label in labels if label in spellings or label.startswith(f"{start} ("))
 
 
 def assert_table_one(table, frame, test):

@@ -24,10 +24,10 @@ from lessons import (
     lesson,
     printed_matrix,
     result,
-    table_of,
     unhatted,
     worked_lines,
 )
+from pinned import table_of
 from samples import DATA, ROOT, numbers, prose, read, sample
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
